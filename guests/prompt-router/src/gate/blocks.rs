@@ -1,0 +1,139 @@
+//! Recognises, line by line, what was pasted rather than typed: logs, diffs, code and data.
+
+use super::anchors::starts_with_folded;
+use super::sentence;
+use super::tokens::{Token, Tokens};
+
+/// Labels that open a log record or a turn of a transcript, before a colon or in brackets.
+const LABELS: [&str; 22] = [
+    "assistant",
+    "debug",
+    "err",
+    "error",
+    "fail",
+    "fatal",
+    "hook",
+    "human",
+    "info",
+    "log",
+    "notice",
+    "panic",
+    "stderr",
+    "stdout",
+    "system",
+    "tool",
+    "trace",
+    "user",
+    "utente",
+    "verbose",
+    "warn",
+    "warning",
+];
+
+/// The fence that `line` opens: its character and its length.
+pub fn fence(line: &str) -> Option<(u8, usize)> {
+    let mark = *line
+        .as_bytes()
+        .first()
+        .filter(|mark| matches!(mark, b'`' | b'~'))?;
+    let length = line.bytes().take_while(|&byte| byte == mark).count();
+    (length >= 3).then_some((mark, length))
+}
+
+/// The length of the list bullet that opens `line`, with its space.
+pub fn bullet(line: &str) -> Option<usize> {
+    let digits = line.bytes().take(3).take_while(u8::is_ascii_digit).count();
+    let mut rest = line[digits..].chars();
+    let mark = rest.next()?;
+    let is_mark = match digits {
+        0 => matches!(mark, '-' | '*' | '+' | '•' | '–'),
+        _ => matches!(mark, '.' | ')' | '、'),
+    };
+    let spaced = mark == '、' || rest.next().is_some_and(char::is_whitespace);
+    (is_mark && spaced).then_some(digits + mark.len_utf8())
+}
+
+pub fn opens_diff(line: &str) -> bool {
+    let opens = |head| starts_with_folded(line.as_bytes(), head);
+    opens("diff --") || opens("@@ ") || opens("--- a/") || opens("+++ ")
+}
+
+pub fn continues_diff(line: &str) -> bool {
+    line.starts_with([' ', '+', '-', '\\', '@']) || starts_with_folded(line.as_bytes(), "index ")
+}
+
+/// Whether a trimmed line has the shape of a log record, a shell line or a line of source.
+pub fn is_machine_text(line: &str) -> bool {
+    let bytes = line.as_bytes();
+    match bytes {
+        [b'$', b' ', ..] | [b'/', b'/' | b'*', ..] | [b'|', .., b'|'] => true,
+        [b'{', b'"' | b' ', .., b'}' | b','] | [b'[', b'{' | b'"', .., b']' | b','] => true,
+        [.., b'{'] | [.., b')' | b']' | b'}', b';'] => true,
+        [b'[', rest @ ..] => is_timestamp(rest) || has_label(rest, b"]:"),
+        [0xE2, ..] => line.starts_with(['⎿', '⏺', '●', '│', '└', '├', '❯', '›']),
+        _ => is_timestamp(bytes) || has_label(bytes, b":[") || is_record(bytes),
+    }
+}
+
+fn is_timestamp(bytes: &[u8]) -> bool {
+    let fits = |shape: &[u8]| {
+        bytes.len() >= shape.len()
+            && shape.iter().zip(bytes).all(|(want, byte)| match want {
+                b'0' => byte.is_ascii_digit(),
+                b'-' => matches!(byte, b'-' | b'/'),
+                b'T' => matches!(byte, b' ' | b'T' | b't'),
+                _ => want == byte,
+            })
+    };
+    fits(b"0000-00-00T00") || fits(b"00:00:00")
+}
+
+fn has_label(bytes: &[u8], closers: &[u8]) -> bool {
+    let length = bytes
+        .iter()
+        .take(10)
+        .take_while(|b| b.is_ascii_alphabetic())
+        .count();
+    let is_one_of = |labels: &[&str]| {
+        labels
+            .iter()
+            .any(|label| bytes[..length].eq_ignore_ascii_case(label.as_bytes()))
+    };
+    match &bytes[length..] {
+        [b' ', b' ' | b'[', ..] => is_one_of(&LABELS),
+        // The other levels also start ordinary sentences.
+        [b' ', ..] => is_one_of(&["info", "warn"]),
+        [next, ..] => closers.contains(next) && is_one_of(&LABELS),
+        [] => false,
+    }
+}
+
+/// A search hit (`src/a.rs:12:`) or an assignment (`name = value`).
+fn is_record(bytes: &[u8]) -> bool {
+    let in_name =
+        |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'/' | b'-');
+    let length = bytes.iter().take_while(in_name).count();
+    match &bytes[length..] {
+        [b':', rest @ ..] if bytes[..length].contains(&b'.') => {
+            let digits = rest.iter().take_while(|byte| byte.is_ascii_digit()).count();
+            digits > 0 && rest.get(digits) == Some(&b':')
+        }
+        [b' ', b'=', b' ', ..] => length > 0,
+        _ => false,
+    }
+}
+
+/// Whether a line ends by announcing someone else's words, as "The README says:" does.
+pub fn announces_paste(line: &str, tokens: &mut Vec<Token>) -> bool {
+    /// Bytes of the line's end that hold the announcing clause.
+    const TAIL: usize = 160;
+    let line = line.trim_end_matches('*');
+    if !line.ends_with([':', '：']) {
+        return false;
+    }
+    let start = line.floor_char_boundary(line.len().saturating_sub(TAIL));
+    tokens.clear();
+    tokens.extend(Tokens::new(line, start..line.len()));
+    let colon = tokens.len().saturating_sub(1);
+    sentence::Sentence::new(line, tokens).quotes_after(colon)
+}

@@ -1,0 +1,238 @@
+//! Cuts a prompt into the user's own prose and everything they quoted or pasted.
+
+use std::ops::Range;
+
+use super::quotes::quotation;
+use super::tokens::Token;
+use super::{blocks, markers};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Zone {
+    Own,
+    /// A blank line or a bullet: it ends the sentence.
+    Gap,
+    Quoted,
+    CodeSpan,
+    Fenced,
+    BlockQuote,
+    /// A log, a diff, data, or text announced as someone else's.
+    Pasted,
+    /// Inside XML-like tags, as clients wrap their notifications.
+    Tagged,
+}
+
+/// What earlier lines imply for the next one.
+#[derive(Clone, Copy, PartialEq)]
+enum Block {
+    Start,
+    AfterBlank,
+    Paragraph,
+    Fence(u8, usize),
+    Diff,
+    Indented,
+    /// A paste was announced and has not begun.
+    Announced,
+    /// An announced paste, which a blank line ends.
+    Paste,
+    /// An announced Markdown file, which runs up to the prompt's last paragraph.
+    Document,
+}
+
+/// The pieces of a prompt, in order and without holes.
+pub struct Pieces<'a> {
+    text: &'a str,
+    at: usize,
+    /// Where the last line that was classified ends, after its line feed.
+    line_end: usize,
+    block: Block,
+    /// A piece found while looking for the end of the prose before it.
+    pending: Option<(usize, Zone)>,
+    last_paragraph: Option<usize>,
+    /// Bytes that searches for a missing closing tag may still cost. It keeps the scan linear.
+    tag_budget: usize,
+    scratch: Vec<Token>,
+}
+
+impl Iterator for Pieces<'_> {
+    type Item = (Range<usize>, Zone);
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let start = self.at;
+        let (end, zone) = match self.pending.take() {
+            Some(piece) => piece,
+            None if start == self.text.len() => return None,
+            None => self.own_prose(),
+        };
+        self.at = end;
+        Some((start..end, zone))
+    }
+}
+
+impl<'a> Pieces<'a> {
+    pub fn new(text: &'a str) -> Self {
+        Self {
+            text,
+            at: 0,
+            line_end: 0,
+            block: Block::Start,
+            pending: None,
+            last_paragraph: None,
+            tag_budget: text.len() + (1 << 20),
+            scratch: Vec::new(),
+        }
+    }
+
+    /// Reads own prose up to the next piece of another zone.
+    fn own_prose(&mut self) -> (usize, Zone) {
+        let bytes = self.text.as_bytes();
+        let mut at = self.at;
+        while at < bytes.len() {
+            let mut found = None;
+            if at >= self.line_end {
+                self.line_end =
+                    memchr::memchr(b'\n', &bytes[at..]).map_or(bytes.len(), |n| at + n + 1);
+                // A quotation may have ended in the middle of this line.
+                if at == 0 || bytes[at - 1] == b'\n' {
+                    found = self.line(at);
+                }
+            }
+            while found.is_none() && at < self.line_end {
+                found = match bytes[at] {
+                    b'<' => self.tag(at),
+                    b'"' | b'\'' | b'`' | b'~' | 0xC2 | 0xE2 | 0xE3 => quotation(self.text, at),
+                    _ => None,
+                };
+                at += usize::from(found.is_none());
+            }
+            match found {
+                Some(piece) if at == self.at => return piece,
+                Some(_) => {
+                    self.pending = found;
+                    break;
+                }
+                None => {}
+            }
+        }
+        (at, Zone::Own)
+    }
+
+    /// Classifies the line at `start`, and gives the part of it that is not own prose.
+    fn line(&mut self, start: usize) -> Option<(usize, Zone)> {
+        let raw = &self.text[start..self.line_end];
+        let body = raw.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
+        let line = body.trim_end();
+        let (block, zone) = self.classify(raw, line, start);
+        self.block = block;
+        if zone == Zone::Gap {
+            // Further empty lines change nothing.
+            let rest = &self.text.as_bytes()[self.line_end..];
+            self.line_end += rest.iter().take_while(|&&byte| byte == b'\n').count();
+        }
+        if zone != Zone::Own {
+            return Some((self.line_end, zone));
+        }
+        let indent = raw.len() - body.len();
+        blocks::bullet(line).map(|length| (start + indent + length, Zone::Gap))
+    }
+
+    fn classify(&mut self, raw: &str, line: &str, start: usize) -> (Block, Zone) {
+        let fence = blocks::fence(line);
+        if let Block::Fence(mark, length) = self.block {
+            let closes = fence.is_some_and(|(m, n)| m == mark && n >= length && n == line.len());
+            return (
+                if closes { Block::Paragraph } else { self.block },
+                Zone::Fenced,
+            );
+        }
+        if line.is_empty() {
+            let block = match self.block {
+                Block::Start | Block::Announced | Block::Document => self.block,
+                Block::Diff if raw.starts_with(' ') => Block::Diff,
+                _ => Block::AfterBlank,
+            };
+            return (block, Zone::Gap);
+        }
+        // Backticks later in the line make it a code span, not a fence.
+        if let Some((mark, length)) = fence
+            && !line[length..].contains('`')
+        {
+            return (Block::Fence(mark, length), Zone::Fenced);
+        }
+        if blocks::opens_diff(line) || self.block == Block::Diff && blocks::continues_diff(raw) {
+            return (Block::Diff, Zone::Pasted);
+        }
+        if line.starts_with(['>', '＞']) {
+            return (Block::Paragraph, Zone::BlockQuote);
+        }
+        if self.block == Block::Document
+            && (start < self.last_paragraph()
+                || line.starts_with('#')
+                || blocks::bullet(line).is_some())
+        {
+            return (Block::Document, Zone::Pasted);
+        }
+        let is_indented = raw.starts_with("    ") || raw.starts_with('\t');
+        match self.block {
+            Block::Announced | Block::Paste if line.starts_with('#') => {
+                (Block::Document, Zone::Pasted)
+            }
+            // People go on typing straight after a paste, and a leading marker shows where.
+            Block::Paste if markers::parse(line, 0).is_some() => (Block::Paragraph, Zone::Own),
+            Block::Paste => (Block::Paste, Zone::Pasted),
+            Block::AfterBlank | Block::Indented | Block::Announced
+                if is_indented && blocks::bullet(line).is_none() =>
+            {
+                (Block::Indented, Zone::Fenced)
+            }
+            _ if blocks::is_machine_text(line) => (Block::Paragraph, Zone::Pasted),
+            // Quotation marks and tags show where the paste ends.
+            Block::Announced if !line.starts_with(['"', '“', '«', '「', '<', '`']) => {
+                (Block::Paste, Zone::Pasted)
+            }
+            _ if blocks::announces_paste(line, &mut self.scratch) => (Block::Announced, Zone::Own),
+            _ => (Block::Paragraph, Zone::Own),
+        }
+    }
+
+    fn last_paragraph(&mut self) -> usize {
+        *self.last_paragraph.get_or_insert_with(|| {
+            let text = self.text.trim_end();
+            let lines = text.rsplit('\n').take_while(|line| !line.trim().is_empty());
+            (text.len() + 1).saturating_sub(lines.map(|line| line.len() + 1).sum())
+        })
+    }
+
+    /// The element that opens at `at`, up to its closing tag.
+    fn tag(&mut self, at: usize) -> Option<(usize, Zone)> {
+        let bytes = self.text.as_bytes();
+        let rest = &bytes[at + 1..];
+        if rest.starts_with(b"!--") {
+            let end = memchr::memchr_iter(b'>', rest).find(|&n| rest[..n].ends_with(b"--"));
+            return Some((end.map_or(bytes.len(), |n| at + n + 2), Zone::Tagged));
+        }
+        let in_name =
+            |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b':');
+        let name = &rest[..rest.iter().take_while(in_name).count()];
+        let is_generic = at > 0 && bytes[at - 1].is_ascii_alphanumeric();
+        if is_generic
+            || !name.first()?.is_ascii_alphabetic()
+            || !matches!(rest.get(name.len())?, b'>' | b' ')
+        {
+            return None;
+        }
+        let searched = &rest[..rest.len().min(self.tag_budget)];
+        let closing = memchr::memchr_iter(b'/', searched).find(|&slash| {
+            searched[..slash].ends_with(b"<")
+                && rest[slash + 1..].starts_with(name)
+                && rest.get(slash + 1 + name.len()) == Some(&b'>')
+        });
+        if let Some(slash) = closing {
+            return Some((at + slash + name.len() + 3, Zone::Tagged));
+        }
+        self.tag_budget -= searched.len();
+        // A truncated notification is still not the user's; a stray `<div>` is only a word.
+        let starts_line = at == 0 || bytes[at - 1] == b'\n';
+        let is_envelope = starts_line && name.iter().any(|byte| matches!(byte, b'-' | b'_'));
+        is_envelope.then_some((bytes.len(), Zone::Tagged))
+    }
+}

@@ -1,0 +1,239 @@
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::RngSeed;
+use serde::Deserialize;
+
+use super::{Reading, Stance, read};
+
+const CASES: &str = include_str!("../../../../fixtures/gate/cases.jsonl");
+const CORPUS: &str = include_str!("../../../../fixtures/gate/corpus.jsonl");
+
+#[derive(Deserialize)]
+struct Case {
+    id: String,
+    prompt: String,
+    mode: String,
+    children: Option<u32>,
+    refused: Option<bool>,
+    session: Option<bool>,
+    #[serde(default)]
+    history: bool,
+    #[serde(default)]
+    workflow: bool,
+    /// A request that the rules are known not to recognise.
+    #[serde(default)]
+    missed: bool,
+}
+
+fn cases() -> impl Iterator<Item = Case> {
+    let rows = CASES.lines().chain(CORPUS.lines());
+    rows.map(|row| serde_json::from_str(row).expect("a fixture row is a case"))
+}
+
+fn mode(reading: &Reading) -> &'static str {
+    match reading.stance {
+        Stance::Required => "required",
+        Stance::Requested => "requested",
+        Stance::Silent | Stance::Refused => "off",
+    }
+}
+
+fn decision(prompt: &str) -> Reading {
+    Reading {
+        evidence: Vec::new(),
+        ..read(prompt)
+    }
+}
+
+fn rules(prompt: &str) -> Vec<&'static str> {
+    read(prompt)
+        .evidence
+        .iter()
+        .map(|evidence| evidence.rule)
+        .collect()
+}
+
+/// Fails with every case that `is_right` rejects, not only the first.
+fn check(is_right: impl Fn(&Case) -> bool) {
+    let wrong = cases().filter(|case| !is_right(case));
+    let wrong: Vec<_> = wrong
+        .map(|case| format!("{}: {:?}", case.id, case.prompt))
+        .collect();
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+fn check_unchanged(retype: impl Fn(&str) -> String) {
+    check(|case| decision(&retype(&case.prompt)) == decision(&case.prompt));
+}
+
+#[test]
+fn every_case_reads_as_labelled() {
+    check(|case| {
+        let reading = read(&case.prompt);
+        if case.missed {
+            return reading.stance == Stance::Silent;
+        }
+        mode(&reading) == case.mode
+            && reading.children == case.children
+            && reading.session == case.session
+            && (reading.history, reading.workflow) == (case.history, case.workflow)
+            && case
+                .refused
+                .is_none_or(|refused| refused == (reading.stance == Stance::Refused))
+    });
+}
+
+#[test]
+fn letter_case_changes_nothing() {
+    check_unchanged(str::to_uppercase);
+    check_unchanged(str::to_lowercase);
+}
+
+#[test]
+fn line_ends_and_a_byte_order_mark_change_nothing() {
+    check_unchanged(|prompt| format!("\u{feff}{}\r\n", prompt.replace('\n', "\r\n")));
+}
+
+#[test]
+fn typography_changes_nothing() {
+    check_unchanged(|prompt| prompt.replace('\'', "’"));
+    check_unchanged(|prompt| {
+        prompt
+            .replace(" sub", "\u{a0}sub")
+            .replace("use ", "use\u{a0}")
+    });
+    check_unchanged(|prompt| {
+        prompt
+            .replace('é', "e\u{301}")
+            .replace('è', "e\u{300}")
+            .replace('ù', "u")
+    });
+    check_unchanged(|prompt| prompt.replace(" subagent", " sub-agent"));
+    check_unchanged(|prompt| prompt.replace(" subagent", " sub agent"));
+    check_unchanged(|prompt| prompt.replace(" subagents ", " **subagents** "));
+}
+
+#[test]
+fn a_wrapped_line_changes_nothing() {
+    check_unchanged(|prompt| {
+        let is_plain = !prompt.contains(['\n', ':', '[', '<']);
+        if is_plain {
+            prompt
+                .replace(" to ", " to\n")
+                .replace("n't ", "n't\n")
+                .replace(" subagent", "\nsubagent")
+        } else {
+            prompt.to_owned()
+        }
+    });
+}
+
+#[test]
+fn nothing_counts_in_a_fence_a_block_quote_or_a_notification() {
+    check(|Case { prompt, .. }| {
+        [
+            format!("````text\n{prompt}\n````"),
+            format!("~~~~\n{prompt}"),
+            format!("> {}", prompt.replace('\n', "\n> ")),
+            format!("<agent-report>\n{prompt}\n</agent-report>"),
+        ]
+        .iter()
+        .all(|wrapped| decision(wrapped) == Reading::default())
+    });
+}
+
+#[test]
+fn a_request_is_found_anywhere_in_a_long_paste() {
+    for filler in [
+        "12:00:01 agent started\n",
+        "The user agent is logged. ",
+        "agent ",
+        "数据很多",
+    ] {
+        let paste = filler.repeat(2000);
+        let request = "\n\nUse two subagents to read this.\n\n";
+        for parts in [
+            [request, &paste, &paste],
+            [&paste, request, &paste],
+            [&paste, &paste, request],
+        ] {
+            let reading = read(&parts.concat());
+            assert_eq!(
+                (reading.stance, reading.children),
+                (Stance::Requested, Some(2)),
+                "{filler}"
+            );
+            assert!(
+                reading
+                    .evidence
+                    .iter()
+                    .any(|evidence| evidence.rule == "request")
+            );
+        }
+    }
+}
+
+#[test]
+fn a_negation_survives_the_cut_in_a_run_on_sentence() {
+    for length in 100..340 {
+        let prompt = format!("{}but do not ever use subagents", "x ".repeat(length));
+        assert_eq!(
+            read(&prompt).stance,
+            Stance::Refused,
+            "after {length} words"
+        );
+    }
+}
+
+#[test]
+fn evidence_says_why() {
+    assert_eq!(rules("fix the build"), [""; 0]);
+    assert_eq!(rules("+agents=lots"), ["bad-marker"]);
+    assert_eq!(rules("don't use +agents"), ["negated"]);
+    assert_eq!(rules("what does +agents do?"), ["question"]);
+    assert_eq!(
+        rules("drop \"use subagents\" and `+agents`"),
+        ["quoted", "in-code"]
+    );
+    assert_eq!(
+        rules("Use a subagent. Never mind."),
+        ["request", "retraction"]
+    );
+    assert_eq!(
+        read("Fix it. Use a\n  subagent.").evidence[0].excerpt,
+        "Use a subagent."
+    );
+}
+
+/// Pieces that steer the scanner and the rules, to be shuffled.
+const FRAGMENTS: &str = "+agents|！agents|=|+history|use|usa|用|子代理|代理|subagent|agents|delegate|\
+    a|two|3|个|and|or|with|to|not|more than|says|actually|è|的|把|\
+    \"|'|`|```|~~|“|”|«|「|<a>|</a>|<a-b>|<!--|\
+    \n|\n\n|\r\n| | | |,|:|.|?|-|- |> |@@ |#|(|/|\\|_|\u{301}|\u{feff}|２|😀";
+
+fn shuffled_fragments() -> impl Strategy<Value = String> {
+    let fragment = select(FRAGMENTS.split('|').collect::<Vec<_>>());
+    let spaced = (fragment, select(vec!["", " "])).prop_map(|(text, gap)| [text, gap].concat());
+    prop::collection::vec(spaced, 0..40).prop_map(|pieces| pieces.concat())
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 2000,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn any_text_gives_a_bounded_reading(
+        shuffled in shuffled_fragments(),
+        noise in any::<String>(),
+    ) {
+        for prompt in [format!("{noise}{shuffled}{noise}"), shuffled.repeat(8), shuffled] {
+            let Reading { evidence, .. } = read(&prompt);
+            prop_assert!(evidence.len() <= 8);
+            prop_assert!(evidence.iter().all(|entry| entry.excerpt.chars().count() <= 80));
+        }
+    }
+}
