@@ -60,8 +60,7 @@ static MAY_START: [bool; 256] = {
 
 fn is_anchor(bytes: &[u8], at: usize) -> bool {
     let rest = &bytes[at..];
-    let is_flag =
-        |name| starts_with_folded(name, "history") || starts_with_folded(name, "workflow");
+    let is_flag = |name| starts_with_folded(name, "history") || starts_with_folded(name, "workflow");
     let starts = |stem: &str| rest.starts_with(stem.as_bytes());
     match rest[0] {
         // The rarest letter of these stems.
@@ -80,7 +79,5 @@ fn is_anchor(bytes: &[u8], at: usize) -> bool {
 /// Whether `bytes` starts with `prefix`, in any ASCII case.
 #[inline]
 pub fn starts_with_folded(bytes: &[u8], prefix: &str) -> bool {
-    bytes
-        .get(..prefix.len())
-        .is_some_and(|head| head.eq_ignore_ascii_case(prefix.as_bytes()))
+    bytes.get(..prefix.len()).is_some_and(|head| head.eq_ignore_ascii_case(prefix.as_bytes()))
 }

@@ -32,10 +32,7 @@ const LABELS: [&str; 22] = [
 
 /// The fence that `line` opens: its character and its length.
 pub fn fence(line: &str) -> Option<(u8, usize)> {
-    let mark = *line
-        .as_bytes()
-        .first()
-        .filter(|mark| matches!(mark, b'`' | b'~'))?;
+    let mark = *line.as_bytes().first().filter(|mark| matches!(mark, b'`' | b'~'))?;
     let length = line.bytes().take_while(|&byte| byte == mark).count();
     (length >= 3).then_some((mark, length))
 }
@@ -89,16 +86,8 @@ fn is_timestamp(bytes: &[u8]) -> bool {
 }
 
 fn has_label(bytes: &[u8], closers: &[u8]) -> bool {
-    let length = bytes
-        .iter()
-        .take(10)
-        .take_while(|b| b.is_ascii_alphabetic())
-        .count();
-    let is_one_of = |labels: &[&str]| {
-        labels
-            .iter()
-            .any(|label| bytes[..length].eq_ignore_ascii_case(label.as_bytes()))
-    };
+    let length = bytes.iter().take(10).take_while(|b| b.is_ascii_alphabetic()).count();
+    let is_one_of = |labels: &[&str]| labels.iter().any(|label| bytes[..length].eq_ignore_ascii_case(label.as_bytes()));
     match &bytes[length..] {
         [b' ', b' ' | b'[', ..] => is_one_of(&LABELS),
         // The other levels also start ordinary sentences.
@@ -110,8 +99,7 @@ fn has_label(bytes: &[u8], closers: &[u8]) -> bool {
 
 /// A search hit (`src/a.rs:12:`) or an assignment (`name = value`).
 fn is_record(bytes: &[u8]) -> bool {
-    let in_name =
-        |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'/' | b'-');
+    let in_name = |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'/' | b'-');
     let length = bytes.iter().take_while(in_name).count();
     match &bytes[length..] {
         [b':', rest @ ..] if bytes[..length].contains(&b'.') => {

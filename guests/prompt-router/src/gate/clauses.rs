@@ -62,30 +62,21 @@ pub fn judge_noun(sentence: &Sentence, noun: usize) -> Finding {
         Mood::Directive if phrase.count == Some(0) => Finding::Refusal { is_partial: false },
         Mood::Directive if !phrase.has_errand(sentence) => Finding::Miss(Miss::OtherAgent),
         Mood::Directive => Finding::Request {
-            count: if phrase.is_excess {
-                None
-            } else {
-                phrase.total(sentence)
-            },
+            count: if phrase.is_excess { None } else { phrase.total(sentence) },
             adds: phrase.is_further,
         },
-        Mood::Prohibition if phrase.is_excess && phrase.count.is_some() => Finding::Request {
-            count: phrase.count,
-            adds: false,
-        },
+        Mood::Prohibition if phrase.is_excess && phrase.count.is_some() => {
+            Finding::Request { count: phrase.count, adds: false }
+        }
         // "Don't let the subagents edit files" limits what they do, not whether they run.
-        Mood::Prohibition
-            if governor == Cause && (phrase.is_definite || sentence.is_chinese(noun)) =>
-        {
+        Mood::Prohibition if governor == Cause && (phrase.is_definite || sentence.is_chinese(noun)) => {
             Finding::Miss(Miss::Negated)
         }
         Mood::Prohibition => {
             let clause = sentence.clause_start(phrase.start)..sentence.clause_end(noun);
             let is_partial = phrase.is_further
                 || phrase.count.is_some_and(|count| count > 1)
-                || sentence.has(clause.clone(), |word| {
-                    matches!(word, For | Each | Task) || word.is_nominal()
-                })
+                || sentence.has(clause.clone(), |word| matches!(word, For | Each | Task) || word.is_nominal())
                 || governor == Without && clause.start + 1 < phrase.start;
             Finding::Refusal { is_partial }
         }
@@ -102,10 +93,7 @@ pub fn judge_delegation(sentence: &Sentence, verb: usize) -> Option<Finding> {
         return None;
     }
     match mood::of(sentence, verb) {
-        Mood::Directive if !sentence.asks(verb) => Some(Finding::Request {
-            count: None,
-            adds: false,
-        }),
+        Mood::Directive if !sentence.asks(verb) => Some(Finding::Request { count: None, adds: false }),
         Mood::Prohibition => Some(Finding::Refusal { is_partial: false }),
         _ => None,
     }

@@ -20,17 +20,12 @@ pub enum Marker {
 /// The marker that stands as a word of its own at `at`, and its end.
 pub fn parse(text: &str, at: usize) -> Option<(Marker, usize)> {
     let name = text[at..].strip_prefix(['+', '!', '＋', '！'])?;
-    let (marker, rest) = [
-        ("agents", Marker::Agents(None)),
-        ("history", Marker::History),
-        ("workflow", Marker::Workflow),
-    ]
-    .into_iter()
-    .find(|(word, _)| starts_with_folded(name.as_bytes(), word))
-    .map(|(word, marker)| (marker, &name[word.len()..]))?;
-    if text[..at].ends_with(|c| {
-        is_letter(c) || matches!(c, '+' | '!' | '/' | '\\' | '=' | '&' | '#' | '$' | '@')
-    }) {
+    let (marker, rest) =
+        [("agents", Marker::Agents(None)), ("history", Marker::History), ("workflow", Marker::Workflow)]
+            .into_iter()
+            .find(|(word, _)| starts_with_folded(name.as_bytes(), word))
+            .map(|(word, marker)| (marker, &name[word.len()..]))?;
+    if text[..at].ends_with(|c| is_letter(c) || matches!(c, '+' | '!' | '/' | '\\' | '=' | '&' | '#' | '$' | '@')) {
         return None;
     }
     let (marker, rest) = match rest.strip_prefix(['=', '＝']) {
@@ -57,9 +52,7 @@ fn continues_word(rest: &str) -> bool {
 
 /// A value takes in "-1" and "2.5", so that they are reported and not half read.
 fn value_length(value: &str) -> usize {
-    let end = value
-        .find(|c| !is_letter(c) && c != '-' && c != '.')
-        .unwrap_or(value.len());
+    let end = value.find(|c| !is_letter(c) && c != '-' && c != '.').unwrap_or(value.len());
     value[..end].trim_end_matches(['.', '-']).len()
 }
 
@@ -103,10 +96,7 @@ pub fn objection(sentence: &Sentence, at: usize) -> Option<Miss> {
         first -= 2;
     }
     let mut last = at;
-    while last - at < 8
-        && matches!(sentence.word(last + 1), And | Or)
-        && sentence.word(last + 2) == Marker
-    {
+    while last - at < 8 && matches!(sentence.word(last + 1), And | Or) && sentence.word(last + 2) == Marker {
         last += 2;
     }
     as_object(sentence, first, last).or_else(|| as_subject(sentence, last))
@@ -117,94 +107,59 @@ fn as_object(sentence: &Sentence, at: usize, last: usize) -> Option<Miss> {
     let governor = start.wrapping_sub(1);
     let is_last = sentence.word(last + 1).is_pause();
     let clause = sentence.clause_start(start)..start;
-    let miss = if sentence.asks(at) {
-        Miss::Question
-    } else {
-        Miss::Mention
-    };
+    let miss = if sentence.asks(at) { Miss::Question } else { Miss::Mention };
     match sentence.word(governor) {
         Not | Without | Forbidden => Some(Miss::Negated),
         Use | ToUse | Want => {
-            let verb = if sentence.word(governor) == Want {
-                start
-            } else {
-                governor
-            };
+            let verb = if sentence.word(governor) == Want { start } else { governor };
             let mood = mood::of(sentence, verb);
             (mood != Mood::Directive).then(|| mood.into())
         }
         With | Using => {
             let tells = sentence.has(clause.clone(), |word| {
-                matches!(
-                    word,
-                    Wh | If | When | Is | Past | Trouble | Say | Third | That | Text
-                )
+                matches!(word, Wh | If | When | Is | Past | Trouble | Say | Third | That | Text)
             });
             let is_negated = sentence.has(clause, |word| matches!(word, Not | Without));
-            if is_negated {
-                Some(Miss::Negated)
-            } else {
-                tells.then_some(miss)
-            }
+            if is_negated { Some(Miss::Negated) } else { tells.then_some(miss) }
         }
         // "Review this +agents" ends on a pronoun; "the +agents marker" does not.
-        The if is_last
-            || sentence.before(governor).is_work() && !sentence.word(last + 1).is_nominal() =>
-        {
-            None
-        }
+        The if is_last || sentence.before(governor).is_work() && !sentence.word(last + 1).is_nominal() => None,
         Is | Past | Do | Can | Should | Would | Gerund if is_last => {
             let subject = sentence.before(governor);
             (matches!(subject, Wh | I | We | Not) || subject.ends_clause()).then_some(miss)
         }
         Artefact | Text if matches!(sentence.before(governor), The | A) && !is_last => {
-            (!sentence.word(last + 1).is_work() && !matches!(sentence.word(last + 1), And | Please))
-                .then_some(miss)
+            (!sentence.word(last + 1).is_work() && !matches!(sentence.word(last + 1), And | Please)).then_some(miss)
         }
         Comma if sentence.text(governor) == "(" && sentence.before(governor) == If => Some(miss),
         If | When => Some(Miss::Hypothesis),
-        The | A | Is | Past | Do | Can | Should | Would | Say | Build | About | Of | For | To
-        | Wh | Symbol | That | Cause => Some(miss),
+        The | A | Is | Past | Do | Can | Should | Would | Say | Build | About | Of | For | To | Wh | Symbol | That
+        | Cause => Some(miss),
         _ => None,
     }
 }
 
 fn as_subject(sentence: &Sentence, at: usize) -> Option<Miss> {
     let next = sentence.skip(at + 1, |word| word == Filler);
-    if sentence
-        .tokens
-        .get(next)
-        .is_none_or(|token| token.starts_line)
-    {
+    if sentence.tokens.get(next).is_none_or(|token| token.starts_line) {
         return None;
     }
     let asks = sentence.asks(at);
     // "+agents is this safe?" opens a question of its own, whose subject follows.
     let has_subject = matches!(sentence.word(next + 1), You | I | We | It)
         || asks
-            && matches!(
-                sentence.word(next + 1),
-                The | Name | Quoted | Third | Other | Artefact
-            )
+            && matches!(sentence.word(next + 1), The | Name | Quoted | Third | Other | Artefact)
             && !sentence.is_chinese(next);
     let is_talk = match sentence.word(next) {
         Is | Would | Should => !has_subject,
         Can => !has_subject && !sentence.is_italian && !sentence.is_chinese(next),
         Not => matches!(sentence.word(next + 1), Is | Past | Allowed),
-        Past => {
-            !sentence.is_chinese(next) && matches!(sentence.word(next + 1), Not | Stop | Gerund)
-        }
+        Past => !sentence.is_chinese(next) && matches!(sentence.word(next + 1), Not | Stop | Gerund),
         Artefact | Trouble => {
             sentence.word(next + 1) != Colon
                 && (at > 0 || matches!(sentence.word(next + 1), Is | Not | Wh | Stop | Question))
         }
-        Wh => {
-            sentence.is_chinese(next)
-                && matches!(
-                    sentence.word(next + 1),
-                    Use | Question | Stop | Artefact | Is
-                )
-        }
+        Wh => sentence.is_chinese(next) && matches!(sentence.word(next + 1), Use | Question | Stop | Artefact | Is),
         The => sentence.is_chinese(next) && sentence.word(next + 1) == Artefact && asks,
         Of | When => sentence.is_chinese(next),
         // "è" typed without its accent.

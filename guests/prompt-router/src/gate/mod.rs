@@ -78,12 +78,7 @@ const OVERLAP: usize = 24;
 /// Reads `prompt` in linear time and bounded memory.
 pub fn read(prompt: &str) -> Reading {
     let mut anchors = Anchors::new(prompt);
-    let mut reader = Reader {
-        prompt,
-        tokens: Vec::new(),
-        judged: 0,
-        tally: Tally::new(prompt),
-    };
+    let mut reader = Reader { prompt, tokens: Vec::new(), judged: 0, tally: Tally::new(prompt) };
     let Some(mut passage) = anchors.passage_after(0, REACH) else {
         return Reading::default();
     };

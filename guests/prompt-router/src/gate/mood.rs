@@ -31,14 +31,11 @@ impl<'a> Lead<'a> {
         while verb - start < 12 {
             let later = |test: fn(Word) -> bool| sentence.has(start..verb, test);
             let belongs = match sentence.before(start) {
-                Filler | Please | Suggest | You | I | We | Can | Should | Would | Want | Allow
-                | Not | Do | To | Allowed | Forbidden => true,
+                Filler | Please | Suggest | You | I | We | Can | Should | Would | Want | Allow | Not | Do | To
+                | Allowed | Forbidden => true,
                 // "it is fine to", "ti chiedo di", "voglio che"
                 Is | It => later(|word| matches!(word, Allowed | Forbidden | Want | Allow)),
-                Of | That => matches!(
-                    sentence.before(start - 1),
-                    Want | Please | Allow | Not | Allowed | Suggest
-                ),
+                Of | That => matches!(sentence.before(start - 1), Want | Please | Allow | Not | Allowed | Suggest),
                 _ => false,
             };
             if !belongs {
@@ -46,16 +43,11 @@ impl<'a> Lead<'a> {
             }
             start -= 1;
         }
-        Self {
-            sentence,
-            start,
-            verb,
-        }
+        Self { sentence, start, verb }
     }
 
     fn has(&self, word: Word) -> bool {
-        self.sentence
-            .has(self.start..self.verb, |other| other == word)
+        self.sentence.has(self.start..self.verb, |other| other == word)
     }
 
     /// Whether the lead-in is itself a request, whatever comes before it.
@@ -63,11 +55,7 @@ impl<'a> Lead<'a> {
         self.has(Please)
             || self.has(Suggest)
             || (self.has(You) || self.sentence.is_italian)
-                && (self.has(Can)
-                    || self.has(Want)
-                    || self.has(Allow)
-                    || self.has(Allowed)
-                    || self.has(Should))
+                && (self.has(Can) || self.has(Want) || self.has(Allow) || self.has(Allowed) || self.has(Should))
     }
 
     fn mood(&self) -> Mood {
@@ -81,27 +69,16 @@ impl<'a> Lead<'a> {
                 () => Mood::Prohibition,
             };
         }
-        let first = self
-            .sentence
-            .word(self.sentence.skip(self.start, |word| word == Filler));
-        let is_inverted = matches!(first, Do | Should | Would | Can)
-            && (self.has(You) || self.has(I) || self.has(We));
+        let first = self.sentence.word(self.sentence.skip(self.start, |word| word == Filler));
+        let is_inverted = matches!(first, Do | Should | Would | Can) && (self.has(You) || self.has(I) || self.has(We));
         if asks || is_inverted {
-            let has_purpose = self
-                .sentence
-                .has(self.verb..self.sentence.clause_end(self.verb), |word| {
-                    word == To
-                });
+            let has_purpose = self.sentence.has(self.verb..self.sentence.clause_end(self.verb), |word| word == To);
             let is_polite = self.has(Please)
                 || self.has(Suggest)
                 || self.has(Can) && !self.has(I)
                 || first == Would && self.has(You) && has_purpose && !self.has(Want)
                 || self.has(Would) && self.has(Want) && !is_inverted;
-            return if is_polite {
-                Mood::Directive
-            } else {
-                Mood::Question
-            };
+            return if is_polite { Mood::Directive } else { Mood::Question };
         }
         let is_directive = if wishes || self.has(Allowed) {
             true
@@ -113,21 +90,13 @@ impl<'a> Lead<'a> {
             // "To use subagents, set the flag".
             !self.has(To)
         };
-        if is_directive {
-            Mood::Directive
-        } else {
-            Mood::Statement
-        }
+        if is_directive { Mood::Directive } else { Mood::Statement }
     }
 }
 
 /// The mood of the verb at `verb`.
 pub fn of(sentence: &Sentence, verb: usize) -> Mood {
-    if sentence.is_chinese(verb) {
-        chinese(sentence, verb)
-    } else {
-        western(sentence, verb, MAX_CHAIN)
-    }
+    if sentence.is_chinese(verb) { chinese(sentence, verb) } else { western(sentence, verb, MAX_CHAIN) }
 }
 
 /// Whether a modal word or a negation leads up to `verb`.
@@ -153,35 +122,24 @@ fn western(sentence: &Sentence, verb: usize, chain: usize) -> Mood {
             let start = sentence.skip(sentence.clause_start(lead.start), |word| word == Filler);
             let front = start..lead.start;
             let is_adjunct = matches!(sentence.word(start), For | In | With | To)
-                && !sentence.has(front.clone(), |word| {
-                    matches!(word, Third | Wh | If | When | That | Is | Past)
-                })
+                && !sentence.has(front.clone(), |word| matches!(word, Third | Wh | If | When | That | Is | Past))
                 && !matches!(sentence.word(lead.start), To | Can | Should);
             // In "once the build is green spawn one", the first clause already has its verb.
             let is_condition = matches!(sentence.word(start), If | When)
                 && sentence.has(front.clone(), |word| matches!(word, Is | Past))
                 && sentence.word(verb) == Use
                 && !sentence.has(lead.start..verb, |word| word != Filler);
-            let opens_itself = match sentence.word(sentence.skip(lead.start, |word| word == Filler))
-            {
+            let opens_itself = match sentence.word(sentence.skip(lead.start, |word| word == Filler)) {
                 // "The tests try to spawn one" has a subject, and asks for nothing.
                 Please | Suggest => {
-                    !lead.has(To)
-                        || lead.has(You)
-                        || sentence.text(lead.start).contains(char::is_whitespace)
+                    !lead.has(To) || lead.has(You) || sentence.text(lead.start).contains(char::is_whitespace)
                 }
                 You | I => stands_alone && matches!(sentence.word(start), If | When | For),
                 Can => matches!(sentence.word(start), If | When | For) && sentence.is_italian,
                 _ => false,
             };
-            let is_cited = sentence.has(front, |word| {
-                matches!(word, Say | Wh | That | Third | Cause)
-            });
-            if (is_adjunct || is_condition || opens_itself) && !is_cited {
-                mood
-            } else {
-                Mood::Statement
-            }
+            let is_cited = sentence.has(front, |word| matches!(word, Say | Wh | That | Third | Cause));
+            if (is_adjunct || is_condition || opens_itself) && !is_cited { mood } else { Mood::Statement }
         }
     }
 }
@@ -198,10 +156,7 @@ fn joined(sentence: &Sentence, joint: usize, chain: usize) -> Mood {
     }
     let has = |test: fn(Word) -> bool| sentence.has(start..end, test);
     let head = sentence.skip(start, |word| {
-        matches!(
-            word,
-            Filler | Please | Suggest | You | I | We | Can | Should | Want | To | Not | Would
-        )
+        matches!(word, Filler | Please | Suggest | You | I | We | Can | Should | Want | To | Not | Would)
     });
     if !sentence.has(end..joint + 1, |word| word != Comma) {
         return after_comma(sentence, start..end, head, chain);
@@ -212,32 +167,19 @@ fn joined(sentence: &Sentence, joint: usize, chain: usize) -> Mood {
     let is_verb = sentence.word(head).is_work()
         || sentence.word(head) == Say
         || sentence.word(head) == Other
-            && matches!(
-                sentence.word(head + 1),
-                The | A | It | Name | Several | Each | Quoted
-            );
+            && matches!(sentence.word(head + 1), The | A | It | Name | Several | Each | Quoted);
     if !is_verb {
         // "Review the parser and the lexer and use…": a noun was joined, so look further back.
         let is_noun = !has(|word| {
-            matches!(
-                word,
-                Is | Can | Should | Would | Past | Third | Wh | Do | I | We | If | When | To | That
-            )
+            matches!(word, Is | Can | Should | Would | Past | Third | Wh | Do | I | We | If | When | To | That)
         });
         let goes_on = matches!(sentence.before(start), And | Or | Comma);
-        return if is_noun && goes_on {
-            joined(sentence, start - 1, chain)
-        } else {
-            Mood::Statement
-        };
+        return if is_noun && goes_on { joined(sentence, start - 1, chain) } else { Mood::Statement };
     }
-    let embeds = sentence.has(head..end, |word| {
-        matches!(word, Wh | That | If | When | Can | Should)
-    }) || matches!(sentence.word(head), Build | Create | Say | Cause)
-        && sentence.has(head..end, |word| matches!(word, To | For | Third));
-    if embeds
-        && (sentence.word(head) != Task || sentence.before(end) == Task || sentence.is_italian)
-    {
+    let embeds = sentence.has(head..end, |word| matches!(word, Wh | That | If | When | Can | Should))
+        || matches!(sentence.word(head), Build | Create | Say | Cause)
+            && sentence.has(head..end, |word| matches!(word, To | For | Third));
+    if embeds && (sentence.word(head) != Task || sentence.before(end) == Task || sentence.is_italian) {
         return Mood::Statement;
     }
     match western(sentence, head, chain) {
@@ -256,8 +198,7 @@ fn after_comma(sentence: &Sentence, clause: Range<usize>, head: usize, chain: us
     let is_rule = matches!(sentence.word(start), If | When) && has(|word| word == Third);
     let is_series = sentence.before(start) == Comma && head < end && sentence.word(head) == Task;
     // So does "in the test, spawn two subagents".
-    let is_setting = sentence.word(start) == In
-        && matches!(sentence.before(end), Artefact | Text | Third | Task);
+    let is_setting = sentence.word(start) == In && matches!(sentence.before(end), Artefact | Text | Third | Task);
     // An Italian command looks like a third person: "l'hook, se attivo, lancia un subagent".
     let earlier = sentence.clause_start(start.saturating_sub(1))..start.saturating_sub(1);
     let has_subject = sentence.is_italian
@@ -268,9 +209,7 @@ fn after_comma(sentence: &Sentence, clause: Range<usize>, head: usize, chain: us
         () if is_rule => Mood::Hypothesis,
         () if is_setting || has_subject => Mood::Statement,
         () if is_series && joined(sentence, start - 1, chain) != Mood::Directive => Mood::Statement,
-        () if has(|word| word == Third) && has(|word| matches!(word, Can | Should | Would)) => {
-            Mood::Statement
-        }
+        () if has(|word| word == Third) && has(|word| matches!(word, Can | Should | Would)) => Mood::Statement,
         () => Mood::Directive,
     }
 }

@@ -46,11 +46,7 @@ impl Phrase {
     /// Reads the modifiers before the noun, and gives their start.
     fn modifiers(&mut self, sentence: &Sentence) -> usize {
         let is_chinese = sentence.is_chinese(self.noun.wrapping_sub(1));
-        let limit = if is_chinese {
-            MAX_HAN_MODIFIERS
-        } else {
-            MAX_MODIFIERS
-        };
+        let limit = if is_chinese { MAX_HAN_MODIFIERS } else { MAX_MODIFIERS };
         let known = sentence.skip_back(self.noun, |word| word == Helper);
         self.is_helper |= known < self.noun;
         let mut start = known;
@@ -59,8 +55,7 @@ impl Phrase {
                 word if word.is_nominal() => {}
                 Task | Past | Gerund | Opinion | Filler => {}
                 Of if is_chinese => {}
-                Comma if sentence.word(start) == Helper && sentence.before(start - 1) == Helper => {
-                }
+                Comma if sentence.word(start) == Helper && sentence.before(start - 1) == Helper => {}
                 _ => break,
             }
             start -= 1;
@@ -76,8 +71,7 @@ impl Phrase {
         }
         // A role may be named by its work: "a review agent".
         self.is_helper |= sentence.has(start..known, |word| matches!(word, Task | Helper));
-        self.has_unknown_modifier =
-            start < known && sentence.before(known) != Task && known == self.noun;
+        self.has_unknown_modifier = start < known && sentence.before(known) != Task && known == self.noun;
         start
     }
 
@@ -121,17 +115,12 @@ impl Phrase {
         }
         // A helper's errand may concern anything: "a background agent to watch CI".
         let is_off_topic = |word| word == Unrelated;
-        let topic = sentence.skip(self.end, |word| {
-            !(is_off_topic(word) || self.is_helper && word == To)
-        });
+        let topic = sentence.skip(self.end, |word| !(is_off_topic(word) || self.is_helper && word == To));
         let is_plain = !is_off_topic(sentence.word(topic))
-            && !is_off_topic(
-                sentence.before(sentence.skip_back(self.noun, |word| !is_off_topic(word))),
-            );
+            && !is_off_topic(sentence.before(sentence.skip_back(self.noun, |word| !is_off_topic(word))));
         match sentence.word(self.noun) {
             Proxy => {
-                let works =
-                    sentence.has(self.end..sentence.clause_end(self.end), |word| word == Task);
+                let works = sentence.has(self.end..sentence.clause_end(self.end), |word| word == Task);
                 is_plain && (self.is_helper || works && (self.is_plural || self.count.is_some()))
             }
             _ => {
@@ -139,8 +128,7 @@ impl Phrase {
                     && sentence.is_italian
                     && !ends_as_infinitive(sentence.text(self.end + 1));
                 let is_bare_chinese = sentence.is_chinese(self.start.wrapping_sub(1));
-                let is_new = !self.is_definite
-                    && (self.is_plural || self.count.is_some() || is_bare_chinese);
+                let is_new = !self.is_definite && (self.is_plural || self.count.is_some() || is_bare_chinese);
                 let is_italian_plural = sentence.is_italian && self.is_plural;
                 is_plain && (self.is_helper || !is_of_something && (is_new || is_italian_plural))
             }
@@ -154,15 +142,13 @@ impl Phrase {
             return true;
         }
         let clause = sentence.clause_start(self.start)..sentence.clause_end(self.end);
-        let lists_them = matches!(sentence.word(clause.end), Comma | Colon)
-            && sentence.word(clause.end + 1) == Number(1);
+        let lists_them =
+            matches!(sentence.word(clause.end), Comma | Colon) && sentence.word(clause.end + 1) == Number(1);
         lists_them
-            || clause.clone().any(|at| {
-                matches!(sentence.word(at), Task | Helper | Delegate | Cause)
-                    && sentence.before(at) != In
-            })
-            || sentence.word(self.end) == To
-                && matches!(sentence.word(self.end + 1), Build | Do | Use)
+            || clause
+                .clone()
+                .any(|at| matches!(sentence.word(at), Task | Helper | Delegate | Cause) && sentence.before(at) != In)
+            || sentence.word(self.end) == To && matches!(sentence.word(self.end + 1), Build | Do | Use)
             || !sentence.has(clause, |word| word.is_nominal() || word == In)
     }
 
@@ -171,13 +157,9 @@ impl Phrase {
     pub fn is_modifier(&self, sentence: &Sentence, expects_verb: bool) -> bool {
         let next = self.noun + 1;
         let is_singular = matches!(sentence.word(self.noun), Subagent | Agent | Proxy);
-        let same_line = sentence
-            .tokens
-            .get(next)
-            .is_some_and(|token| !token.starts_line);
-        let is_english = !sentence.is_italian
-            && !sentence.is_chinese(next)
-            && !sentence.is_chinese(self.start.wrapping_sub(1));
+        let same_line = sentence.tokens.get(next).is_some_and(|token| !token.starts_line);
+        let is_english =
+            !sentence.is_italian && !sentence.is_chinese(next) && !sentence.is_chinese(self.start.wrapping_sub(1));
         match sentence.word(next) {
             Artefact | Trouble | Unrelated => !expects_verb || !is_english || self.count.is_none(),
             Text => !expects_verb,
@@ -192,18 +174,14 @@ impl Phrase {
 
     /// "One subagent per package" leaves the total open.
     fn is_one_each(&self, sentence: &Sentence) -> bool {
-        let next = sentence.skip(self.end, |word| {
-            word.is_nominal() || matches!(word, For | In | To)
-        });
+        let next = sentence.skip(self.end, |word| word.is_nominal() || matches!(word, For | In | To));
         let earlier = sentence.skip_back(self.start, |word| word != Stop)..self.start;
         // Italian "per" means "each" before a bare noun, unless more subagents are then listed.
         let is_italian_each = sentence.is_italian
             && sentence.word(self.end) == For
             && matches!(sentence.word(self.end + 1), Artefact | Other)
             && !ends_as_infinitive(sentence.text(self.end + 1))
-            && !sentence.has(self.end..sentence.tokens.len(), |word| {
-                matches!(word, Another | A)
-            });
+            && !sentence.has(self.end..sentence.tokens.len(), |word| matches!(word, Another | A));
         sentence.word(next) == Each || is_italian_each || sentence.has(earlier, |word| word == Each)
     }
 
@@ -214,12 +192,9 @@ impl Phrase {
         }
         let mut listed: u32 = 0;
         for at in self.end..sentence.skip(self.end, |word| word != Stop) {
-            let is_second_recipient = sentence.word(at) == Another
-                && sentence.before(at) == To
-                && sentence.before(self.start) == To;
-            if !is_second_recipient
-                && !matches!(sentence.before(at), And | Comma | Colon | LineBreak)
-            {
+            let is_second_recipient =
+                sentence.word(at) == Another && sentence.before(at) == To && sentence.before(self.start) == To;
+            if !is_second_recipient && !matches!(sentence.before(at), And | Comma | Colon | LineBreak) {
                 continue;
             }
             let count = match sentence.word(at) {
@@ -228,13 +203,8 @@ impl Phrase {
                 _ => continue,
             };
             let stands_alone = match sentence.word(at + 1) {
-                For | To | In | That | Task | Gerund | Is | Hand => {
-                    sentence.word(at) != A || sentence.is_italian
-                }
-                _ => {
-                    sentence.word(at) == Another && !sentence.word(at + 1).is_nominal()
-                        || sentence.is_chinese(at)
-                }
+                For | To | In | That | Task | Gerund | Is | Hand => sentence.word(at) != A || sentence.is_italian,
+                _ => sentence.word(at) == Another && !sentence.word(at + 1).is_nominal() || sentence.is_chinese(at),
             };
             let noun = sentence.skip(at + 1, |word| word.is_nominal() || word == Task);
             if stands_alone || sentence.word(noun).is_agent() {
@@ -250,9 +220,7 @@ impl Phrase {
         }
         match self.count {
             Some(count) => Some(count.saturating_add(listed)),
-            None if listed > 0 && !self.is_plural && self.is_definite => {
-                Some(listed.saturating_add(1))
-            }
+            None if listed > 0 && !self.is_plural && self.is_definite => Some(listed.saturating_add(1)),
             None => (listed > 1).then_some(listed),
         }
     }
@@ -261,9 +229,7 @@ impl Phrase {
 /// Tells "un subagent per indagare" (in order to) from "un subagent per modulo" (for each).
 fn ends_as_infinitive(word: &str) -> bool {
     let tail = &word.as_bytes()[word.len().saturating_sub(3)..];
-    [
-        "are", "ere", "ire", "rlo", "rla", "rli", "rle", "rmi", "rne",
-    ]
-    .iter()
-    .any(|ending| tail.eq_ignore_ascii_case(ending.as_bytes()))
+    ["are", "ere", "ire", "rlo", "rla", "rli", "rle", "rmi", "rne"]
+        .iter()
+        .any(|ending| tail.eq_ignore_ascii_case(ending.as_bytes()))
 }

@@ -89,8 +89,7 @@ impl<'a> Pieces<'a> {
         while at < bytes.len() {
             let mut found = None;
             if at >= self.line_end {
-                self.line_end =
-                    memchr::memchr(b'\n', &bytes[at..]).map_or(bytes.len(), |n| at + n + 1);
+                self.line_end = memchr::memchr(b'\n', &bytes[at..]).map_or(bytes.len(), |n| at + n + 1);
                 // A quotation may have ended in the middle of this line.
                 if at == 0 || bytes[at - 1] == b'\n' {
                     found = self.line(at);
@@ -139,10 +138,7 @@ impl<'a> Pieces<'a> {
         let fence = blocks::fence(line);
         if let Block::Fence(mark, length) = self.block {
             let closes = fence.is_some_and(|(m, n)| m == mark && n >= length && n == line.len());
-            return (
-                if closes { Block::Paragraph } else { self.block },
-                Zone::Fenced,
-            );
+            return (if closes { Block::Paragraph } else { self.block }, Zone::Fenced);
         }
         if line.is_empty() {
             let block = match self.block {
@@ -165,30 +161,22 @@ impl<'a> Pieces<'a> {
             return (Block::Paragraph, Zone::BlockQuote);
         }
         if self.block == Block::Document
-            && (start < self.last_paragraph()
-                || line.starts_with('#')
-                || blocks::bullet(line).is_some())
+            && (start < self.last_paragraph() || line.starts_with('#') || blocks::bullet(line).is_some())
         {
             return (Block::Document, Zone::Pasted);
         }
         let is_indented = raw.starts_with("    ") || raw.starts_with('\t');
         match self.block {
-            Block::Announced | Block::Paste if line.starts_with('#') => {
-                (Block::Document, Zone::Pasted)
-            }
+            Block::Announced | Block::Paste if line.starts_with('#') => (Block::Document, Zone::Pasted),
             // People go on typing straight after a paste, and a leading marker shows where.
             Block::Paste if markers::parse(line, 0).is_some() => (Block::Paragraph, Zone::Own),
             Block::Paste => (Block::Paste, Zone::Pasted),
-            Block::AfterBlank | Block::Indented | Block::Announced
-                if is_indented && blocks::bullet(line).is_none() =>
-            {
+            Block::AfterBlank | Block::Indented | Block::Announced if is_indented && blocks::bullet(line).is_none() => {
                 (Block::Indented, Zone::Fenced)
             }
             _ if blocks::is_machine_text(line) => (Block::Paragraph, Zone::Pasted),
             // Quotation marks and tags show where the paste ends.
-            Block::Announced if !line.starts_with(['"', '“', '«', '「', '<', '`']) => {
-                (Block::Paste, Zone::Pasted)
-            }
+            Block::Announced if !line.starts_with(['"', '“', '«', '「', '<', '`']) => (Block::Paste, Zone::Pasted),
             _ if blocks::announces_paste(line, &mut self.scratch) => (Block::Announced, Zone::Own),
             _ => (Block::Paragraph, Zone::Own),
         }
@@ -210,14 +198,10 @@ impl<'a> Pieces<'a> {
             let end = memchr::memchr_iter(b'>', rest).find(|&n| rest[..n].ends_with(b"--"));
             return Some((end.map_or(bytes.len(), |n| at + n + 2), Zone::Tagged));
         }
-        let in_name =
-            |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b':');
+        let in_name = |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b':');
         let name = &rest[..rest.iter().take_while(in_name).count()];
         let is_generic = at > 0 && bytes[at - 1].is_ascii_alphanumeric();
-        if is_generic
-            || !name.first()?.is_ascii_alphabetic()
-            || !matches!(rest.get(name.len())?, b'>' | b' ')
-        {
+        if is_generic || !name.first()?.is_ascii_alphabetic() || !matches!(rest.get(name.len())?, b'>' | b' ') {
             return None;
         }
         let searched = &rest[..rest.len().min(self.tag_budget)];

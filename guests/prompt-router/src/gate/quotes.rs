@@ -20,24 +20,14 @@ pub fn quotation(text: &str, at: usize) -> Option<(usize, Zone)> {
     };
     // After a letter or a digit it is an apostrophe or an inch mark.
     let follows_word = text[..at].chars().next_back().is_some_and(is_letter);
-    if follows_word && matches!(open, '\'' | '‘' | '"' | '”')
-        || open == '`' && is_apostrophe(text, at)
-    {
+    if follows_word && matches!(open, '\'' | '‘' | '"' | '”') || open == '`' && is_apostrophe(text, at) {
         return None;
     }
     let run = match open {
-        '`' | '~' | '"' => text[at..]
-            .chars()
-            .take(3)
-            .take_while(|&c| c == open)
-            .count(),
+        '`' | '~' | '"' => text[at..].chars().take(3).take_while(|&c| c == open).count(),
         _ => 1,
     };
-    let zone = if open == '`' {
-        Zone::CodeSpan
-    } else {
-        Zone::Quoted
-    };
+    let zone = if open == '`' { Zone::CodeSpan } else { Zone::Quoted };
     let body = at + run * open.len_utf8();
     if open == '"' && run == 2 {
         return Some((body, zone));
@@ -56,9 +46,7 @@ pub fn quotation(text: &str, at: usize) -> Option<(usize, Zone)> {
 
 /// Some keyboards make it easier to type don`t than don't.
 fn is_apostrophe(text: &str, at: usize) -> bool {
-    at > 0
-        && text.as_bytes()[at - 1].is_ascii_alphabetic()
-        && text.as_bytes()[at + 1].is_ascii_alphabetic()
+    at > 0 && text.as_bytes()[at - 1].is_ascii_alphabetic() && text.as_bytes()[at + 1].is_ascii_alphabetic()
 }
 
 /// The end of the closing mark, or else where the search gave up. It gives up at the next opening
@@ -73,8 +61,7 @@ fn closer(text: &str, from: usize, open: char, close: char, run: usize) -> Resul
                 let ends_paragraph = next.starts_with('\n') || next.starts_with("\r\n");
                 let is_short = matches!(close, '\'' | '`' | '~') && run < 3;
                 // Pairing with a mark inside a fence would turn the fence inside out.
-                if is_short && ends_paragraph || next.starts_with("```") && (close, run) != ('`', 3)
-                {
+                if is_short && ends_paragraph || next.starts_with("```") && (close, run) != ('`', 3) {
                     return Err(at);
                 }
                 continue;
@@ -100,13 +87,7 @@ fn closer(text: &str, from: usize, open: char, close: char, run: usize) -> Resul
         let precedes_word = rest.next().is_some_and(is_letter);
         match close {
             _ if run > 1 => {
-                if bytes[at..]
-                    .iter()
-                    .take(run)
-                    .filter(|&&byte| byte == bytes[from - 1])
-                    .count()
-                    == run
-                {
+                if bytes[at..].iter().take(run).filter(|&&byte| byte == bytes[from - 1]).count() == run {
                     return Ok(at + run);
                 }
             }

@@ -11,9 +11,7 @@ pub fn mood_of(sentence: &Sentence, phrase: &Phrase) -> Mood {
     let mood = match sentence.word(at) {
         Use | Delegate | Hand => object(sentence, phrase, at),
         Using | ToUse if sentence.before(at) == Without => absent(sentence, phrase, at - 1),
-        ToUse if mood::has_lead(sentence, at) || phrase.count.is_some() => {
-            object(sentence, phrase, at)
-        }
+        ToUse if mood::has_lead(sentence, at) || phrase.count.is_some() => object(sentence, phrase, at),
         Using if mood::has_lead(sentence, at) => object(sentence, phrase, at),
         Cause => caused(sentence, phrase, at),
         Create => created(sentence, phrase, at),
@@ -27,38 +25,28 @@ pub fn mood_of(sentence: &Sentence, phrase: &Phrase) -> Mood {
         word if word.ends_clause() || word == Please => subject(sentence, phrase),
         _ => Mood::Statement,
     };
-    if mood == Mood::Directive && is_discussed(sentence, phrase) {
-        Mood::Statement
-    } else {
-        mood
-    }
+    if mood == Mood::Directive && is_discussed(sentence, phrase) { Mood::Statement } else { mood }
 }
 
 /// Whether the rest of the clause turns the would-be request into a subject of discussion:
 /// "usare due subagent costa troppo", "用子代理有什么好处".
 fn is_discussed(sentence: &Sentence, phrase: &Phrase) -> bool {
     let end = sentence.skip(phrase.end, |word| !word.is_pause());
-    let next = sentence.skip(phrase.end, |word| {
-        matches!(word, Filler | Other | Not | Can)
-    });
+    let next = sentence.skip(phrase.end, |word| matches!(word, Filler | Other | Not | Can));
     if sentence.is_chinese(phrase.start.wrapping_sub(1)) {
-        let ends_as_frame =
-            end > phrase.end && matches!(sentence.before(end), When | If | Past | Of);
+        let ends_as_frame = end > phrase.end && matches!(sentence.before(end), When | If | Past | Of);
         return ends_as_frame
-            || next < end
-                && matches!(sentence.word(next), Is | Wh | Would | When | Past | Trouble)
+            || next < end && matches!(sentence.word(next), Is | Wh | Would | When | Past | Trouble)
             || sentence.has(phrase.end..end, |word| word == Opinion);
     }
     let is_subject = sentence.before(phrase.start).ends_clause();
-    let is_infinitive =
-        sentence.before(phrase.start) == ToUse && !mood::has_lead(sentence, phrase.start - 1);
+    let is_infinitive = sentence.before(phrase.start) == ToUse && !mood::has_lead(sentence, phrase.start - 1);
     // "…in my own app" is about what the user is building.
     let place = sentence.skip(phrase.end + 1, |word| matches!(word, The | A | Further));
     let is_in_product = sentence.word(phrase.end) == In && sentence.word(place) == Third;
     // "…with subagents disabled" names a setting.
-    let is_setting = sentence.before(phrase.start) == With
-        && phrase.count.is_none()
-        && sentence.word(phrase.end) == Past;
+    let is_setting =
+        sentence.before(phrase.start) == With && phrase.count.is_none() && sentence.word(phrase.end) == Past;
     is_in_product
         || is_setting
         || !is_subject && matches!(sentence.word(phrase.end), Is | Opinion)
@@ -71,17 +59,11 @@ fn object(sentence: &Sentence, phrase: &Phrase, verb: usize) -> Mood {
     let is_bare = phrase.count.is_none() && sentence.word(phrase.end) == Question;
     match mood {
         // With no task, "can you use subagents?" asks what the model is able to do.
-        Mood::Directive
-            if is_bare && !sentence.has(0..verb, |word| word == Please || word.is_nominal()) =>
-        {
+        Mood::Directive if is_bare && !sentence.has(0..verb, |word| word == Please || word.is_nominal()) => {
             Mood::Question
         }
         // "Give the subagents a timeout" configures them.
-        Mood::Directive
-            if sentence.word(verb) == Hand
-                && !sentence.is_chinese(verb)
-                && phrase.count.is_none() =>
-        {
+        Mood::Directive if sentence.word(verb) == Hand && !sentence.is_chinese(verb) && phrase.count.is_none() => {
             Mood::Statement
         }
         _ => mood,
@@ -90,12 +72,9 @@ fn object(sentence: &Sentence, phrase: &Phrase, verb: usize) -> Mood {
 
 /// "Have a subagent check it", but not "I have a subagent" or "let subagents inherit the model".
 fn caused(sentence: &Sentence, phrase: &Phrase, verb: usize) -> Mood {
-    let next = sentence.skip(phrase.end, |word| {
-        matches!(word, To | Filler | Please | Each)
-    });
-    let owns = sentence.has(verb.saturating_sub(2)..verb, |word| {
-        matches!(word, I | We | You | Do)
-    }) && sentence.text(verb).eq_ignore_ascii_case("have")
+    let next = sentence.skip(phrase.end, |word| matches!(word, To | Filler | Please | Each));
+    let owns = sentence.has(verb.saturating_sub(2)..verb, |word| matches!(word, I | We | You | Do))
+        && sentence.text(verb).eq_ignore_ascii_case("have")
         && !(sentence.word(next).is_work() || sentence.word(next) == Other);
     let has_work = matches!(sentence.word(next), Task | Do | Build | Cause)
         || sentence.word(phrase.end) == To && sentence.word(next) != Use
@@ -137,15 +116,9 @@ fn wanted(sentence: &Sentence, phrase: &Phrase, verb: usize) -> Mood {
         For | In => !phrase.is_definite,
         word => word.ends_clause() && !phrase.is_definite || word == Task || phrase.count.is_some(),
     };
-    let mood = if sentence.is_chinese(verb) {
-        mood::of(sentence, verb)
-    } else {
-        mood::of(sentence, verb + 1)
-    };
+    let mood = if sentence.is_chinese(verb) { mood::of(sentence, verb) } else { mood::of(sentence, verb + 1) };
     match mood {
-        Mood::Directive if !has_work || sentence.asks(verb) && sentence.is_chinese(verb) => {
-            Mood::Statement
-        }
+        Mood::Directive if !has_work || sentence.asks(verb) && sentence.is_chinese(verb) => Mood::Statement,
         Mood::Prohibition if sentence.word(phrase.end) == To => Mood::Statement,
         mood => mood,
     }
@@ -154,11 +127,7 @@ fn wanted(sentence: &Sentence, phrase: &Phrase, verb: usize) -> Mood {
 /// "Review it with two subagents", "hand the search to a subagent".
 fn oblique(sentence: &Sentence, phrase: &Phrase, link: usize) -> Mood {
     if sentence.is_chinese(link) {
-        return if sentence.word(link) == With {
-            mood::of(sentence, link)
-        } else {
-            Mood::Statement
-        };
+        return if sentence.word(link) == With { mood::of(sentence, link) } else { Mood::Statement };
     }
     let mut start = sentence.clause_start(link);
     if sentence.skip(start, |word| matches!(word, Filler | Please | Helper)) >= link {
@@ -169,10 +138,7 @@ fn oblique(sentence: &Sentence, phrase: &Phrase, link: usize) -> Mood {
         let verb = (start..link).find(|&at| {
             let word = sentence.word(at);
             // "Translate the files using five subagents" is work; "explain using them" is not.
-            let says_as_work = word == Say
-                && at + 1 < link
-                && sentence.word(link) == Using
-                && phrase.count.is_some();
+            let says_as_work = word == Say && at + 1 < link && sentence.word(link) == Using && phrase.count.is_some();
             let is_noun = matches!(sentence.before(at), The | A);
             let is_auxiliary = word == Do && matches!(sentence.word(at + 1), Not | You | I | We);
             (word.is_work() || says_as_work) && !is_noun && !is_auxiliary
@@ -188,14 +154,10 @@ fn oblique(sentence: &Sentence, phrase: &Phrase, link: usize) -> Mood {
     };
     let between = verb + 1..link;
     let is_means = sentence.word(link) == Using || phrase.count.is_some() || phrase.is_helper;
-    let embeds = sentence.has(between.clone(), |word| {
-        matches!(
-            word,
-            Wh | That | If | When | Is | About | Third | Say | Can | Would
-        )
-    });
-    let attaches_to_noun = matches!(sentence.before(link), Trouble | Past | Gerund) && !is_means
-        || sentence.before(link) == Past;
+    let embeds = sentence
+        .has(between.clone(), |word| matches!(word, Wh | That | If | When | Is | About | Third | Say | Can | Would));
+    let attaches_to_noun =
+        matches!(sentence.before(link), Trouble | Past | Gerund) && !is_means || sentence.before(link) == Past;
     let authors = matches!(sentence.word(verb), Build | Create)
         && (sentence.word(verb + 1) == A
             || !is_means
@@ -203,10 +165,7 @@ fn oblique(sentence: &Sentence, phrase: &Phrase, link: usize) -> Mood {
     let hands_over = matches!(sentence.word(verb), Hand | Delegate);
     let fits = match sentence.word(link) {
         To if sentence.word(verb) == Cause => sentence.is_italian && sentence.word(verb + 1) != In,
-        To => {
-            hands_over
-                && !(phrase.is_definite && sentence.has(between.clone(), |word| word == Artefact))
-        }
+        To => hands_over && !(phrase.is_definite && sentence.has(between.clone(), |word| word == Artefact)),
         In => {
             hands_over
                 || !phrase.is_definite
@@ -217,13 +176,10 @@ fn oblique(sentence: &Sentence, phrase: &Phrase, link: usize) -> Mood {
         _ => hands_over || !phrase.is_definite || is_means || sentence.is_italian,
     };
     // "Time it with subagents and without" measures them.
-    let compares = sentence
-        .word(sentence.skip(phrase.end, |word| matches!(word, And | Or | About)))
-        == Without
+    let compares = sentence.word(sentence.skip(phrase.end, |word| matches!(word, And | Or | About))) == Without
         && sentence.word(phrase.end) != Without;
     // "Find why it fails using two subagents" is clear despite the clause in between.
-    let is_plainly_means =
-        sentence.word(link) == Using && sentence.word(verb) == Task && phrase.count.is_some();
+    let is_plainly_means = sentence.word(link) == Using && sentence.word(verb) == Task && phrase.count.is_some();
     if !fits || compares || attaches_to_noun || authors || embeds && !is_plainly_means {
         return Mood::Statement;
     }
@@ -240,36 +196,24 @@ fn detached(sentence: &Sentence, phrase: &Phrase, link: usize, start: usize) -> 
     if sentence.word(after) == Task && sentence.word(phrase.end) == Comma {
         return mood::of(sentence, after);
     }
-    if sentence.word(after) == Task
-        && sentence.is_italian
-        && phrase.count.is_some()
-        && !sentence.asks(after)
-    {
+    if sentence.word(after) == Task && sentence.is_italian && phrase.count.is_some() && !sentence.asks(after) {
         return Mood::Directive;
     }
     let first = sentence.skip(0, is_lead);
     if start > 0 && first < start && matches!(sentence.word(first), Task | Hand | Do) {
         return mood::of(sentence, first);
     }
-    let says_please =
-        sentence.has(start..after, |word| word == Please) && sentence.word(after) == Stop;
-    if says_please {
-        Mood::Directive
-    } else {
-        Mood::Statement
-    }
+    let says_please = sentence.has(start..after, |word| word == Please) && sentence.word(after) == Stop;
+    if says_please { Mood::Directive } else { Mood::Statement }
 }
 
 /// "No subagents", "do it without subagents".
 fn absent(sentence: &Sentence, phrase: &Phrase, negation: usize) -> Mood {
     let start = sentence.clause_start(negation);
-    let tells = sentence.has(start..negation, |word| {
-        matches!(word, Is | Past | Wh | If | When | Third | Say | That)
-    }) || matches!(sentence.word(phrase.end), Is | Past | Would | Can);
+    let tells = sentence.has(start..negation, |word| matches!(word, Is | Past | Wh | If | When | Third | Say | That))
+        || matches!(sentence.word(phrase.end), Is | Past | Would | Can);
     match () {
-        () if sentence.asks(negation) && !sentence.has(start..negation, |word| word == Can) => {
-            Mood::Question
-        }
+        () if sentence.asks(negation) && !sentence.has(start..negation, |word| word == Can) => Mood::Question,
         () if tells => Mood::Statement,
         () => Mood::Prohibition,
     }
@@ -277,13 +221,11 @@ fn absent(sentence: &Sentence, phrase: &Phrase, negation: usize) -> Mood {
 
 /// "Subagents are fine", "subagents are not allowed", "two subagents, please".
 fn subject(sentence: &Sentence, phrase: &Phrase) -> Mood {
-    let verdict = sentence.skip(phrase.end, |word| {
-        matches!(word, Is | Not | Filler | Colon | Comma)
-    });
+    let verdict = sentence.skip(phrase.end, |word| matches!(word, Is | Not | Filler | Colon | Comma));
     let is_negated = sentence.has(phrase.end..verdict, |word| word == Not);
     let after = sentence.skip(verdict + 1, |word| word == Filler);
-    let is_complete = sentence.word(after).ends_clause()
-        || matches!(sentence.word(after), For | If | When | In | Please);
+    let is_complete =
+        sentence.word(after).ends_clause() || matches!(sentence.word(after), For | If | When | In | Please);
     if sentence.asks(phrase.noun) {
         return Mood::Question;
     }
@@ -291,12 +233,7 @@ fn subject(sentence: &Sentence, phrase: &Phrase) -> Mood {
         Allowed | Want if is_negated && is_complete => Mood::Prohibition,
         Forbidden if !is_negated && is_complete => Mood::Prohibition,
         Allowed if is_complete => Mood::Directive,
-        Please
-            if is_complete
-                && !is_negated
-                && !phrase.is_definite
-                && sentence.word(after).is_pause() =>
-        {
+        Please if is_complete && !is_negated && !phrase.is_definite && sentence.word(after).is_pause() => {
             Mood::Directive
         }
         Stop if is_negated => Mood::Prohibition,

@@ -30,16 +30,9 @@ impl<'a> Sentence<'a> {
             .sum();
         let is_italian = lean > 0;
         if is_italian {
-            tokens
-                .iter_mut()
-                .for_each(|token| token.word = token.in_italian);
+            tokens.iter_mut().for_each(|token| token.word = token.in_italian);
         }
-        let mut sentence = Self {
-            prompt,
-            tokens,
-            is_italian,
-            reported: 0..0,
-        };
+        let mut sentence = Self { prompt, tokens, is_italian, reported: 0..0 };
         if let Some(start) = (0..tokens.len()).find(|&at| sentence.quotes_after(at)) {
             let end = (start..tokens.len()).find(|&at| sentence.word(at) == But);
             sentence.reported = start..end.unwrap_or(tokens.len());
@@ -58,15 +51,11 @@ impl<'a> Sentence<'a> {
     }
 
     pub fn text(&self, at: usize) -> &str {
-        self.tokens
-            .get(at)
-            .map_or("", |token| &self.prompt[token.start..token.end])
+        self.tokens.get(at).map_or("", |token| &self.prompt[token.start..token.end])
     }
 
     pub fn is_chinese(&self, at: usize) -> bool {
-        self.tokens
-            .get(at)
-            .is_some_and(|token| token.language == Language::Chinese)
+        self.tokens.get(at).is_some_and(|token| token.language == Language::Chinese)
     }
 
     pub fn is_reported(&self, at: usize) -> bool {
@@ -87,15 +76,8 @@ impl<'a> Sentence<'a> {
 
     /// The start of the run of words before `at` that `skip` passes over.
     pub fn skip_back(&self, at: usize, skip: impl Fn(Word) -> bool) -> usize {
-        let behind = self
-            .tokens
-            .get(at.saturating_sub(SIGHT)..at)
-            .unwrap_or_default();
-        at - behind
-            .iter()
-            .rev()
-            .take_while(|token| skip(token.word))
-            .count()
+        let behind = self.tokens.get(at.saturating_sub(SIGHT)..at).unwrap_or_default();
+        at - behind.iter().rev().take_while(|token| skip(token.word)).count()
     }
 
     pub fn clause_start(&self, at: usize) -> usize {
@@ -119,9 +101,7 @@ impl<'a> Sentence<'a> {
                 let clause = self.skip_back(at, |word| !word.is_pause())..at;
                 let has = |test: fn(Word) -> bool| self.has(clause.clone(), test);
                 let names_text = has(|word| word == Text)
-                    || clause
-                        .clone()
-                        .any(|at| self.word(at) == Name && is_document(self.text(at)));
+                    || clause.clone().any(|at| self.word(at) == Name && is_document(self.text(at)));
                 let gives_work = has(|word| matches!(word, Task | Use | Hand | For));
                 has(|word| word == Say) && !has(|word| word == Use)
                     || names_text && (has(|word| word == Build) || !gives_work)
@@ -133,8 +113,6 @@ impl<'a> Sentence<'a> {
 
 fn is_document(name: &str) -> bool {
     name.rsplit_once('.').is_some_and(|(_, extension)| {
-        ["md", "mdc", "txt", "log"]
-            .iter()
-            .any(|known| extension.eq_ignore_ascii_case(known))
+        ["md", "mdc", "txt", "log"].iter().any(|known| extension.eq_ignore_ascii_case(known))
     })
 }

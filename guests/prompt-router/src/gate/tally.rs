@@ -22,23 +22,14 @@ const FOLLOW_UP: usize = 160;
 type Rule = (&'static str, &'static str);
 
 const MARKER: Rule = ("marker", "the marker requires subagents for this turn");
-const SESSION_ON: Rule = (
-    "session-on",
-    "subagents are allowed in every turn of this session",
-);
+const SESSION_ON: Rule = ("session-on", "subagents are allowed in every turn of this session");
 const SESSION_OFF: Rule = ("session-off", "subagents are off, for the session too");
-const BAD_MARKER: Rule = (
-    "bad-marker",
-    "+agents= accepts a whole number, session or off",
-);
+const BAD_MARKER: Rule = ("bad-marker", "+agents= accepts a whole number, session or off");
 const HISTORY: Rule = ("history", "subagents may inherit the whole conversation");
 const WORKFLOW: Rule = ("workflow", "the workflow tool may run");
 const REQUEST: Rule = ("request", "asks for subagents or permits them");
 const REFUSAL: Rule = ("refusal", "forbids subagents");
-const PARTIAL: Rule = (
-    "partial-refusal",
-    "keeps subagents from part of the work only",
-);
+const PARTIAL: Rule = ("partial-refusal", "keeps subagents from part of the work only");
 const LIMIT: Rule = ("count", "states how many subagents");
 const RETRACTION: Rule = ("retraction", "takes back the earlier request");
 
@@ -86,12 +77,8 @@ impl<'a> Tally<'a> {
             Zone::Pasted => ("pasted", "pasted logs, diffs and documents do not count"),
             Zone::Tagged => ("in-tags", "text inside tags is not the user's own"),
         };
-        let start = self
-            .prompt
-            .floor_char_boundary(at.saturating_sub(MAX_EXCERPT / 3));
-        let start = self.prompt[start..at]
-            .rfind('\n')
-            .map_or(start, |n| start + n + 1);
+        let start = self.prompt.floor_char_boundary(at.saturating_sub(MAX_EXCERPT / 3));
+        let start = self.prompt[start..at].rfind('\n').map_or(start, |n| start + n + 1);
         let end = self.prompt.floor_char_boundary(at + MAX_EXCERPT);
         let end = self.prompt[at..end].find('\n').map_or(end, |n| at + n);
         self.note(rule, start..end, false);
@@ -108,12 +95,9 @@ impl<'a> Tally<'a> {
                     }
                 }
                 Word::Correction => self.is_correcting = true,
-                word if word.is_agent() => {
-                    self.finding(clauses::judge_noun(sentence, at), sentence, at)
-                }
+                word if word.is_agent() => self.finding(clauses::judge_noun(sentence, at), sentence, at),
                 Word::Retract | Word::Yourself | Word::Not | Word::Number(_) | Word::A
-                    if self.is_open()
-                        && sentence.tokens[at].start < self.request_end + FOLLOW_UP =>
+                    if self.is_open() && sentence.tokens[at].start < self.request_end + FOLLOW_UP =>
                 {
                     self.follow_up(sentence, at);
                 }
@@ -124,24 +108,11 @@ impl<'a> Tally<'a> {
 
     pub fn finish(mut self) -> Reading {
         self.notes.sort_by_key(|note| note.span.start);
-        for Note {
-            rule: (rule, meaning),
-            span,
-            ..
-        } in self.notes
-        {
+        for Note { rule: (rule, meaning), span, .. } in self.notes {
             let words = self.prompt[span].split_whitespace();
             let spaced = words.flat_map(|word| std::iter::once(' ').chain(word.chars()));
-            let excerpt = spaced
-                .skip(1)
-                .filter(|c| !c.is_control())
-                .take(MAX_EXCERPT)
-                .collect();
-            let evidence = Evidence {
-                rule,
-                excerpt,
-                meaning,
-            };
+            let excerpt = spaced.skip(1).filter(|c| !c.is_control()).take(MAX_EXCERPT).collect();
+            let evidence = Evidence { rule, excerpt, meaning };
             if !self.reading.evidence.contains(&evidence) {
                 self.reading.evidence.push(evidence);
             }
@@ -212,9 +183,7 @@ impl<'a> Tally<'a> {
                 let is_same_sentence = sentence.tokens[at].start < self.request_end;
                 let count = match (self.reading.children, count) {
                     (Some(_), Some(count)) if self.is_correcting => Some(count),
-                    (Some(earlier), Some(count))
-                        if adds || is_same_sentence && earlier == 1 && count == 1 =>
-                    {
+                    (Some(earlier), Some(count)) if adds || is_same_sentence && earlier == 1 && count == 1 => {
                         Some(earlier.saturating_add(count))
                     }
                     // "Use three subagents. Have one subagent check…" picks one of the three.
@@ -229,26 +198,21 @@ impl<'a> Tally<'a> {
                 self.open(Stance::Requested, sentence);
                 REQUEST
             }
-            Finding::Refusal { is_partial: true } if self.is_open() && !self.is_correcting => {
-                PARTIAL
-            }
+            Finding::Refusal { is_partial: true } if self.is_open() && !self.is_correcting => PARTIAL,
             Finding::Refusal { .. } => {
                 self.close();
                 REFUSAL
             }
             Finding::Miss(miss) => {
                 // Beside a marker, a bare "three subagents" needs no verb.
-                let is_beside_request =
-                    self.is_open() && sentence.tokens[at].start < self.request_end;
+                let is_beside_request = self.is_open() && sentence.tokens[at].start < self.request_end;
                 if miss == Miss::Mention
                     && is_beside_request
                     && self.reading.children.is_none()
                     && sentence.word(at).is_agent()
                 {
                     let phrase = Phrase::around(sentence, at);
-                    if sentence.before(phrase.start).ends_clause()
-                        || sentence.before(phrase.start) == Word::With
-                    {
+                    if sentence.before(phrase.start).ends_clause() || sentence.before(phrase.start) == Word::With {
                         self.count(phrase.total(sentence));
                     }
                 }
@@ -263,9 +227,8 @@ impl<'a> Tally<'a> {
 
     /// Reads what amends a request without naming subagents: "at most two", "never mind".
     fn follow_up(&mut self, sentence: &Sentence, at: usize) {
-        let next = sentence.word(sentence.skip(at + 1, |word| {
-            matches!(word, Word::Filler | Word::Please | Word::Helper)
-        }));
+        let next =
+            sentence.word(sentence.skip(at + 1, |word| matches!(word, Word::Filler | Word::Please | Word::Helper)));
         let is_complete = next.is_pause() || next == Word::But;
         let count = match sentence.word(at) {
             Word::Number(count) => count,
@@ -273,11 +236,7 @@ impl<'a> Tally<'a> {
             word => {
                 let retracts = match word {
                     Word::Retract => is_complete || next == Word::Yourself,
-                    Word::Not => {
-                        self.is_correcting
-                            && next == Word::Stop
-                            && sentence.before(at).ends_clause()
-                    }
+                    Word::Not => self.is_correcting && next == Word::Stop && sentence.before(at).ends_clause(),
                     _ => self.is_correcting,
                 };
                 if retracts {
@@ -293,17 +252,9 @@ impl<'a> Tally<'a> {
             || next == Word::AtMost
             || lead(|word| word == Word::MoreThan) && lead(|word| word == Word::Not);
         let is_about_work = lead(|word| {
-            word.is_nominal()
-                || matches!(
-                    word,
-                    Word::Task | Word::Build | Word::Say | Word::In | Word::For
-                )
+            word.is_nominal() || matches!(word, Word::Task | Word::Build | Word::Say | Word::In | Word::For)
         });
-        if count > 0
-            && (is_complete || next == Word::AtMost)
-            && !is_about_work
-            && (is_limit || self.is_correcting)
-        {
+        if count > 0 && (is_complete || next == Word::AtMost) && !is_about_work && (is_limit || self.is_correcting) {
             self.count(Some(count));
             self.note(LIMIT, context(sentence, at), true);
         }
@@ -317,18 +268,11 @@ impl<'a> Tally<'a> {
 
     /// Keeps a note. Once the list is full, one that decides displaces a near miss or a repeat.
     fn note(&mut self, rule: Rule, span: Range<usize>, decides: bool) {
-        let note = Note {
-            rule,
-            span,
-            decides,
-        };
+        let note = Note { rule, span, decides };
         if self.has_room() {
             self.notes.push(note);
         } else if decides {
-            let spare = self
-                .notes
-                .iter()
-                .rposition(|old| !old.decides || old.rule.0 == rule.0);
+            let spare = self.notes.iter().rposition(|old| !old.decides || old.rule.0 == rule.0);
             self.notes[spare.unwrap_or(0)] = note;
         }
     }
@@ -348,12 +292,8 @@ fn explain(miss: Miss) -> Rule {
 /// The words around the token at `at`, within its sentence.
 fn context(sentence: &Sentence, at: usize) -> Range<usize> {
     let tokens = sentence.tokens;
-    let first = tokens[..at]
-        .iter()
-        .rev()
-        .take(6)
-        .take_while(|token| tokens[at].start - token.start < MAX_EXCERPT / 2)
-        .count();
+    let first =
+        tokens[..at].iter().rev().take(6).take_while(|token| tokens[at].start - token.start < MAX_EXCERPT / 2).count();
     let last = (at + 5).min(tokens.len() - 1);
     tokens[at - first].start..tokens[last].end
 }

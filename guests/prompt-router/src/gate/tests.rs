@@ -39,26 +39,17 @@ fn mode(reading: &Reading) -> &'static str {
 }
 
 fn decision(prompt: &str) -> Reading {
-    Reading {
-        evidence: Vec::new(),
-        ..read(prompt)
-    }
+    Reading { evidence: Vec::new(), ..read(prompt) }
 }
 
 fn rules(prompt: &str) -> Vec<&'static str> {
-    read(prompt)
-        .evidence
-        .iter()
-        .map(|evidence| evidence.rule)
-        .collect()
+    read(prompt).evidence.iter().map(|evidence| evidence.rule).collect()
 }
 
 /// Fails with every case that `is_right` rejects, not only the first.
 fn check(is_right: impl Fn(&Case) -> bool) {
     let wrong = cases().filter(|case| !is_right(case));
-    let wrong: Vec<_> = wrong
-        .map(|case| format!("{}: {:?}", case.id, case.prompt))
-        .collect();
+    let wrong: Vec<_> = wrong.map(|case| format!("{}: {:?}", case.id, case.prompt)).collect();
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
 
@@ -77,9 +68,7 @@ fn every_case_reads_as_labelled() {
             && reading.children == case.children
             && reading.session == case.session
             && (reading.history, reading.workflow) == (case.history, case.workflow)
-            && case
-                .refused
-                .is_none_or(|refused| refused == (reading.stance == Stance::Refused))
+            && case.refused.is_none_or(|refused| refused == (reading.stance == Stance::Refused))
     });
 }
 
@@ -97,17 +86,8 @@ fn line_ends_and_a_byte_order_mark_change_nothing() {
 #[test]
 fn typography_changes_nothing() {
     check_unchanged(|prompt| prompt.replace('\'', "’"));
-    check_unchanged(|prompt| {
-        prompt
-            .replace(" sub", "\u{a0}sub")
-            .replace("use ", "use\u{a0}")
-    });
-    check_unchanged(|prompt| {
-        prompt
-            .replace('é', "e\u{301}")
-            .replace('è', "e\u{300}")
-            .replace('ù', "u")
-    });
+    check_unchanged(|prompt| prompt.replace(" sub", "\u{a0}sub").replace("use ", "use\u{a0}"));
+    check_unchanged(|prompt| prompt.replace('é', "e\u{301}").replace('è', "e\u{300}").replace('ù', "u"));
     check_unchanged(|prompt| prompt.replace(" subagent", " sub-agent"));
     check_unchanged(|prompt| prompt.replace(" subagent", " sub agent"));
     check_unchanged(|prompt| prompt.replace(" subagents ", " **subagents** "));
@@ -118,10 +98,7 @@ fn a_wrapped_line_changes_nothing() {
     check_unchanged(|prompt| {
         let is_plain = !prompt.contains(['\n', ':', '[', '<']);
         if is_plain {
-            prompt
-                .replace(" to ", " to\n")
-                .replace("n't ", "n't\n")
-                .replace(" subagent", "\nsubagent")
+            prompt.replace(" to ", " to\n").replace("n't ", "n't\n").replace(" subagent", "\nsubagent")
         } else {
             prompt.to_owned()
         }
@@ -144,31 +121,13 @@ fn nothing_counts_in_a_fence_a_block_quote_or_a_notification() {
 
 #[test]
 fn a_request_is_found_anywhere_in_a_long_paste() {
-    for filler in [
-        "12:00:01 agent started\n",
-        "The user agent is logged. ",
-        "agent ",
-        "数据很多",
-    ] {
+    for filler in ["12:00:01 agent started\n", "The user agent is logged. ", "agent ", "数据很多"] {
         let paste = filler.repeat(2000);
         let request = "\n\nUse two subagents to read this.\n\n";
-        for parts in [
-            [request, &paste, &paste],
-            [&paste, request, &paste],
-            [&paste, &paste, request],
-        ] {
+        for parts in [[request, &paste, &paste], [&paste, request, &paste], [&paste, &paste, request]] {
             let reading = read(&parts.concat());
-            assert_eq!(
-                (reading.stance, reading.children),
-                (Stance::Requested, Some(2)),
-                "{filler}"
-            );
-            assert!(
-                reading
-                    .evidence
-                    .iter()
-                    .any(|evidence| evidence.rule == "request")
-            );
+            assert_eq!((reading.stance, reading.children), (Stance::Requested, Some(2)), "{filler}");
+            assert!(reading.evidence.iter().any(|evidence| evidence.rule == "request"));
         }
     }
 }
@@ -177,11 +136,7 @@ fn a_request_is_found_anywhere_in_a_long_paste() {
 fn a_negation_survives_the_cut_in_a_run_on_sentence() {
     for length in 100..340 {
         let prompt = format!("{}but do not ever use subagents", "x ".repeat(length));
-        assert_eq!(
-            read(&prompt).stance,
-            Stance::Refused,
-            "after {length} words"
-        );
+        assert_eq!(read(&prompt).stance, Stance::Refused, "after {length} words");
     }
 }
 
@@ -191,18 +146,9 @@ fn evidence_says_why() {
     assert_eq!(rules("+agents=lots"), ["bad-marker"]);
     assert_eq!(rules("don't use +agents"), ["negated"]);
     assert_eq!(rules("what does +agents do?"), ["question"]);
-    assert_eq!(
-        rules("drop \"use subagents\" and `+agents`"),
-        ["quoted", "in-code"]
-    );
-    assert_eq!(
-        rules("Use a subagent. Never mind."),
-        ["request", "retraction"]
-    );
-    assert_eq!(
-        read("Fix it. Use a\n  subagent.").evidence[0].excerpt,
-        "Use a subagent."
-    );
+    assert_eq!(rules("drop \"use subagents\" and `+agents`"), ["quoted", "in-code"]);
+    assert_eq!(rules("Use a subagent. Never mind."), ["request", "retraction"]);
+    assert_eq!(read("Fix it. Use a\n  subagent.").evidence[0].excerpt, "Use a subagent.");
 }
 
 /// Pieces that steer the scanner and the rules, to be shuffled.

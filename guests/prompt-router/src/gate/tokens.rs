@@ -48,11 +48,7 @@ impl Token {
             (None, Some(word)) => (word, Language::Italian),
             (None, None) => (entry.chinese().unwrap_or(Word::Other), Language::Chinese),
         };
-        Self {
-            in_italian: entry.italian().unwrap_or(word),
-            language,
-            ..Self::plain(word, span)
-        }
+        Self { in_italian: entry.italian().unwrap_or(word), language, ..Self::plain(word, span) }
     }
 }
 
@@ -78,10 +74,7 @@ impl Iterator for Tokens<'_> {
             };
             if let Some(token) = token {
                 self.at = token.end;
-                return Some(Token {
-                    starts_line,
-                    ..token
-                });
+                return Some(Token { starts_line, ..token });
             }
             starts_line |= letter == '\n';
             self.at += letter.len_utf8();
@@ -91,10 +84,7 @@ impl Iterator for Tokens<'_> {
 
 impl<'a> Tokens<'a> {
     pub fn new(prompt: &'a str, range: Range<usize>) -> Self {
-        Self {
-            text: &prompt[..range.end],
-            at: range.start,
-        }
+        Self { text: &prompt[..range.end], at: range.start }
     }
 
     #[inline]
@@ -122,9 +112,7 @@ impl<'a> Tokens<'a> {
             }
             '.' | '!' | ';' | '。' | '！' | '；' | '…' => Word::Stop,
             '?' | '？' => Word::Question,
-            ',' | '，' | '、' | '(' | ')' | '（' | '）' | '—' | '–' | '-' | '→' => {
-                Word::Comma
-            }
+            ',' | '，' | '、' | '(' | ')' | '（' | '）' | '—' | '–' | '-' | '→' => Word::Comma,
             ':' | '：' => Word::Colon,
             '=' | '|' | '{' | '}' | '<' | '>' => Word::Symbol,
             '&' if self.char_at(end) == Some('&') => {
@@ -210,31 +198,22 @@ impl<'a> Tokens<'a> {
         }
         let token = match longest {
             // The one place where an accent tells two listed words apart: "è" is not "e".
-            Some((_, end)) if ACCENTED_E.contains(&&self.text[start..end]) => Token {
-                language: Language::Italian,
-                ..Token::plain(Word::Is, start..end)
-            },
+            Some((_, end)) if ACCENTED_E.contains(&&self.text[start..end]) => {
+                Token { language: Language::Italian, ..Token::plain(Word::Is, start..end) }
+            }
             Some((entry, end)) => Token::listed(entry, start..end),
             None => self.unlisted(start..first_end),
         };
-        if self.text.as_bytes()[token.end - 1].is_ascii() {
-            self.compound(token)
-        } else {
-            token
-        }
+        if self.text.as_bytes()[token.end - 1].is_ascii() { self.compound(token) } else { token }
     }
 
     fn unlisted(&self, span: Range<usize>) -> Token {
         let text = &self.text[span.clone()];
         if text.starts_with(is_han) {
-            return Token {
-                language: Language::Chinese,
-                ..Token::plain(Word::Other, span)
-            };
+            return Token { language: Language::Chinese, ..Token::plain(Word::Other, span) };
         }
         let ends = |suffix: &str| {
-            text.len() > suffix.len() + 2
-                && starts_with_folded(&text.as_bytes()[text.len() - suffix.len()..], suffix)
+            text.len() > suffix.len() + 2 && starts_with_folded(&text.as_bytes()[text.len() - suffix.len()..], suffix)
         };
         let word = match markers::number(text) {
             Some(number) => Word::Number(number),

@@ -130,10 +130,7 @@ impl Word {
     /// Whether a sentence with this word can change the reading.
     pub fn bears_on_gate(self) -> bool {
         self.is_agent()
-            || matches!(
-                self,
-                Marker | Delegate | Correction | Retract | Yourself | AtMost | MoreThan | Number(_)
-            )
+            || matches!(self, Marker | Delegate | Correction | Retract | Yourself | AtMost | MoreThan | Number(_))
     }
 
     pub fn is_pause(self) -> bool {
@@ -146,35 +143,22 @@ impl Word {
 
     /// Whether this can be the verb of a command to do some work.
     pub fn is_work(self) -> bool {
-        matches!(
-            self,
-            Task | Build | Create | Hand | Delegate | Use | Cause | Do
-        )
+        matches!(self, Task | Build | Create | Hand | Delegate | Use | Cause | Do)
     }
 
     /// Whether this is, or may be, an ordinary noun.
     pub fn is_nominal(self) -> bool {
-        matches!(
-            self,
-            Other | Name | Quoted | Artefact | Text | Trouble | Unrelated | Helper
-        )
+        matches!(self, Other | Name | Quoted | Artefact | Text | Trouble | Unrelated | Helper)
     }
 
     pub fn may_end_line(self) -> bool {
         self.is_nominal()
             || self.is_agent()
-            || matches!(
-                self,
-                It | The | Task | Past | Gerund | Marker | Yourself | Number(_)
-            )
+            || matches!(self, It | The | Task | Past | Gerund | Marker | Yourself | Number(_))
             || matches!(self, Allowed | Opinion | Symbol)
     }
 
     pub fn may_start_line(self) -> bool {
-        self.is_work()
-            || matches!(
-                self,
-                Please | Suggest | Not | Can | You | I | Marker | Wh | If | Want
-            )
+        self.is_work() || matches!(self, Please | Suggest | Not | Can | You | I | Marker | Wh | If | Want)
     }
 }

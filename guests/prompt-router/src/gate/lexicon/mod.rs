@@ -50,11 +50,7 @@ pub struct Entry {
 }
 
 impl Entry {
-    const VACANT: Self = Self {
-        fingerprint: 0,
-        rows: [0; 3],
-        continues: false,
-    };
+    const VACANT: Self = Self { fingerprint: 0, rows: [0; 3], continues: false };
 
     pub fn is_word(self) -> bool {
         self.rows != [0; 3]
@@ -133,11 +129,7 @@ const fn insert_row(table: &mut [Entry; SLOTS], list: usize, row: usize) {
             continue;
         }
         key = key.with(letter);
-        let next = if at < bytes.len() {
-            decode(bytes, at).0
-        } else {
-            ' '
-        };
+        let next = if at < bytes.len() { decode(bytes, at).0 } else { ' ' };
         if next == ' ' || next == '_' || is_han(letter) || is_han(next) {
             key = key.end_unit();
             let entry = &mut table[slot(table, key)];
@@ -158,9 +150,7 @@ const fn decode(bytes: &[u8], at: usize) -> (char, usize) {
     if bytes[at].is_ascii() {
         return (bytes[at] as char, 1);
     }
-    let code = (bytes[at] as u32 & 0x0f) << 12
-        | (bytes[at + 1] as u32 & 0x3f) << 6
-        | bytes[at + 2] as u32 & 0x3f;
+    let code = (bytes[at] as u32 & 0x0f) << 12 | (bytes[at + 1] as u32 & 0x3f) << 6 | bytes[at + 2] as u32 & 0x3f;
     match char::from_u32(code) {
         Some(letter) if is_han(letter) => (letter, 3),
         _ => panic!("a list holds a letter that is neither ASCII nor Han"),

@@ -1,0 +1,204 @@
+//! From a payload to events.
+
+use subwarden_sdk::transcript::Transcript;
+use subwarden_sdk::{
+    Actor, ChildStart, CompactionStage, Ending, Event, EventBody, Failure, Message, Prompt, PromptOrigin, Recipient,
+    Report, Route, SessionSource, ToolCall, ToolResult, TurnEnd, fingerprint,
+};
+
+use crate::payload::{Hook, Payload};
+use crate::tools::{AgentResult, Arguments, Tool};
+use crate::tree::{OpenCall, Stage, Tree};
+use crate::{rollout, spawn};
+
+pub fn events(payload: &Payload, tree: &mut Tree) -> Result<Vec<Event>, Failure> {
+    let Some(hook) = payload.hook()? else { return Ok(Vec::new()) };
+    let mut decoder =
+        Decoder { payload, root: payload.session()?, agent: payload.agent_id.name(), tree, events: Vec::new() };
+    decoder.meet_actor(hook);
+    let body = decoder.body(hook);
+    let actor = decoder.actor();
+    decoder.events.extend(body.map(|body| Event { actor, body }));
+    Ok(decoder.events)
+}
+
+struct Decoder<'a> {
+    payload: &'a Payload<'a>,
+    root: String,
+    /// The acting child. None for the root.
+    agent: Option<String>,
+    tree: &'a mut Tree,
+    /// What is found out on the way, which precedes the payload's own event.
+    events: Vec<Event>,
+}
+
+impl Decoder<'_> {
+    fn meet_actor(&mut self, hook: Hook) {
+        let Some(id) = &self.agent else { return };
+        let payload = self.payload;
+        let own_rollout =
+            if hook == Hook::SubagentStop { payload.agent_transcript_path } else { payload.transcript_path };
+        self.tree.meet(id, payload.agent_type.name(), rollout::sandbox_path(own_rollout), &self.root);
+        self.events.extend(self.tree.link());
+    }
+
+    fn actor(&mut self) -> Actor {
+        match self.agent.as_deref().and_then(|id| self.tree.member(id)) {
+            Some(member) => Actor::Child(member.child.clone()),
+            None if self.payload.is_internal_thread() => Actor::Unknown,
+            None => Actor::Root,
+        }
+    }
+
+    fn catch_up(&mut self) {
+        self.events.extend(self.tree.catch_up());
+    }
+
+    fn body(&mut self, hook: Hook) -> Option<EventBody> {
+        let payload = self.payload;
+        if matches!(hook, Hook::Stop | Hook::Interrupt | Hook::SessionEnd) {
+            self.catch_up();
+        }
+        Some(match hook {
+            Hook::SessionStart => EventBody::SessionStarted(self.session_source()),
+            Hook::SessionEnd => EventBody::SessionEnded,
+            Hook::UserPromptSubmit => EventBody::Prompt(self.prompt()),
+            Hook::Stop => EventBody::TurnEnded(TurnEnd::Completed),
+            Hook::Interrupt => EventBody::TurnEnded(TurnEnd::Interrupted),
+            Hook::PreCompact => EventBody::Compaction(CompactionStage::Before),
+            Hook::PostCompact => EventBody::Compaction(CompactionStage::After),
+            Hook::PreToolUse => self.before_tool(),
+            Hook::PostToolUse => self.after_tool()?,
+            Hook::SubagentStart => {
+                let child = self.tree.member(self.agent.as_deref()?)?.child.clone();
+                EventBody::ChildStarted(ChildStart { child, route: Route::Direct, model: payload.model.name() })
+            }
+            Hook::SubagentStop => {
+                let report = Report {
+                    text: payload.last_assistant_message.text(),
+                    pending: true,
+                    resubmitted: payload.stop_hook_active.get().unwrap_or(false),
+                };
+                self.tree.member(self.agent.as_deref()?)?.end(Ending::Completed(report), payload.turn_id.name()).body
+            }
+        })
+    }
+
+    fn session_source(&mut self) -> SessionSource {
+        let source = match self.payload.source.text().as_deref() {
+            Some("resume") => SessionSource::Resumed,
+            Some("fork") => SessionSource::Forked,
+            Some("compact") => SessionSource::Compacted,
+            _ => SessionSource::Fresh,
+        };
+        self.tree.has_unseen_turns |= source != SessionSource::Fresh && self.tree.turns == 0;
+        source
+    }
+
+    fn prompt(&mut self) -> Prompt {
+        let text = self.payload.prompt.text().unwrap_or_default();
+        let relayed = self.tree.relayed.iter().position(|&sent| sent == fingerprint(&text));
+        if self.agent.is_some() || relayed.map(|at| self.tree.relayed.remove(at)).is_some() {
+            return Prompt::written_by(PromptOrigin::Agent, text);
+        }
+        if self.payload.is_internal_thread() || text.trim_start().starts_with("<subagent_notification>") {
+            return Prompt::written_by(PromptOrigin::Client, text);
+        }
+        let turn = self.payload.turn_id.name();
+        let starts_turn = turn.is_none() || turn != self.tree.turn_id;
+        if starts_turn {
+            self.catch_up();
+            self.tree.forget_unanswered();
+            self.tree.turn_id = turn;
+            self.tree.turns += 1;
+        }
+        Prompt::human(text, starts_turn)
+    }
+
+    fn before_tool(&mut self) -> EventBody {
+        let tool = self.payload.tool();
+        if !matches!(tool, Tool::Spawn { .. } | Tool::Message { .. }) {
+            return EventBody::ToolRequested(self.tool_call(tool));
+        }
+        self.catch_up();
+        let call = self.payload.call_id();
+        let path = rollout::sandbox_path(self.payload.transcript_path);
+        let mut transcript = path.as_deref().and_then(Transcript::open);
+        let rollout = path.map(|path| (path, transcript.as_ref().map_or(0, Transcript::end)));
+        let (body, stage) = match tool {
+            Tool::Spawn { named_as_v1 } => {
+                let turns = (!self.tree.has_unseen_turns).then_some(self.tree.turns);
+                let spawn = spawn::read(self.payload, call.clone(), named_as_v1, turns, transcript.as_mut());
+                (EventBody::Spawn(spawn), Some(Stage::Spawning))
+            }
+            _ => {
+                let (text, recipient) = self.message(matches!(tool, Tool::Message { starts_turn: true }));
+                let stage = recipient
+                    .restarts
+                    .then(|| Stage::Restarting(recipient.child.as_ref().map(|child| child.id.clone())));
+                (EventBody::Message(Message { call: call.clone(), text, recipients: vec![recipient] }), stage)
+            }
+        };
+        if let Some(stage) = stage {
+            self.tree.open(OpenCall { id: call, caller: self.agent.clone(), rollout, stage });
+        }
+        body
+    }
+
+    fn message(&mut self, starts_turn: bool) -> (Option<String>, Recipient) {
+        let arguments: Arguments = self.payload.tool_input.get().unwrap_or_default();
+        let (text, target) = (arguments.readable_message(), arguments.target.text().unwrap_or_default());
+        if Tree::is_root(&target, &self.root) {
+            self.tree.relayed.extend(text.as_deref().filter(|_| starts_turn).map(fingerprint));
+            return (text, Recipient { child: None, restarts: false });
+        }
+        let member = self.tree.addressed(&target, self.agent.as_deref());
+        let running = member.as_ref().is_some_and(|member| member.ending.is_none());
+        (text, Recipient { child: member.map(|member| member.child.clone()), restarts: starts_turn && !running })
+    }
+
+    /// A spawn or message that returns is no event: what matters is what its child does.
+    fn after_tool(&mut self) -> Option<EventBody> {
+        let (payload, tool) = (self.payload, self.payload.tool());
+        match tool {
+            Tool::Spawn { .. } | Tool::Message { .. } => {
+                self.tree.accept(&payload.call_id(), AgentResult::of(payload.tool_response).spawned());
+                self.events.extend(self.tree.link());
+                return None;
+            }
+            Tool::Status => {
+                self.catch_up();
+                for (address, cause) in AgentResult::of(payload.tool_response).failures() {
+                    self.end_if_running(&address, Ending::Failed(cause));
+                }
+            }
+            Tool::Cancel => {
+                self.catch_up();
+                let target = payload.tool_input.get::<Arguments>().and_then(|arguments| arguments.target.text());
+                self.end_if_running(&target.unwrap_or_default(), Ending::Cancelled);
+            }
+            _ => {}
+        }
+        let output = payload.tool_response.json().map(str::to_owned);
+        // A patch's output states its exit code. A shell's does not.
+        let exit_line = payload.tool_response.json().and_then(|json| json.strip_prefix("\"Exit code: "));
+        let succeeded = exit_line.filter(|_| matches!(tool, Tool::Patch)).map(|code| code.starts_with('0'));
+        Some(EventBody::ToolFinished(ToolResult { request: self.tool_call(tool), succeeded, output }))
+    }
+
+    fn end_if_running(&mut self, target: &str, ending: Ending) {
+        let running = self.tree.addressed(target, self.agent.as_deref()).filter(|member| member.ending.is_none());
+        self.events.extend(running.map(|member| member.end(ending, None)));
+    }
+
+    fn tool_call(&self, tool: Tool) -> ToolCall {
+        let payload = self.payload;
+        ToolCall {
+            call: payload.call_id(),
+            name: payload.tool_name.text().unwrap_or_default(),
+            action: tool.action(&payload.tool_input.get().unwrap_or_default()),
+            cwd: payload.cwd.name(),
+            input: payload.tool_input.json().unwrap_or("{}").into(),
+        }
+    }
+}

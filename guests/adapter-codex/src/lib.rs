@@ -1,0 +1,85 @@
+//! Connects Subwarden to the Codex CLI, multi-agent v1 and v2.
+
+mod decode;
+mod encode;
+mod payload;
+mod rollout;
+mod settings;
+mod setup;
+mod spawn;
+mod tools;
+mod tree;
+
+use subwarden_sdk::{
+    Adapter, Capability, Check, Control, Decoding, Failure, Folder, HookCommand, HookConfig, Location, Outcome,
+    Profile, Request, Strength,
+};
+
+use payload::Payload;
+use tree::Tree;
+
+subwarden_sdk::export_adapter!(Codex, "../manifest.toml");
+
+pub struct Codex;
+
+impl Adapter for Codex {
+    type State = Tree;
+
+    fn describe() -> Profile {
+        use Strength::{Absent, Advised, Enforced};
+        Profile {
+            capabilities: [
+                (Control::Spawn, Enforced, ""),
+                (Control::Nesting, Enforced, ""),
+                (Control::History, Enforced, ""),
+                (
+                    Control::Retry,
+                    Enforced,
+                    "With --ephemeral there are no transcripts, and a failure is seen only if a tool reports it.",
+                ),
+                (Control::TaskMessage, Advised, "Only on multi-agent v1: v2 encrypts the message."),
+                (Control::FollowUp, Enforced, ""),
+                (Control::ToolUse, Enforced, "Input written into a running shell fires no hook."),
+                (Control::ReportRework, Enforced, ""),
+                (Control::ReportReplacement, Absent, ""),
+            ]
+            .map(|(control, strength, note)| Capability::new(control, strength, note))
+            .into(),
+            max_context_bytes: 10_000,
+            // Which version a model uses is not in the prompt's payload.
+            isolation_advice: Some(
+                r#"`fork_turns: "none"` (if your tool has `fork_context` instead, leave that false)"#.into(),
+            ),
+            instruction_files: vec!["AGENTS.md".into(), "AGENTS.override.md".into()],
+            extensions: Vec::new(),
+        }
+    }
+
+    fn locate(request: &Request) -> Result<Option<Location>, Failure> {
+        let payload: Payload = request.parse()?;
+        // A Codex that gains events must not make an older hook complain.
+        let Some(kind) = payload.kind()? else { return Ok(None) };
+        Ok(Some(Location {
+            session: payload.session()?,
+            aliases: Vec::new(),
+            cwd: payload.cwd.name(),
+            kind: Some(kind),
+        }))
+    }
+
+    fn decode(request: &Request, tree: &mut Tree) -> Result<Decoding, Failure> {
+        Ok(Decoding { events: decode::events(&request.parse()?, tree)?, aliases: Vec::new() })
+    }
+
+    fn encode(request: &Request, outcome: &Outcome, tree: &mut Tree) -> Result<Option<String>, Failure> {
+        encode::reply(&request.parse()?, outcome, tree)
+    }
+
+    fn generate(command: &HookCommand, fragment: bool) -> Result<HookConfig, Failure> {
+        setup::generate(command, fragment)
+    }
+
+    fn check_config(folders: &[Folder]) -> Vec<Check> {
+        vec![setup::check_hooks_enabled(folders)]
+    }
+}

@@ -1,0 +1,74 @@
+//! What a `spawn_agent` call will really start.
+
+use subwarden_sdk::transcript::Transcript;
+use subwarden_sdk::{Effort, History, ModelChoice, Route, Spawn};
+
+use crate::payload::Payload;
+use crate::rollout;
+use crate::settings::Settings;
+use crate::tools::Arguments;
+
+/// `turns` is the length of the caller's conversation, where that is known.
+pub fn read(
+    payload: &Payload,
+    call: String,
+    named_as_v1: bool,
+    turns: Option<u32>,
+    caller: Option<&mut Transcript>,
+) -> Spawn {
+    let arguments: Arguments = payload.tool_input.get().unwrap_or_default();
+    // With an empty namespace v2's tool has v1's name, but never its arguments.
+    let is_v1 = named_as_v1 && arguments.task_name.json().is_none() && arguments.fork_turns.json().is_none();
+    let (history, advice) = match is_v1 {
+        true => (v1_history(&arguments), "`fork_context: false`"),
+        false => (v2_history(&arguments, turns), r#"`fork_turns: "none"`"#),
+    };
+
+    let settings = Settings::read();
+    let role_name = arguments.agent_type.name();
+    let role = role_name.as_deref().and_then(|name| settings.role(name.trim())).unwrap_or_default();
+    let effort = role.model_reasoning_effort.or(arguments.reasoning_effort.name());
+    let default_effort = match settings.default_effort() {
+        Some(configured) => Some(Effort::from_name(configured)),
+        // A model named in the call or as the default brings its own effort. A role's does not.
+        None if effort.is_some() || arguments.model.name().is_some() || settings.default_model().is_some() => None,
+        None => caller.and_then(rollout::effort),
+    };
+    Spawn {
+        call,
+        route: Route::Direct,
+        task_name: arguments.task_name.name(),
+        role: role_name,
+        message: arguments.readable_message(),
+        history,
+        isolation_advice: Some(advice.into()),
+        model_from_role: role.model.is_some(),
+        requested: ModelChoice {
+            model: role.model.or(arguments.model.name()),
+            effort: effort.as_deref().map(Effort::from_name),
+        },
+        defaults: ModelChoice {
+            model: settings.default_model().cloned().or(payload.model.name()),
+            effort: default_effort,
+        },
+        input: payload.tool_input.json().unwrap_or("{}").into(),
+    }
+}
+
+fn v1_history(arguments: &Arguments) -> History {
+    match arguments.fork_context.json() {
+        None | Some("false") => History::Isolated,
+        Some(_) => History::Full,
+    }
+}
+
+/// Only `none` isolates. Codex accepts a number of turns but copies all of them, so a numbered
+/// fork is as long as the conversation.
+fn v2_history(arguments: &Arguments, turns: Option<u32>) -> History {
+    let asked = arguments.fork_turns.text().unwrap_or_default();
+    match (asked.trim().parse::<u32>(), turns) {
+        _ if asked.trim().eq_ignore_ascii_case("none") => History::Isolated,
+        (Ok(asked), Some(turns)) => History::Turns(asked.max(turns)),
+        _ => History::Full,
+    }
+}

@@ -1,0 +1,144 @@
+//! Codex's tools: which is which, and what their arguments and results hold.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use subwarden_sdk::json::Field;
+use subwarden_sdk::{ErrorClass, McpTool, ToolAction, patch};
+
+const V1_NAMESPACE: &str = "multi_agent_v1";
+
+pub enum Tool {
+    Spawn {
+        named_as_v1: bool,
+    },
+    Message {
+        starts_turn: bool,
+    },
+    /// Reports how children stand.
+    Status,
+    /// Stops a child.
+    Cancel,
+    Shell,
+    Patch,
+    ViewImage,
+    Mcp(McpTool),
+    Other,
+}
+
+impl Tool {
+    /// Agent tools go by their suffix: a namespace that the user can rename is glued on in front.
+    pub fn named(name: &str) -> Self {
+        let is = |suffixes: &[&str]| suffixes.iter().any(|suffix| name.ends_with(suffix));
+        if let Some((server, tool)) = name.strip_prefix("mcp__").and_then(|rest| rest.split_once("__")) {
+            return Self::Mcp(McpTool { server: server.into(), tool: tool.into() });
+        }
+        match name {
+            "Bash" => Self::Shell,
+            "apply_patch" => Self::Patch,
+            "view_image" => Self::ViewImage,
+            _ if is(&["spawn_agent"]) => {
+                Self::Spawn { named_as_v1: name == "spawn_agent" || name.starts_with(V1_NAMESPACE) }
+            }
+            _ if is(&["followup_task", "send_input"]) => Self::Message { starts_turn: true },
+            _ if is(&["send_message"]) => Self::Message { starts_turn: false },
+            _ if is(&["wait_agent", "list_agents"]) => Self::Status,
+            _ if is(&["interrupt_agent", "close_agent"]) => Self::Cancel,
+            _ => Self::Other,
+        }
+    }
+
+    pub fn action(self, arguments: &Arguments) -> ToolAction {
+        let command = || arguments.command.text().unwrap_or_default();
+        match self {
+            Self::Shell => ToolAction::Shell(command()),
+            Self::Patch => ToolAction::Write(patch::changes(&command())),
+            Self::ViewImage => ToolAction::Read(arguments.path.text().into_iter().collect()),
+            Self::Mcp(tool) => ToolAction::Mcp(tool),
+            Self::Status | Self::Cancel => ToolAction::Supervise,
+            Self::Spawn { .. } | Self::Message { .. } | Self::Other => ToolAction::Other,
+        }
+    }
+}
+
+/// The arguments that matter, of whichever tool.
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+pub struct Arguments<'a> {
+    command: Field<'a>,
+    path: Field<'a>,
+    message: Field<'a>,
+    items: Field<'a>,
+    pub target: Field<'a>,
+    pub task_name: Field<'a>,
+    pub agent_type: Field<'a>,
+    pub model: Field<'a>,
+    pub reasoning_effort: Field<'a>,
+    pub fork_turns: Field<'a>,
+    pub fork_context: Field<'a>,
+}
+
+impl Arguments<'_> {
+    /// The text for the child, unless the model's backend encrypted it.
+    pub fn readable_message(&self) -> Option<String> {
+        #[derive(Deserialize)]
+        struct Item {
+            text: Option<String>,
+        }
+        let items = || {
+            Some(self.items.get::<Vec<Item>>()?.into_iter().filter_map(|item| item.text).collect::<Vec<_>>().join("\n"))
+        };
+        self.message.text().or_else(items).filter(|text| !text.starts_with("gAAAAA"))
+    }
+}
+
+/// The result of an agent tool. Codex sends it as JSON inside a string.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct AgentResult {
+    /// A v1 spawn's child.
+    agent_id: Option<String>,
+    /// A v2 spawn's child, by its path.
+    task_name: Option<String>,
+    /// From v1 `wait_agent`.
+    status: BTreeMap<String, Status>,
+    /// From v2 `list_agents`.
+    agents: Vec<Listed>,
+}
+
+#[derive(Deserialize)]
+struct Listed {
+    agent_name: String,
+    agent_status: Status,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Status {
+    Errored { errored: String },
+    Other(serde::de::IgnoredAny),
+}
+
+impl AgentResult {
+    pub fn parse(text: &str) -> Self {
+        serde_json::from_str(text).unwrap_or_default()
+    }
+
+    pub fn of(response: Field) -> Self {
+        Self::parse(response.text().as_deref().or(response.json()).unwrap_or_default())
+    }
+
+    /// The id or path of the child that a spawn started.
+    pub fn spawned(self) -> Option<String> {
+        self.agent_id.or(self.task_name)
+    }
+
+    /// The id or path of each child that is reported dead, with the cause.
+    pub fn failures(self) -> impl Iterator<Item = (String, ErrorClass)> {
+        let listed = self.agents.into_iter().map(|agent| (agent.agent_name, agent.agent_status));
+        self.status.into_iter().chain(listed).filter_map(|(address, status)| match status {
+            Status::Errored { errored } => Some((address, ErrorClass::of(&errored))),
+            Status::Other(_) => None,
+        })
+    }
+}

@@ -1,0 +1,129 @@
+//! What the session has spent: its tasks, their attempts, and this turn's follow-ups.
+
+use serde::{Deserialize, Serialize};
+use subwarden_sdk::{Effort, Gate};
+
+/// Tasks of earlier turns that are kept, so that a late end can still be journalled.
+const MAX_PAST_TASKS: usize = 64;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Ledger {
+    turn: u32,
+    /// Numbers this turn's tasks. It never goes back, so that an id is not used twice.
+    opened: u32,
+    pub tasks: Vec<Task>,
+    /// Calls of this turn that restarted a child, once for each child.
+    pub follow_ups: Vec<String>,
+    /// Calls of this turn that started a workflow.
+    pub workflows: Vec<String>,
+    /// The gate that the model was last told of in this turn.
+    pub briefed: Option<Gate>,
+}
+
+/// One piece of delegated work. It holds one slot, however many attempts it takes.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Task {
+    pub id: String,
+    pub turn: u32,
+    pub name: Option<String>,
+    /// False for exempt roles and for children that are only audited.
+    pub counted: bool,
+    /// Never empty.
+    pub attempts: Vec<Attempt>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Attempt {
+    /// The call that made it, or the child's id where there was no call.
+    pub key: String,
+    /// The key of the attempt whose child this one restarted.
+    pub reuses: Option<String>,
+    pub model: Option<String>,
+    pub effort: Option<Effort>,
+    pub status: Status,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Running,
+    Ended,
+    Failed,
+}
+
+impl Attempt {
+    pub fn running(key: &str) -> Self {
+        Self { key: key.to_owned(), reuses: None, model: None, effort: None, status: Status::Running }
+    }
+}
+
+impl Task {
+    pub fn latest(&self) -> &Attempt {
+        self.attempts.last().expect("a task has an attempt")
+    }
+
+    pub fn retries(&self) -> u32 {
+        self.attempts.len() as u32 - 1
+    }
+
+    fn has(&self, key: &str) -> bool {
+        self.attempts.iter().any(|attempt| attempt.key == key)
+    }
+}
+
+impl Ledger {
+    /// Goes by the host's turn number, not by prompt events, so that a missed one changes nothing.
+    pub fn in_turn(mut self, turn: u32) -> Self {
+        if self.turn == turn {
+            return self;
+        }
+        self.tasks.drain(..self.tasks.len().saturating_sub(MAX_PAST_TASKS));
+        Self { turn, tasks: self.tasks, ..Self::default() }
+    }
+
+    pub fn has_seen(&self, call: &str) -> bool {
+        self.follow_ups.iter().chain(&self.workflows).any(|seen| seen == call)
+            || self.this_turn().any(|(_, task)| task.has(call))
+    }
+
+    pub fn used(&self) -> u32 {
+        self.this_turn().filter(|(_, task)| task.counted).count() as u32
+    }
+
+    /// This turn's tasks whose latest attempt failed, oldest first, with their places.
+    pub fn failures(&self) -> impl Iterator<Item = (usize, &Task)> {
+        self.this_turn().filter(|(_, task)| task.counted && task.latest().status == Status::Failed)
+    }
+
+    /// The failed task that a spawn retries. Any spawn does; its name only chooses among several.
+    pub fn retried_by(&self, name: Option<&str>) -> Option<usize> {
+        let likeness = |task: &Task| match (name, &task.name) {
+            (Some(new), Some(old)) => {
+                words(old).filter(|word| words(new).any(|other| other.eq_ignore_ascii_case(word))).count()
+            }
+            _ => 0,
+        };
+        self.failures().min_by_key(|(_, task)| std::cmp::Reverse(likeness(task))).map(|(at, _)| at)
+    }
+
+    /// The task that an attempt belongs to. The newest, in case a client reuses ids across turns.
+    pub fn task_of(&self, key: &str) -> Option<usize> {
+        self.tasks.iter().rposition(|task| task.has(key))
+    }
+
+    pub fn open_task(&mut self, name: Option<String>, counted: bool, first: Attempt) -> usize {
+        self.opened += 1;
+        let id = format!("t{}.{}", self.turn, self.opened);
+        self.tasks.push(Task { id, turn: self.turn, name, counted, attempts: vec![first] });
+        self.tasks.len() - 1
+    }
+
+    fn this_turn(&self) -> impl Iterator<Item = (usize, &Task)> {
+        self.tasks.iter().enumerate().filter(|(_, task)| task.turn == self.turn)
+    }
+}
+
+fn words(name: &str) -> impl Iterator<Item = &str> {
+    name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
+}

@@ -1,0 +1,200 @@
+//! Entering what happened in the ledger, and the journal's spawn and completion events.
+
+use serde::Serialize;
+use subwarden_sdk::{
+    Actor, Child, ChildEnd, ChildStart, Ending, ErrorClass, EventBody, Fact, History, Message, Outcome, PromptOrigin,
+    Rejection, Route, Spawn,
+};
+
+use crate::ledger::{Attempt, Ledger, Status, Task};
+use crate::{Call, rules};
+
+/// Enters an event that no policy denied.
+pub fn event(call: &Call, outcome: &Outcome, ledger: &mut Ledger) -> Vec<Fact> {
+    let fact = match &call.event.body {
+        EventBody::Prompt(prompt) if prompt.origin == PromptOrigin::Human => {
+            ledger.briefed = Some(call.session.gate.clone());
+            None
+        }
+        EventBody::Spawn(spawn) if !ledger.has_seen(&spawn.call) => Some(spawned(call, ledger, spawn)),
+        EventBody::Message(message) if !ledger.has_seen(&message.call) => return messaged(call, ledger, message),
+        EventBody::ChildStarted(start) if start.route != Route::Direct => started_uncalled(call, ledger, start),
+        EventBody::CallRejected(rejection) => rejected(ledger, rejection),
+        EventBody::ChildEnded(end) if outcome.send_back.is_none() => ended(ledger, end),
+        _ => None,
+    };
+    fact.into_iter().collect()
+}
+
+fn spawned(call: &Call, ledger: &mut Ledger, spawn: &Spawn) -> Fact {
+    if spawn.route == Route::Workflow {
+        ledger.workflows.push(spawn.call.clone());
+        return fact("workflow_start", "workflow", &serde_json::json!({ "callId": spawn.call }));
+    }
+    let attempt = Attempt {
+        model: rules::effective_model(spawn).cloned(),
+        effort: rules::effective_effort(spawn),
+        ..Attempt::running(&spawn.call)
+    };
+    let exempt = call.settings.exempts(spawn.role.as_deref());
+    let (task, rule) = match ledger.retried_by(spawn.task_name.as_deref()).filter(|_| !exempt) {
+        Some(failed) => {
+            ledger.tasks[failed].attempts.push(attempt);
+            (failed, "retry")
+        }
+        None => (
+            ledger.open_task(spawn.task_name.clone(), !exempt, attempt),
+            if exempt { "exempt-role" } else { "new-task" },
+        ),
+    };
+    let fields = Spawned {
+        task_name: spawn.task_name.as_deref(),
+        agent_role: spawn.role.as_deref(),
+        context_strategy: match spawn.history {
+            History::Isolated => "isolated",
+            History::Turns(_) => "recent-turns",
+            History::Full => "full-history",
+        },
+        requested_model_profile: spawn.requested.model.as_deref().unwrap_or("default"),
+        ..Spawned::latest_of(call, &ledger.tasks[task])
+    };
+    fact("subagent_spawn", rule, &fields)
+}
+
+fn messaged(call: &Call, ledger: &mut Ledger, message: &Message) -> Vec<Fact> {
+    let mut facts = Vec::new();
+    for recipient in rules::charged_restarts(&call.settings, message) {
+        let key = recipient.child.as_ref().map(key_of);
+        if let Some(failed) = rules::retried_by_message(ledger, recipient) {
+            let task = &mut ledger.tasks[failed];
+            let (model, effort) = (task.latest().model.clone(), task.latest().effort);
+            task.attempts.push(Attempt { model, effort, reuses: key.cloned(), ..Attempt::running(&message.call) });
+            let fields = Spawned { context_strategy: "restarted", ..Spawned::latest_of(call, task) };
+            facts.push(fact("subagent_spawn", "retry", &fields));
+        } else {
+            ledger.follow_ups.push(message.call.clone());
+            let task_id = key.and_then(|key| ledger.task_of(key)).map(|task| &ledger.tasks[task].id);
+            facts.push(fact(
+                "subagent_follow_up",
+                "follow-up",
+                &serde_json::json!({ "taskId": task_id, "callId": message.call }),
+            ));
+        }
+    }
+    facts
+}
+
+/// A child that no call announced. A workflow's children use up slots; a skill's are only recorded.
+fn started_uncalled(call: &Call, ledger: &mut Ledger, start: &ChildStart) -> Option<Fact> {
+    let key = key_of(&start.child);
+    if ledger.task_of(key).is_some() {
+        return None;
+    }
+    let counted = start.route == Route::Workflow;
+    let task = ledger.open_task(None, counted, Attempt { model: start.model.clone(), ..Attempt::running(key) });
+    let fields = Spawned {
+        parent_thread_id: start.child.parent.as_deref().unwrap_or(&call.session.id),
+        agent_role: start.child.role.as_deref(),
+        ..Spawned::latest_of(call, &ledger.tasks[task])
+    };
+    Some(fact("subagent_spawn", if counted { "workflow-child" } else { "indirect-child" }, &fields))
+}
+
+fn rejected(ledger: &mut Ledger, rejection: &Rejection) -> Option<Fact> {
+    ledger.follow_ups.retain(|call| *call != rejection.call);
+    let at = ledger.task_of(&rejection.call)?;
+    let task = &mut ledger.tasks[at];
+    let attempt = task.attempts.iter().position(|attempt| attempt.key == rejection.call)?;
+    if task.attempts[attempt].status != Status::Running {
+        return None;
+    }
+    let fact = completion(task, attempt, None, "rejected", Some(rejection.cause));
+    if matches!(rejection.cause, ErrorClass::UnsupportedModel | ErrorClass::UnsupportedEffort) {
+        // The slot stays with the task, for its retry. An effort that never ran is no baseline.
+        task.attempts[attempt].status = Status::Failed;
+        task.attempts[attempt].effort.take_if(|_| rejection.cause == ErrorClass::UnsupportedEffort);
+    } else {
+        task.attempts.remove(attempt);
+        ledger.tasks.retain(|task| !task.attempts.is_empty());
+    }
+    Some(fact)
+}
+
+fn ended(ledger: &mut Ledger, end: &ChildEnd) -> Option<Fact> {
+    let key = key_of(&end.child);
+    let at = ledger.task_of(key)?;
+    let task = &mut ledger.tasks[at];
+    let attempt =
+        task.attempts.iter().rposition(|attempt| attempt.key == *key || attempt.reuses.as_ref() == Some(key))?;
+    let (status, name, cause) = match end.ending {
+        Ending::Completed(_) => (Status::Ended, "completed", None),
+        Ending::Cancelled => (Status::Ended, "cancelled", None),
+        Ending::Failed(cause) => (Status::Failed, "failed", Some(cause)),
+    };
+    task.attempts[attempt].status = status;
+    Some(completion(task, attempt, Some(&end.child.id), name, cause))
+}
+
+fn key_of(child: &Child) -> &String {
+    child.call.as_ref().unwrap_or(&child.id)
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Spawned<'a> {
+    parent_thread_id: &'a str,
+    task_id: &'a str,
+    task_name: Option<&'a str>,
+    call_id: &'a str,
+    agent_role: Option<&'a str>,
+    activation_mode: &'static str,
+    reason: &'a str,
+    context_strategy: &'static str,
+    requested_model_profile: &'a str,
+    attempt: u32,
+    /// The `callId` of the attempt before.
+    retry_of: Option<&'a str>,
+}
+
+impl<'a> Spawned<'a> {
+    fn latest_of(call: &'a Call, task: &'a Task) -> Self {
+        Self {
+            parent_thread_id: match &call.event.actor {
+                Actor::Child(parent) => &parent.id,
+                Actor::Root | Actor::Unknown => &call.session.id,
+            },
+            task_id: &task.id,
+            task_name: task.name.as_deref(),
+            call_id: &task.latest().key,
+            agent_role: None,
+            activation_mode: call.session.gate.mode.name(),
+            reason: &call.session.gate.reason,
+            context_strategy: "unknown",
+            requested_model_profile: "default",
+            attempt: task.retries() + 1,
+            retry_of: task.attempts.iter().nth_back(1).map(|before| before.key.as_str()),
+        }
+    }
+}
+
+fn completion(task: &Task, attempt: usize, child: Option<&str>, status: &str, cause: Option<ErrorClass>) -> Fact {
+    let fields = serde_json::json!({
+        "taskId": task.id,
+        "callId": task.attempts[attempt].key,
+        "threadId": child,
+        "attempt": attempt + 1,
+        "retryOf": attempt.checked_sub(1).map(|before| &task.attempts[before].key),
+        "status": status,
+        "errorClass": cause.map(|cause| match cause {
+            ErrorClass::UnsupportedModel => "unsupported_model",
+            ErrorClass::UnsupportedEffort => "unsupported_effort",
+            ErrorClass::NativeCap => "native_cap",
+            ErrorClass::Other => "other",
+        }),
+    });
+    fact("subagent_complete", status, &fields)
+}
+
+fn fact(event: &str, rule: &str, fields: &impl Serialize) -> Fact {
+    Fact::new(event, rule, &serde_json::json!(fields))
+}

@@ -1,0 +1,79 @@
+//! The `[budget]` section, and the price tiers that it sorts models into.
+
+use glob::{MatchOptions, Pattern};
+use serde::{Deserialize, Deserializer};
+use subwarden_sdk::{Effort, Gate, GateMode};
+
+#[derive(Deserialize)]
+pub struct Settings {
+    pub mode: Mode,
+    pub max_children: u32,
+    pub max_requested_children: u32,
+    pub max_depth: u32,
+    pub max_retries: u32,
+    pub max_follow_ups: u32,
+    exempt_roles: Vec<String>,
+    pub max_model_tier: Tier,
+    #[serde(deserialize_with = "effort")]
+    pub max_effort: Effort,
+    light_models: Vec<String>,
+    standard_models: Vec<String>,
+    heavy_models: Vec<String>,
+    top_models: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    Enforce,
+    Warn,
+    Observe,
+}
+
+/// Cheapest first.
+#[derive(Clone, Copy, PartialEq, PartialOrd, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Tier {
+    Light,
+    Standard,
+    Heavy,
+    Top,
+}
+
+fn effort<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Effort, D::Error> {
+    String::deserialize(deserializer).map(|name| Effort::from_name(&name))
+}
+
+impl Settings {
+    /// How many children this turn may have.
+    pub fn limit(&self, gate: &Gate) -> u32 {
+        match (gate.mode, gate.children) {
+            (GateMode::Off, _) => 0,
+            (_, Some(stated)) => stated.min(self.max_requested_children),
+            (_, None) => self.max_children,
+        }
+    }
+
+    pub fn exempts(&self, role: Option<&str>) -> bool {
+        role.is_some_and(|role| self.exempt_roles.iter().any(|exempt| exempt.eq_ignore_ascii_case(role.trim())))
+    }
+
+    /// The cheapest tier with a matching pattern, so that a `-mini` of a dear family is light.
+    pub fn tier(&self, model: &str) -> Option<Tier> {
+        let any_case = MatchOptions { case_sensitive: false, ..MatchOptions::new() };
+        let matches =
+            |pattern: &String| Pattern::new(pattern).is_ok_and(|pattern| pattern.matches_with(model.trim(), any_case));
+        [Tier::Light, Tier::Standard, Tier::Heavy, Tier::Top]
+            .into_iter()
+            .find(|&tier| self.patterns(tier).iter().any(matches))
+    }
+
+    pub fn patterns(&self, tier: Tier) -> &[String] {
+        match tier {
+            Tier::Light => &self.light_models,
+            Tier::Standard => &self.standard_models,
+            Tier::Heavy => &self.heavy_models,
+            Tier::Top => &self.top_models,
+        }
+    }
+}

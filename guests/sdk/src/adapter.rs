@@ -1,0 +1,79 @@
+//! The trait that an adapter implements, and its link to the `adapter` world.
+
+use std::marker::PhantomData;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::bindings::adapter::exports::subwarden::plugin::hooks::{self, Decoded, Environment, Reply};
+use crate::bindings::adapter::exports::subwarden::plugin::setup;
+use crate::{Check, Event, Failure, Folder, HookCommand, HookConfig, Location, Outcome, Profile, Request, state};
+
+/// All that is particular to one client.
+pub trait Adapter {
+    /// What the adapter remembers within one session.
+    type State: Default + Serialize + DeserializeOwned;
+
+    /// What the client can do.
+    fn describe() -> Profile;
+
+    /// Finds the session. None if the call is not for this adapter.
+    fn locate(request: &Request) -> Result<Option<Location>, Failure>;
+
+    /// Translates the payload.
+    fn decode(request: &Request, state: &mut Self::State) -> Result<Decoding, Failure>;
+
+    /// Words the outcome for the client. None when there is nothing to say.
+    fn encode(request: &Request, outcome: &Outcome, state: &mut Self::State) -> Result<Option<String>, Failure>;
+
+    /// Renders the client's hook configuration.
+    fn generate(command: &HookCommand, fragment: bool) -> Result<HookConfig, Failure>;
+
+    /// Says whether the client's settings let hooks run.
+    fn check_config(folders: &[Folder]) -> Vec<Check>;
+}
+
+/// What a payload means.
+#[derive(Debug, Default)]
+pub struct Decoding {
+    /// What the adapter found out by itself, then the payload's own event.
+    pub events: Vec<Event>,
+    /// Ids by which later calls may be located in this session.
+    pub aliases: Vec<String>,
+}
+
+pub struct ExportedAdapter<A>(PhantomData<A>);
+
+impl<A: Adapter> hooks::Guest for ExportedAdapter<A> {
+    fn describe() -> Profile {
+        A::describe()
+    }
+
+    fn locate(request: Request) -> Result<Option<Location>, Failure> {
+        A::locate(&request)
+    }
+
+    fn decode(request: Request, environment: Environment) -> Result<Decoded, Failure> {
+        let stored = environment.state.as_deref();
+        let mut state = state::load(stored)?;
+        let Decoding { events, aliases } = A::decode(&request, &mut state)?;
+        Ok(Decoded { events, aliases, state: state::changed(&state, stored)? })
+    }
+
+    fn encode(request: Request, environment: Environment, outcome: Outcome) -> Result<Reply, Failure> {
+        let stored = environment.state.as_deref();
+        let mut state = state::load(stored)?;
+        let stdout = A::encode(&request, &outcome, &mut state)?.unwrap_or_default();
+        Ok(Reply { stdout, state: state::changed(&state, stored)? })
+    }
+}
+
+impl<A: Adapter> setup::Guest for ExportedAdapter<A> {
+    fn generate(command: HookCommand, fragment: bool) -> Result<HookConfig, Failure> {
+        A::generate(&command, fragment)
+    }
+
+    fn check_config(environment: Environment) -> Result<Vec<Check>, Failure> {
+        Ok(A::check_config(&environment.folders))
+    }
+}

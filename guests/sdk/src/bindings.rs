@@ -1,0 +1,28 @@
+//! The code generated from `wit/`.
+
+pub mod policy {
+    wit_bindgen::generate!({
+        path: "../../wit",
+        world: "policy",
+        pub_export_macro: true,
+        export_macro_name: "export_policy_world",
+        generate_unused_types: true,
+        additional_derives: [PartialEq, serde::Serialize, serde::Deserialize],
+    });
+}
+
+pub mod adapter {
+    wit_bindgen::generate!({
+        path: "../../wit",
+        world: "adapter",
+        pub_export_macro: true,
+        export_macro_name: "export_adapter_world",
+        additional_derives: [PartialEq],
+        with: {
+            "subwarden:plugin/base@0.1.0": crate::bindings::policy::subwarden::plugin::base,
+            "subwarden:plugin/clients@0.1.0": crate::bindings::policy::subwarden::plugin::clients,
+            "subwarden:plugin/effects@0.1.0": crate::bindings::policy::subwarden::plugin::effects,
+            "subwarden:plugin/events@0.1.0": crate::bindings::policy::subwarden::plugin::events,
+        },
+    });
+}

@@ -1,0 +1,95 @@
+//! Write a Subwarden component in Rust: a [`Policy`] or an [`Adapter`], in plain Rust that can be
+//! unit-tested natively. The types come from `wit/`, which documents each of them.
+//!
+//! ```
+//! use subwarden_sdk::{Call, Effect, EventBody, Failure, Nothing, Policy};
+//!
+//! pub struct NoReviewers;
+//!
+//! impl Policy for NoReviewers {
+//!     type Settings = Nothing;
+//!     type State = Nothing;
+//!
+//!     fn decide(call: &Call<Nothing>, _: &Nothing) -> Result<Vec<Effect>, Failure> {
+//!         Ok(match &call.event.body {
+//!             EventBody::Spawn(spawn) if spawn.role.as_deref() == Some("reviewer") => {
+//!                 vec![Effect::deny("no-reviewers", "Review it yourself.")]
+//!             }
+//!             _ => vec![],
+//!         })
+//!     }
+//! }
+//! ```
+//!
+//! [`export_policy!`] or [`export_adapter!`] then makes the crate a component.
+
+mod adapter;
+mod constructors;
+mod ids;
+pub mod json;
+pub mod patch;
+mod policy;
+mod shell;
+mod state;
+pub mod transcript;
+
+#[doc(hidden)]
+pub mod bindings;
+
+pub use adapter::{Adapter, Decoding};
+pub use bindings::adapter::exports::subwarden::plugin::hooks::{Location, Request};
+pub use bindings::adapter::exports::subwarden::plugin::setup::{Check, CheckStatus, HookCommand, HookConfig};
+pub use bindings::policy::exports::subwarden::plugin::judge::Session;
+pub use bindings::policy::subwarden::plugin::base::{Extension, Failure, Folder};
+pub use bindings::policy::subwarden::plugin::clients::{Capability, Control, Profile, Strength};
+pub use bindings::policy::subwarden::plugin::effects::{
+    Artifact, Context, Denial, Effect, Explanation, Fact, Gate, GateMode, Notice, Outcome, Rewrite,
+};
+pub use bindings::policy::subwarden::plugin::events::{
+    Actor, ChangeKind, Child, ChildEnd, ChildStart, CompactionStage, Effort, Ending, ErrorClass, Event, EventBody,
+    EventKind, FileChange, History, McpTool, Message, ModelChoice, Prompt, PromptOrigin, Recipient, Rejection, Report,
+    Route, SessionSource, Spawn, ToolAction, ToolCall, ToolResult, TurnEnd,
+};
+pub use ids::{fingerprint, fresh_id};
+pub use policy::{Call, Policy, Records};
+pub use state::Nothing;
+
+#[doc(hidden)]
+pub use {adapter::ExportedAdapter, policy::ExportedPolicy};
+
+/// Embeds a manifest, by its path from the calling file, where the host looks for it.
+#[macro_export]
+macro_rules! embed_manifest {
+    ($path:literal) => {
+        #[cfg(target_family = "wasm")]
+        #[unsafe(link_section = "subwarden-manifest")]
+        #[used]
+        static MANIFEST: [u8; include_bytes!($path).len()] = *include_bytes!($path);
+    };
+}
+
+/// Makes the crate a policy component: `export_policy!(MyPolicy, "../manifest.toml");`
+#[macro_export]
+macro_rules! export_policy {
+    ($policy:ty $(, $manifest:literal)?) => {
+        $($crate::embed_manifest!($manifest);)?
+        #[cfg(target_family = "wasm")]
+        const _: () = {
+            type Exported = $crate::ExportedPolicy<$policy>;
+            $crate::bindings::policy::export_policy_world!(Exported with_types_in $crate::bindings::policy);
+        };
+    };
+}
+
+/// Makes the crate an adapter component: `export_adapter!(MyAdapter, "../manifest.toml");`
+#[macro_export]
+macro_rules! export_adapter {
+    ($adapter:ty, $manifest:literal) => {
+        $crate::embed_manifest!($manifest);
+        #[cfg(target_family = "wasm")]
+        const _: () = {
+            type Exported = $crate::ExportedAdapter<$adapter>;
+    $crate::bindings::adapter::export_adapter_world!(Exported with_types_in $crate::bindings::adapter);
+        };
+    };
+}

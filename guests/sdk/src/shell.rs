@@ -1,0 +1,44 @@
+//! Command lines for the shells that clients run hooks in.
+
+use crate::{Failure, HookCommand};
+
+impl HookCommand {
+    /// The binary's path has a drive letter or names a network share.
+    pub fn is_for_windows(&self) -> bool {
+        !self.binary.starts_with('/')
+    }
+
+    /// The command for `sh` and `bash`.
+    pub fn posix(&self) -> String {
+        let words = std::iter::once(&self.binary).chain(&self.arguments);
+        words.map(|word| posix_word(word)).collect::<Vec<_>>().join(" ")
+    }
+
+    /// The command for a client that may hand it to either `cmd.exe` or PowerShell.
+    ///
+    /// # Errors
+    /// If the path holds a character that no quoting protects in both.
+    pub fn cmd_or_powershell(&self) -> Result<String, Failure> {
+        let Self { binary, arguments, .. } = self;
+        if let Some(bad) = binary.chars().find(|&c| "%$`\"^&!;,=“”„".contains(c) || c.is_control()) {
+            return Err(Failure::BadInput(format!(
+                "{binary} holds {bad:?}, which cannot be quoted for both cmd.exe and PowerShell; move the binary to a plainer path"
+            )));
+        }
+        let arguments = arguments.join(" ");
+        if binary.chars().all(|c| c.is_alphanumeric() || r"\/:._-".contains(c)) {
+            return Ok(format!("{binary} {arguments}"));
+        }
+        // PowerShell reads a leading quoted path as a string, and cmd.exe does not know its `&`.
+        // `call` keeps cmd.exe from stripping the quotes.
+        Ok(format!("cmd /d /c call \"{binary}\" {arguments}"))
+    }
+}
+
+/// Written out, not taken from a crate: clients tie their trust to these exact bytes.
+fn posix_word(word: &str) -> String {
+    if !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c)) {
+        return word.to_owned();
+    }
+    format!("'{}'", word.replace('\'', r"'\''"))
+}

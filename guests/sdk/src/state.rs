@@ -1,0 +1,32 @@
+//! Typed settings and state, to and from the JSON that the host stores.
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::Failure;
+
+/// The settings or state of a component that has none.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Nothing {}
+
+pub(crate) fn settings<T: DeserializeOwned>(json: &str) -> Result<T, Failure> {
+    serde_json::from_str(json).map_err(|error| Failure::BadSettings(error.to_string()))
+}
+
+pub(crate) fn load<T: DeserializeOwned + Default>(stored: Option<&str>) -> Result<T, Failure> {
+    stored.map_or_else(
+        || Ok(T::default()),
+        |json| serde_json::from_str(json).map_err(|error| Failure::BadState(error.to_string())),
+    )
+}
+
+/// The state as JSON if it differs from what is stored, which spares the host a write.
+pub(crate) fn changed<T: Serialize + Default>(state: &T, stored: Option<&str>) -> Result<Option<String>, Failure> {
+    let to_json = |state| serde_json::to_string(state).map_err(|error| Failure::Other(error.to_string()));
+    let next = to_json(state)?;
+    let same = match stored {
+        Some(json) => json == next,
+        None => to_json(&T::default())? == next,
+    };
+    Ok((!same).then_some(next))
+}

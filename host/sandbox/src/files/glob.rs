@@ -1,0 +1,109 @@
+//! Which paths a glob shows, and which folders lie on the way to them.
+
+use std::path::Path;
+use std::str::FromStr;
+
+use glob::{MatchOptions, Pattern};
+
+/// Wildcards skip names that start with a dot, so that `*` never serves `.env`.
+const OPTIONS: MatchOptions =
+    MatchOptions { case_sensitive: true, require_literal_separator: true, require_literal_leading_dot: true };
+
+/// A relative path pattern with `/` between its parts, where `**` stands for any run of folders.
+#[derive(Debug, Clone)]
+pub struct Glob(Vec<Segment>);
+
+#[derive(Debug, Clone)]
+enum Segment {
+    AnyFolders,
+    Name(Pattern),
+}
+
+impl FromStr for Glob {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let segment = |part| match part {
+            "" | "." | ".." => Err(format!("`{text}` must be a relative path without `.` or `..`")),
+            "**" => Ok(Segment::AnyFolders),
+            name => Pattern::new(name).map(Segment::Name).map_err(|error| format!("`{text}`: {}", error.msg)),
+        };
+        let mut segments = text.split('/').map(segment).collect::<Result<Vec<_>, _>>()?;
+        if let Some(Segment::AnyFolders) = segments.last() {
+            segments.push(segment("*")?);
+        }
+        Ok(Self(segments))
+    }
+}
+
+impl Glob {
+    pub(super) fn shows_file(&self, path: &Path) -> bool {
+        self.positions_after(path).contains(&self.0.len())
+    }
+
+    pub(super) fn leads_through(&self, folder: &Path) -> bool {
+        self.positions_after(folder).iter().any(|&position| position < self.0.len())
+    }
+
+    /// The segments that could come next once `path` is matched. A set, so that time stays linear.
+    fn positions_after(&self, path: &Path) -> Vec<usize> {
+        let mut positions = self.with_skips([0]);
+        for name in path {
+            let Some(name) = name.to_str() else { return Vec::new() };
+            positions = self.with_skips(positions.iter().filter_map(|&at| match self.0.get(at)? {
+                Segment::AnyFolders => (!name.starts_with('.')).then_some(at),
+                Segment::Name(pattern) => pattern.matches_with(name, OPTIONS).then_some(at + 1),
+            }));
+        }
+        positions
+    }
+
+    /// Adds the positions reached by letting `**` stand for no folder at all.
+    fn with_skips(&self, positions: impl IntoIterator<Item = usize>) -> Vec<usize> {
+        let mut all = Vec::new();
+        for mut at in positions {
+            all.push(at);
+            while let Some(Segment::AnyFolders) = self.0.get(at) {
+                at += 1;
+                all.push(at);
+            }
+        }
+        all.sort_unstable();
+        all.dedup();
+        all
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn shows_matching_files_and_the_folders_on_their_way() {
+        for (glob, path, file, folder) in [
+            ("AGENTS.md", "AGENTS.md", true, false),
+            ("AGENTS.md", "docs/AGENTS.md", false, false),
+            ("**/AGENTS.md", "AGENTS.md", true, true),
+            ("**/AGENTS.md", "a/b/AGENTS.md", true, true),
+            ("**/AGENTS.md", ".git/AGENTS.md", false, false),
+            ("*", ".env", false, false),
+            ("docs/**", "docs/a/b.txt", true, true),
+            ("docs/**", "docs/.env", false, false),
+            ("docs/**", "docs", false, true),
+            (".codex/agents/*.toml", ".codex", false, true),
+            (".codex/agents/*.toml", ".codex/agents/a.toml", true, false),
+            (".codex/agents/*.toml", ".codex/sessions", false, false),
+        ] {
+            let parsed: Glob = glob.parse().unwrap();
+            let seen = (parsed.shows_file(path.as_ref()), parsed.leads_through(path.as_ref()));
+            assert_eq!(seen, (file, folder), "{glob} on {path}");
+        }
+    }
+
+    #[test]
+    fn a_glob_cannot_leave_its_folder() {
+        for glob in ["/etc/passwd", "../x", "a/../../x", ""] {
+            assert!(glob.parse::<Glob>().is_err(), "{glob}");
+        }
+    }
+}

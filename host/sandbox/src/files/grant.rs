@@ -1,0 +1,130 @@
+//! The decision whether a path may be read, and the opening that cannot be raced.
+
+use std::fs::File;
+use std::io;
+use std::path::{Component, Path, PathBuf};
+use std::sync::OnceLock;
+
+use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
+use cap_std::ambient_authority;
+use cap_std::fs::{Dir, Metadata, OpenOptions};
+
+use super::Glob;
+
+/// Read access to the regular files of one folder that match some globs. All else in the folder
+/// looks as if it were not there.
+#[derive(Debug)]
+pub struct Grant {
+    mount: String,
+    root: PathBuf,
+    globs: Vec<Glob>,
+    links: Links,
+    /// Opened on first use, since most calls read nothing.
+    handle: OnceLock<Option<Dir>>,
+}
+
+/// What becomes of symbolic links under a grant.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Links {
+    /// A link counts as its target, which must itself be granted. For folders that strangers fill,
+    /// such as a cloned repository.
+    Confined,
+    /// A link with a granted name is followed wherever it leads. For the user's own settings,
+    /// which dotfile managers link into place.
+    Followed,
+}
+
+/// A file or folder that a grant shows.
+pub(super) struct Found {
+    /// Relative to the grant's root, with no `..`.
+    pub(super) path: PathBuf,
+    pub(super) metadata: Metadata,
+}
+
+impl Grant {
+    /// Shows the files of `root` that match `globs` to the component, under `mount`.
+    pub fn new(mount: impl Into<String>, root: impl Into<PathBuf>, globs: Vec<Glob>, links: Links) -> Self {
+        Self { mount: mount.into(), root: root.into(), globs, links, handle: OnceLock::new() }
+    }
+
+    pub(super) fn mount(&self) -> &str {
+        &self.mount
+    }
+
+    pub(super) fn find(&self, asked: &Path) -> Option<Found> {
+        // Folding `..` before touching the disk keeps `secret/../a` from revealing `secret`.
+        let asked = normalise(asked)?;
+        let (path, metadata) = match self.links {
+            Links::Confined => {
+                let root = self.handle()?;
+                let resolved = root.canonicalize(Path::new(".").join(asked)).ok()?;
+                let metadata = root.symlink_metadata(Path::new(".").join(&resolved)).ok()?;
+                (normalise(&resolved)?, metadata)
+            }
+            Links::Followed => {
+                let metadata = std::fs::metadata(self.root.join(&asked)).ok()?;
+                (asked, Metadata::from_just_metadata(metadata))
+            }
+        };
+        let shown = if metadata.is_dir() {
+            path.as_os_str().is_empty() || self.globs.iter().any(|glob| glob.leads_through(&path))
+        } else {
+            metadata.is_file() && self.globs.iter().any(|glob| glob.shows_file(&path))
+        };
+        shown.then_some(Found { path, metadata })
+    }
+
+    pub(super) fn open(&self, found: &Found) -> io::Result<File> {
+        let mut options = OpenOptions::new();
+        // Not blocking, in case the file has just been swapped for a pipe.
+        options.read(true).nonblock(true);
+        let file = match (self.links, found.path.parent(), found.path.file_name()) {
+            (Links::Confined, Some(folder), Some(name)) => {
+                self.open_folder(folder)?.open_with(name, options.follow(FollowSymlinks::No))?
+            }
+            (Links::Confined, ..) => return Err(io::ErrorKind::NotFound.into()),
+            (Links::Followed, ..) => {
+                cap_std::fs::File::open_ambient_with(self.root.join(&found.path), &options, ambient_authority())?
+            }
+        };
+        if !file.metadata()?.is_file() {
+            return Err(io::ErrorKind::NotFound.into());
+        }
+        Ok(file.into_std())
+    }
+
+    /// Every name in a folder that `find` returned. The caller passes each through `find`.
+    pub(super) fn names_in(&self, folder: &Path) -> io::Result<impl Iterator<Item = String> + Send + use<>> {
+        let entries = self.open_folder(folder)?.entries()?;
+        Ok(entries.flatten().filter_map(|entry| entry.file_name().into_string().ok()))
+    }
+
+    fn open_folder(&self, folder: &Path) -> io::Result<Dir> {
+        if self.links == Links::Followed {
+            return Dir::open_ambient_dir(self.root.join(folder), ambient_authority());
+        }
+        // The path was free of links when it was matched. One that appears since is a swap.
+        let root = self.handle().ok_or(io::ErrorKind::NotFound)?.try_clone()?;
+        folder.iter().try_fold(root, |parent, name| parent.open_dir_nofollow(name))
+    }
+
+    fn handle(&self) -> Option<&Dir> {
+        self.handle.get_or_init(|| Dir::open_ambient_dir(&self.root, ambient_authority()).ok()).as_ref()
+    }
+}
+
+/// Drops `.` and folds `..`. None if the path is absolute or climbs out.
+pub(super) fn normalise(path: &Path) -> Option<PathBuf> {
+    let mut plain = PathBuf::new();
+    for part in path.components() {
+        match part {
+            // On Windows a colon would name a drive or a hidden stream.
+            Component::Normal(name) if cfg!(windows) && name.as_encoded_bytes().contains(&b':') => return None,
+            Component::Normal(name) => plain.push(name),
+            Component::CurDir => {}
+            Component::ParentDir if plain.pop() => {}
+            _ => return None,
+        }
+    }
+    Some(plain)
+}

@@ -1,0 +1,112 @@
+//! `subwarden demo`
+
+use std::fs;
+use std::io::Write;
+
+use anyhow::{Result, bail};
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use super::{BAD, DOUBTFUL, GOOD, HEADING, QUIET, Status};
+use crate::config::USER_FILE;
+use crate::hook::Call;
+use crate::storage::journal::{Entry, Verdict};
+use crate::wit::Request;
+use crate::{Host, Places};
+
+/// The script holds the client's payloads, so that this command need know no client.
+const SCRIPT: &str = include_str!("../../../fixtures/demo/incident.toml");
+
+/// Columns at which a denial's text is wrapped.
+const WIDTH: usize = 96;
+
+/// Replay a runaway fan-out without the gate, then with it
+///
+/// It runs the real components in a temporary folder, and touches nothing of yours.
+#[derive(clap::Args)]
+pub struct Options {}
+
+#[derive(Deserialize)]
+struct Script {
+    client: String,
+    introduction: String,
+    closing: String,
+    /// Named lists of steps, which several acts can play.
+    scenes: std::collections::BTreeMap<String, Vec<Step>>,
+    acts: Vec<Act>,
+}
+
+#[derive(Deserialize)]
+struct Act {
+    title: String,
+    config: String,
+    prompt: Step,
+    scene: String,
+}
+
+#[derive(Deserialize)]
+struct Step {
+    label: String,
+    payload: Map<String, Value>,
+    /// What the client does next if the call is not denied.
+    #[serde(default)]
+    then: Vec<Map<String, Value>>,
+    /// What those payloads mean.
+    aftermath: Option<String>,
+}
+
+pub fn run(_: &Options) -> Result<Status> {
+    let script: Script = toml::from_str(SCRIPT)?;
+    let scratch = tempfile::tempdir()?;
+    let host = Host::new(Places::under(scratch.path()))?;
+    fs::create_dir_all(&host.places.config)?;
+    let mut out = anstream::stdout().lock();
+    writeln!(out, "{}", script.introduction.trim_end())?;
+
+    for act in &script.acts {
+        fs::write(host.places.config.join(USER_FILE), &act.config)?;
+        // Each act is a new session under the same id.
+        fs::create_dir_all(&host.places.state)?;
+        fs::remove_dir_all(&host.places.state)?;
+        let play = |payload| play(&host, &script.client, payload);
+        writeln!(out, "\n{HEADING}{}{HEADING:#}\n  > {}", act.title, act.prompt.label)?;
+        play(&act.prompt.payload)?;
+
+        let (steps, mut started, mut last_reason) = (&script.scenes[&act.scene], 0, None);
+        for step in steps {
+            let label = format!("{:<52}", step.label);
+            match play(&step.payload)?.into_iter().find(|entry| entry.note.verdict == Verdict::Deny) {
+                Some(Entry { note, .. }) => {
+                    writeln!(out, "  {label} {BAD}denied{BAD:#} {QUIET}({}){QUIET:#}", note.rule)?;
+                    if note.message != last_reason {
+                        let options =
+                            textwrap::Options::new(WIDTH).initial_indent("      ").subsequent_indent("      ");
+                        writeln!(
+                            out,
+                            "{QUIET}{}{QUIET:#}",
+                            textwrap::fill(note.message.as_deref().unwrap_or_default(), options)
+                        )?;
+                        last_reason = note.message;
+                    }
+                }
+                None => {
+                    started += 1;
+                    step.then.iter().try_for_each(|payload| play(payload).map(drop))?;
+                    let aftermath = step.aftermath.as_ref().map(|text| format!(", {DOUBTFUL}{text}{DOUBTFUL:#}"));
+                    writeln!(out, "  {label} {GOOD}started{GOOD:#}{}", aftermath.unwrap_or_default())?;
+                }
+            }
+        }
+        writeln!(out, "  {HEADING}{started} of {} started.{HEADING:#}", steps.len())?;
+    }
+    writeln!(out, "\n{}", script.closing.trim_end())?;
+    Ok(Status::Fine)
+}
+
+fn play(host: &Host, client: &str, payload: &Map<String, Value>) -> Result<Vec<Entry>> {
+    let answer = Call::start(host, client)?.answer(Request { payload: serde_json::to_vec(payload)?, event_name: None });
+    match answer.troubles.first() {
+        Some(trouble) => bail!("{}", trouble.message),
+        None => Ok(answer.entries),
+    }
+}

@@ -1,0 +1,208 @@
+//! `subwarden generate`
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::Serialize;
+
+use super::{Status, print_json, warn};
+use crate::components::Adapter;
+use crate::text::inert_line;
+use crate::wit::{Check, CheckStatus, HookCommand};
+use crate::{Host, Places};
+
+/// Write a client's hook configuration to a file, for you to inspect and put in place
+///
+/// It never changes the client's own files.
+///
+/// Example: subwarden generate --client codex --check-config
+#[derive(clap::Args)]
+pub struct Options {
+    /// The client, such as codex
+    #[arg(long)]
+    client: String,
+    /// The file to write, or - for standard output [default: ./CLIENT-hooks.generated.json]
+    #[arg(long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Replace that file if it exists
+    #[arg(long)]
+    force_output: bool,
+    /// Write only our entries, to merge into an existing file
+    #[arg(long)]
+    fragment: bool,
+    /// Also say whether the client's settings let hooks run
+    #[arg(long)]
+    check_config: bool,
+    /// The home folder in which to look for the client's files
+    #[arg(long, value_name = "DIR")]
+    home: Option<PathBuf>,
+    /// The path by which the client is to call us [default: this program's]
+    ///
+    /// A Windows path gives a configuration for Windows.
+    #[arg(long, value_name = "PATH")]
+    binary: Option<String>,
+    /// Print the report as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Report {
+    client: String,
+    binary: String,
+    /// None for standard output.
+    output: Option<PathBuf>,
+    fragment: bool,
+    destination: PathBuf,
+    manual_steps: Vec<String>,
+    checks: Vec<Checked>,
+    warnings: Vec<String>,
+    /// The generated text.
+    content: String,
+}
+
+#[derive(Serialize)]
+struct Checked {
+    id: String,
+    status: &'static str,
+    message: String,
+    remedy: Option<String>,
+}
+
+pub fn run(options: &Options) -> Result<Status> {
+    let mut places = Places::of_user()?;
+    if let Some(home) = &options.home {
+        places = places.with_client_homes_in(std::path::absolute(home)?);
+    }
+    let host = Host::new(places)?;
+    let config = host.config(None).strict()?;
+    host.registry.problems.iter().for_each(|why| warn(why));
+    let mut adapter = Adapter::start(&host, &options.client, Host::unhurried())?;
+    adapter.enter(None, &config);
+    let failed = || adapter.component.name().to_owned();
+
+    let binary = binary_path(options.binary.as_deref())?;
+    let command = HookCommand {
+        binary: binary.clone(),
+        arguments: ["hook", "--client", adapter.client, "--managed-by", "subwarden"].map(String::from).into(),
+        fail_closed: config.fails_closed(),
+    };
+    let generated = adapter.generate(command, options.fragment).with_context(failed)?;
+    let checks = if options.check_config { adapter.check_config().with_context(failed)? } else { Vec::new() };
+
+    let destination = adapter.home.join(&generated.destination);
+    let output = match &options.output {
+        Some(path) if path == Path::new("-") => None,
+        Some(path) => Some(std::path::absolute(path)?),
+        None => Some(std::path::absolute(format!("{}-hooks.generated.json", adapter.client))?),
+    };
+    if let Some(path) = &output {
+        write(path, &generated.text, options.force_output)?;
+    }
+
+    let place = format!("Copy or merge the generated hooks into {}.", destination.display());
+    let problems = checks.iter().filter(|check| check.status != CheckStatus::Ok);
+    let problems = problems.map(|check| format!("{} {}", check.message, check.remedy.as_deref().unwrap_or_default()));
+    let report = Report {
+        client: adapter.client.into(),
+        binary,
+        output,
+        fragment: options.fragment,
+        destination,
+        manual_steps: [place].into_iter().chain(generated.manual_steps).collect(),
+        warnings: ["Your existing hooks were neither read nor changed.".to_owned()]
+            .into_iter()
+            .chain(problems)
+            .collect(),
+        checks: checks.into_iter().map(Checked::from).collect(),
+        content: generated.text,
+    };
+    match (&report.output, options.json) {
+        (_, true) => print_json(&report)?,
+        (Some(_), false) => report.print(&mut io::stdout())?,
+        (None, false) => {
+            io::stdout().write_all(report.content.as_bytes())?;
+            report.print(&mut io::stderr())?;
+        }
+    }
+    Ok(Status::Fine)
+}
+
+fn binary_path(given: Option<&str>) -> Result<String> {
+    let path = match given {
+        // A path for another kind of machine cannot be checked here.
+        Some(given)
+            if is_windows_path(given) != cfg!(windows) && (is_windows_path(given) || given.starts_with('/')) =>
+        {
+            return Ok(given.to_owned());
+        }
+        Some(given) => std::path::absolute(given)?,
+        None => own_path()?,
+    };
+    ensure!(path.is_file(), "there is no program at {}", path.display());
+    path.into_os_string().into_string().or_else(|path| bail!("the path {} is not UTF-8", path.display()))
+}
+
+fn is_windows_path(path: &str) -> bool {
+    matches!(path.as_bytes(), [b'\\', b'\\', ..] | [b'a'..=b'z' | b'A'..=b'Z', b':', b'\\' | b'/', ..])
+}
+
+/// Our name on `PATH` if it leads here: package managers keep that link and replace its target.
+fn own_path() -> Result<PathBuf> {
+    let program = env::current_exe().context("cannot tell where this program is; pass --binary")?;
+    let real = fs::canonicalize(&program)?;
+    let name = format!("subwarden{}", env::consts::EXE_SUFFIX);
+    let folders = env::var_os("PATH").unwrap_or_default();
+    let mut candidates =
+        env::split_paths(&folders).filter(|folder| folder.is_absolute()).map(|folder| folder.join(&name));
+    Ok(candidates.find(|candidate| fs::canonicalize(candidate).is_ok_and(|target| target == real)).unwrap_or(program))
+}
+
+fn write(path: &Path, text: &str, replace: bool) -> Result<()> {
+    let attempt = || {
+        let folder = path.parent().ok_or(io::ErrorKind::IsADirectory)?;
+        fs::create_dir_all(folder)?;
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        file.write_all(text.as_bytes())?;
+        if replace { file.persist(path) } else { file.persist_noclobber(path) }.map_err(io::Error::from)
+    };
+    match attempt() {
+        Err(_) if !replace && path.symlink_metadata().is_ok() => {
+            bail!("{} exists; pass --force-output to replace it", path.display())
+        }
+        written => written.map(drop).with_context(|| format!("cannot write {}", path.display())),
+    }
+}
+
+impl From<Check> for Checked {
+    fn from(Check { id, status, message, remedy }: Check) -> Self {
+        let status = match status {
+            CheckStatus::Ok => "ok",
+            CheckStatus::Warning => "warning",
+            CheckStatus::Failure => "failure",
+        };
+        Self { id, status, message, remedy }
+    }
+}
+
+impl Report {
+    fn print(&self, out: &mut impl Write) -> io::Result<()> {
+        if let Some(path) = &self.output {
+            writeln!(out, "Wrote {}", path.display())?;
+        }
+        for check in self.checks.iter().filter(|check| check.remedy.is_none()) {
+            writeln!(out, "{}", inert_line(&check.message))?;
+        }
+        for warning in &self.warnings {
+            writeln!(out, "Warning: {}", inert_line(warning))?;
+        }
+        writeln!(out, "Next:")?;
+        for (number, step) in (1..).zip(&self.manual_steps) {
+            writeln!(out, "  {number}. {}", inert_line(step))?;
+        }
+        Ok(())
+    }
+}

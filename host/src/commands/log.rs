@@ -1,0 +1,167 @@
+//! `subwarden log`
+
+use std::collections::{HashMap, VecDeque};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use jiff::tz::TimeZone;
+use jiff::{Span, Timestamp, Zoned, civil};
+use serde_json::Value;
+
+use super::{BAD, DOUBTFUL, GOOD, QUIET, Status, warn};
+use crate::Places;
+use crate::storage::Storage;
+use crate::storage::journal::{self, Entry, Verdict};
+use crate::text::inert_line;
+
+/// Time between two looks at the journal with `--follow`.
+const FOLLOW_INTERVAL: Duration = Duration::from_millis(200);
+
+/// Show past decisions, oldest first
+///
+/// Example: subwarden log --verdict deny --since 2h
+#[derive(clap::Args)]
+pub struct Options {
+    /// Only sessions whose id starts or ends with this
+    #[arg(long, value_name = "ID")]
+    session: Option<String>,
+    /// Only this client
+    #[arg(long)]
+    client: Option<String>,
+    /// Only these verdicts
+    #[arg(long, value_delimiter = ',', ignore_case = true)]
+    verdict: Vec<Verdict>,
+    /// Only entries from this time on: 30m, 2h, 7d, 2026-03-01 or 2026-03-01T14:30
+    #[arg(long, value_name = "WHEN", value_parser = parse_time)]
+    since: Option<Timestamp>,
+    /// Only the last N entries
+    #[arg(short = 'n', long, value_name = "N")]
+    last: Option<usize>,
+    /// Go on showing entries as they are written
+    #[arg(short, long)]
+    follow: bool,
+    /// Print one JSON object a line
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(options: &Options) -> Result<Status> {
+    let places = Places::of_user()?;
+    let mut reader = Reader { storage: Storage(&places.state), offsets: HashMap::new() };
+    let mut out = io::BufWriter::new(anstream::stdout().lock());
+    let zone = TimeZone::system();
+    let mut shown = 0;
+    let mut show = |out: &mut dyn Write, entry: Entry| {
+        shown += 1;
+        if options.json { writeln!(out, "{}", serde_json::to_string(&entry)?) } else { print(out, &entry, &zone) }
+    };
+
+    let mut tail = VecDeque::new();
+    reader.read_new(options, |entry| match options.last {
+        None => show(&mut out, entry),
+        Some(last) => {
+            tail.push_back(entry);
+            tail.drain(..tail.len().saturating_sub(last));
+            Ok(())
+        }
+    })?;
+    tail.into_iter().try_for_each(|entry| show(&mut out, entry))?;
+    out.flush()?;
+    while options.follow {
+        std::thread::sleep(FOLLOW_INTERVAL);
+        reader.read_new(options, |entry| show(&mut out, entry))?;
+        out.flush()?;
+    }
+    if shown == 0 && !options.json {
+        warn(&format!("no matching entries in {}", places.state.display()));
+    }
+    Ok(Status::Fine)
+}
+
+/// Reads each whole line of the journal once.
+struct Reader<'a> {
+    storage: Storage<'a>,
+    offsets: HashMap<PathBuf, u64>,
+}
+
+impl Reader<'_> {
+    fn read_new(&mut self, options: &Options, mut each: impl FnMut(Entry) -> io::Result<()>) -> Result<()> {
+        for path in self.storage.journal_files().context("cannot list the journal")? {
+            let offset = self.offsets.entry(path.clone()).or_default();
+            let mut file = match File::open(&path) {
+                // Pruned since it was listed.
+                Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
+                opened => BufReader::new(opened.with_context(|| format!("cannot read {}", path.display()))?),
+            };
+            file.seek(SeekFrom::Start(*offset))?;
+            let (mut line, mut skipped) = (Vec::new(), 0);
+            while file.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
+                *offset += line.len() as u64;
+                match serde_json::from_slice::<Entry>(&line)
+                    .ok()
+                    .filter(|entry| entry.schema_version <= journal::VERSION)
+                {
+                    Some(entry) if options.admits(&entry) => each(entry)?,
+                    Some(_) => {}
+                    None => skipped += usize::from(!line.trim_ascii().is_empty()),
+                }
+                line.clear();
+            }
+            if skipped > 0 {
+                warn(&format!(
+                    "{}: skipped {skipped} lines that are damaged or from a newer Subwarden",
+                    path.display()
+                ));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Options {
+    fn admits(&self, entry: &Entry) -> bool {
+        let in_session =
+            |part: &String| entry.session.as_ref().is_some_and(|id| id.starts_with(part) || id.ends_with(part));
+        self.session.as_ref().is_none_or(in_session)
+            && self.client.as_ref().is_none_or(|client| client.eq_ignore_ascii_case(&entry.client))
+            && (self.verdict.is_empty() || self.verdict.contains(&entry.note.verdict))
+            && self.since.is_none_or(|since| entry.time >= since)
+    }
+}
+
+fn parse_time(text: &str) -> Result<Timestamp, String> {
+    let ago = || Zoned::now().checked_sub(text.parse::<Span>()?.abs());
+    let local = || text.parse::<civil::DateTime>()?.to_zoned(TimeZone::system());
+    text.parse()
+        .or_else(|_| ago().or_else(|_| local()).map(|time| time.timestamp()))
+        .map_err(|_: jiff::Error| "expected a length of time such as 2h, or a date such as 2026-03-01".into())
+}
+
+fn print(out: &mut dyn Write, entry: &Entry, zone: &TimeZone) -> io::Result<()> {
+    let note = &entry.note;
+    let (style, verdict) = match note.verdict {
+        Verdict::Deny => (BAD, "deny"),
+        Verdict::Error => (BAD, "error"),
+        Verdict::Warn => (DOUBTFUL, "warn"),
+        Verdict::Change => (DOUBTFUL, "change"),
+        Verdict::Advise => (GOOD, "advise"),
+        Verdict::Note => (GOOD, "note"),
+    };
+    let time = entry.time.to_zoned(zone.clone()).strftime("%Y-%m-%d %H:%M:%S");
+    // The end of an id, because ids that are ordered by time all start alike.
+    let id = entry.session.as_deref().unwrap_or("-");
+    let place = inert_line(&format!("{} {}", entry.client, &id[id.floor_char_boundary(id.len().saturating_sub(8))..]));
+    let fields = note.fields.iter().filter_map(|(name, value)| match value {
+        Value::Null | Value::Bool(false) => None,
+        _ if matches!(name.as_str(), "callId" | "threadId" | "parentThreadId") => None,
+        Value::String(text) => Some(format!("{name}={text}")),
+        other => Some(format!("{name}={other}")),
+    });
+    let what = inert_line(&[note.event.clone()].into_iter().chain(fields).collect::<Vec<_>>().join(" "));
+    let source = inert_line(&format!("{}: {}", note.component, note.rule));
+    writeln!(out, "{QUIET}{time} {place}{QUIET:#} {style}{verdict:<6}{style:#} {what} {QUIET}({source}){QUIET:#}")?;
+    note.message.iter().try_for_each(|message| writeln!(out, "    {}", inert_line(message)))
+}

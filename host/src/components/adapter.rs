@@ -1,0 +1,101 @@
+//! Calls into a running adapter.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Instant;
+
+use anyhow::Result;
+use subwarden_sandbox::{Guest, Store};
+
+use super::{Component, Fault, Roots};
+use crate::Host;
+use crate::config::Config;
+use crate::wit::{
+    self, Check, Decoded, Environment, Failure, Folder, HookCommand, HookConfig, Location, Outcome, Profile, Reply,
+    Request,
+};
+
+type World = wit::adapter::Adapter;
+
+pub struct Adapter<'h> {
+    pub component: &'h Component,
+    pub client: &'h str,
+    /// The client's home folder.
+    pub home: PathBuf,
+    guest: Guest<World>,
+    folders: Vec<Folder>,
+    settings: String,
+    deadline: Instant,
+}
+
+impl<'h> Adapter<'h> {
+    /// Starts loading the client's adapter in the background. It can read no files until [`Self::enter`].
+    ///
+    /// # Errors
+    /// If no adapter serves the client.
+    pub fn start(host: &'h Host, client: &str, deadline: Instant) -> Result<Self> {
+        let (component, role) = host.registry.adapter(client)?;
+        let limits = component.manifest.limits();
+        Ok(Self {
+            guest: host.sandbox.start(component.source.clone(), limits, |store, instance| World::new(store, instance)),
+            client: &role.client,
+            home: host.places.client_home(&role.home),
+            folders: Vec::new(),
+            settings: "{}".into(),
+            component,
+            deadline,
+        })
+    }
+
+    /// Gives the adapter its files and settings, which depend on the session that it located.
+    pub fn enter(&mut self, project: Option<&Path>, config: &Config) {
+        self.folders = self.component.grant(&self.guest, Roots { project, client_home: Some(&self.home) });
+        self.settings = config.json_for(self.component);
+    }
+
+    /// Also asks for the profile, which saves a trip to the guest's thread.
+    pub fn locate(&self, request: &Arc<Request>) -> Result<Option<(Location, Profile)>, Fault> {
+        let request = Arc::clone(request);
+        self.call(move |store, world| {
+            let hooks = world.subwarden_plugin_hooks();
+            let profile = hooks.call_describe(&mut *store)?;
+            Ok(hooks.call_locate(store, &request)?.map(|found| found.map(|location| (location, profile))))
+        })
+    }
+
+    pub fn describe(&self) -> Result<Profile, Fault> {
+        self.call(|store, world| world.subwarden_plugin_hooks().call_describe(store).map(Ok))
+    }
+
+    pub fn decode(&self, request: &Arc<Request>, state: Option<String>) -> Result<Decoded, Fault> {
+        let (request, environment) = (Arc::clone(request), self.environment(state));
+        self.call(move |store, world| world.subwarden_plugin_hooks().call_decode(store, &request, &environment))
+    }
+
+    pub fn encode(&self, request: &Arc<Request>, state: Option<String>, outcome: Outcome) -> Result<Reply, Fault> {
+        let (request, environment) = (Arc::clone(request), self.environment(state));
+        self.call(move |store, world| {
+            world.subwarden_plugin_hooks().call_encode(store, &request, &environment, &outcome)
+        })
+    }
+
+    pub fn generate(&self, command: HookCommand, fragment: bool) -> Result<HookConfig, Fault> {
+        self.call(move |store, world| world.subwarden_plugin_setup().call_generate(store, &command, fragment))
+    }
+
+    pub fn check_config(&self) -> Result<Vec<Check>, Fault> {
+        let environment = self.environment(None);
+        self.call(move |store, world| world.subwarden_plugin_setup().call_check_config(store, &environment))
+    }
+
+    fn environment(&self, state: Option<String>) -> Environment {
+        Environment { settings: self.settings.clone(), state, folders: self.folders.clone() }
+    }
+
+    fn call<T: Send + 'static>(
+        &self,
+        call: impl FnOnce(&mut Store, &World) -> wasmtime::Result<Result<T, Failure>> + Send + 'static,
+    ) -> Result<T, Fault> {
+        Fault::flatten(self.guest.call(call).wait(self.deadline))
+    }
+}

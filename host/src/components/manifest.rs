@@ -1,0 +1,165 @@
+//! What a component declares about itself, in TOML embedded in its bytes.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Deserializer, Serialize};
+use subwarden_sandbox::{Glob, Limits, Source};
+
+use crate::config::Schema;
+use crate::wit::{Effect, EventKind, NamedKind};
+
+const SECTION: &str = "subwarden-manifest";
+
+/// The most that a manifest may ask for. A few slow calls must still fit a client's timeout.
+const MAX_LIMITS: Requested = Requested { time_ms: 10_000, memory_mib: 1024, output_kib: 256 << 10 };
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Manifest {
+    pub name: String,
+    pub version: String,
+    pub description: String,
+    pub policy: Option<PolicyRole>,
+    pub adapter: Option<AdapterRole>,
+    #[serde(default)]
+    limits: Requested,
+    #[serde(default)]
+    pub read: Scopes,
+    pub settings: Option<Schema>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct PolicyRole {
+    events: Vec<NamedKind>,
+    effects: Vec<EffectKind>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct AdapterRole {
+    /// The value of `--client`.
+    pub client: String,
+    pub home: ClientHome,
+}
+
+/// Where a client keeps its files.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ClientHome {
+    /// The environment variable that moves it.
+    pub variable: Option<String>,
+    /// Its usual place, under the user's home.
+    pub default: String,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Scopes {
+    #[serde(deserialize_with = "globs")]
+    pub project: Vec<Glob>,
+    #[serde(deserialize_with = "globs")]
+    pub client_home: Vec<Glob>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Requested {
+    time_ms: u64,
+    memory_mib: usize,
+    output_kib: usize,
+}
+
+impl Default for Requested {
+    /// Seconds, not milliseconds, of time: on a busy machine a lost verdict is worse than a slow one.
+    fn default() -> Self {
+        Self { time_ms: 4_000, memory_mib: 64, output_kib: 1024 }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum EffectKind {
+    AddContext,
+    Warn,
+    RewriteInput,
+    Deny,
+    SendBack,
+    ReplaceReport,
+    SaveArtifact,
+    Journal,
+    SetGate,
+    Explain,
+    Extension,
+}
+
+impl Manifest {
+    /// # Errors
+    /// If the component has no manifest, or one that is malformed or asks for too much.
+    pub fn of(source: &Source) -> Result<Self> {
+        let manifest: Self = toml::from_slice(source.custom_section(SECTION)?).context("its manifest is malformed")?;
+        let client = manifest.adapter.as_ref().map(|adapter| &adapter.client);
+        for name in client.into_iter().chain([&manifest.name]) {
+            // Names become parts of paths and of command lines.
+            let plain = name.starts_with(|c: char| c.is_ascii_lowercase())
+                && name.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-');
+            ensure!(plain && name.len() <= 64, "{name:?} must be at most 64 lower-case letters, digits and hyphens");
+        }
+        ensure!(
+            manifest.policy.is_some() != manifest.adapter.is_some(),
+            "its manifest must have either [policy] or [adapter]"
+        );
+        let Requested { time_ms, memory_mib, output_kib } = MAX_LIMITS;
+        let asked = &manifest.limits;
+        ensure!(
+            asked.time_ms <= time_ms && asked.memory_mib <= memory_mib && asked.output_kib <= output_kib,
+            "its limits exceed time_ms = {time_ms}, memory_mib = {memory_mib} or output_kib = {output_kib}"
+        );
+        Ok(manifest)
+    }
+
+    pub fn limits(&self) -> Limits {
+        let Requested { time_ms, memory_mib, output_kib } = self.limits;
+        Limits { time: Duration::from_millis(time_ms), memory: memory_mib << 20, output: output_kib << 10 }
+    }
+
+    pub fn sees(&self, kind: EventKind) -> bool {
+        self.policy.as_ref().is_some_and(|policy| policy.events.contains(&NamedKind(kind)))
+    }
+
+    pub fn may(&self, effect: EffectKind) -> bool {
+        self.policy.as_ref().is_some_and(|policy| policy.effects.contains(&effect))
+    }
+}
+
+fn globs<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Glob>, D::Error> {
+    Vec::<String>::deserialize(deserializer)?
+        .iter()
+        .map(|glob| glob.parse().map_err(serde::de::Error::custom))
+        .collect()
+}
+
+impl EffectKind {
+    pub fn of(effect: &Effect) -> Self {
+        match effect {
+            Effect::AddContext(_) => Self::AddContext,
+            Effect::Warn(_) => Self::Warn,
+            Effect::RewriteInput(_) => Self::RewriteInput,
+            Effect::Deny(_) => Self::Deny,
+            Effect::SendBack(_) => Self::SendBack,
+            Effect::ReplaceReport(_) => Self::ReplaceReport,
+            Effect::SaveArtifact(_) => Self::SaveArtifact,
+            Effect::Journal(_) => Self::Journal,
+            Effect::SetGate(_) => Self::SetGate,
+            Effect::Explain(_) => Self::Explain,
+            Effect::Extension(_) => Self::Extension,
+        }
+    }
+}
+
+impl std::fmt::Display for EffectKind {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.serialize(formatter)
+    }
+}

@@ -1,0 +1,56 @@
+//! Calls into a running policy.
+
+use std::sync::Arc;
+
+use subwarden_sandbox::{Guest, Pending, Sandbox};
+
+use super::{Component, Roots};
+use crate::wit::{self, Effect, Environment, Event, Failure, Folder, Outcome, Session, Settlement};
+
+pub struct Policy {
+    guest: Guest<wit::policy::Policy>,
+    folders: Option<Vec<Folder>>,
+}
+
+/// All that both `decide` and `commit` are given. The event is shared, since a prompt can be large.
+#[derive(Clone)]
+pub struct Question {
+    pub event: Arc<Event>,
+    pub session: Session,
+    pub settings: String,
+    pub state: Option<String>,
+}
+
+impl Policy {
+    /// Starts loading it in the background. It can read no files until [`Self::enter`].
+    pub fn start(sandbox: &Sandbox, component: &Component) -> Self {
+        let limits = component.manifest.limits();
+        let guest = sandbox
+            .start(component.source.clone(), limits, |store, instance| wit::policy::Policy::new(store, instance));
+        Self { guest, folders: None }
+    }
+
+    /// Gives the policy its files, the first time that it is called.
+    pub fn enter(&mut self, component: &Component, roots: Roots) {
+        if self.folders.is_none() {
+            self.folders = Some(component.grant(&self.guest, roots));
+        }
+    }
+
+    pub fn decide(&self, question: Question) -> Pending<Result<Vec<Effect>, Failure>> {
+        let (event, session, environment) = self.arguments(question);
+        self.guest
+            .call(move |store, world| world.subwarden_plugin_judge().call_decide(store, &event, &session, &environment))
+    }
+
+    pub fn commit(&self, question: Question, outcome: Outcome) -> Pending<Result<Settlement, Failure>> {
+        let (event, session, environment) = self.arguments(question);
+        self.guest.call(move |store, world| {
+            world.subwarden_plugin_judge().call_commit(store, &event, &session, &environment, &outcome)
+        })
+    }
+
+    fn arguments(&self, Question { event, session, settings, state }: Question) -> (Arc<Event>, Session, Environment) {
+        (event, session, Environment { settings, state, folders: self.folders.clone().unwrap_or_default() })
+    }
+}

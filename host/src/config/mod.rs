@@ -1,0 +1,150 @@
+//! The configuration in force: the components' defaults, then the user's file, then the project's,
+//! which may only tighten.
+
+mod file;
+mod schema;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+
+pub use schema::Schema;
+
+use crate::components::Component;
+use file::Assignment;
+use schema::{Direction, Key, Value};
+
+pub const USER_FILE: &str = "config.toml";
+const PROJECT_FILE: &str = ".subwarden/config.toml";
+
+/// The host's own keys stand at the top level.
+const HOST_SECTION: &str = "";
+const ON_ERROR: &str = "on_error";
+const RETENTION_DAYS: &str = "retention_days";
+
+/// Mistakes reported for one file. More would only bury the first.
+const MAX_ERRORS: usize = 10;
+
+pub struct Config {
+    /// The keys, each holding the value in force as its `default`.
+    sections: BTreeMap<String, BTreeMap<String, Key>>,
+    /// Files that were skipped, and keys that were.
+    pub errors: Vec<String>,
+    /// What a project asked for and did not get.
+    pub ignored: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Layer {
+    User,
+    Project,
+}
+
+impl Config {
+    /// Never fails: a bad file or key is left out and noted, and the rest applies.
+    pub fn load<'a>(schemas: impl Iterator<Item = &'a Schema>, user_folder: &Path, project: Option<&Path>) -> Self {
+        let mut sections: BTreeMap<_, _> =
+            schemas.map(|schema| (schema.section.clone(), schema.keys.clone())).collect();
+        sections.insert(HOST_SECTION.into(), host_keys());
+        let mut config = Self { sections, errors: Vec::new(), ignored: Vec::new() };
+        let user_file = user_folder.join(USER_FILE);
+        config.apply(Layer::User, &user_file, file::read_own(&user_file));
+        if let Some(project) = project {
+            config.apply(Layer::Project, &project.join(PROJECT_FILE), file::read_confined(project, PROJECT_FILE));
+        }
+        config
+    }
+
+    /// For commands other than `hook`, which must go on whatever happens.
+    ///
+    /// # Errors
+    /// If any file or key was left out for a mistake.
+    pub fn strict(self) -> Result<Self> {
+        ensure!(self.errors.is_empty(), "{}", self.errors.join("\n"));
+        Ok(self)
+    }
+
+    /// A component's section as a JSON object, with every key.
+    pub fn json_for(&self, component: &Component) -> String {
+        let keys = component.manifest.settings.as_ref().and_then(|schema| self.sections.get(&schema.section));
+        let values: BTreeMap<_, _> = keys.into_iter().flatten().map(|(name, key)| (name, &key.default)).collect();
+        serde_json::json!(values).to_string()
+    }
+
+    /// A spawn is to be refused when it cannot be checked or charged.
+    pub fn fails_closed(&self) -> bool {
+        matches!(self.host_value(ON_ERROR), Value::Text(choice) if choice == "deny")
+    }
+
+    /// How long sessions and journal entries are kept. None is for ever.
+    pub fn retention(&self) -> Option<Duration> {
+        match self.host_value(RETENTION_DAYS) {
+            &Value::Count(days @ 1..) => Some(Duration::from_secs(u64::from(days) * 24 * 60 * 60)),
+            _ => None,
+        }
+    }
+
+    fn host_value(&self, key: &str) -> &Value {
+        &self.sections[HOST_SECTION][key].default
+    }
+
+    fn apply(&mut self, layer: Layer, path: &Path, assignments: Result<Vec<Assignment>, String>) {
+        let path = path.display();
+        let assignments = match assignments {
+            Ok(assignments) => assignments,
+            Err(why) => return self.errors.push(format!("{path}: {why}")),
+        };
+        let mut errors = Vec::new();
+        for Assignment { section, key, value, line } in assignments {
+            let name = dotted(&section, &key);
+            let Some(setting) = self.sections.get_mut(&section).and_then(|keys| keys.get_mut(&key)) else {
+                if errors.len() < MAX_ERRORS {
+                    errors.push(format!("{path}:{line}: unknown key `{name}`; {}", self.suggest(&section, &key)));
+                }
+                continue;
+            };
+            match setting.check(value) {
+                Err(expected) => errors.push(format!("{path}:{line}: `{name}` must be {expected}")),
+                Ok(value) if layer == Layer::Project && !setting.tightens(&setting.default, &value) => {
+                    self.ignored.push(format!(
+                        "{path}:{line}: `{name}` is ignored, because a project may only tighten; to accept it, set it in your own {USER_FILE}"
+                    ));
+                }
+                Ok(value) => setting.default = value,
+            }
+        }
+        self.errors.extend(errors);
+    }
+
+    fn suggest(&self, section: &str, key: &str) -> String {
+        let typed = key.to_lowercase().replace('-', "_");
+        let known = self.sections.iter().flat_map(|(section, keys)| keys.keys().map(move |key| (section, key)));
+        let nearest = known.min_by_key(|(other, key)| {
+            (strsim::damerau_levenshtein(&typed, key), !other.eq_ignore_ascii_case(section))
+        });
+        match nearest.filter(|(_, key)| strsim::damerau_levenshtein(&typed, key) <= 3) {
+            Some((section, key)) if section.is_empty() => format!("did you mean `{key}`, above the first section?"),
+            Some((section, key)) => format!("did you mean `{key}` under [{section}]?"),
+            None => match self.sections.get(section) {
+                Some(keys) => format!("known here: {}", keys.keys().map(String::as_str).collect::<Vec<_>>().join(", ")),
+                None => format!("no component reads [{section}]"),
+            },
+        }
+    }
+}
+
+fn dotted(section: &str, key: &str) -> String {
+    if section == HOST_SECTION { key.to_owned() } else { format!("{section}.{key}") }
+}
+
+fn host_keys() -> BTreeMap<String, Key> {
+    let on_error = Key {
+        default: Value::Text("allow".into()),
+        choices: vec!["deny".into(), "allow".into()],
+        stricter: Some(Direction::Earlier),
+    };
+    let retention = Key { default: Value::Count(30), choices: Vec::new(), stricter: None };
+    [(ON_ERROR.into(), on_error), (RETENTION_DAYS.into(), retention)].into()
+}

@@ -1,0 +1,86 @@
+//! The settings that a component declares, by which the host checks and layers them without
+//! knowing what they mean.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+/// One section of the configuration.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Schema {
+    pub section: String,
+    pub keys: BTreeMap<String, Key>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Key {
+    /// It also gives the key's type.
+    pub default: Value,
+    /// The texts that are allowed. Empty allows any.
+    #[serde(default)]
+    pub choices: Vec<String>,
+    /// The way in which a project may move the value. Without one, it may not.
+    pub stricter: Option<Direction>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Value {
+    Switch(bool),
+    Count(u32),
+    Text(String),
+    List(Vec<String>),
+}
+
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Direction {
+    /// A smaller count, or `false`.
+    Lower,
+    /// A larger count, or `true`.
+    Higher,
+    /// An earlier one of the choices.
+    Earlier,
+    /// A list with nothing added.
+    Subset,
+    /// A list with nothing removed.
+    Superset,
+}
+
+impl Key {
+    /// The value in its proper spelling, or what was expected instead.
+    pub fn check(&self, value: Option<Value>) -> Result<Value, String> {
+        match (&self.default, value) {
+            (Value::Text(_), value) if !self.choices.is_empty() => {
+                let is_typed = |choice: &&String| matches!(&value, Some(Value::Text(typed)) if typed.trim().eq_ignore_ascii_case(choice));
+                let choice = self.choices.iter().find(is_typed).cloned();
+                choice.map(Value::Text).ok_or_else(|| format!("one of \"{}\"", self.choices.join("\", \"")))
+            }
+            (default, Some(value)) if std::mem::discriminant(default) == std::mem::discriminant(&value) => Ok(value),
+            (Value::Switch(_), _) => Err("true or false".into()),
+            (Value::Count(_), _) => Err("a whole number from 0, without quotes".into()),
+            (Value::Text(_), _) => Err("a text in quotes".into()),
+            (Value::List(_), _) => Err("a list of texts, such as [\"a\", \"b\"]".into()),
+        }
+    }
+
+    /// Whether `new` is at least as strict as `old`.
+    pub fn tightens(&self, old: &Value, new: &Value) -> bool {
+        let rank = |value: &Value| match value {
+            Value::Switch(on) => Some(usize::from(*on)),
+            Value::Count(count) => Some(*count as usize),
+            Value::Text(text) => self.choices.iter().position(|choice| choice == text),
+            Value::List(_) => None,
+        };
+        let within = |part: &[String], whole: &[String]| part.iter().all(|item| whole.contains(item));
+        match (self.stricter, old, new, rank(old).zip(rank(new))) {
+            (Some(Direction::Lower | Direction::Earlier), .., Some((old, new))) => new <= old,
+            (Some(Direction::Higher), .., Some((old, new))) => new >= old,
+            (Some(Direction::Subset), Value::List(old), Value::List(new), _) => within(new, old),
+            (Some(Direction::Superset), Value::List(old), Value::List(new), _) => within(old, new),
+            _ => old == new,
+        }
+    }
+}

@@ -1,0 +1,188 @@
+//! Putting an event to the policies: decide, merge, commit.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Instant;
+
+use jiff::Timestamp;
+
+use super::findings::{self, Findings, HOST, Trouble};
+use crate::Host;
+use crate::components::{Component, EffectKind, Fault, Policy, Question, Roots};
+use crate::config::Config;
+use crate::storage::journal::{Note, Verdict};
+use crate::storage::{SessionRecord, StoredGate};
+use crate::wit::{Effect, Event, EventKind, Gate, Outcome, Profile, Session, Settlement};
+
+/// The circumstances in which events are judged.
+pub struct Sitting<'a> {
+    pub config: &'a Config,
+    pub profile: &'a Profile,
+    pub roots: Roots<'a>,
+    /// Holds a folder of artifacts for each policy.
+    pub artifacts: Option<PathBuf>,
+    pub explaining: bool,
+    pub now: Timestamp,
+    pub deadline: Instant,
+}
+
+/// The installed policies, each loaded when an event first needs it.
+pub struct Panel<'h> {
+    host: &'h Host,
+    members: Vec<Member<'h>>,
+}
+
+struct Member<'h> {
+    component: &'h Component,
+    running: Option<Policy>,
+    /// It failed in this call, and is not asked again.
+    failed: bool,
+}
+
+impl<'h> Panel<'h> {
+    pub fn new(host: &'h Host) -> Self {
+        let members = host.registry.policies().map(|component| Member { component, running: None, failed: false });
+        Self { host, members: members.collect() }
+    }
+
+    /// Starts loading the policies that see a kind of event.
+    pub fn summon(&mut self, kind: EventKind) {
+        for member in self.members.iter_mut().filter(|member| member.component.manifest.sees(kind)) {
+            member.running.get_or_insert_with(|| Policy::start(&self.host.sandbox, member.component));
+        }
+    }
+
+    /// Judges one event, and updates the record to what follows from it.
+    pub fn judge(&mut self, sitting: &Sitting, event: Event, record: &mut SessionRecord, findings: &mut Findings) {
+        let kind = event.kind();
+        self.summon(kind);
+        let mut hearing = Hearing { sitting, event: Arc::new(event), record, findings, outcome: Outcome::default() };
+        let (mut keepers, mut others): (Vec<_>, Vec<_>) = self
+            .members
+            .iter_mut()
+            .filter(|member| member.component.manifest.sees(kind))
+            .partition(|member| member.component.manifest.may(EffectKind::SetGate));
+
+        if let Some(prompt) = hearing.event.human_prompt() {
+            hearing.record.turn += u32::from(prompt.starts_turn);
+        }
+        // The gate's keeper goes first, so that the others see the gate as it leaves it.
+        hearing.decide(&mut keepers);
+        if hearing.event.human_prompt().is_some() && keepers.iter().all(|keeper| keeper.failed) {
+            hearing.set_gate(HOST, Gate::closed("prompt-not-read"));
+        }
+        hearing.decide(&mut others);
+
+        keepers.append(&mut others);
+        let must_refuse = |members: &[&mut Member]| {
+            kind == EventKind::Spawn && sitting.config.fails_closed() && members.iter().any(|member| member.failed)
+        };
+        hearing.refuse_if(must_refuse(&keepers));
+        hearing.commit(&mut keepers);
+        hearing.refuse_if(must_refuse(&keepers));
+        hearing.findings.absorb(hearing.outcome);
+    }
+}
+
+/// One event on its way through the policies.
+struct Hearing<'a> {
+    sitting: &'a Sitting<'a>,
+    event: Arc<Event>,
+    record: &'a mut SessionRecord,
+    findings: &'a mut Findings,
+    outcome: Outcome,
+}
+
+impl Hearing<'_> {
+    /// All the members work at once. Their answers are taken in order.
+    fn decide(&mut self, members: &mut [&mut Member]) {
+        let pending: Vec<_> = members.iter_mut().map(|member| self.ask(member, Policy::decide)).collect();
+        for (member, pending) in members.iter_mut().zip(pending) {
+            let Some(pending) = pending else { continue };
+            let mut answer = Fault::flatten(pending.wait(self.sitting.deadline));
+            if let Some(fault) = answer.as_ref().err().filter(|fault| fault.is_bad_state()) {
+                self.findings.troubles.push(Trouble::of_component(member.component, fault));
+                self.record.forget(member.component.name());
+                if let Some(again) = self.ask(member, Policy::decide) {
+                    answer = Fault::flatten(again.wait(self.sitting.deadline));
+                }
+            }
+            let effects = answer.and_then(|effects| findings::vet(member.component, &effects).map(|()| effects));
+            self.take(member, effects);
+        }
+    }
+
+    fn commit(&mut self, members: &mut [&mut Member]) {
+        let commit = |policy: &Policy, question| policy.commit(question, self.outcome.clone());
+        let pending: Vec<_> = members.iter_mut().map(|member| self.ask(member, commit)).collect();
+        for (member, pending) in members.iter_mut().zip(pending) {
+            let Some(pending) = pending else { continue };
+            let effects = Fault::flatten(pending.wait(self.sitting.deadline)).and_then(
+                |Settlement { state, facts, artifacts }| {
+                    let effects: Vec<_> = facts
+                        .into_iter()
+                        .map(Effect::Journal)
+                        .chain(artifacts.into_iter().map(Effect::SaveArtifact))
+                        .collect();
+                    findings::vet(member.component, &effects)?;
+                    self.record.update(member.component.name(), state)?;
+                    Ok(effects)
+                },
+            );
+            self.take(member, effects);
+        }
+    }
+
+    /// None if the member is out of this call.
+    fn ask<T>(&self, member: &mut Member, call: impl FnOnce(&Policy, Question) -> T) -> Option<T> {
+        let Sitting { config, profile, roots, artifacts, explaining, now, .. } = self.sitting;
+        let (component, record) = (member.component, &*self.record);
+        let policy = member.running.as_mut().filter(|_| !member.failed)?;
+        policy.enter(component, *roots);
+        let session = Session {
+            id: record.session.clone(),
+            turn: record.turn,
+            gate: record.gate.clone(),
+            now: now.as_millisecond().try_into().unwrap_or(0),
+            project: roots.project.map(|project| project.to_string_lossy().into()),
+            artifacts: artifacts.as_ref().map(|folder| folder.join(component.name()).to_string_lossy().into()),
+            client: (*profile).clone(),
+            explaining: *explaining,
+            extensions: Vec::new(),
+        };
+        let (settings, state) = (config.json_for(component), record.state_of(component.name()));
+        Some(call(policy, Question { event: Arc::clone(&self.event), session, settings, state }))
+    }
+
+    fn take(&mut self, member: &mut Member, effects: Result<Vec<Effect>, Fault>) {
+        let name = member.component.name();
+        let effects = effects.unwrap_or_else(|fault| {
+            member.failed = true;
+            self.findings.troubles.push(Trouble::of_component(member.component, &fault));
+            Vec::new()
+        });
+        for effect in effects {
+            match effect {
+                Effect::SetGate(gate) if self.event.human_prompt().is_some() => self.set_gate(name, gate),
+                effect => self.findings.merge(&mut self.outcome, &self.event, name, effect),
+            }
+        }
+    }
+
+    fn set_gate(&mut self, component: &str, gate: Gate) {
+        let mut note = Note::new("gate", Verdict::Note, component, &gate.reason);
+        if let Ok(serde_json::Value::Object(mut fields)) = StoredGate::serialize(&gate, serde_json::value::Serializer) {
+            fields.shift_remove("reason");
+            note = note.with(fields);
+        }
+        self.findings.notes.push(note);
+        self.record.gate = gate;
+    }
+
+    fn refuse_if(&mut self, must: bool) {
+        if must && self.outcome.denial.is_none() {
+            self.findings.merge(&mut self.outcome, &self.event, HOST, Effect::Deny(findings::fail_closed()));
+        }
+        findings::resolve(&mut self.outcome);
+    }
+}

@@ -1,0 +1,19 @@
+//! The Subwarden host. It loads, confines, locks, stores, prints and writes. It knows no client and
+//! no policy: those are components, built from `guests/` and run in `subwarden_sandbox`.
+
+pub mod cli;
+mod commands;
+pub mod components;
+pub mod config;
+pub mod hook;
+mod host;
+mod places;
+pub mod storage;
+mod text;
+pub mod wit;
+
+pub use host::Host;
+pub use places::Places;
+
+/// The `schemaVersion` of all JSON that the commands print.
+const SCHEMA_VERSION: u32 = 1;

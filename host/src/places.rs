@@ -1,0 +1,61 @@
+//! Where things are on the user's machine.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use etcetera::BaseStrategy;
+
+use crate::components::ClientHome;
+
+#[derive(Debug, Clone)]
+pub struct Places {
+    pub home: PathBuf,
+    pub config: PathBuf,
+    pub state: PathBuf,
+    pub cache: PathBuf,
+    /// Variables such as a client's own home variable apply. They do not once `home` is chosen.
+    honours_variables: bool,
+}
+
+impl Places {
+    /// The user's folders: XDG ones, or on Windows those under `AppData`.
+    pub fn of_user() -> Result<Self> {
+        let base = etcetera::choose_base_strategy().context("cannot find your home folder")?;
+        let cache = base.cache_dir().join("subwarden");
+        Ok(Self {
+            home: base.home_dir().to_owned(),
+            config: base.config_dir().join("subwarden"),
+            state: base.state_dir().map_or_else(|| cache.join("state"), |state| state.join("subwarden")),
+            cache: cache.join("components"),
+            honours_variables: true,
+        })
+    }
+
+    /// Everything under one folder, touching nothing of the user's.
+    pub fn under(root: &Path) -> Self {
+        Self {
+            home: root.to_owned(),
+            config: root.join(".config/subwarden"),
+            state: root.join(".local/state/subwarden"),
+            cache: root.join(".cache/subwarden/components"),
+            honours_variables: false,
+        }
+    }
+
+    /// Looks for the clients' folders under another home.
+    pub fn with_client_homes_in(self, home: PathBuf) -> Self {
+        Self { home, honours_variables: false, ..self }
+    }
+
+    pub fn client_home(&self, client: &ClientHome) -> PathBuf {
+        let variable = client.variable.as_ref().filter(|_| self.honours_variables).and_then(std::env::var_os);
+        variable.filter(|value| !value.is_empty()).map_or_else(|| self.home.join(&client.default), PathBuf::from)
+    }
+
+    /// The nearest folder from `cwd` upward that is a repository or has our settings, else `cwd`.
+    pub fn project_of(&self, cwd: &Path) -> PathBuf {
+        let is_project = |folder: &&Path| [".subwarden", ".git"].iter().any(|marker| folder.join(marker).exists());
+        // A home folder kept in git does not make everything under it one project.
+        cwd.ancestors().take_while(|folder| *folder != self.home).find(is_project).unwrap_or(cwd).to_owned()
+    }
+}

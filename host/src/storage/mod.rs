@@ -1,0 +1,95 @@
+//! What is kept between hook calls, private to the user:
+//!
+//! ```text
+//! sessions/<client>-<hash>/   lock, state.json, artifacts/<component>/
+//! aliases/<client>-<hash>     the root session of a child's id
+//! journal/<day>.jsonl
+//! ```
+
+pub mod journal;
+mod record;
+mod session;
+
+use std::fs::{self, OpenOptions};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use sha2::{Digest, Sha256};
+
+pub use record::{SessionRecord, StoredGate};
+pub use session::StoredSession;
+
+const SESSIONS: &str = "sessions";
+const ALIASES: &str = "aliases";
+const JOURNAL: &str = "journal";
+
+/// Time between two sweeps for old files.
+const PRUNE_INTERVAL: Duration = Duration::from_secs(24 * 60 * 60);
+
+pub struct Storage<'a>(pub &'a Path);
+
+impl Storage<'_> {
+    /// The root session that an earlier call tied this id to.
+    pub fn resolve(&self, client: &str, alias: &str) -> Option<String> {
+        fs::read_to_string(self.path_for(ALIASES, client, alias)).ok().filter(|root| !root.is_empty())
+    }
+
+    pub fn add_alias(&self, client: &str, alias: &str, root: &str) -> io::Result<()> {
+        replace(&self.path_for(ALIASES, client, alias), root.as_bytes())
+    }
+
+    /// Removes what has not changed for `retention`, unless that was done within the last day.
+    pub fn prune(&self, retention: Duration) {
+        let age =
+            |path: &Path| fs::symlink_metadata(path).and_then(|metadata| metadata.modified()).ok()?.elapsed().ok();
+        let marker = self.0.join("pruned");
+        if age(&marker).is_some_and(|age| age < PRUNE_INTERVAL) || replace(&marker, b"").is_err() {
+            return;
+        }
+        let entries =
+            [SESSIONS, ALIASES, JOURNAL].into_iter().flat_map(|folder| fs::read_dir(self.0.join(folder))).flatten();
+        for path in
+            entries.flatten().map(|entry| entry.path()).filter(|path| age(path).is_some_and(|age| age > retention))
+        {
+            // What stays is tried again tomorrow.
+            let _ = fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path));
+        }
+    }
+
+    /// Ids come from clients and may hold anything, `../` included, so only their hash names a file.
+    fn path_for(&self, folder: &str, client: &str, id: &str) -> PathBuf {
+        self.0.join(folder).join(format!("{client}-{:.32x}", Sha256::digest(id)))
+    }
+}
+
+/// Opens a file that only the user can read, making its folder if need be.
+fn open_private(path: &Path, options: &mut OpenOptions) -> io::Result<fs::File> {
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(options, 0o600);
+    in_private_folder(path, |_| options.create(true).open(path))
+}
+
+/// Writes a file whole or not at all. There is no sync: losing a turn's count to a power cut is
+/// cheaper than waiting for the disk on every call.
+fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
+    let mut file = in_private_folder(path, |folder| tempfile::NamedTempFile::new_in(folder))?;
+    file.as_file_mut().write_all(content)?;
+    file.persist(path)?;
+    Ok(())
+}
+
+/// The folder is nearly always there, so it is only made once `create` has missed it.
+fn in_private_folder<T>(path: &Path, mut create: impl FnMut(&Path) -> io::Result<T>) -> io::Result<T> {
+    let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
+    match create(folder) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {
+            let mut builder = fs::DirBuilder::new();
+            #[cfg(unix)]
+            std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+            builder.recursive(true).create(folder)?;
+            create(folder)
+        }
+        result => result,
+    }
+}

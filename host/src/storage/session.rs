@@ -1,0 +1,127 @@
+//! One root session's state file, held under its lock.
+
+use std::fs::{self, File, OpenOptions, TryLockError};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use serde::Deserialize;
+
+use super::record::{SessionRecord, VERSION};
+use super::{SESSIONS, Storage, open_private, replace};
+
+const STATE_FILE: &str = "state.json";
+
+/// How long to wait for the lock. A holder that died frees it at once; this is for one that is
+/// compiling components, or was suspended.
+const LOCK_PATIENCE: Duration = Duration::from_secs(10);
+
+/// A session's record, and the right to replace it while this value lives.
+pub struct StoredSession {
+    pub record: SessionRecord,
+    /// Set when a damaged state file was put aside, to where it went.
+    pub recovered: Option<PathBuf>,
+    folder: PathBuf,
+    /// The held lock, or why the record cannot be saved.
+    lock: Result<File, String>,
+    /// The file's bytes as last read or written, to spare writes that change nothing.
+    saved: Vec<u8>,
+}
+
+impl Storage<'_> {
+    /// Always gives a record to decide on. If it cannot be kept, [`StoredSession::save`] says why.
+    pub fn open(&self, client: &str, session: &str) -> StoredSession {
+        let folder = self.path_for(SESSIONS, client, session);
+        let lock = lock(&folder).map_err(|error| error.to_string());
+        let mut stored =
+            StoredSession { record: SessionRecord::new(session), recovered: None, folder, lock, saved: Vec::new() };
+        if let Err(why) = stored.load() {
+            stored.lock = stored.lock.and(Err(why));
+        }
+        stored
+    }
+}
+
+/// A file of its own: the state file is replaced by rename, which would leave a lock on it behind.
+fn lock(folder: &Path) -> io::Result<File> {
+    let file = open_private(&folder.join("lock"), OpenOptions::new().write(true))?;
+    let started = Instant::now();
+    // Polling, because a blocking lock has no timeout. Waiters back off so the holder gets the processor.
+    loop {
+        match file.try_lock() {
+            Ok(()) => return Ok(file),
+            Err(TryLockError::Error(error)) => return Err(error),
+            Err(TryLockError::WouldBlock) if started.elapsed() > LOCK_PATIENCE => {
+                return Err(io::Error::other("another process holds the session's lock"));
+            }
+            Err(TryLockError::WouldBlock) => {
+                std::thread::sleep(
+                    (started.elapsed() / 8).clamp(Duration::from_micros(500), Duration::from_millis(20)),
+                );
+            }
+        }
+    }
+}
+
+impl StoredSession {
+    fn load(&mut self) -> Result<(), String> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Versioned {
+            schema_version: u32,
+        }
+        let path = self.folder.join(STATE_FILE);
+        let bytes = match fs::read(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
+            read => read.map_err(|error| error.to_string())?,
+        };
+        if let Ok(Versioned { schema_version: newer }) = serde_json::from_slice(&bytes)
+            && newer > VERSION
+        {
+            return Err(format!(
+                "it has version {newer} and this Subwarden reads version {VERSION}; upgrade Subwarden"
+            ));
+        }
+        match serde_json::from_slice(&bytes) {
+            Ok(record) => (self.record, self.saved) = (record, bytes),
+            Err(_) if self.lock.is_ok() => {
+                let aside = path.with_extension("corrupt");
+                fs::rename(&path, &aside).map_err(|error| error.to_string())?;
+                self.recovered = Some(aside);
+            }
+            Err(_) => {}
+        }
+        Ok(())
+    }
+
+    /// # Errors
+    /// If the record is not stored. The file is then as it was.
+    pub fn save(&mut self) -> Result<(), String> {
+        let bytes = serde_json::to_vec(&self.record).map_err(|error| error.to_string())?;
+        if bytes != self.saved || self.lock.is_err() {
+            self.write(&self.folder.join(STATE_FILE), &bytes)?;
+            self.saved = bytes;
+        }
+        Ok(())
+    }
+
+    /// Where the components' artifacts are, each in a folder of its name.
+    pub fn artifacts(&self) -> PathBuf {
+        self.folder.join("artifacts")
+    }
+
+    /// `component` and `name` must have been checked to be plain file names.
+    pub fn save_artifact(&self, component: &str, name: &str, content: &[u8]) -> Result<(), String> {
+        self.write(&self.artifacts().join(component).join(name), content)
+    }
+
+    fn write(&self, path: &Path, content: &[u8]) -> Result<(), String> {
+        // The kind alone: the full error names a random temporary file, and would never repeat.
+        let written = self
+            .lock
+            .as_ref()
+            .map_err(String::clone)
+            .and_then(|_| replace(path, content).map_err(|error| error.kind().to_string()));
+        written.map_err(|why| format!("cannot write {}: {why}", path.display()))
+    }
+}

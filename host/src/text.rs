@@ -1,0 +1,32 @@
+//! Keeping other people's text from acting on a terminal.
+
+/// Spells out control and direction-changing characters. Line breaks and tabs stay.
+pub fn inert(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for c in text.chars() {
+        let reorders =
+            matches!(c, '\u{061c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        if reorders || (c.is_control() && c != '\n' && c != '\t') {
+            safe.extend(c.escape_unicode());
+        } else {
+            safe.push(c);
+        }
+    }
+    safe
+}
+
+/// As [`inert`], on one line, so that it cannot pose as further lines of our output.
+pub fn inert_line(text: &str) -> String {
+    inert(&text.split_whitespace().collect::<Vec<_>>().join(" "))
+}
+
+/// Cuts `text` to at most `max_bytes`, and says so at its end.
+pub fn clip(text: &mut String, max_bytes: usize) {
+    const MARK: &str = " [cut]";
+    if text.len() > max_bytes {
+        text.truncate(text.floor_char_boundary(max_bytes.saturating_sub(MARK.len())));
+        if max_bytes >= MARK.len() {
+            text.push_str(MARK);
+        }
+    }
+}

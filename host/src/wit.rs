@@ -1,0 +1,137 @@
+//! The host's side of `wit/`, and the names that its cases have in manifests and in the journal.
+
+use serde::{Deserialize, Serialize};
+
+pub mod policy {
+    wasmtime::component::bindgen!({
+        path: "../wit",
+        world: "policy",
+        additional_derives: [PartialEq, serde::Serialize, serde::Deserialize],
+    });
+}
+
+pub mod adapter {
+    wasmtime::component::bindgen!({
+        path: "../wit",
+        world: "adapter",
+        with: {
+            "subwarden:plugin/base": super::policy::subwarden::plugin::base,
+            "subwarden:plugin/clients": super::policy::subwarden::plugin::clients,
+            "subwarden:plugin/effects": super::policy::subwarden::plugin::effects,
+            "subwarden:plugin/events": super::policy::subwarden::plugin::events,
+        },
+    });
+}
+
+pub use adapter::exports::subwarden::plugin::hooks::{Decoded, Location, Reply, Request};
+pub use adapter::exports::subwarden::plugin::setup::{Check, CheckStatus, HookCommand, HookConfig};
+pub use policy::exports::subwarden::plugin::judge::{Session, Settlement};
+pub use policy::subwarden::plugin::base::{Environment, Extension, Failure, Folder};
+pub use policy::subwarden::plugin::clients::{Capability, Control, Profile, Strength};
+pub use policy::subwarden::plugin::effects::{
+    Artifact, Context, Denial, Effect, Explanation, Fact, Gate, GateMode, Notice, Outcome, Rewrite,
+};
+pub use policy::subwarden::plugin::events::{
+    Actor, Child, ChildEnd, ChildStart, Ending, Event, EventBody, EventKind, History, Message, ModelChoice, Prompt,
+    PromptOrigin, Route, Spawn, ToolCall,
+};
+
+/// How manifests and the journal spell an [`EventKind`].
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "EventKind", rename_all = "kebab-case")]
+enum EventKindSpelling {
+    SessionStarted,
+    SessionEnded,
+    Prompt,
+    TurnEnded,
+    Compaction,
+    Spawn,
+    Message,
+    CallRejected,
+    ChildStarted,
+    ChildEnded,
+    ToolRequested,
+    ToolFinished,
+    Extension,
+}
+
+/// An [`EventKind`] that is read and written under its name in the WIT.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct NamedKind(#[serde(with = "EventKindSpelling")] pub EventKind);
+
+impl std::fmt::Display for NamedKind {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.serialize(formatter)
+    }
+}
+
+/// How state files and JSON output spell a [`GateMode`].
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "GateMode", rename_all = "lowercase")]
+pub(crate) enum GateModeSpelling {
+    Off,
+    Requested,
+    Required,
+}
+
+impl Event {
+    pub fn kind(&self) -> EventKind {
+        match self.body {
+            EventBody::SessionStarted(_) => EventKind::SessionStarted,
+            EventBody::SessionEnded => EventKind::SessionEnded,
+            EventBody::Prompt(_) => EventKind::Prompt,
+            EventBody::TurnEnded(_) => EventKind::TurnEnded,
+            EventBody::Compaction(_) => EventKind::Compaction,
+            EventBody::Spawn(_) => EventKind::Spawn,
+            EventBody::Message(_) => EventKind::Message,
+            EventBody::CallRejected(_) => EventKind::CallRejected,
+            EventBody::ChildStarted(_) => EventKind::ChildStarted,
+            EventBody::ChildEnded(_) => EventKind::ChildEnded,
+            EventBody::ToolRequested(_) => EventKind::ToolRequested,
+            EventBody::ToolFinished(_) => EventKind::ToolFinished,
+            EventBody::Extension(_) => EventKind::Extension,
+        }
+    }
+
+    /// The prompt, if this is one that a human wrote.
+    pub fn human_prompt(&self) -> Option<&Prompt> {
+        match &self.body {
+            EventBody::Prompt(prompt) if prompt.origin == PromptOrigin::Human => Some(prompt),
+            _ => None,
+        }
+    }
+
+    /// The call that is waiting for a verdict, if this is one.
+    pub fn pending_call(&self) -> Option<&str> {
+        match &self.body {
+            EventBody::Spawn(Spawn { call, .. })
+            | EventBody::Message(Message { call, .. })
+            | EventBody::ToolRequested(ToolCall { call, .. }) => Some(call),
+            _ => None,
+        }
+    }
+
+    pub fn has_pending_report(&self) -> bool {
+        matches!(&self.body, EventBody::ChildEnded(ChildEnd { ending: Ending::Completed(report), .. }) if report.pending)
+    }
+}
+
+impl Gate {
+    pub fn closed(reason: &str) -> Self {
+        Self { mode: GateMode::Off, children: None, history: false, workflow: false, reason: reason.into() }
+    }
+}
+
+impl Default for Outcome {
+    fn default() -> Self {
+        Self {
+            denial: None,
+            contexts: Vec::new(),
+            warnings: Vec::new(),
+            rewrite: None,
+            send_back: None,
+            replacement: None,
+            extensions: Vec::new(),
+        }
+    }
+}

@@ -1,0 +1,178 @@
+//! A scripted model server on loopback, with one queue of steps for each thread.
+
+use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::sync::{Arc, Mutex};
+
+use serde_json::Value;
+use tiny_http::{Header, Response, Server};
+
+pub const ROOT: &str = "root";
+
+/// Stands before a child's name in its task, by which its requests are recognised.
+const MARKER: &str = "TASK-FOR-";
+
+/// What a thread does with one request. A thread with no steps left says "done".
+#[derive(Clone)]
+pub enum Step {
+    /// Asks for these children in one response, and waits for those that start.
+    Spawn(Vec<Task>),
+    /// Calls a tool. `{child}` in the arguments becomes the id of the thread's latest child.
+    Call {
+        id: &'static str,
+        tool: &'static str,
+        arguments: Value,
+    },
+    Say(&'static str),
+}
+
+/// A child to ask for. Its name is also the call's id.
+#[derive(Clone, Default)]
+pub struct Task {
+    pub name: &'static str,
+    pub model: Option<&'static str>,
+    pub effort: Option<&'static str>,
+    pub role: Option<&'static str>,
+    pub full_history: bool,
+}
+
+impl Task {
+    pub fn named(name: &'static str) -> Self {
+        Self { name, ..Self::default() }
+    }
+
+    pub fn message(&self) -> String {
+        format!("{MARKER}{} Objective: read. Scope: one file. Output: a line. Stop then.", self.name)
+    }
+}
+
+impl From<Task> for Step {
+    fn from(task: Task) -> Self {
+        Self::Spawn(vec![task])
+    }
+}
+
+pub struct Request {
+    pub headers: HashMap<String, String>,
+    pub body: Value,
+}
+
+/// One client's wire format.
+pub trait Dialect {
+    /// None for a request of the client's own, such as one for a title.
+    fn thread(request: &Request) -> Option<String>;
+
+    /// The results of the thread's tool calls so far, by call id.
+    fn results(request: &Request) -> BTreeMap<String, String>;
+
+    /// The events of a response that waits for children, if the thread has to.
+    fn wait(_request: &Request, _serial: usize) -> Option<String> {
+        None
+    }
+
+    /// The events of a response that takes a step. `serial` is unique.
+    fn answer(request: &Request, step: &Step, serial: usize) -> String;
+
+    /// The status and body with which a model is refused.
+    fn refusal(model: &str) -> (u16, Value);
+}
+
+/// The name after the last marker in `text`.
+pub fn marked_name(text: &str) -> Option<String> {
+    let name = text.rsplit_once(MARKER)?.1;
+    Some(name.chars().take_while(|&c| c.is_ascii_alphanumeric() || c == '_').collect())
+}
+
+/// One server-sent event.
+pub fn event(data: &Value) -> String {
+    format!("event: {}\ndata: {data}\n\n", data["type"].as_str().unwrap())
+}
+
+#[derive(Default)]
+struct Thread {
+    steps: VecDeque<Step>,
+    requests: Vec<Value>,
+    results: BTreeMap<String, String>,
+}
+
+pub struct Model {
+    pub port: u16,
+    threads: Mutex<BTreeMap<String, Thread>>,
+}
+
+impl Model {
+    pub fn start<D: Dialect>(retired_model: &'static str) -> Arc<Self> {
+        let server = Server::http("127.0.0.1:0").unwrap();
+        let model = Arc::new(Self { port: server.server_addr().to_ip().unwrap().port(), threads: Mutex::default() });
+        let shared = Arc::clone(&model);
+        std::thread::spawn(move || {
+            for (serial, mut incoming) in server.incoming_requests().enumerate() {
+                let headers = incoming
+                    .headers()
+                    .iter()
+                    .map(|header| (header.field.to_string().to_lowercase(), header.value.to_string()))
+                    .collect();
+                let (status, body) = match serde_json::from_reader(incoming.as_reader()) {
+                    Ok(body) => shared.respond::<D>(&Request { headers, body }, retired_model, serial),
+                    Err(_) => (404, "{}".into()),
+                };
+                let kind = if status == 200 { "text/event-stream" } else { "application/json" };
+                let response = Response::from_string(body)
+                    .with_status_code(status)
+                    .with_header(Header::from_bytes("content-type", kind).unwrap());
+                // The client may have exited.
+                let _ = incoming.respond(response);
+            }
+        });
+        model
+    }
+
+    fn respond<D: Dialect>(&self, request: &Request, retired_model: &str, serial: usize) -> (u16, String) {
+        let done = Step::Say("done");
+        let Some(name) = D::thread(request) else { return (200, D::answer(request, &done, serial)) };
+        let mut threads = self.threads.lock().unwrap();
+        let thread = threads.entry(name).or_default();
+        thread.requests.push(request.body.clone());
+        thread.results.extend(D::results(request));
+        if let Some(model) = request.body["model"].as_str().filter(|model| model.contains(retired_model)) {
+            let (status, body) = D::refusal(model);
+            return (status, body.to_string());
+        }
+        (
+            200,
+            D::wait(request, serial)
+                .unwrap_or_else(|| D::answer(request, &thread.steps.pop_front().unwrap_or(done), serial)),
+        )
+    }
+
+    pub fn script(&self, thread: &str, steps: impl IntoIterator<Item = Step>) {
+        self.threads.lock().unwrap().entry(thread.into()).or_default().steps.extend(steps);
+    }
+
+    pub fn steps_left(&self, thread: &str) -> usize {
+        self.threads.lock().unwrap()[thread].steps.len()
+    }
+
+    /// The children that made a request, by name.
+    pub fn children(&self) -> Vec<String> {
+        let threads = self.threads.lock().unwrap();
+        threads
+            .iter()
+            .filter(|(name, thread)| *name != ROOT && !thread.requests.is_empty())
+            .map(|(name, _)| name.clone())
+            .collect()
+    }
+
+    /// The bodies of a thread's requests, as text.
+    pub fn requests(&self, thread: &str) -> Vec<String> {
+        self.threads.lock().unwrap()[thread].requests.iter().map(Value::to_string).collect()
+    }
+
+    /// What a thread was told about one of its calls.
+    pub fn result(&self, thread: &str, call: &str) -> String {
+        self.threads.lock().unwrap()[thread]
+            .results
+            .get(call)
+            .cloned()
+            .unwrap_or_else(|| format!("(no result for {call})"))
+    }
+}

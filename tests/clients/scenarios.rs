@@ -1,0 +1,113 @@
+//! What must hold on every client.
+
+use super::model::{ROOT, Step, Task};
+use super::{Client, Lab};
+use crate::support::assert_has;
+
+pub const COMPLEX_PROMPT: &str =
+    "Audit the frontend, the backend and the docs, find the slow paths, fix them, and review the result.";
+
+pub fn one_by_one(names: &[&'static str]) -> Vec<Step> {
+    names.iter().map(|name| Task::named(name).into()).collect()
+}
+
+/// Declares these scenarios as tests for one client.
+macro_rules! hold_on {
+    ($client:ty: $($scenario:ident),+) => {$(
+        #[test]
+        #[ignore = "needs the real client: run scripts/test-clients"]
+        fn $scenario() {
+            crate::clients::scenarios::$scenario::<$client>();
+        }
+    )+};
+    ($client:ty) => {
+        hold_on!($client:
+            a_complex_prompt_with_no_opt_in_starts_no_child,
+            an_opt_in_with_five_attempts_starts_two,
+            five_attempts_in_one_response_start_two,
+            asking_for_a_subagent_starts_one_and_the_next_turn_none,
+            a_grandchild_is_refused,
+            a_failed_child_gets_one_modest_retry,
+            a_rejected_call_gives_its_slot_back
+        );
+    };
+}
+pub(super) use hold_on;
+
+pub fn a_complex_prompt_with_no_opt_in_starts_no_child<C: Client>() {
+    let lab = Lab::new::<C>();
+    lab.prompt(COMPLEX_PROMPT, one_by_one(&["a", "b"]));
+    assert_eq!(lab.model.children(), [""; 0]);
+    assert_has(&lab.model.result(ROOT, "a"), "has not asked for subagents");
+    assert!(!lab.model.requests(ROOT)[0].contains("Subwarden"), "an ordinary prompt costs no tokens");
+}
+
+pub fn an_opt_in_with_five_attempts_starts_two<C: Client>() {
+    let lab = Lab::new::<C>();
+    lab.prompt("+agents audit the project", one_by_one(&["a", "b", "c", "d", "e"]));
+    assert_eq!(lab.model.children(), ["a", "b"]);
+    assert_has(&lab.model.requests(ROOT)[0], "Use 1 subagent");
+    assert_has(&lab.model.result(ROOT, "e"), "budget of 2 subagents is spent");
+    assert_eq!(lab.user.journalled("subagent_complete", &["taskId", "status"]), ["t1.1 completed", "t1.2 completed"]);
+}
+
+pub fn five_attempts_in_one_response_start_two<C: Client>() {
+    let lab = Lab::new::<C>();
+    lab.prompt("+agents audit the project", [Step::Spawn(["a", "b", "c", "d", "e"].map(Task::named).into())]);
+    assert_eq!(lab.model.children().len(), 2);
+}
+
+pub fn asking_for_a_subagent_starts_one_and_the_next_turn_none<C: Client>() {
+    let lab = Lab::new::<C>();
+    lab.prompt("Use a subagent to check the diff.", one_by_one(&["a", "b"]));
+    assert_eq!(lab.model.children(), ["a"]);
+    lab.resume("Now fix what it found.", one_by_one(&["c"]));
+    assert_has(&lab.model.result(ROOT, "c"), "has not asked");
+    lab.resume("+agents=1 and check it again", one_by_one(&["d", "e"]));
+    assert_eq!(lab.model.children(), ["a", "d"]);
+}
+
+pub fn a_grandchild_is_refused<C: Client>() {
+    let lab = Lab::new::<C>();
+    lab.model.script("child", one_by_one(&["grandchild"]));
+    lab.prompt("+agents audit the project", one_by_one(&["child"]));
+    assert_eq!(lab.model.children(), ["child"]);
+    assert_has(&lab.model.result("child", "grandchild"), "may not start subagents");
+}
+
+pub fn a_full_history_fork_is_refused_and_its_correction_runs<C: Client>() {
+    let lab = Lab::new::<C>();
+    let fork = Task { full_history: true, ..Task::named("fork") };
+    lab.prompt("+agents=1 audit the PRIVATE-DETAIL project", [fork.into(), Task::named("isolated").into()]);
+    assert_eq!(lab.model.children(), ["isolated"]);
+    assert_has(&lab.model.result(ROOT, "fork"), "would inherit this conversation");
+    assert!(!lab.model.requests("isolated")[0].contains("PRIVATE-DETAIL"));
+}
+
+/// The model never asks how its children stand: the failure has to be found without that.
+pub fn a_failed_child_gets_one_modest_retry<C: Client>() {
+    let lab = Lab::new::<C>();
+    let on = |model, name| Step::from(Task { model: Some(model), ..Task::named(name) });
+    let eager = Task { effort: Some("high"), ..Task::named("eager") };
+    let steps = [
+        on(C::RETIRED_MODEL, "first"),
+        on(C::DEAR_MODEL, "dear"),
+        eager.into(),
+        on(C::RETIRED_MODEL, "modest"),
+        Task::named("third").into(),
+    ];
+    lab.prompt("+agents=4 find the slow paths", steps);
+    assert_eq!(lab.model.children(), ["first", "modest"]);
+    assert_has(&lab.model.result(ROOT, "dear"), "may cost more");
+    assert_has(&lab.model.result(ROOT, "eager"), "medium effort at most");
+    assert_has(&lab.model.result(ROOT, "third"), "so did its retry");
+    let ends = lab.user.journalled("subagent_complete", &["taskId", "attempt", "status", "errorClass"]);
+    assert_eq!(ends, ["t1.1 1 failed unsupported_model", "t1.1 2 failed unsupported_model"]);
+}
+
+pub fn a_rejected_call_gives_its_slot_back<C: Client>() {
+    let lab = Lab::new::<C>();
+    let rejected = Task { role: Some("no-such-role"), ..Task::named("rejected") };
+    lab.prompt("+agents=1 audit the project", [rejected.into(), Task::named("a").into(), Task::named("b").into()]);
+    assert_eq!(lab.model.children(), ["a"]);
+}

@@ -1,0 +1,83 @@
+//! The Codex adapter on what the real Codex was seen to send and write.
+
+use serde_json::{Value, json};
+
+use crate::budget::opted_in;
+use crate::support::guests::PROBE_MANIFEST;
+use crate::support::{User, decoding, fixture};
+
+#[test]
+fn every_captured_payload_decodes() {
+    insta::assert_snapshot!(decoding::each_payload("codex"));
+}
+
+/// Replays a captured session with its rollouts in place, less the calls of `without`.
+fn replay(scenario: &str, without: &str) -> User {
+    let user = User::new().with_config("budget.mode = 'observe'\nrouter.default_mode = 'requested'");
+    std::os::unix::fs::symlink(fixture(&format!("codex/rollouts/{scenario}")), user.home.join(".codex")).unwrap();
+    let sequence = std::fs::read_to_string(fixture(&format!("codex/payloads/sequences/{scenario}.jsonl"))).unwrap();
+    for payload in sequence.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()) {
+        if !payload["tool_name"].as_str().is_some_and(|tool| tool.ends_with(without)) {
+            user.hook("codex", &payload).assert_silent();
+        }
+    }
+    user
+}
+
+#[test]
+fn a_v2_failure_is_found_in_the_childs_rollout() {
+    let user = replay("fanout", "list_agents");
+    let spawns = user.journalled("subagent_spawn", &["taskName", "contextStrategy", "retryOf"]);
+    assert_eq!(
+        spawns,
+        [
+            "frontend_audit full-history null",
+            "backend_audit isolated null",
+            "perf isolated null",
+            "perf_retry isolated call_perf"
+        ]
+    );
+    assert!(
+        user.journalled("subagent_complete", &["callId", "errorClass"]).contains(&"call_perf unsupported_model".into())
+    );
+    assert_eq!(
+        user.journalled("would_deny", &["rule"]),
+        ["full-history", "over-budget", "dearer-retry", "dearer-retry"]
+    );
+}
+
+#[test]
+fn a_v1_failure_is_found_in_the_childs_rollout() {
+    let ends = replay("v1", "wait_agent").journalled("subagent_complete", &["callId", "status"]);
+    assert_eq!(ends.last().unwrap(), "call_c failed");
+}
+
+#[test]
+fn a_nested_spawn_is_seen() {
+    assert!(replay("nested", "list_agents").journalled("would_deny", &["rule"]).contains(&"too-deep".into()));
+}
+
+#[test]
+fn a_child_that_ends_before_it_is_linked_still_closes_its_task() {
+    let user = User::new();
+    let codex = opted_in(&user);
+    let call = json!({ "tool_name": "spawn_agent", "tool_use_id": "call", "tool_input": {}, "tool_response": r#"{"agent_id":"quick"}"# });
+    codex.send("PreToolUse", call.clone());
+    codex.finish("quick");
+    codex.send("PostToolUse", call);
+    assert_eq!(user.journalled("subagent_complete", &["callId", "threadId", "status"]), ["call quick completed"]);
+}
+
+#[test]
+fn a_rewrite_and_a_report_sent_back_take_codexs_shapes() {
+    let user = User::new().with_probe(PROBE_MANIFEST);
+    let codex = opted_in(&user);
+    user.tell_probe("rewrite", r#"{"task_name":"b"}"#, "");
+    let rewritten =
+        json!({ "hookEventName": "PreToolUse", "permissionDecision": "allow", "updatedInput": { "task_name": "b" } });
+    assert_eq!(codex.spawn("a").json(), json!({ "hookSpecificOutput": rewritten }));
+    codex.start("a", "root", 1);
+    user.tell_probe("send-back", "Shorter.", "");
+    assert_eq!(codex.finish("a").json(), json!({ "decision": "block", "reason": "Subwarden (probe): Shorter." }));
+    assert_eq!(user.journalled("subagent_complete", &["status"]), [""; 0], "it is still at work");
+}

@@ -1,0 +1,20 @@
+//! End-to-end tests: the built binary and the real components, in throwaway homes. They are one
+//! program because each would otherwise link wasmtime again.
+//!
+//! They use links, pipes and permissions, and so run on Unix only.
+
+#![cfg(unix)]
+
+mod bad_input;
+mod budget;
+mod clients;
+mod codex_adapter;
+mod commands;
+mod configuration;
+mod contention;
+mod gate;
+mod generate;
+mod retries;
+mod sandbox;
+mod support;
+mod wit;

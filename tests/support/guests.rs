@@ -1,0 +1,74 @@
+//! Building the components under `tests/guests`, and pinning them as a user would.
+
+use std::path::Path;
+use std::process::Command;
+use std::sync::Once;
+
+use sha2::{Digest, Sha256};
+
+use super::User;
+
+const TARGET_DIR: &str = env!("SUBWARDEN_GUEST_TARGET_DIR");
+const PACKAGES: [&str; 2] = ["probe", "dialer"];
+
+pub fn built(package: &str) -> Vec<u8> {
+    static BUILD: Once = Once::new();
+    BUILD.call_once(|| {
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo.args(["build", "--quiet", "--profile", "guest", "--target", "wasm32-wasip2", "--target-dir", TARGET_DIR]);
+        cargo.args(PACKAGES.iter().flat_map(|name| ["--package", name])).env("CARGO_ENCODED_RUSTFLAGS", "");
+        assert!(cargo.status().unwrap().success());
+    });
+    std::fs::read(Path::new(TARGET_DIR).join(format!("wasm32-wasip2/guest/{}.wasm", package.replace('-', "_"))))
+        .unwrap()
+}
+
+/// Appends a manifest as a custom section.
+pub fn with_manifest(mut component: Vec<u8>, manifest: &str) -> Vec<u8> {
+    const NAME: &str = "subwarden-manifest";
+    let size = 1 + NAME.len() + manifest.len();
+    assert!(size < 1 << 14, "the size is written in two bytes");
+    component.extend([0, (size & 0x7f) as u8 | 0x80, (size >> 7) as u8, NAME.len() as u8]);
+    component.extend(NAME.bytes().chain(manifest.bytes()));
+    component
+}
+
+/// The probe's usual manifest. Tests that share it also share its compiled code.
+pub const PROBE_MANIFEST: &str = r#"
+name = "probe"
+version = "1.0.0"
+description = "A test policy."
+limits = { memory_mib = 16, output_kib = 2048 }
+read.project = ["AGENTS.md", "CLAUDE.md", "docs/**/*.md"]
+[policy]
+events = ["spawn", "child-ended"]
+effects = ["warn", "deny", "add-context", "rewrite-input", "send-back", "replace-report", "save-artifact"]
+[settings]
+section = "probe"
+keys = { act.default = "nothing", argument.default = "" }
+"#;
+
+impl User {
+    pub fn pin(&self, component: &[u8]) {
+        self.write(".config/subwarden/added.wasm", component);
+        let lock = format!(
+            "version = 1\n[[component]]\npath = \"added.wasm\"\nsha256 = \"{:x}\"\n",
+            Sha256::digest(component)
+        );
+        self.write(".config/subwarden/plugins.lock", lock);
+    }
+
+    pub fn with_probe(self, manifest: &str) -> Self {
+        self.pin(&with_manifest(built("probe"), manifest));
+        self
+    }
+
+    /// Sets what the probe does. `more` is further top-level configuration.
+    pub fn tell_probe(&self, act: &str, argument: &str, more: &str) {
+        let argument = serde_json::json!(argument);
+        self.write(
+            ".config/subwarden/config.toml",
+            format!("{more}\n[probe]\nact = \"{act}\"\nargument = {argument}\n"),
+        );
+    }
+}

@@ -1,0 +1,209 @@
+//! A throwaway user, and what comes back from running the binary as that user.
+
+pub mod codex;
+pub mod decoding;
+pub mod guests;
+
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Output, Stdio};
+
+use serde_json::Value;
+use subwarden::{Host, Places};
+use tempfile::TempDir;
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_subwarden");
+
+/// Compiling the components takes seconds, so tests share one cache unless it is their subject.
+const SHARED_CACHE: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/cache");
+
+pub fn fixture(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../fixtures").join(path)
+}
+
+pub struct User {
+    _folder: TempDir,
+    pub home: PathBuf,
+    pub project: PathBuf,
+    pub cache: PathBuf,
+}
+
+impl User {
+    pub fn new() -> Self {
+        Self::in_folder(&std::env::temp_dir())
+    }
+
+    pub fn in_folder(parent: &Path) -> Self {
+        let folder = tempfile::tempdir_in(parent).unwrap();
+        let home = folder.path().canonicalize().unwrap().join("zoë's home");
+        let project = home.join("my project");
+        fs::create_dir_all(project.join(".git")).unwrap();
+        Self { _folder: folder, home, project, cache: SHARED_CACHE.into() }
+    }
+
+    pub fn with_own_cache(self) -> Self {
+        Self { cache: self.home.join(".cache"), ..self }
+    }
+
+    pub fn with_config(self, toml: &str) -> Self {
+        self.write(".config/subwarden/config.toml", toml);
+        self
+    }
+
+    /// Writes a file under the home folder.
+    pub fn write(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.home.join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, content).unwrap();
+        path
+    }
+
+    pub fn read(&self, path: impl AsRef<Path>) -> String {
+        fs::read_to_string(self.home.join(path)).unwrap()
+    }
+
+    pub fn state_folder(&self) -> PathBuf {
+        self.home.join(".local/state/subwarden")
+    }
+
+    /// The folder of the only session so far.
+    pub fn session_folder(&self) -> PathBuf {
+        let [folder] = files_in(&self.state_folder().join("sessions")).try_into().unwrap();
+        folder
+    }
+
+    /// Any program, with nothing in its environment but this user's folders.
+    pub fn program(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.env_clear().env("HOME", &self.home).env("XDG_CACHE_HOME", &self.cache).env("TZ", "UTC");
+        command.current_dir(&self.project).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = self.program(BINARY);
+        command.args(arguments);
+        command
+    }
+
+    pub fn run(&self, arguments: &[&str]) -> Ran {
+        self.feed(arguments, b"")
+    }
+
+    pub fn feed(&self, arguments: &[&str], input: &[u8]) -> Ran {
+        Ran::feeding(self.command(arguments).spawn().unwrap(), input)
+    }
+
+    pub fn hook(&self, client: &str, payload: &Value) -> Ran {
+        let ran = self.feed(&["hook", "--client", client], payload.to_string().as_bytes());
+        assert_eq!(ran.code, Some(0), "{ran:?}");
+        ran
+    }
+
+    pub fn journal(&self) -> Vec<Value> {
+        self.run(&["log", "--json"]).stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
+    /// The named fields of the journal's entries for `event`, one entry a string.
+    pub fn journalled(&self, event: &str, fields: &[&str]) -> Vec<String> {
+        let plain = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        let entries = self.journal().into_iter().filter(|entry| entry["event"] == event);
+        entries.map(|entry| fields.iter().map(|field| plain(&entry[field])).collect::<Vec<_>>().join(" ")).collect()
+    }
+
+    /// The host as a library, for looking at what passes between the components.
+    pub fn host(&self) -> Host {
+        let mut places = Places::under(&self.home);
+        places.cache = self.cache.join("subwarden/components");
+        Host::new(places).unwrap()
+    }
+}
+
+pub fn files_in(folder: &Path) -> Vec<PathBuf> {
+    let mut files: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    files.sort();
+    files
+}
+
+/// Every file under a folder.
+pub fn files_under(folder: &Path) -> Vec<PathBuf> {
+    files_in(folder).into_iter().flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
+}
+
+#[derive(Debug)]
+pub struct Ran {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl From<Output> for Ran {
+    fn from(output: Output) -> Self {
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Self { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    }
+}
+
+impl Ran {
+    pub fn feeding(mut child: Child, input: &[u8]) -> Self {
+        // The program may rightly stop reading.
+        let _ = child.stdin.take().unwrap().write_all(input);
+        child.wait_with_output().unwrap().into()
+    }
+
+    pub fn json(&self) -> Value {
+        if self.stdout.is_empty() { Value::Null } else { serde_json::from_str(&self.stdout).unwrap() }
+    }
+
+    /// A field of a hook's reply, at the top level or nested. Empty if it is absent.
+    fn said(&self, field: &str) -> String {
+        let reply = self.json();
+        reply[field].as_str().or(reply["hookSpecificOutput"][field].as_str()).unwrap_or_default().to_owned()
+    }
+
+    pub fn is_denied(&self) -> bool {
+        self.said("permissionDecision") == "deny"
+    }
+
+    pub fn reason(&self) -> String {
+        self.said("permissionDecisionReason")
+    }
+
+    pub fn context(&self) -> String {
+        self.said("additionalContext")
+    }
+
+    pub fn user_message(&self) -> String {
+        self.said("systemMessage")
+    }
+
+    #[track_caller]
+    pub fn assert_denied(&self, because: &str) -> &Self {
+        assert!(self.is_denied() && self.reason().contains(because), "expected a denial with {because:?}: {self:#?}");
+        self
+    }
+
+    #[track_caller]
+    pub fn assert_passed(&self) -> &Self {
+        assert_eq!(self.said("permissionDecision"), "", "{self:#?}");
+        self
+    }
+
+    #[track_caller]
+    pub fn assert_silent(&self) {
+        assert_eq!((self.code, self.stdout.as_str(), self.stderr.as_str()), (Some(0), "", ""));
+    }
+}
+
+#[track_caller]
+pub fn assert_has(text: &str, part: &str) {
+    assert!(text.contains(part), "expected {part:?} in:\n{text}");
+}
+
+/// `base` with the fields of `more` added.
+pub fn merged(mut base: Value, more: Value) -> Value {
+    let Value::Object(more) = more else { panic!("not an object") };
+    base.as_object_mut().unwrap().extend(more);
+    base
+}
