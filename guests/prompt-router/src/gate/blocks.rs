@@ -67,9 +67,30 @@ pub fn is_machine_text(line: &str) -> bool {
         [b'{', b'"' | b' ', .., b'}' | b','] | [b'[', b'{' | b'"', .., b']' | b','] => true,
         [.., b'{'] | [.., b')' | b']' | b'}', b';'] => true,
         [b'[', rest @ ..] => is_timestamp(rest) || has_label(rest, b"]:"),
+        [b'n' | b'N', ..] if starts_with_folded(bytes, "npm ") && has_label(&bytes[4..], b"!") => true,
         [0xE2, ..] => line.starts_with(['⎿', '⏺', '●', '│', '└', '├', '❯', '›']),
-        _ => is_timestamp(bytes) || has_label(bytes, b":[") || is_record(bytes),
+        _ => {
+            is_timestamp(bytes)
+                || has_label(bytes, b":[")
+                || is_record(bytes)
+                || is_statement(line)
+                || is_exception(bytes)
+        }
     }
+}
+
+/// The headline of a stack trace: `RuntimeError: …`, `java.io.IOException: …`.
+fn is_exception(bytes: &[u8]) -> bool {
+    let length = bytes.iter().take_while(|&&byte| byte.is_ascii_alphanumeric() || byte == b'.').count();
+    let ends = |kind: &str| length.checked_sub(kind.len()).is_some_and(|at| starts_with_folded(&bytes[at..], kind));
+    bytes.get(length) == Some(&b':') && ["error", "exception", "warning"].into_iter().any(ends)
+}
+
+/// A declaration (`const name = value`) or a `return …;`.
+fn is_statement(line: &str) -> bool {
+    let after = |keyword: &str| starts_with_folded(line.as_bytes(), keyword).then(|| &line.as_bytes()[keyword.len()..]);
+    ["const ", "let ", "let mut ", "var ", "val "].into_iter().filter_map(after).any(is_record)
+        || line.ends_with(';') && after("return ").is_some()
 }
 
 fn is_timestamp(bytes: &[u8]) -> bool {

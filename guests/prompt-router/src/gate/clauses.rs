@@ -55,11 +55,12 @@ pub fn judge_noun(sentence: &Sentence, noun: usize) -> Finding {
         return Finding::Miss(Miss::OtherAgent);
     }
     let governor = sentence.before(phrase.start);
-    if phrase.is_modifier(sentence, governor == Cause) {
+    if phrase.is_modifier(sentence, governor == Cause) || phrase.is_stand_in(sentence) {
         return Finding::Miss(Miss::Mention);
     }
     match roles::mood_of(sentence, &phrase) {
         Mood::Directive if phrase.count == Some(0) => Finding::Refusal { is_partial: false },
+        Mood::Directive if mood::awaits_consent(sentence, noun) => Finding::Miss(Miss::Hypothesis),
         Mood::Directive if !phrase.has_errand(sentence) => Finding::Miss(Miss::OtherAgent),
         Mood::Directive => Finding::Request {
             count: if phrase.is_excess { None } else { phrase.total(sentence) },
@@ -93,7 +94,9 @@ pub fn judge_delegation(sentence: &Sentence, verb: usize) -> Option<Finding> {
         return None;
     }
     match mood::of(sentence, verb) {
-        Mood::Directive if !sentence.asks(verb) => Some(Finding::Request { count: None, adds: false }),
+        Mood::Directive if !sentence.asks(verb) && !mood::awaits_consent(sentence, verb) => {
+            Some(Finding::Request { count: None, adds: false })
+        }
         Mood::Prohibition => Some(Finding::Refusal { is_partial: false }),
         _ => None,
     }

@@ -128,10 +128,14 @@ fn as_object(sentence: &Sentence, at: usize, last: usize) -> Option<Miss> {
             let subject = sentence.before(governor);
             (matches!(subject, Wh | I | We | Not) || subject.ends_clause()).then_some(miss)
         }
+        // As a verb: "support +agents in the parser".
+        Artefact if sentence.spells(governor, &["support"]) && sentence.word(last + 1) == In => Some(miss),
         Artefact | Text if matches!(sentence.before(governor), The | A) && !is_last => {
             (!sentence.word(last + 1).is_work() && !matches!(sentence.word(last + 1), And | Please)).then_some(miss)
         }
         Comma if sentence.text(governor) == "(" && sentence.before(governor) == If => Some(miss),
+        // "I can't see why +agents" is complete without the marker.
+        Wh if is_last && !sentence.asks(at) && sentence.has(clause, |word| word == Not) => None,
         If | When => Some(Miss::Hypothesis),
         The | A | Is | Past | Do | Can | Should | Would | Say | Build | About | Of | For | To | Wh | Symbol | That
         | Cause => Some(miss),

@@ -138,8 +138,11 @@ fn western(sentence: &Sentence, verb: usize, chain: usize) -> Mood {
                 Can => matches!(sentence.word(start), If | When | For) && sentence.is_italian,
                 _ => false,
             };
+            // Italian fronts an object and repeats it in the verb: "la ricerca falla fare a…".
+            let is_resumed = sentence.word(start) == The
+                && sentence.spells(verb, &["fallo", "falla", "falli", "affidalo", "affidala", "delegalo", "delegala"]);
             let is_cited = sentence.has(front, |word| matches!(word, Say | Wh | That | Third | Cause));
-            if (is_adjunct || is_condition || opens_itself) && !is_cited { mood } else { Mood::Statement }
+            if (is_adjunct || is_condition || is_resumed || opens_itself) && !is_cited { mood } else { Mood::Statement }
         }
     }
 }
@@ -196,6 +199,7 @@ fn after_comma(sentence: &Sentence, clause: Range<usize>, head: usize, chain: us
     let has = |test: fn(Word) -> bool| sentence.has(start..end, test);
     // "When the user asks, spawn a subagent" describes a program.
     let is_rule = matches!(sentence.word(start), If | When) && has(|word| word == Third);
+    let is_postponed = sentence.word(start) == If && end == start + 1;
     let is_series = sentence.before(start) == Comma && head < end && sentence.word(head) == Task;
     // So does "in the test, spawn two subagents".
     let is_setting = sentence.word(start) == In && matches!(sentence.before(end), Artefact | Text | Third | Task);
@@ -204,14 +208,37 @@ fn after_comma(sentence: &Sentence, clause: Range<usize>, head: usize, chain: us
     let has_subject = sentence.is_italian
         && sentence.before(start) == Comma
         && matches!(sentence.word(earlier.start), The | Third | Name)
-        && !sentence.has(earlier, |word| matches!(word, Is | Past | Not));
+        && !sentence.has(earlier.clone(), |word| matches!(word, Is | Past | Not));
     match () {
-        () if is_rule => Mood::Hypothesis,
+        () if is_stranded_negation(sentence, start..end)
+            || sentence.before(start) == Comma && is_stranded_negation(sentence, earlier) =>
+        {
+            Mood::Prohibition
+        }
+        () if is_rule || is_postponed => Mood::Hypothesis,
         () if is_setting || has_subject => Mood::Statement,
         () if is_series && joined(sentence, start - 1, chain) != Mood::Directive => Mood::Statement,
         () if has(|word| word == Third) && has(|word| matches!(word, Can | Should | Would)) => Mood::Statement,
         () => Mood::Directive,
     }
+}
+
+/// Whether `clause` is a negation that still awaits its verb, as in "do not, ever, spawn one".
+fn is_stranded_negation(sentence: &Sentence, mut clause: Range<usize>) -> bool {
+    // These are whole answers: "no, use a subagent".
+    const ANSWERS: [&str; 7] = ["no", "no need", "stop", "skip", "basta", "niente", "smetti"];
+    !sentence.has(clause.clone(), |word| !matches!(word, Not | Filler | Please | You | Do | Can | Should))
+        && clause.any(|at| sentence.word(at) == Not && !sentence.spells(at, &ANSWERS))
+}
+
+/// Whether the clause at `start` goes on describing a program that an earlier clause ordered:
+/// 写个脚本，启动三个子代理. The plain 用 and 让 still say how to do the writing.
+fn continues_specification(sentence: &Sentence, start: usize, verb: usize) -> bool {
+    let mut earlier = sentence.skip_back(start, |word| !matches!(word, Stop | LineBreak))..start;
+    matches!(sentence.word(verb), Use | Create)
+        && !sentence.spells(verb, &["用", "使用", "派"])
+        && !sentence.has(start..verb, |word| matches!(word, Please | Suggest | You | Can))
+        && earlier.any(|at| sentence.word(at) == Build && matches!(sentence.word(at + 1), A | Number(1)))
 }
 
 /// Chinese puts a topic before the verb and marks no imperative, so here a clause is a directive
@@ -224,7 +251,11 @@ fn chinese(sentence: &Sentence, verb: usize) -> Mood {
     let asks = sentence.asks(verb);
     // 如果太大可以用… permits; 如果可以用… only supposes.
     let permits = lead.has(Can) && sentence.before(lead.start) != If;
-    let narrates = has(|word| matches!(word, Past | Say | Third | Would | Opinion))
+    let narrates = has(|word| matches!(word, Past | Say | Third | Would | Opinion | Fewer))
+        // 文档建议… gives a document's advice.
+        || (start..verb).any(|at| sentence.word(at) == Text && matches!(sentence.word(at + 1), Suggest | Want))
+        // 点击后应该… gives what a program ought to do.
+        || (start..verb).any(|at| sentence.spells(at, &["应该", "應該"])) && !has(|word| matches!(word, You | We))
         || sentence.before(verb) == Is
         || lead.has(I) && !has(|word| matches!(word, Want | Allow | Please | Suggest));
     let authors = has(|word| matches!(word, Build | Create)) && !lead.has(Please) && !lead.has(Can);
@@ -236,7 +267,49 @@ fn chinese(sentence: &Sentence, verb: usize) -> Mood {
         Mood::Statement
     } else if has(|word| matches!(word, Not | Without | Forbidden)) {
         Mood::Prohibition
+    } else if continues_specification(sentence, start, verb) {
+        Mood::Statement
     } else {
         Mood::Directive
     }
+}
+
+/// Whether the sentence makes the request at `at` wait for the user's word: "only if I ask".
+pub fn awaits_consent(sentence: &Sentence, at: usize) -> bool {
+    const CONSENT: [&str; 22] = [
+        "agree",
+        "allow",
+        "approve",
+        "approved",
+        "ask",
+        "asked",
+        "confirm",
+        "give",
+        "instructed",
+        "request",
+        "requested",
+        "say",
+        "tell",
+        "told",
+        "approvo",
+        "autorizzo",
+        "chiedo",
+        "chiesto",
+        "confermo",
+        "dico",
+        "richiedo",
+        "richiesto",
+    ];
+    let mut around = sentence.skip_back(at, |word| word != Stop)..sentence.skip(at, |word| word != Stop);
+    around.any(|condition| {
+        // In "to check if I asked", the condition belongs to the errand.
+        let is_errand = condition > at && sentence.before(condition) == Task && sentence.before(condition - 1) == To;
+        if is_errand || !matches!(sentence.word(condition), If | When) {
+            return false;
+        }
+        // Only the subject, adverbs and Italian pronouns may come before the verb.
+        let is_lead = |at| matches!(sentence.word(at), I | Filler | Is) || sentence.spells(at, &["te", "lo", "you"]);
+        let verb = (condition + 1..condition + 6).find(|&at| !is_lead(at));
+        verb.is_some_and(|verb| sentence.spells(verb, &CONSENT))
+    })
 }

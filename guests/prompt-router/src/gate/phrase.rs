@@ -9,6 +9,9 @@ const MAX_MODIFIERS: usize = 3;
 /// The same in Chinese, where each unknown character is a token.
 const MAX_HAN_MODIFIERS: usize = 8;
 
+/// The clients' built-in roles whose names are also verbs.
+const ROLES: [&str; 2] = ["explore", "plan"];
+
 #[derive(Default)]
 pub struct Phrase {
     pub start: usize,
@@ -29,7 +32,9 @@ pub struct Phrase {
 
 impl Phrase {
     pub fn around(sentence: &Sentence, noun: usize) -> Self {
-        let end = sentence.skip(noun + 1, |word| word == Helper);
+        // Italian puts a role's English name after the noun: "l'agente Explore".
+        let is_named = sentence.is_italian && sentence.spells(noun + 1, &ROLES);
+        let end = sentence.skip(noun + 1 + usize::from(is_named), |word| word == Helper);
         let mut phrase = Self {
             noun,
             end,
@@ -64,6 +69,7 @@ impl Phrase {
         let is_opened = match sentence.before(start) {
             A | Number(_) | Another | The | Several | Further => true,
             Use | ToUse | Using => !is_chinese,
+            Cause | Hand => start + 1 == known && sentence.spells(start, &ROLES),
             _ => false,
         };
         if !is_opened {
@@ -103,6 +109,18 @@ impl Phrase {
         if self.is_excess && self.count.is_none() {
             self.is_further = true;
         }
+    }
+
+    /// Whether it is a test double or the mere word: "a fake subagent", "the term subagent".
+    pub fn is_stand_in(&self, sentence: &Sentence) -> bool {
+        const BEFORE: [&str; 10] =
+            ["dummy", "fake", "mocked", "simulated", "stub", "stubbed", "term", "word", "finto", "termine"];
+        (self.start..self.noun).any(|at| sentence.spells(at, &BEFORE))
+            || sentence.spells(self.end, &["finto", "finti", "fittizio", "fittizi", "simulato", "simulati"])
+    }
+
+    pub fn is_built_in(&self, sentence: &Sentence) -> bool {
+        (self.start..self.end).any(|at| sentence.spells(at, &ROLES))
     }
 
     /// Whether the noun means a subagent, and not a user agent, a build agent or a proxy.
@@ -164,7 +182,7 @@ impl Phrase {
             Artefact | Trouble | Unrelated => !expects_verb || !is_english || self.count.is_none(),
             Text => !expects_verb,
             Of => sentence.is_chinese(next),
-            Other | Gerund | Task if self.is_definite || self.count.is_none() => {
+            Other | Gerund | Task | Third if self.is_definite || self.count.is_none() => {
                 is_english && is_singular && same_line && !expects_verb
             }
             Other => is_english && is_singular && same_line && !expects_verb && !self.is_plural,

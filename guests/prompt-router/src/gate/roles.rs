@@ -23,9 +23,18 @@ pub fn mood_of(sentence: &Sentence, phrase: &Phrase) -> Mood {
         Of if matches!(sentence.before(at), Use | ToUse) => object(sentence, phrase, at - 1),
         For | Of if sentence.before(at) == Not => absent(sentence, phrase, at - 1),
         word if word.ends_clause() || word == Please => subject(sentence, phrase),
+        _ if follows_purpose(sentence, phrase) => subject(sentence, phrase),
         _ => Mood::Statement,
     };
     if mood == Mood::Directive && is_discussed(sentence, phrase) { Mood::Statement } else { mood }
+}
+
+/// Whether only the likes of "per questo task" comes before the phrase in its clause.
+fn follows_purpose(sentence: &Sentence, phrase: &Phrase) -> bool {
+    let start = sentence.clause_start(phrase.start);
+    sentence.word(start) == For
+        && start + 1 < phrase.start
+        && !sentence.has(start + 1..phrase.start, |word| !matches!(word, The | Task))
 }
 
 /// Whether the rest of the clause turns the would-be request into a subject of discussion:
@@ -34,22 +43,42 @@ fn is_discussed(sentence: &Sentence, phrase: &Phrase) -> bool {
     let end = sentence.skip(phrase.end, |word| !word.is_pause());
     let next = sentence.skip(phrase.end, |word| matches!(word, Filler | Other | Not | Can));
     if sentence.is_chinese(phrase.start.wrapping_sub(1)) {
-        let ends_as_frame = end > phrase.end && matches!(sentence.before(end), When | If | Past | Of);
+        // In 找个子代理把它改了, the 了 completes an order and reports nothing.
+        let is_order = phrase.count.is_some()
+            && sentence.spells(phrase.end, &["把"])
+            && sentence.skip_back(phrase.start - 1, |word| matches!(word, Please | Filler))
+                == sentence.clause_start(phrase.start - 1);
+        let ends_as_frame = end > phrase.end
+            && (matches!(sentence.before(end), When | If | Of) || sentence.before(end) == Past && !is_order);
         return ends_as_frame
+            || sentence.spells(phrase.end, &["后", "後", "之后", "之後"])
             || next < end && matches!(sentence.word(next), Is | Wh | Would | When | Past | Trouble)
             || sentence.has(phrase.end..end, |word| word == Opinion);
     }
-    let is_subject = sentence.before(phrase.start).ends_clause();
+    let is_subject = sentence.before(phrase.start).ends_clause() || follows_purpose(sentence, phrase);
     let is_infinitive = sentence.before(phrase.start) == ToUse && !mood::has_lead(sentence, phrase.start - 1);
     // "…in my own app" is about what the user is building.
     let place = sentence.skip(phrase.end + 1, |word| matches!(word, The | A | Further));
     let is_in_product = sentence.word(phrase.end) == In && sentence.word(place) == Third;
     // "…with subagents disabled" names a setting.
-    let is_setting =
-        sentence.before(phrase.start) == With && phrase.count.is_none() && sentence.word(phrase.end) == Past;
+    let is_switch = sentence.spells(phrase.end, &["on", "off"]) && sentence.word(phrase.end + 1).ends_clause()
+        || sentence
+            .spells(phrase.end, &["off", "turned", "switched", "attivi", "disattivati", "disabilitati", "spenti"]);
+    let is_setting = sentence.before(phrase.start) == With
+        && phrase.count.is_none()
+        && (sentence.word(phrase.end) == Past || is_switch);
+    let is_postponed = sentence.spells(phrase.end, &["next time", "tomorrow", "la prossima volta", "domani"]);
+    // "Use subagents, they said."
+    let is_attributed = sentence.word(end) == Comma && sentence.word(end + 1) == Third && sentence.word(end + 2) == Say;
+    // These adverbs say how a program behaves.
+    let is_policy =
+        (phrase.end..end).any(|at| sentence.spells(at, &["by default", "di default", "lazily", "on startup"]));
     is_in_product
+        || is_attributed
+        || is_policy
         || is_setting
-        || !is_subject && matches!(sentence.word(phrase.end), Is | Opinion)
+        || is_postponed
+        || !is_subject && matches!(sentence.word(sentence.skip(phrase.end, |word| word == Filler)), Is | Opinion)
         || is_infinitive && sentence.has(phrase.end..end, |word| matches!(word, Is | Opinion | And))
 }
 
@@ -62,12 +91,30 @@ fn object(sentence: &Sentence, phrase: &Phrase, verb: usize) -> Mood {
         Mood::Directive if is_bare && !sentence.has(0..verb, |word| word == Please || word.is_nominal()) => {
             Mood::Question
         }
+        Mood::Directive if has_other_sense(sentence, phrase, verb) => Mood::Statement,
         // "Give the subagents a timeout" configures them.
         Mood::Directive if sentence.word(verb) == Hand && !sentence.is_chinese(verb) && phrase.count.is_none() => {
             Mood::Statement
         }
         _ => mood,
     }
+}
+
+/// Whether a verb that can mean "spawn" here places, names or boots something.
+fn has_other_sense(sentence: &Sentence, phrase: &Phrase, verb: usize) -> bool {
+    let is_inside = sentence.spells(phrase.end, &["in", "into", "inside", "under", "nel", "nella", "nei", "nell"]);
+    let places = sentence.spells(verb, &["put", "stick", "throw", "metti"]) && (phrase.is_definite || is_inside);
+    let fetches = sentence.spells(verb, &["grab", "prendi"]) && phrase.count.is_none();
+    let names = sentence.spells(verb, &["call", "chiama"])
+        && phrase.is_definite
+        && !matches!(sentence.word(phrase.end), To | For | In | With | And | Stop);
+    // "Start the test agent" is about a service that already exists.
+    let boots = sentence.spells(verb, &["start", "deploy", "avvia", "attiva"])
+        && phrase.is_definite
+        && matches!(sentence.word(phrase.noun), Agent | Agents)
+        && !phrase.is_built_in(sentence)
+        && !matches!(sentence.word(phrase.end), To | For);
+    places || fetches || names || boots
 }
 
 /// "Have a subagent check it", but not "I have a subagent" or "let subagents inherit the model".
@@ -79,8 +126,11 @@ fn caused(sentence: &Sentence, phrase: &Phrase, verb: usize) -> Mood {
     let has_work = matches!(sentence.word(next), Task | Do | Build | Cause)
         || sentence.word(phrase.end) == To && sentence.word(next) != Use
         || phrase.count.is_some() && !sentence.word(next).ends_clause();
+    // "Let subagents write to /tmp" and 让子代理支持… give them an ability.
+    let enables = sentence.spells(next, &["支持", "支援"])
+        || phrase.count.is_none() && sentence.word(next) == Build && sentence.word(next + 1) == To;
     match mood::of(sentence, verb) {
-        Mood::Directive if owns || !has_work => Mood::Statement,
+        Mood::Directive if owns || enables || !has_work => Mood::Statement,
         mood => mood,
     }
 }
@@ -156,15 +206,22 @@ fn oblique(sentence: &Sentence, phrase: &Phrase, link: usize) -> Mood {
     let is_means = sentence.word(link) == Using || phrase.count.is_some() || phrase.is_helper;
     let embeds = sentence
         .has(between.clone(), |word| matches!(word, Wh | That | If | When | Is | About | Third | Say | Can | Would));
-    let attaches_to_noun =
-        matches!(sentence.before(link), Trouble | Past | Gerund) && !is_means || sentence.before(link) == Past;
+    let attaches_to_noun = matches!(sentence.before(link), Trouble | Past | Gerund) && !is_means
+        || sentence.before(link) == Past
+        || sentence.word(link) == Using && names_activity(sentence, link);
     let authors = matches!(sentence.word(verb), Build | Create)
         && (sentence.word(verb + 1) == A
             || !is_means
             || sentence.has(between.clone(), |word| matches!(word, Artefact | To)));
     let hands_over = matches!(sentence.word(verb), Hand | Delegate);
+    // "Pass the cwd to the subagent" is about an argument, not about work.
+    let passes_value = sentence.spells(verb, &["pass", "passa", "passare", "send", "manda"])
+        && phrase.count.is_none()
+        && sentence.has(between.clone(), |word| word.is_nominal())
+        && !sentence.has(between.clone(), |word| word == Task);
     let fits = match sentence.word(link) {
         To if sentence.word(verb) == Cause => sentence.is_italian && sentence.word(verb + 1) != In,
+        To if passes_value => false,
         To => hands_over && !(phrase.is_definite && sentence.has(between.clone(), |word| word == Artefact)),
         In => {
             hands_over
@@ -184,6 +241,17 @@ fn oblique(sentence: &Sentence, phrase: &Phrase, link: usize) -> Mood {
         return Mood::Statement;
     }
     mood::of(sentence, verb)
+}
+
+/// Whether the "-ing" form at `link` is a topic and not a means: "the cost of using subagents",
+/// "the code launching a subagent".
+fn names_activity(sentence: &Sentence, link: usize) -> bool {
+    match sentence.before(link) {
+        _ if sentence.is_italian => false,
+        Of | For | About | When | In | To => true,
+        With | It | Helper => false,
+        _ => !sentence.spells(link, &["using", "leveraging"]),
+    }
 }
 
 /// "With two subagents, review…" and "Review it, using two subagents" borrow a neighbour's mood.

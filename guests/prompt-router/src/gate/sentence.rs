@@ -54,6 +54,12 @@ impl<'a> Sentence<'a> {
         self.tokens.get(at).map_or("", |token| &self.prompt[token.start..token.end])
     }
 
+    /// Whether the word at `at` is one of `spellings`, for the few rules that split a class.
+    pub fn spells(&self, at: usize, spellings: &[&str]) -> bool {
+        let text = self.text(at);
+        spellings.iter().any(|spelling| text.eq_ignore_ascii_case(spelling))
+    }
+
     pub fn is_chinese(&self, at: usize) -> bool {
         self.tokens.get(at).is_some_and(|token| token.language == Language::Chinese)
     }

@@ -229,6 +229,10 @@ impl<'a> Tokens<'a> {
     fn compound(&self, token: Token) -> Token {
         let bytes = self.text.as_bytes();
         let mut end = token.end;
+        // "w/" is short for "with".
+        if starts_with_folded(&bytes[token.start..], "w/") && self.char_at(end + 1).is_some_and(char::is_whitespace) {
+            return Token::plain(Word::With, token.start..end + 1);
+        }
         let is_name = match bytes.get(end) {
             Some(b'/' | b'\\') => true,
             Some(b'_' | b'.' | b'@' | b'=') => self.letter_at(end + 1),

@@ -45,6 +45,8 @@ pub enum Word {
     Several,
     /// "other", "nested": beyond those already asked for.
     Further,
+    /// "fewer": asks for restraint, not for subagents.
+    Fewer,
     Each,
     AtMost,
     MoreThan,

@@ -20,7 +20,8 @@ pub const WORDS: List = &[
         consul snmp java jvm travel estate insurance sales customer customers \
         call_center monitoring telemetry langchain langgraph crewai autogen simulation \
         reinforcement rl gym kubernetes k8s pool pools node nodes host hosts cluster \
-        game npc helpdesk zendesk ticket tickets chatbot pipeline"),
+        game npc helpdesk zendesk ticket tickets chatbot pipeline on_port localhost daemon \
+        systemd"),
     (Artefact, "config configs configuration setting settings feature features flag flags \
         option options marker markers token keyword syntax directive prefix trigger \
         command definition definitions template templates schema api sdk class struct \
@@ -33,7 +34,7 @@ pub const WORDS: List = &[
         readme docs doc documentation guide guideline guidelines message messages \
         comment log logs output transcript example examples snippet excerpt quote \
         title heading description section paragraph changelog email post article \
-        string"),
+        string slack dm"),
     (Trouble, "bug bugs issue issues problem problems error errors crash failure failures \
         regression trouble leak"),
     (A, "a an"),
@@ -42,6 +43,7 @@ pub const WORDS: List = &[
     (Several, "some several multiple many any few a_few all various a_bunch_of a_team_of \
         a_swarm_of a_fleet_of a_lot_of lots_of a_handful_of as_many enough"),
     (Further, "more other additional extra further nested own"),
+    (Fewer, "fewer less"),
     (Each, "each every per apiece"),
     (AtMost, "at_most up_to max maximum a_maximum_of a_max_of no_more_than not_more_than \
         tops limit_it_to keep_it_to cap_it_at limit_yourself_to"),
@@ -50,12 +52,13 @@ pub const WORDS: List = &[
     (Use, "use spawn launch start run dispatch deploy employ invoke call involve leverage \
         utilize utilise engage enlist fork spin_up spin_off spin fire_up fire_off \
         kick_off bring_in send_out send_off rely_on make_use_of make_heavy_use_of \
-        make_good_use_of make_liberal_use_of go_with throw put fan_out"),
+        make_good_use_of make_liberal_use_of go_with throw put fan_out go_ahead_with grab \
+        stick fan_out_to"),
     (Using, "using spawning launching starting running dispatching involving invoking \
         leveraging spinning_up"),
     (Cause, "have let ask tell get instruct having asking letting"),
     (Hand, "hand give send assign split divide distribute spread offload outsource pass \
-        farm parallelize parallelise fan dole leave shard handing splitting"),
+        farm parallelize parallelise fan dole leave shard handing splitting kick"),
     (Delegate, "delegate delegating"),
     (Task, "explore review check double_check verify audit analyze analyse investigate \
         research search scan find look inspect examine read test fix debug refactor \
@@ -71,7 +74,8 @@ pub const WORDS: List = &[
     (Say, "i_type you_type we_type to_type say says said saying wrote writes reads states \
         stated mentions mention told tells typed typing explain explains describe \
         translate suggests suggested recommends recommended claims replied asked asks \
-        printed prints shows contains according_to e_g such_as for_example like"),
+        printed prints shows contains according_to e_g such_as for_example like apparently \
+        supposedly reportedly"),
     (Please, "please pls plz kindly feel_free feel_free_to go_ahead go_ahead_and make_sure \
         be_sure remember don_t_forget dont_forget do_not_forget don_t_hesitate \
         do_not_hesitate dont_hesitate try consider"),
@@ -81,7 +85,9 @@ pub const WORDS: List = &[
         would_rather wanna needed necessary required"),
     (Allow, "fine_with_you ok_with_you okay_with_you happy_for_you allow permit authorize \
         authorise have_permission have_my_permission give_you_permission \
-        permission_granted permission"),
+        permission_granted permission don_t_mind_if_you dont_mind_if_you it_s_ok_if_you \
+        its_ok_if_you it_s_okay_if_you it_s_fine_if_you its_fine_if_you have_my_ok \
+        have_my_blessing have_the_green_light"),
     (Can, "can could may might"),
     (Should, "should must shall have_to ought"),
     (Would, "would will ll d"),
@@ -100,7 +106,7 @@ pub const WORDS: List = &[
         from_now_on afterwards later meanwhile instead if_needed if_necessary \
         if_possible if_useful if_helpful if_it_helps if_you_want if_you_like \
         if_you_need if_you_need_to if_you_want_to if_you_can as_needed when_needed \
-        where_useful new total"),
+        where_useful new total rn asap by_default on_startup"),
     (You, "you u"),
     (I, "i i_m im"),
     (We, "we"),
@@ -115,13 +121,13 @@ pub const WORDS: List = &[
         forgot yesterday earlier last_time"),
     (Wh, "what why how which who where whether"),
     (If, "maybe_later someday one_day in_future in_the_future if unless suppose \
-        supposing imagine assuming in_case what_if"),
+        supposing imagine assuming in_case what_if next_time"),
     (When, "when whenever while once after before until because since"),
     (That, "that"),
     (To, "to onto"),
     (With, "with via through by across among amongst between with_the_help_of by_using \
         by_spawning by_launching"),
-    (In, "in on inside into within as at from"),
+    (In, "in on inside into within as at from over against"),
     (For, "for"),
     (Of, "of"),
     (About, "about regarding versus vs"),

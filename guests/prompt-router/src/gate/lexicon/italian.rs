@@ -28,13 +28,15 @@ pub const WORDS: List = &[
         tuoi mio miei entrambi"),
     (Several, "dei degli delle alcuni qualche piu vari molti tanti tutti alcun quanti_vuoi"),
     (Further, "altri ulteriori annidati"),
+    (Fewer, "meno"),
     (Each, "ogni ciascun ciascuno ciascuna ognuno"),
     (AtMost, "al_massimo massimo un_massimo_di fino_a non_piu_di al_piu non_oltre limitati_a"),
     (MoreThan, "piu_di"),
     (It, "tutto"),
     (Use, "usa utilizza lancia avvia spawna attiva impiega coinvolgi sfrutta chiama \
         invoca apri istanzia incarica usiamo lanciamo utilizziamo avviamo usate \
-        lanciate usane lanciane fai_partire fai_girare fai_uso serviti avvaliti metti"),
+        lanciate usane lanciane fai_partire fai_girare fai_uso serviti avvaliti metti vai_con \
+        vai_pure_con usa_quanti usa_pure_quanti prendi"),
     (ToUse, "usare utilizzare lanciare avviare spawnare attivare impiegare coinvolgere \
         sfruttare chiamare invocare aprire usi utilizzi lanci avvii usassi utilizzassi \
         lanciassi usarne far_partire servirti avvalerti"),
@@ -79,7 +81,7 @@ pub const WORDS: List = &[
     (Filler, "pure anche ora adesso prima infine subito solo soltanto sempre magari ancora \
         qui oggi grazie ciao allora intanto almeno stavolta questa_volta per_ora mi ti \
         ci se_serve se_servono se_necessario se_vuoi se_puoi se_possibile se_utile \
-        se_ti_serve nuovo nuovi singolo unico invece"),
+        se_ti_serve nuovo nuovi singolo unico invece di_default"),
     (You, "tu"),
     (I, "io posso devo dovrei potrei uso"),
     (Third, "lui lei loro modello orchestratore utente utenti qualcuno collega si programma"),
@@ -90,7 +92,7 @@ pub const WORDS: List = &[
     (Past, "ho hai ha abbiamo hanno era erano usato lanciato avviato utilizzato usava \
         usavo stato stati ieri"),
     (Wh, "come cosa che_cosa cos perche quale quali quanto quanti chi dove"),
-    (If, "in_futuro un_giorno se qualora nel_caso supponiamo immagina"),
+    (If, "in_futuro un_giorno se qualora nel_caso supponiamo immagina la_prossima_volta"),
     (When, "quando mentre dopo appena siccome"),
     (That, "che"),
     (To, "a ad al allo alla ai agli all da dal dallo dagli dall"),
