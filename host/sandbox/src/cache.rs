@@ -1,15 +1,16 @@
 //! The user's private cache of compiled components.
 //!
 //! An entry is native code that runs outside the sandbox's checks, so it is used only if nobody
-//! else can have written it and its checksum holds. Anything else is a miss. An entry is wasmtime's
-//! serialised component followed by the CRC-32 of those bytes.
+//! else can have written it and it is still sealed. Anything else is a miss.
+//!
+//! An entry is wasmtime's serialised component followed by its [`Seal`].
 
 use std::fs::{self, File, Metadata};
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::{self, Read, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use wasmtime::Engine;
 use wasmtime::component::Component;
@@ -22,7 +23,41 @@ const COMPILE_PATIENCE: Duration = Duration::from_secs(10);
 /// Entries older than this go when a new one is written. One still in use is simply compiled again.
 const MAX_AGE: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 
-const CHECKSUM_BYTES: usize = 4;
+/// An entry's length and modification time, as written at its end. Whatever changes the file
+/// afterwards moves its time, so this finds damage as a checksum would, short of a failing disk,
+/// without reading megabytes on every hook call.
+#[derive(PartialEq)]
+struct Seal([u8; Seal::BYTES]);
+
+impl Seal {
+    const BYTES: usize = 32;
+
+    fn new(length: u64, modified: SystemTime) -> io::Result<Self> {
+        let since_epoch = modified.duration_since(UNIX_EPOCH).map_err(io::Error::other)?;
+        let mut bytes = [0; Self::BYTES];
+        bytes[..16].copy_from_slice(&u128::from(length).to_le_bytes());
+        bytes[16..].copy_from_slice(&since_epoch.as_nanos().to_le_bytes());
+        Ok(Self(bytes))
+    }
+
+    fn append_to(mut file: &File, code_length: usize) -> io::Result<()> {
+        // In the past, so that no later write has this time, and on a whole minute, which every
+        // file system can store.
+        let minutes = UNIX_EPOCH.elapsed().map_err(io::Error::other)?.as_secs() / 60;
+        let modified = UNIX_EPOCH + Duration::from_secs(minutes.saturating_sub(1) * 60);
+        file.write_all(&Self::new((code_length + Self::BYTES) as u64, modified)?.0)?;
+        // The code must be on disk before the seal can hold.
+        file.sync_data()?;
+        file.set_modified(modified)
+    }
+
+    fn holds(mut file: File, metadata: &Metadata) -> io::Result<bool> {
+        let mut stored = Self([0; Self::BYTES]);
+        file.seek(SeekFrom::End(-(Self::BYTES as i64)))?;
+        file.read_exact(&mut stored.0)?;
+        Ok(stored == Self::new(metadata.len(), metadata.modified()?)?)
+    }
+}
 
 pub(crate) struct Cache {
     folder: PathBuf,
@@ -69,9 +104,9 @@ impl Cache {
         let metadata = fs::symlink_metadata(entry)?;
         require_private(&metadata)?;
         wasmtime::ensure!(metadata.is_file(), "not a regular file");
-        verify_checksum(File::open(entry)?, metadata.len())?;
-        // SAFETY: only this user can write the file and its folder, and the checksum shows it is
-        // whole, so it is what `write` stored. Entries are replaced by rename and never changed in
+        wasmtime::ensure!(Seal::holds(File::open(entry)?, &metadata)?, "changed since it was written");
+        // SAFETY: only this user can write the file and its folder, and the seal shows it is
+        // untouched, so it is what `write` stored. Entries are replaced by rename and never changed in
         // place. Another program of the same user could forge one, but could as well replace us.
         #[expect(unsafe_code, reason = "loading native code cannot be checked by wasmtime")]
         unsafe {
@@ -98,7 +133,7 @@ impl Cache {
         let code = component.serialize().map_err(io::Error::other)?;
         let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
         file.write_all(&code)?;
-        file.write_all(&crc32fast::hash(&code).to_le_bytes())?;
+        Seal::append_to(file.as_file(), code.len())?;
         file.persist(entry)?;
         Ok(())
     }
@@ -112,20 +147,6 @@ impl Cache {
             }
         }
     }
-}
-
-/// Reads through a small buffer, which is cheaper than faulting in fresh memory for the whole file.
-fn verify_checksum(mut file: File, length: u64) -> wasmtime::Result<()> {
-    let mut hasher = crc32fast::Hasher::new();
-    let mut buffer = [0; 32 << 10];
-    let mut code = (&file).take(length.saturating_sub(CHECKSUM_BYTES as u64));
-    while let count @ 1.. = code.read(&mut buffer)? {
-        hasher.update(&buffer[..count]);
-    }
-    let mut stored = [0; CHECKSUM_BYTES];
-    file.read_exact(&mut stored)?;
-    wasmtime::ensure!(hasher.finalize() == u32::from_le_bytes(stored), "wrong checksum");
-    Ok(())
 }
 
 #[cfg(unix)]

@@ -60,6 +60,9 @@ impl Sandbox {
             for job in queue {
                 job(&mut running);
             }
+            while shared.sandbox.0.exiting.load(Ordering::Relaxed) {
+                std::thread::park();
+            }
         });
         Guest { jobs, watch }
     }

@@ -16,6 +16,7 @@ mod source;
 mod wasi;
 
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use wasmtime::component::{Component, Linker};
@@ -39,6 +40,7 @@ struct Shared {
     engine: Engine,
     linker: OnceLock<Result<Linker<Confinement>, Error>>,
     cache: Option<cache::Cache>,
+    exiting: AtomicBool,
 }
 
 impl Sandbox {
@@ -52,10 +54,13 @@ impl Sandbox {
         config.epoch_interruption(true);
         config.wasm_backtrace_max_frames(None);
         config.generate_address_map(false);
+        #[cfg(not(windows))]
+        config.native_unwind_info(false);
         let engine = Engine::new(&config).map_err(Error::load)?;
         Ok(Self(Arc::new(Shared {
             cache: cache.map(|folder| cache::Cache::new(folder, &engine)),
             linker: OnceLock::new(),
+            exiting: AtomicBool::new(false),
             engine,
         })))
     }
@@ -84,6 +89,12 @@ impl Sandbox {
     pub fn prepare(&self) {
         // A failure is kept, and reaches the first guest.
         let _ = self.linker();
+    }
+
+    /// Says that the process will exit when its guests are done. They are then not taken apart one
+    /// mapping at a time, which the exit would have to wait for.
+    pub fn leave_cleanup_to_exit(&self) {
+        self.0.exiting.store(true, Ordering::Relaxed);
     }
 
     fn linker(&self) -> Result<&Linker<Confinement>, Error> {

@@ -39,6 +39,7 @@ pub struct Options {
 pub fn run(options: Options) -> Result<Status> {
     let input = read_in_background();
     let host = Host::new(Places::of_user()?)?;
+    host.sandbox.leave_cleanup_to_exit();
     let call = Call::start(&host, &options.client)?;
     let answer = match collect(&input) {
         Ok(payload) => call.answer(Request { payload, event_name: options.event }),
@@ -51,8 +52,6 @@ pub fn run(options: Options) -> Result<Status> {
         warn(&trouble.message);
         trouble.log.iter().filter(|log| !log.is_empty()).for_each(|log| warn(log));
     }
-    // Taking the engine apart would only make the client wait.
-    std::mem::forget(host);
     Ok(Status::Fine)
 }
 

@@ -7,18 +7,14 @@ use std::{env, fs};
 
 use sha2::{Digest, Sha256};
 
+use crate::Result;
+
 const TARGET: &str = "wasm32-wasip2";
 
 /// Policies run in this order.
 const BUILT_INS: [&str; 3] = ["prompt-router", "budget-policy", "adapter-codex"];
 
-fn main() {
-    if let Err(error) = build() {
-        println!("cargo::error={error}");
-    }
-}
-
-fn build() -> Result<(), Box<dyn std::error::Error>> {
+pub fn embed() -> Result<()> {
     for input in ["../guests", "../wit", "../Cargo.toml", "../Cargo.lock"] {
         println!("cargo::rerun-if-changed={input}");
     }
