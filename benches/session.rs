@@ -16,12 +16,26 @@ pub struct Client {
     tool: &'static str,
 }
 
-pub const CLIENTS: [Client; 1] = [Client {
-    name: "codex",
-    prompt: "UserPromptSubmit.root",
-    spawn: "PreToolUse.v2-spawn-role",
-    tool: "PreToolUse.shell-root",
-}];
+pub const CLIENTS: [Client; 3] = [
+    Client {
+        name: "codex",
+        prompt: "UserPromptSubmit.root",
+        spawn: "PreToolUse.v2-spawn-role",
+        tool: "PreToolUse.shell-root",
+    },
+    Client {
+        name: "claude-code",
+        prompt: "UserPromptSubmit.user",
+        spawn: "PreToolUse.root.Agent.background",
+        tool: "PreToolUse.root.Bash",
+    },
+    Client {
+        name: "copilot",
+        prompt: "userPromptSubmitted.user",
+        spawn: "preToolUse.root.task.sync",
+        tool: "preToolUse.root.bash",
+    },
+];
 
 pub struct Call {
     pub event: &'static str,
@@ -44,6 +58,10 @@ pub fn furnish(home: &Path) {
     let rollouts = fs::read_dir(fixture("codex/rollouts/fanout/sessions/2026/12/25")).unwrap();
     let root = rollouts.map(|entry| entry.unwrap().path()).min().unwrap();
     write(".codex/sessions/root.jsonl", &fs::read(root).unwrap());
+    write(".claude/settings.json", &fs::read(fixture("claude-code/hooks.json")).unwrap());
+    for client in ["claude", "copilot"] {
+        write(&format!(".{client}/agents/scout.md"), b"---\nname: scout\ndescription: Looks\n---\nLook.\n");
+    }
     write("project/.git/HEAD", b"");
 }
 
@@ -57,6 +75,9 @@ impl Client {
             let (session, id) = (json!(format!("session-{}", turn / 10)), json!(format!("{file}-{turn}")));
             for (field, value) in [
                 ("session_id", &session),
+                ("sessionId", &session),
+                ("timestamp", &json!(turn)),
+                ("prompt_id", &json!(format!("turn-{turn}"))),
                 ("turn_id", &json!(format!("turn-{turn}"))),
                 ("tool_use_id", &id),
                 ("prompt", &json!(PROMPT)),

@@ -16,16 +16,15 @@ fn command_in(config: &Value) -> &str {
     config["hooks"]["PreToolUse"][0]["hooks"][0]["command"].as_str().unwrap()
 }
 
-/// Codex silently skips an entry that has changed. A failure here is never mended by editing the fixture.
+/// Codex silently skips an entry that has changed. A failure here is never mended by editing a fixture.
 #[test]
 fn the_entries_never_change() {
-    let generated = generate(&User::new(), &["--output", "-"]).stdout;
-    let own_path = command_in(&serde_json::from_str(&generated).unwrap()).split(" hook ").next().unwrap().to_owned();
-    assert_has(&own_path, BINARY);
-    assert_eq!(
-        generated.replace(&own_path, "/usr/local/bin/subwarden"),
-        fs::read_to_string(fixture("codex/hooks.json")).unwrap()
-    );
+    let user = User::new();
+    for client in ["codex", "claude-code", "copilot"] {
+        let generated = user.run(&["generate", "--client", client, "--output", "-", "--binary", "/bin/sh"]).stdout;
+        let released = fs::read_to_string(fixture(&format!("{client}/hooks.json"))).unwrap();
+        assert_eq!(generated.replace("/bin/sh", "/usr/local/bin/subwarden"), released);
+    }
 }
 
 #[test]
@@ -89,6 +88,10 @@ fn a_windows_path_is_quoted_for_both_of_its_shells() {
         let handler = &config["hooks"]["Stop"][0]["hooks"][0];
         assert_eq!(handler["commandWindows"], format!("{start} hook --client codex --managed-by subwarden"));
     }
+    let copilot =
+        user.run(&["generate", "--client", "copilot", "--output", "-", "--binary", r"C:\it's $x\subwarden.exe"]).json();
+    let expected = r"try { & 'C:\it''s $x\subwarden.exe' hook --client copilot --managed-by subwarden --event preToolUse } catch { }; exit 0";
+    assert_eq!(copilot["hooks"]["preToolUse"][0]["powershell"], expected);
     let unquotable = generate(&user, &["--binary", r"C:\100%\subwarden.exe"]);
     assert_eq!(unquotable.code, Some(2));
     assert_has(&unquotable.stderr, "cannot be quoted");

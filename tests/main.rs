@@ -7,13 +7,19 @@
 
 mod bad_input;
 mod budget;
+mod claude_code_adapter;
 mod clients;
 mod codex_adapter;
 mod commands;
 mod configuration;
 mod contention;
+mod copilot_adapter;
+mod docs;
+mod doctor;
+mod fourth_client;
 mod gate;
 mod generate;
+mod install;
 mod retries;
 mod sandbox;
 mod support;

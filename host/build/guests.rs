@@ -12,7 +12,8 @@ use crate::Result;
 const TARGET: &str = "wasm32-wasip2";
 
 /// Policies run in this order.
-const BUILT_INS: [&str; 3] = ["prompt-router", "budget-policy", "adapter-codex"];
+const BUILT_INS: [&str; 5] =
+    ["prompt-router", "budget-policy", "adapter-codex", "adapter-claude-code", "adapter-copilot"];
 
 pub fn embed() -> Result<()> {
     for input in ["../guests", "../wit", "../Cargo.toml", "../Cargo.lock"] {

@@ -6,7 +6,7 @@ use std::io;
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 
-use crate::commands::{Status, demo, explain, generate, hook, log};
+use crate::commands::{Status, demo, doctor, explain, generate, hook, install, log};
 use crate::text::inert;
 
 /// Keeps the subagents of coding agents opt-in and within budget.
@@ -20,6 +20,9 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Demo(demo::Options),
+    Install(install::Options),
+    Uninstall(install::UninstallOptions),
+    Doctor(doctor::Options),
     Generate(generate::Options),
     Explain(explain::Options),
     Log(log::Options),
@@ -44,6 +47,9 @@ pub fn run(arguments: Vec<OsString>) -> i32 {
 fn dispatch(command: Command) -> Result<Status> {
     match command {
         Command::Demo(options) => demo::run(&options),
+        Command::Install(options) => install::run(&options),
+        Command::Uninstall(options) => install::undo(&options),
+        Command::Doctor(options) => doctor::run(&options),
         Command::Generate(options) => generate::run(&options),
         Command::Explain(options) => explain::run(&options),
         Command::Log(options) => log::run(&options),

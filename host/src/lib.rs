@@ -8,6 +8,7 @@ pub mod config;
 pub mod hook;
 mod host;
 mod places;
+pub mod setup;
 pub mod storage;
 mod text;
 pub mod wit;

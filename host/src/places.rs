@@ -52,6 +52,12 @@ impl Places {
         variable.filter(|value| !value.is_empty()).map_or_else(|| self.home.join(&client.default), PathBuf::from)
     }
 
+    /// The project around the working folder. None in the home folder, whose files are the user's own.
+    pub fn working_project(&self) -> Result<Option<PathBuf>> {
+        let project = self.project_of(&std::env::current_dir()?);
+        Ok((std::fs::canonicalize(&project).ok() != std::fs::canonicalize(&self.home).ok()).then_some(project))
+    }
+
     /// The nearest folder from `cwd` upward that is a repository or has our settings, else `cwd`.
     pub fn project_of(&self, cwd: &Path) -> PathBuf {
         let is_project = |folder: &&Path| [".subwarden", ".git"].iter().any(|marker| folder.join(marker).exists());

@@ -24,7 +24,10 @@ pub mod adapter {
 }
 
 pub use adapter::exports::subwarden::plugin::hooks::{Decoded, Location, Reply, Request};
-pub use adapter::exports::subwarden::plugin::setup::{Check, CheckStatus, HookCommand, HookConfig};
+pub use adapter::exports::subwarden::plugin::setup::{
+    CapsMode, Check, CheckStatus, Diagnosis, HookCommand, HookConfig, InstallPlan, InstallRequest, Limits, Scope,
+    SettingsFile,
+};
 pub use policy::exports::subwarden::plugin::judge::{Session, Settlement};
 pub use policy::subwarden::plugin::base::{Environment, Extension, Failure, Folder};
 pub use policy::subwarden::plugin::clients::{Capability, Control, Profile, Strength};
@@ -62,6 +65,24 @@ pub struct NamedKind(#[serde(with = "EventKindSpelling")] pub EventKind);
 impl std::fmt::Display for NamedKind {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         self.serialize(formatter)
+    }
+}
+
+impl CheckStatus {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Ok => "ok",
+            Self::Warning => "warning",
+            Self::Failure => "failure",
+        }
+    }
+}
+
+impl Serialize for Check {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self { id, status, message, remedy } = self;
+        serde_json::json!({ "id": id, "status": status.name(), "message": message, "remedy": remedy })
+            .serialize(serializer)
     }
 }
 

@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
 
-use super::model::{Dialect, ROOT, Request, Step, Task, event, marked_name};
+use super::model::{Dialect, ROOT, Request, Step, Task, event, marked_name, without_nulls};
 use super::scenarios::{hold_on, one_by_one};
 use super::{Client, Lab};
 use crate::support::{assert_has, merged};
@@ -14,6 +14,7 @@ use crate::support::{assert_has, merged};
 struct Codex<const VERSION: u8>;
 
 impl<const VERSION: u8> Client for Codex<VERSION> {
+    const NAME: &str = "codex";
     const RETIRED_MODEL: &str = "gpt-6-luna";
     const DEAR_MODEL: &str = "gpt-6.3-astra";
 
@@ -39,9 +40,8 @@ stream_max_retries = 0
 "#
         );
         lab.user.write(".codex/config.toml", &config);
-        let generated =
-            lab.user.run(&["generate", "--client", "codex", "--output", "-", "--binary", lab.binary.to_str().unwrap()]);
-        lab.user.write(".codex/hooks.json", generated.stdout);
+        lab.install(Self::NAME, &[]);
+        assert_has(&lab.doctor(Self::NAME).stdout, "not approved");
         lab.user.write(".codex/config.toml", config + &approvals(lab));
     }
 
@@ -96,9 +96,7 @@ impl<const VERSION: u8> Codex<VERSION> {
             // Leaving `fork_turns` out is how models fork by accident.
             _ => json!({ "task_name": task.name, "fork_turns": (!task.full_history).then_some("none") }),
         };
-        let mut arguments = merged(common, own);
-        arguments.as_object_mut().unwrap().retain(|_, value| !value.is_null());
-        Self::call(task.name, "spawn_agent", &arguments)
+        Self::call(task.name, "spawn_agent", &without_nulls(merged(common, own)))
     }
 
     /// The ids or paths of the children that the thread has started, in order.
@@ -165,7 +163,7 @@ impl<const VERSION: u8> Dialect for Codex<VERSION> {
                     arguments.to_string().replace("{child}", &Self::started(request).pop().unwrap_or_default());
                 vec![Self::call(id, tool, &serde_json::from_str(&arguments).unwrap())]
             }
-            Step::Say(text) => {
+            Step::Say(text) | Step::SayLate(text, _) => {
                 vec![
                     json!({ "type": "message", "role": "assistant", "id": format!("msg_{serial}"), "content": [{ "type": "output_text", "text": text }] }),
                 ]
@@ -260,13 +258,20 @@ mod v2 {
         assert_has(&lab.model.requests("a")[0], "FIRST-TURN");
     }
 
-    /// Shows that the other tests owe their results to the hook.
+    /// What `install` writes is what `generate` writes, and Codex takes its caps and defaults.
     #[test]
     #[ignore = "needs the real client: run scripts/test-clients"]
-    fn with_our_binary_removed_the_client_works_and_every_spawn_runs() {
+    fn the_generated_configuration_and_the_native_settings_work() {
         let lab = Lab::new::<Codex<2>>();
-        std::fs::remove_file(&lab.binary).unwrap();
-        lab.prompt("Fix the bug.", one_by_one(&["a", "b", "c"]));
-        assert_eq!(lab.model.children(), ["a", "b", "c"]);
+        let generated =
+            lab.user.run(&["generate", "--client", "codex", "--output", "-", "--binary", lab.binary.to_str().unwrap()]);
+        let parse = |text: &str| serde_json::from_str::<Value>(text).unwrap();
+        assert_eq!(parse(&generated.stdout), parse(&lab.user.read(".codex/hooks.json")));
+        lab.user.write(".codex/hooks.json", generated.stdout);
+        lab.install("codex", &["--native-caps", "--subagent-model", "gpt-6.1-terra", "--subagent-effort", "high"]);
+        lab.prompt("+agents=1 go", one_by_one(&["a", "b"]));
+        assert_eq!(lab.model.children(), ["a"]);
+        assert_has(&lab.model.requests("a")[0], r#""model":"gpt-6.1-terra""#);
+        assert_has(&lab.model.requests("a")[0], r#""effort":"high""#);
     }
 }

@@ -1,7 +1,9 @@
 //! Tests against the real clients, as installed from npm. Only the model server is scripted, and
 //! results are judged by the requests that it receives. `scripts/test-clients` runs them.
 
+mod claude_code;
 mod codex;
+mod copilot;
 mod model;
 mod scenarios;
 
@@ -11,7 +13,7 @@ use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use crate::support::{BINARY, User};
+use crate::support::{BINARY, Ran, User};
 use model::{Dialect, Model, Step};
 
 /// How long a client may take over one prompt before the test gives up on it.
@@ -19,6 +21,8 @@ const PATIENCE: Duration = Duration::from_secs(180);
 
 /// How to set up and run one real client.
 trait Client: Dialect + 'static {
+    /// Its name on our command line.
+    const NAME: &str;
     /// A model that the client offers and the scripted server refuses.
     const RETIRED_MODEL: &str;
     /// A model of a higher tier than that.
@@ -57,7 +61,20 @@ impl Lab {
         let lab = Self { user, model: Model::start::<C>(C::RETIRED_MODEL), binary, command: C::command };
         assert!(lab.program("git").args(["init", "--quiet"]).status().unwrap().success());
         C::set_up(&lab);
+        let examined = lab.doctor(C::NAME);
+        assert_eq!(examined.code, Some(0), "{}", examined.stdout);
         lab
+    }
+
+    fn install(&self, client: &str, options: &[&str]) {
+        let ran = self
+            .user
+            .run(&[&["install", "--client", client, "--binary", self.binary.to_str().unwrap()], options].concat());
+        assert_eq!(ran.code, Some(0), "{ran:#?}");
+    }
+
+    fn doctor(&self, client: &str) -> Ran {
+        self.user.run(&["doctor", "--client", client])
     }
 
     fn program(&self, name: &str) -> Command {
@@ -81,21 +98,38 @@ impl Lab {
         self.run(prompt, true);
     }
 
+    /// Runs the client's own interface in a terminal, which is where scheduled prompts fire, until
+    /// the root has taken all its steps.
+    fn converse(&self, command_line: &str, steps: impl IntoIterator<Item = Step>) {
+        self.model.script(model::ROOT, steps);
+        let usual = (self.command)(self, "", false);
+        let mut terminal = self.program("script");
+        terminal.envs(usual.get_envs().filter_map(|(name, value)| Some((name, value?)))).env("TERM", "xterm-256color");
+        terminal.args(["--quiet", "--command", &format!("stty cols 150 rows 50; exec {command_line}"), "/dev/null"]);
+        self.watch(terminal, || self.model.steps_left(model::ROOT) == 0);
+    }
+
     fn run(&self, prompt: &str, resume: bool) {
+        let mut command = (self.command)(self, prompt, resume);
+        command.stdin(Stdio::null());
+        assert!(self.watch(command, || false), "the client failed");
+    }
+
+    /// Returns whether the client exited well by itself.
+    fn watch(&self, mut command: Command, is_done: impl Fn() -> bool) -> bool {
         let log_path = self.user.home.join("client.log");
         let log = File::create(&log_path).unwrap();
-        let mut command = (self.command)(self, prompt, resume);
-        let mut client = command.stdin(Stdio::null()).stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap();
+        let mut client = command.stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap();
         let started = Instant::now();
-        while client.try_wait().unwrap().is_none() && started.elapsed() < PATIENCE {
+        while client.try_wait().unwrap().is_none() && !is_done() && started.elapsed() < PATIENCE {
             std::thread::sleep(Duration::from_millis(50));
         }
         client.kill().unwrap();
         let succeeded = client.wait().unwrap().success();
         // Shown only if the test fails.
-        println!("{}\n{}", fs::read_to_string(log_path).unwrap(), self.user.run(&["log"]).stdout);
-        assert!(succeeded, "the client failed");
+        println!("{:.3000}\n{}", String::from_utf8_lossy(&fs::read(log_path).unwrap()), self.user.run(&["log"]).stdout);
         assert_eq!(self.model.steps_left(model::ROOT), 0, "the client stopped early");
         assert_eq!(self.user.journalled("error", &["message"]), [""; 0]);
+        succeeded
     }
 }

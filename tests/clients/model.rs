@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use serde_json::Value;
 use tiny_http::{Header, Response, Server};
@@ -23,6 +24,8 @@ pub enum Step {
         arguments: Value,
     },
     Say(&'static str),
+    /// Says this once the root has only so many steps left, and has had time to end its turn.
+    SayLate(&'static str, usize),
 }
 
 /// A child to ask for. Its name is also the call's id.
@@ -33,6 +36,7 @@ pub struct Task {
     pub effort: Option<&'static str>,
     pub role: Option<&'static str>,
     pub full_history: bool,
+    pub background: bool,
 }
 
 impl Task {
@@ -82,6 +86,30 @@ pub fn marked_name(text: &str) -> Option<String> {
     Some(name.chars().take_while(|&c| c.is_ascii_alphanumeric() || c == '_').collect())
 }
 
+/// The `messages` of a request.
+pub fn messages(request: &Request) -> impl DoubleEndedIterator<Item = &Value> {
+    request.body["messages"].as_array().into_iter().flatten()
+}
+
+/// The name in a child's latest task.
+pub fn marked_in_messages(request: &Request) -> String {
+    let from_user = messages(request).filter(|message| message["role"] == "user");
+    from_user.rev().find_map(|message| marked_name(&message.to_string())).unwrap_or_else(|| "unmarked".into())
+}
+
+/// A call's arguments, with `{child}` replaced by the id after the last `label` in the request.
+pub fn with_child_id(arguments: &Value, request: &Request, label: &str) -> Value {
+    let text = request.body["messages"].to_string();
+    let id = text.rsplit_once(label).map_or("", |(_, rest)| rest);
+    let id: String = id.chars().take_while(|&c| c.is_ascii_alphanumeric() || c == '-').collect();
+    serde_json::from_str(&arguments.to_string().replace("{child}", &id)).unwrap()
+}
+
+pub fn without_nulls(mut arguments: Value) -> Value {
+    arguments.as_object_mut().unwrap().retain(|_, value| !value.is_null());
+    arguments
+}
+
 /// One server-sent event.
 pub fn event(data: &Value) -> String {
     format!("event: {}\ndata: {data}\n\n", data["type"].as_str().unwrap())
@@ -105,25 +133,30 @@ impl Model {
         let model = Arc::new(Self { port: server.server_addr().to_ip().unwrap().port(), threads: Mutex::default() });
         let shared = Arc::clone(&model);
         std::thread::spawn(move || {
-            for (serial, mut incoming) in server.incoming_requests().enumerate() {
-                let headers = incoming
-                    .headers()
-                    .iter()
-                    .map(|header| (header.field.to_string().to_lowercase(), header.value.to_string()))
-                    .collect();
-                let (status, body) = match serde_json::from_reader(incoming.as_reader()) {
-                    Ok(body) => shared.respond::<D>(&Request { headers, body }, retired_model, serial),
-                    Err(_) => (404, "{}".into()),
-                };
-                let kind = if status == 200 { "text/event-stream" } else { "application/json" };
-                let response = Response::from_string(body)
-                    .with_status_code(status)
-                    .with_header(Header::from_bytes("content-type", kind).unwrap());
-                // The client may have exited.
-                let _ = incoming.respond(response);
+            for (serial, incoming) in server.incoming_requests().enumerate() {
+                let model = Arc::clone(&shared);
+                std::thread::spawn(move || model.serve::<D>(incoming, retired_model, serial));
             }
         });
         model
+    }
+
+    fn serve<D: Dialect>(&self, mut incoming: tiny_http::Request, retired_model: &str, serial: usize) {
+        let headers = incoming
+            .headers()
+            .iter()
+            .map(|header| (header.field.to_string().to_lowercase(), header.value.to_string()))
+            .collect();
+        let (status, body) = match serde_json::from_reader(incoming.as_reader()) {
+            Ok(body) if !incoming.url().contains("count_tokens") => {
+                self.respond::<D>(&Request { headers, body }, retired_model, serial)
+            }
+            _ => (404, "{}".into()),
+        };
+        let kind =
+            Header::from_bytes("content-type", if status == 200 { "text/event-stream" } else { "application/json" });
+        // The client may have exited.
+        let _ = incoming.respond(Response::from_string(body).with_status_code(status).with_header(kind.unwrap()));
     }
 
     fn respond<D: Dialect>(&self, request: &Request, retired_model: &str, serial: usize) -> (u16, String) {
@@ -137,11 +170,18 @@ impl Model {
             let (status, body) = D::refusal(model);
             return (status, body.to_string());
         }
-        (
-            200,
-            D::wait(request, serial)
-                .unwrap_or_else(|| D::answer(request, &thread.steps.pop_front().unwrap_or(done), serial)),
-        )
+        if let Some(waiting) = D::wait(request, serial) {
+            return (200, waiting);
+        }
+        let step = thread.steps.pop_front().unwrap_or(done);
+        drop(threads);
+        if let Step::SayLate(_, left) = step {
+            while self.steps_left(ROOT) > left {
+                std::thread::sleep(Duration::from_millis(50));
+            }
+            std::thread::sleep(Duration::from_secs(3));
+        }
+        (200, D::answer(request, &step, serial))
     }
 
     pub fn script(&self, thread: &str, steps: impl IntoIterator<Item = Step>) {

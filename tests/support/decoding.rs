@@ -18,7 +18,7 @@ pub fn each_payload(client: &str) -> String {
     let mut text = String::new();
     for file in files_in(&fixture(&format!("{client}/payloads"))).into_iter().filter(|path| path.is_file()) {
         let name = file.file_stem().unwrap().to_str().unwrap();
-        let event_name = name.split('.').next().map(str::to_owned);
+        let event_name = name.trim_start_matches("claude-format.").split('.').next().map(str::to_owned);
         let request = Arc::new(Request { payload: std::fs::read(&file).unwrap(), event_name });
         writeln!(text, "{name}").unwrap();
         let Some((location, _)) = adapter.locate(&request).unwrap() else { continue };

@@ -22,6 +22,14 @@ pub fn fixture(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../fixtures").join(path)
 }
 
+/// A captured payload, with some of its fields replaced.
+pub fn captured(client: &str, name: &str, changes: Value) -> Value {
+    merged(
+        serde_json::from_slice(&fs::read(fixture(&format!("{client}/payloads/{name}.json"))).unwrap()).unwrap(),
+        changes,
+    )
+}
+
 pub struct User {
     _folder: TempDir,
     pub home: PathBuf,
@@ -152,8 +160,9 @@ impl Ran {
         child.wait_with_output().unwrap().into()
     }
 
+    /// The last JSON value printed. Only Copilot's replies have one before it.
     pub fn json(&self) -> Value {
-        if self.stdout.is_empty() { Value::Null } else { serde_json::from_str(&self.stdout).unwrap() }
+        serde_json::Deserializer::from_str(&self.stdout).into_iter().map(Result::unwrap).last().unwrap_or_default()
     }
 
     /// A field of a hook's reply, at the top level or nested. Empty if it is absent.

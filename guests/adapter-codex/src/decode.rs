@@ -1,5 +1,6 @@
 //! From a payload to events.
 
+use subwarden_sdk::roster::OpenCall;
 use subwarden_sdk::transcript::Transcript;
 use subwarden_sdk::{
     Actor, ChildStart, CompactionStage, Ending, Event, EventBody, Failure, Message, Prompt, PromptOrigin, Recipient,
@@ -8,7 +9,7 @@ use subwarden_sdk::{
 
 use crate::payload::{Hook, Payload};
 use crate::tools::{AgentResult, Arguments, Tool};
-use crate::tree::{OpenCall, Stage, Tree};
+use crate::tree::{Tree, Wait};
 use crate::{rollout, spawn};
 
 pub fn events(payload: &Payload, tree: &mut Tree) -> Result<Vec<Event>, Failure> {
@@ -43,10 +44,9 @@ impl Decoder<'_> {
     }
 
     fn actor(&mut self) -> Actor {
-        match self.agent.as_deref().and_then(|id| self.tree.member(id)) {
-            Some(member) => Actor::Child(member.child.clone()),
-            None if self.payload.is_internal_thread() => Actor::Unknown,
-            None => Actor::Root,
+        match self.tree.roster.actor(self.agent.as_deref()) {
+            Actor::Root if self.payload.is_internal_thread() => Actor::Unknown,
+            actor => actor,
         }
     }
 
@@ -70,7 +70,7 @@ impl Decoder<'_> {
             Hook::PreToolUse => self.before_tool(),
             Hook::PostToolUse => self.after_tool()?,
             Hook::SubagentStart => {
-                let child = self.tree.member(self.agent.as_deref()?)?.child.clone();
+                let child = self.tree.roster.member(self.agent.as_deref()?)?.child.clone();
                 EventBody::ChildStarted(ChildStart { child, route: Route::Direct, model: payload.model.name() })
             }
             Hook::SubagentStop => {
@@ -79,18 +79,15 @@ impl Decoder<'_> {
                     pending: true,
                     resubmitted: payload.stop_hook_active.get().unwrap_or(false),
                 };
-                self.tree.member(self.agent.as_deref()?)?.end(Ending::Completed(report), payload.turn_id.name()).body
+                let member = self.tree.roster.member(self.agent.as_deref()?)?;
+                member.extra.ended_turn = payload.turn_id.name();
+                member.end(Ending::Completed(report)).body
             }
         })
     }
 
     fn session_source(&mut self) -> SessionSource {
-        let source = match self.payload.source.text().as_deref() {
-            Some("resume") => SessionSource::Resumed,
-            Some("fork") => SessionSource::Forked,
-            Some("compact") => SessionSource::Compacted,
-            _ => SessionSource::Fresh,
-        };
+        let source = SessionSource::from_name(&self.payload.source.text().unwrap_or_default());
         self.tree.has_unseen_turns |= source != SessionSource::Fresh && self.tree.turns == 0;
         source
     }
@@ -124,25 +121,18 @@ impl Decoder<'_> {
         let call = self.payload.call_id();
         let path = rollout::sandbox_path(self.payload.transcript_path);
         let mut transcript = path.as_deref().and_then(Transcript::open);
-        let rollout = path.map(|path| (path, transcript.as_ref().map_or(0, Transcript::end)));
-        let (body, stage) = match tool {
-            Tool::Spawn { named_as_v1 } => {
-                let turns = (!self.tree.has_unseen_turns).then_some(self.tree.turns);
-                let spawn = spawn::read(self.payload, call.clone(), named_as_v1, turns, transcript.as_mut());
-                (EventBody::Spawn(spawn), Some(Stage::Spawning))
-            }
-            _ => {
-                let (text, recipient) = self.message(matches!(tool, Tool::Message { starts_turn: true }));
-                let stage = recipient
-                    .restarts
-                    .then(|| Stage::Restarting(recipient.child.as_ref().map(|child| child.id.clone())));
-                (EventBody::Message(Message { call: call.clone(), text, recipients: vec![recipient] }), stage)
-            }
-        };
-        if let Some(stage) = stage {
-            self.tree.open(OpenCall { id: call, caller: self.agent.clone(), rollout, stage });
+        let wait = Wait::Answer(path.map(|path| (path, transcript.as_ref().map_or(0, Transcript::end))));
+        if let Tool::Spawn { named_as_v1 } = tool {
+            self.tree.roster.open(OpenCall::spawn(&call, self.agent.as_deref(), wait));
+            let turns = (!self.tree.has_unseen_turns).then_some(self.tree.turns);
+            return EventBody::Spawn(spawn::read(self.payload, call, named_as_v1, turns, transcript.as_mut()));
         }
-        body
+        let (text, recipient) = self.message(matches!(tool, Tool::Message { starts_turn: true }));
+        let recipients = vec![recipient];
+        if let Some(open) = OpenCall::message(&call, self.agent.as_deref(), &recipients, wait) {
+            self.tree.roster.open(open);
+        }
+        EventBody::Message(Message { call, text, recipients })
     }
 
     fn message(&mut self, starts_turn: bool) -> (Option<String>, Recipient) {
@@ -152,9 +142,8 @@ impl Decoder<'_> {
             self.tree.relayed.extend(text.as_deref().filter(|_| starts_turn).map(fingerprint));
             return (text, Recipient { child: None, restarts: false });
         }
-        let member = self.tree.addressed(&target, self.agent.as_deref());
-        let running = member.as_ref().is_some_and(|member| member.ending.is_none());
-        (text, Recipient { child: member.map(|member| member.child.clone()), restarts: starts_turn && !running })
+        let address = self.tree.address(&target, self.agent.as_deref());
+        (text, self.tree.roster.recipient(&address, starts_turn))
     }
 
     /// A spawn or message that returns is no event: what matters is what its child does.
@@ -187,8 +176,8 @@ impl Decoder<'_> {
     }
 
     fn end_if_running(&mut self, target: &str, ending: Ending) {
-        let running = self.tree.addressed(target, self.agent.as_deref()).filter(|member| member.ending.is_none());
-        self.events.extend(running.map(|member| member.end(ending, None)));
+        let address = self.tree.address(target, self.agent.as_deref());
+        self.events.extend(self.tree.roster.member(&address).and_then(|member| member.end_once(ending)));
     }
 
     fn tool_call(&self, tool: Tool) -> ToolCall {

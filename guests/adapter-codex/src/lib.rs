@@ -1,18 +1,20 @@
 //! Connects Subwarden to the Codex CLI, multi-agent v1 and v2.
 
 mod decode;
+mod diagnosis;
 mod encode;
 mod payload;
 mod rollout;
 mod settings;
 mod setup;
 mod spawn;
+mod toml_file;
 mod tools;
 mod tree;
 
 use subwarden_sdk::{
-    Adapter, Capability, Check, Control, Decoding, Failure, Folder, HookCommand, HookConfig, Location, Outcome,
-    Profile, Request, Strength,
+    Adapter, Capability, Check, Control, Decoding, Diagnosis, Failure, Folder, HookCommand, HookConfig, InstallPlan,
+    InstallRequest, Limits, Location, Outcome, Profile, Request, SettingsFile, Strength,
 };
 
 use payload::Payload;
@@ -26,7 +28,7 @@ impl Adapter for Codex {
     type State = Tree;
 
     fn describe() -> Profile {
-        use Strength::{Absent, Advised, Enforced};
+        use Strength::{Advised, Enforced};
         Profile {
             capabilities: [
                 (Control::Spawn, Enforced, ""),
@@ -41,7 +43,6 @@ impl Adapter for Codex {
                 (Control::FollowUp, Enforced, ""),
                 (Control::ToolUse, Enforced, "Input written into a running shell fires no hook."),
                 (Control::ReportRework, Enforced, ""),
-                (Control::ReportReplacement, Absent, ""),
             ]
             .map(|(control, strength, note)| Capability::new(control, strength, note))
             .into(),
@@ -80,6 +81,18 @@ impl Adapter for Codex {
     }
 
     fn check_config(folders: &[Folder]) -> Vec<Check> {
-        vec![setup::check_hooks_enabled(folders)]
+        vec![diagnosis::check_config(folders)]
+    }
+
+    fn install(request: &InstallRequest, files: &[SettingsFile]) -> Result<InstallPlan, Failure> {
+        setup::install(request, files)
+    }
+
+    fn uninstall(memo: Option<&str>, files: &[SettingsFile]) -> Result<InstallPlan, Failure> {
+        setup::uninstall(memo, files)
+    }
+
+    fn diagnose(command: &HookCommand, limits: &Limits, folders: &[Folder]) -> Result<Diagnosis, Failure> {
+        diagnosis::diagnose(command, limits, folders)
     }
 }

@@ -30,7 +30,7 @@ pub struct Payload<'a> {
 }
 
 /// The events that we hook.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Hook {
     SessionStart,
     UserPromptSubmit,
@@ -48,12 +48,11 @@ pub enum Hook {
 impl Payload<'_> {
     /// None for an event that we do not hook.
     pub fn hook(&self) -> Result<Option<Hook>, Failure> {
-        self.hook_event_name.json().ok_or_else(|| missing("hook_event_name"))?;
-        Ok(self.hook_event_name.get())
+        self.hook_event_name.required("hook_event_name").map(|_| self.hook_event_name.get())
     }
 
     pub fn session(&self) -> Result<String, Failure> {
-        self.session_id.name().ok_or_else(|| missing("session_id"))
+        self.session_id.required("session_id")
     }
 
     /// Codex always gives one. If it did not, two calls must not pass for the same.
@@ -97,8 +96,4 @@ const UUID_LENGTH: usize = 36;
 
 fn is_uuid(text: &str) -> bool {
     text.len() == UUID_LENGTH && text.chars().all(|c| c.is_ascii_hexdigit() || c == '-')
-}
-
-fn missing(field: &str) -> Failure {
-    Failure::BadInput(format!("the input has no `{field}`, so it is not a Codex hook payload"))
 }

@@ -3,10 +3,10 @@
 
 use serde::Deserialize;
 use subwarden_sdk::json::Field;
+use subwarden_sdk::setup::HOME;
 use subwarden_sdk::transcript::{Transcript, lines_with};
-use subwarden_sdk::{Effort, Ending, ErrorClass, Report};
+use subwarden_sdk::{Effort, Ending, ErrorClass};
 
-use crate::settings::HOME;
 use crate::tools::AgentResult;
 
 /// Bytes at the start of a line within which its types are named.
@@ -92,7 +92,7 @@ pub fn last_ending(path: &str, first_own_line: u64) -> Option<(Option<String>, E
         (Stage::TaskStarted, _) => return None,
         (Stage::TurnAborted, _) => Ending::Cancelled,
         (Stage::TaskComplete, Some(error)) => Ending::Failed(ErrorClass::of(&error.message)),
-        (Stage::TaskComplete, None) => Ending::Completed(Report { text: None, pending: false, resubmitted: false }),
+        (Stage::TaskComplete, None) => Ending::unreported(),
     };
     (line.ordinal >= first_own_line).then_some((turn_id, ending))
 }

@@ -2,13 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-
-/// Where the sandbox shows Codex's home folder.
-pub const HOME: &str = "/client";
+use subwarden_sdk::roles;
+use subwarden_sdk::setup::HOME;
 
 /// The folders that hold Codex configuration, the one that wins first.
 const LAYERS: [&str; 2] = ["/project/.codex", HOME];
@@ -67,24 +66,10 @@ impl Settings {
             Declared::Other(_) => None,
         });
         declared.or_else(|| {
-            let files =
-                LAYERS.into_iter().flat_map(|folder| files_under(&Path::new(folder).join("agents"), MAX_ROLE_DEPTH));
+            let files = roles::files_under(&["/project/.codex/agents", "/client/agents"]).into_iter();
             files.filter_map(|file| read::<Role>(&file)).find(|role| role.name.as_deref() == Some(name))
         })
     }
-}
-
-/// Levels of folders searched for roles. A link can make a folder contain itself.
-const MAX_ROLE_DEPTH: u32 = 4;
-
-fn files_under(folder: &Path, depth: u32) -> Vec<PathBuf> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    entries
-        .flat_map(|entry| match entry.file_type() {
-            Ok(kind) if kind.is_dir() && depth > 1 => files_under(&entry.path(), depth - 1),
-            _ => vec![entry.path()],
-        })
-        .collect()
 }
 
 fn read<T: DeserializeOwned>(path: &Path) -> Option<T> {

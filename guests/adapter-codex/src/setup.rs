@@ -1,16 +1,14 @@
-//! Codex's `hooks.json`, and whether its settings let hooks run.
+//! Codex's `hooks.json` and its own caps.
 //!
 //! Codex ties its trust to a hash of each entry and silently skips one that changed. So the entries
 //! are final: every event that any policy may need, every tool, and fixed timeouts.
 
-use std::collections::BTreeMap;
-use std::io::ErrorKind;
-
-use serde::{Deserialize, Serialize};
-use subwarden_sdk::{Check, Failure, Folder, HookCommand, HookConfig};
+use serde_json::json;
+use subwarden_sdk::setup::{Cap, Document, Hooks, JsonFile, Layout, Meaning, apply_caps, restore_caps};
+use subwarden_sdk::{Failure, HookCommand, HookConfig, InstallPlan, InstallRequest, Scope, SettingsFile};
 
 use crate::payload::Hook;
-use crate::settings::HOME;
+use crate::toml_file::TomlFile;
 
 /// Seconds. It covers compiling every component after an upgrade, on a slow machine.
 const TIMEOUT: u32 = 30;
@@ -32,86 +30,73 @@ const HOOKS: [(Hook, u32); 11] = [
     (Hook::SessionEnd, STOPPING_TIMEOUT),
 ];
 
-/// Any other top-level key would disable the whole file.
-#[derive(Serialize)]
-struct File<'a> {
-    hooks: Events<'a>,
+const APPROVE: &str =
+    "Start `codex` and approve the hooks when it asks. Until then it skips them, and `codex exec` does not say so.";
+
+const fn agents(meaning: Meaning, name: &'static str) -> Cap {
+    Cap { meaning, key: ["agents", name], quoted: false }
 }
 
-type Events<'a> = BTreeMap<Hook, [Group<'a>; 1]>;
+pub const CONCURRENCY: Cap = agents(Meaning::Concurrency, "max_concurrent_threads_per_session");
+/// Its older name. Codex refuses a file that has both.
+pub const OLD_CONCURRENCY: Cap = agents(Meaning::Concurrency, "max_threads");
+pub const DEFAULT_MODEL: Cap = agents(Meaning::DefaultModel, "default_subagent_model");
+pub const DEFAULT_EFFORT: Cap = agents(Meaning::DefaultEffort, "default_subagent_reasoning_effort");
 
-#[derive(Serialize)]
-struct Group<'a> {
-    hooks: [Handler<'a>; 1],
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct Handler<'a> {
-    r#type: &'static str,
-    command: &'a str,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    command_windows: Option<&'a str>,
-    timeout: u32,
-}
-
-pub fn generate(command: &HookCommand, fragment: bool) -> Result<HookConfig, Failure> {
+pub fn hooks(command: &HookCommand) -> Result<Hooks, Failure> {
     let windows = command.is_for_windows().then(|| command.cmd_or_powershell()).transpose()?;
-    let line = windows.clone().unwrap_or_else(|| command.posix());
-    let group = |timeout| Group {
-        hooks: [Handler { r#type: "command", command: &line, command_windows: windows.as_deref(), timeout }],
+    let handler = |timeout| match &windows {
+        Some(line) => json!({ "type": "command", "command": line, "commandWindows": line, "timeout": timeout }),
+        None => json!({ "type": "command", "command": command.posix(), "timeout": timeout }),
     };
-    let hooks: Events = HOOKS.into_iter().map(|(hook, timeout)| (hook, [group(timeout)])).collect();
-    let json =
-        if fragment { serde_json::to_string_pretty(&hooks) } else { serde_json::to_string_pretty(&File { hooks }) };
-    Ok(HookConfig {
-        text: json.map_err(|error| Failure::Other(error.to_string()))? + "\n",
-        destination: "hooks.json".into(),
-        manual_steps: vec![
-            "If that file has hooks already, keep them and add ours after them: Codex ties its trust to each entry's position.".into(),
-            "Start `codex` and approve the hooks when it asks. Until then it skips them, and `codex exec` does not say so.".into(),
-        ],
+    Ok(Hooks {
+        layout: Layout::Grouped,
+        handlers: HOOKS.map(|(hook, timeout)| (format!("{hook:?}"), handler(timeout))).into(),
     })
 }
 
-pub fn check_hooks_enabled(folders: &[Folder]) -> Check {
-    const ID: &str = "codex_hooks_enabled";
-    #[derive(Default, Deserialize)]
-    #[serde(default)]
-    struct Config {
-        features: Features,
-        /// Where people put the flag by mistake, and where Codex does not look.
-        codex_hooks: Option<bool>,
-    }
-    #[derive(Default, Deserialize)]
-    struct Features {
-        hooks: Option<bool>,
-        codex_hooks: Option<bool>,
-    }
+pub fn generate(command: &HookCommand, fragment: bool) -> Result<HookConfig, Failure> {
+    let keep_order = "If that file has hooks already, keep them and add ours after them: Codex ties its trust to each entry's position.";
+    Ok(HookConfig {
+        // Any further top-level key would disable the whole file.
+        text: hooks(command)?.render(json!({}), fragment),
+        destination: "hooks.json".into(),
+        manual_steps: vec![keep_order.into(), APPROVE.into()],
+    })
+}
 
-    let home = folders.iter().find(|folder| folder.mount == HOME);
-    let shown = format!("{}/config.toml", home.map_or("~/.codex", |folder| &folder.host_path));
-    let config = match std::fs::read_to_string(format!("{HOME}/config.toml")) {
-        Ok(text) => toml::from_str::<Config>(&text).map_err(|error| error.to_string()),
-        Err(error) if error.kind() == ErrorKind::NotFound => {
-            return Check::ok(ID, format!("There is no {shown}; hooks are on by default."));
+pub fn install(request: &InstallRequest, files: &[SettingsFile]) -> Result<InstallPlan, Failure> {
+    let wanted = hooks(&request.command)?;
+    edit(files, |hooks, config, plan| {
+        wanted.merge_into(hooks)?;
+        // v2 ignores `max_depth`, and on v1 it is 1 already.
+        let concurrency = if config.get(&OLD_CONCURRENCY.key).is_some() { OLD_CONCURRENCY } else { CONCURRENCY };
+        apply_caps(config, &[concurrency, DEFAULT_MODEL, DEFAULT_EFFORT], request, plan)?;
+        if request.scope == Scope::Project {
+            plan.manual_steps.push("Trust this project in Codex: it reads a project's hooks only then.".into());
         }
-        Err(error) => Err(error.to_string()),
-    };
-    let off = |key: &str| {
-        Check::failure(ID, format!("{shown} turns hooks off."), format!("Remove `{key} = false` under [features]."))
-    };
-    match config {
-        Err(error) => {
-            Check::warning(ID, format!("Cannot read {shown}: {}", error.trim_end()), "Check by hand that hooks are on.")
+        plan.manual_steps.push(APPROVE.into());
+        Ok(())
+    })
+}
+
+pub fn uninstall(memo: Option<&str>, files: &[SettingsFile]) -> Result<InstallPlan, Failure> {
+    edit(files, |hooks, config, plan| {
+        if Layout::Grouped.remove_ours(hooks) && hooks.get(&["hooks"]).is_some() {
+            plan.notes.push("Codex will ask you to approve again any hooks that stood after ours.".into());
         }
-        Ok(Config { features: Features { hooks: Some(false), .. }, .. }) => off("hooks"),
-        Ok(Config { features: Features { hooks: None, codex_hooks: Some(false) }, .. }) => off("codex_hooks"),
-        Ok(Config { codex_hooks: Some(false), .. }) => Check::warning(
-            ID,
-            format!("{shown} has `codex_hooks = false` outside [features]."),
-            "Remove that line if you want hooks to run.",
-        ),
-        Ok(_) => Check::ok(ID, format!("{shown} leaves hooks on.")),
-    }
+        restore_caps(config, memo)
+    })
+}
+
+fn edit(
+    files: &[SettingsFile],
+    change: impl FnOnce(&JsonFile, &mut TomlFile, &mut InstallPlan) -> Result<(), String>,
+) -> Result<InstallPlan, Failure> {
+    let [hooks, config] = files else { return Err(Failure::Other("expected hooks.json and config.toml".into())) };
+    let mut plan = InstallPlan::keeping(files);
+    let hooks = JsonFile::parse(hooks, false).map_err(Failure::BadInput)?;
+    let mut config = TomlFile::parse(config).map_err(Failure::BadInput)?;
+    change(&hooks, &mut config, &mut plan).map_err(Failure::BadInput)?;
+    Ok(InstallPlan { contents: vec![hooks.content(), config.content()], ..plan })
 }

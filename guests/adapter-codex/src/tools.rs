@@ -30,8 +30,8 @@ impl Tool {
     /// Agent tools go by their suffix: a namespace that the user can rename is glued on in front.
     pub fn named(name: &str) -> Self {
         let is = |suffixes: &[&str]| suffixes.iter().any(|suffix| name.ends_with(suffix));
-        if let Some((server, tool)) = name.strip_prefix("mcp__").and_then(|rest| rest.split_once("__")) {
-            return Self::Mcp(McpTool { server: server.into(), tool: tool.into() });
+        if let Some(tool) = McpTool::from_name(name) {
+            return Self::Mcp(tool);
         }
         match name {
             "Bash" => Self::Shell,

@@ -7,7 +7,10 @@ use serde::de::DeserializeOwned;
 
 use crate::bindings::adapter::exports::subwarden::plugin::hooks::{self, Decoded, Environment, Reply};
 use crate::bindings::adapter::exports::subwarden::plugin::setup;
-use crate::{Check, Event, Failure, Folder, HookCommand, HookConfig, Location, Outcome, Profile, Request, state};
+use crate::{
+    Check, Diagnosis, Event, Failure, Folder, HookCommand, HookConfig, InstallPlan, InstallRequest, Limits, Location,
+    Outcome, Profile, Request, SettingsFile, state,
+};
 
 /// All that is particular to one client.
 pub trait Adapter {
@@ -31,6 +34,15 @@ pub trait Adapter {
 
     /// Says whether the client's settings let hooks run.
     fn check_config(folders: &[Folder]) -> Vec<Check>;
+
+    /// Adds our entries to the files that the manifest lists for the scope.
+    fn install(request: &InstallRequest, files: &[SettingsFile]) -> Result<InstallPlan, Failure>;
+
+    /// Takes them out again.
+    fn uninstall(memo: Option<&str>, files: &[SettingsFile]) -> Result<InstallPlan, Failure>;
+
+    /// Says whether the client will really run the hook.
+    fn diagnose(command: &HookCommand, limits: &Limits, folders: &[Folder]) -> Result<Diagnosis, Failure>;
 }
 
 /// What a payload means.
@@ -75,5 +87,17 @@ impl<A: Adapter> setup::Guest for ExportedAdapter<A> {
 
     fn check_config(environment: Environment) -> Result<Vec<Check>, Failure> {
         Ok(A::check_config(&environment.folders))
+    }
+
+    fn install(request: InstallRequest, files: Vec<SettingsFile>) -> Result<InstallPlan, Failure> {
+        A::install(&request, &files)
+    }
+
+    fn uninstall(memo: Option<String>, files: Vec<SettingsFile>) -> Result<InstallPlan, Failure> {
+        A::uninstall(memo.as_deref(), &files)
+    }
+
+    fn diagnose(command: HookCommand, limits: Limits, environment: Environment) -> Result<Diagnosis, Failure> {
+        A::diagnose(&command, &limits, &environment.folders)
     }
 }

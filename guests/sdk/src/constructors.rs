@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::{
     Capability, Check, CheckStatus, Context, Control, Denial, Effect, Effort, ErrorClass, Explanation, Fact, GateMode,
-    Notice, Outcome, Prompt, PromptOrigin, Strength,
+    McpTool, Notice, Outcome, Prompt, PromptOrigin, SessionSource, Strength,
 };
 
 impl Effect {
@@ -41,6 +41,11 @@ impl Outcome {
     pub fn context_text(&self) -> Option<String> {
         let texts: Vec<&str> = self.contexts.iter().map(|context| context.text.as_str()).collect();
         (!texts.is_empty()).then(|| texts.join("\n"))
+    }
+
+    /// The call's new arguments.
+    pub fn rewritten_input(&self) -> Option<Value> {
+        serde_json::from_str(&self.rewrite.as_ref()?.input).ok()
     }
 
     /// All that the user should read, as one text.
@@ -153,5 +158,25 @@ impl ErrorClass {
         } else {
             Self::Other
         }
+    }
+}
+
+impl SessionSource {
+    /// Reads a source as clients spell it.
+    pub fn from_name(name: &str) -> Self {
+        match name {
+            "resume" => Self::Resumed,
+            "fork" => Self::Forked,
+            "compact" => Self::Compacted,
+            _ => Self::Fresh,
+        }
+    }
+}
+
+impl McpTool {
+    /// Reads a name of the form `mcp__server__tool`.
+    pub fn from_name(name: &str) -> Option<Self> {
+        let (server, tool) = name.strip_prefix("mcp__")?.split_once("__")?;
+        Some(Self { server: server.into(), tool: tool.into() })
     }
 }

@@ -53,6 +53,37 @@ impl<'a> Field<'a> {
         name.truncate(name.floor_char_boundary(MAX_NAME_BYTES));
         Some(name)
     }
+
+    /// As [`Self::name`], for a field that every payload of the client has.
+    ///
+    /// # Errors
+    /// If it is not there.
+    pub fn required(self, field: &str) -> Result<String, Failure> {
+        self.name().ok_or_else(|| Failure::BadInput(format!("the input has no `{field}`, so it is not this client's")))
+    }
+}
+
+/// A reply without its null fields, which some clients refuse. None if that leaves nothing.
+pub fn present(mut reply: serde_json::Value) -> Option<serde_json::Value> {
+    let fields = reply.as_object_mut()?;
+    fields.retain(|_, value| !value.is_null());
+    (!fields.is_empty()).then_some(reply)
+}
+
+impl crate::Outcome {
+    /// A reply in the shape that several clients share, with an event's own fields nested in it.
+    pub fn nested_reply(&self, event: serde_json::Value, mut specific: Option<serde_json::Value>) -> Option<String> {
+        if let Some(specific) = &mut specific {
+            specific["hookEventName"] = event;
+        }
+        let reply = present(serde_json::json!({
+            "systemMessage": self.user_text(),
+            "decision": self.send_back.as_ref().map(|_| "block"),
+            "reason": self.send_back.as_ref().map(|instruction| &instruction.text),
+            "hookSpecificOutput": specific,
+        }));
+        reply.map(|reply| reply.to_string())
+    }
 }
 
 struct Lossy;

@@ -29,6 +29,9 @@ mod ids;
 pub mod json;
 pub mod patch;
 mod policy;
+pub mod roles;
+pub mod roster;
+pub mod setup;
 mod shell;
 mod state;
 pub mod transcript;
@@ -38,7 +41,10 @@ pub mod bindings;
 
 pub use adapter::{Adapter, Decoding};
 pub use bindings::adapter::exports::subwarden::plugin::hooks::{Location, Request};
-pub use bindings::adapter::exports::subwarden::plugin::setup::{Check, CheckStatus, HookCommand, HookConfig};
+pub use bindings::adapter::exports::subwarden::plugin::setup::{
+    CapsMode, Check, CheckStatus, Diagnosis, HookCommand, HookConfig, InstallPlan, InstallRequest, Limits, Scope,
+    SettingsFile,
+};
 pub use bindings::policy::exports::subwarden::plugin::judge::Session;
 pub use bindings::policy::subwarden::plugin::base::{Extension, Failure, Folder};
 pub use bindings::policy::subwarden::plugin::clients::{Capability, Control, Profile, Strength};

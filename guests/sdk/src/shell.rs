@@ -14,6 +14,12 @@ impl HookCommand {
         words.map(|word| posix_word(word)).collect::<Vec<_>>().join(" ")
     }
 
+    /// The command for PowerShell, which takes curly quotes for straight ones.
+    pub fn powershell(&self) -> String {
+        let doubled = |c| std::iter::repeat_n(c, if "'‘’‚‛".contains(c) { 2 } else { 1 });
+        format!("& '{}' {}", self.binary.chars().flat_map(doubled).collect::<String>(), self.arguments.join(" "))
+    }
+
     /// The command for a client that may hand it to either `cmd.exe` or PowerShell.
     ///
     /// # Errors
@@ -33,6 +39,17 @@ impl HookCommand {
         // `call` keeps cmd.exe from stripping the quotes.
         Ok(format!("cmd /d /c call \"{binary}\" {arguments}"))
     }
+}
+
+/// The binary that a command line of ours calls. None if the line is no single path before `hook`.
+pub(crate) fn binary_in(line: &str) -> Option<String> {
+    let (start, _) = line.rsplit_once(" hook --client ")?;
+    if let Some(quoted) = start.strip_prefix("cmd /d /c call ") {
+        return Some(quoted.trim_matches('"').to_owned());
+    }
+    let is_bare_windows_path = start.contains('\\') && !start.contains([' ', '\'', '"']);
+    let [binary] = if is_bare_windows_path { vec![start.to_owned()] } else { shlex::split(start)? }.try_into().ok()?;
+    Some(binary)
 }
 
 /// Written out, not taken from a crate: clients tie their trust to these exact bytes.

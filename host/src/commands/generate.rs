@@ -1,17 +1,17 @@
 //! `subwarden generate`
 
+use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use serde::Serialize;
 
 use super::{Status, print_json, warn};
 use crate::components::Adapter;
 use crate::text::inert_line;
-use crate::wit::{Check, CheckStatus, HookCommand};
-use crate::{Host, Places};
+use crate::wit::Check;
+use crate::{Host, Places, setup};
 
 /// Write a client's hook configuration to a file, for you to inspect and put in place
 ///
@@ -58,18 +58,10 @@ struct Report {
     fragment: bool,
     destination: PathBuf,
     manual_steps: Vec<String>,
-    checks: Vec<Checked>,
+    checks: Vec<Check>,
     warnings: Vec<String>,
     /// The generated text.
     content: String,
-}
-
-#[derive(Serialize)]
-struct Checked {
-    id: String,
-    status: &'static str,
-    message: String,
-    remedy: Option<String>,
 }
 
 pub fn run(options: &Options) -> Result<Status> {
@@ -84,12 +76,8 @@ pub fn run(options: &Options) -> Result<Status> {
     adapter.enter(None, &config);
     let failed = || adapter.component.name().to_owned();
 
-    let binary = binary_path(options.binary.as_deref())?;
-    let command = HookCommand {
-        binary: binary.clone(),
-        arguments: ["hook", "--client", adapter.client, "--managed-by", "subwarden"].map(String::from).into(),
-        fail_closed: config.fails_closed(),
-    };
+    let binary = setup::binary_path(options.binary.as_deref())?;
+    let command = setup::hook_command(&adapter, &binary, &config);
     let generated = adapter.generate(command, options.fragment).with_context(failed)?;
     let checks = if options.check_config { adapter.check_config().with_context(failed)? } else { Vec::new() };
 
@@ -104,8 +92,9 @@ pub fn run(options: &Options) -> Result<Status> {
     }
 
     let place = format!("Copy or merge the generated hooks into {}.", destination.display());
-    let problems = checks.iter().filter(|check| check.status != CheckStatus::Ok);
-    let problems = problems.map(|check| format!("{} {}", check.message, check.remedy.as_deref().unwrap_or_default()));
+    let problems = checks.iter().filter(|check| check.remedy.is_some());
+    let problems =
+        problems.map(|check| format!("{} To mend it: {}", check.message, check.remedy.as_deref().unwrap_or_default()));
     let report = Report {
         client: adapter.client.into(),
         binary,
@@ -117,7 +106,7 @@ pub fn run(options: &Options) -> Result<Status> {
             .into_iter()
             .chain(problems)
             .collect(),
-        checks: checks.into_iter().map(Checked::from).collect(),
+        checks,
         content: generated.text,
     };
     match (&report.output, options.json) {
@@ -129,36 +118,6 @@ pub fn run(options: &Options) -> Result<Status> {
         }
     }
     Ok(Status::Fine)
-}
-
-fn binary_path(given: Option<&str>) -> Result<String> {
-    let path = match given {
-        // A path for another kind of machine cannot be checked here.
-        Some(given)
-            if is_windows_path(given) != cfg!(windows) && (is_windows_path(given) || given.starts_with('/')) =>
-        {
-            return Ok(given.to_owned());
-        }
-        Some(given) => std::path::absolute(given)?,
-        None => own_path()?,
-    };
-    ensure!(path.is_file(), "there is no program at {}", path.display());
-    path.into_os_string().into_string().or_else(|path| bail!("the path {} is not UTF-8", path.display()))
-}
-
-fn is_windows_path(path: &str) -> bool {
-    matches!(path.as_bytes(), [b'\\', b'\\', ..] | [b'a'..=b'z' | b'A'..=b'Z', b':', b'\\' | b'/', ..])
-}
-
-/// Our name on `PATH` if it leads here: package managers keep that link and replace its target.
-fn own_path() -> Result<PathBuf> {
-    let program = env::current_exe().context("cannot tell where this program is; pass --binary")?;
-    let real = fs::canonicalize(&program)?;
-    let name = format!("subwarden{}", env::consts::EXE_SUFFIX);
-    let folders = env::var_os("PATH").unwrap_or_default();
-    let mut candidates =
-        env::split_paths(&folders).filter(|folder| folder.is_absolute()).map(|folder| folder.join(&name));
-    Ok(candidates.find(|candidate| fs::canonicalize(candidate).is_ok_and(|target| target == real)).unwrap_or(program))
 }
 
 fn write(path: &Path, text: &str, replace: bool) -> Result<()> {
@@ -174,17 +133,6 @@ fn write(path: &Path, text: &str, replace: bool) -> Result<()> {
             bail!("{} exists; pass --force-output to replace it", path.display())
         }
         written => written.map(drop).with_context(|| format!("cannot write {}", path.display())),
-    }
-}
-
-impl From<Check> for Checked {
-    fn from(Check { id, status, message, remedy }: Check) -> Self {
-        let status = match status {
-            CheckStatus::Ok => "ok",
-            CheckStatus::Warning => "warning",
-            CheckStatus::Failure => "failure",
-        };
-        Self { id, status, message, remedy }
     }
 }
 

@@ -1,9 +1,11 @@
 //! One module for each command, and what their output shares.
 
 pub mod demo;
+pub mod doctor;
 pub mod explain;
 pub mod generate;
 pub mod hook;
+pub mod install;
 pub mod log;
 
 use std::io::Write;
@@ -17,7 +19,6 @@ use crate::text::inert;
 /// How a command that ran to its end went.
 pub enum Status {
     Fine,
-    #[expect(dead_code, reason = "no command reports findings yet")]
     Findings,
 }
 

@@ -7,18 +7,19 @@ use std::time::Instant;
 use anyhow::Result;
 use subwarden_sandbox::{Guest, Store};
 
-use super::{Component, Fault, Roots};
+use super::{AdapterRole, Component, Fault, Roots};
 use crate::Host;
 use crate::config::Config;
 use crate::wit::{
-    self, Check, Decoded, Environment, Failure, Folder, HookCommand, HookConfig, Location, Outcome, Profile, Reply,
-    Request,
+    self, Check, Decoded, Diagnosis, Environment, Failure, Folder, HookCommand, HookConfig, InstallPlan,
+    InstallRequest, Limits, Location, Outcome, Profile, Reply, Request, SettingsFile,
 };
 
 type World = wit::adapter::Adapter;
 
 pub struct Adapter<'h> {
     pub component: &'h Component,
+    pub role: &'h AdapterRole,
     pub client: &'h str,
     /// The client's home folder.
     pub home: PathBuf,
@@ -38,6 +39,7 @@ impl<'h> Adapter<'h> {
         let limits = component.manifest.limits();
         Ok(Self {
             guest: host.sandbox.start(component.source.clone(), limits, |store, instance| World::new(store, instance)),
+            role,
             client: &role.client,
             home: host.places.client_home(&role.home),
             folders: Vec::new(),
@@ -86,6 +88,21 @@ impl<'h> Adapter<'h> {
     pub fn check_config(&self) -> Result<Vec<Check>, Fault> {
         let environment = self.environment(None);
         self.call(move |store, world| world.subwarden_plugin_setup().call_check_config(store, &environment))
+    }
+
+    pub fn install(&self, request: InstallRequest, files: Vec<SettingsFile>) -> Result<InstallPlan, Fault> {
+        self.call(move |store, world| world.subwarden_plugin_setup().call_install(store, &request, &files))
+    }
+
+    pub fn uninstall(&self, memo: Option<String>, files: Vec<SettingsFile>) -> Result<InstallPlan, Fault> {
+        self.call(move |store, world| world.subwarden_plugin_setup().call_uninstall(store, memo.as_ref(), &files))
+    }
+
+    pub fn diagnose(&self, command: HookCommand, limits: Limits) -> Result<Diagnosis, Fault> {
+        let environment = self.environment(None);
+        self.call(move |store, world| {
+            world.subwarden_plugin_setup().call_diagnose(store, &command, limits, &environment)
+        })
     }
 
     fn environment(&self, state: Option<String>) -> Environment {

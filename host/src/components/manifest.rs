@@ -1,12 +1,13 @@
 //! What a component declares about itself, in TOML embedded in its bytes.
 
+use std::path::{Component, Path};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Deserializer, Serialize};
 use subwarden_sandbox::{Glob, Limits, Source};
 
-use crate::config::Schema;
+use crate::config::{Schema, SummaryLine};
 use crate::wit::{Effect, EventKind, NamedKind};
 
 const SECTION: &str = "subwarden-manifest";
@@ -34,6 +35,9 @@ pub struct Manifest {
 pub struct PolicyRole {
     events: Vec<NamedKind>,
     effects: Vec<EffectKind>,
+    /// What `install` tells the user about the policy.
+    #[serde(default)]
+    pub summary: Vec<SummaryLine>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -41,7 +45,21 @@ pub struct PolicyRole {
 pub struct AdapterRole {
     /// The value of `--client`.
     pub client: String,
+    /// The client's own command, by which it is found on `PATH`.
+    pub program: Option<String>,
     pub home: ClientHome,
+    #[serde(default)]
+    pub edits: Edits,
+}
+
+/// The only files that `install` and `uninstall` show the adapter, and write for it.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Edits {
+    /// Under the client's home.
+    pub user: Vec<String>,
+    /// Under the project.
+    pub project: Vec<String>,
 }
 
 /// Where a client keeps its files.
@@ -110,6 +128,12 @@ impl Manifest {
             manifest.policy.is_some() != manifest.adapter.is_some(),
             "its manifest must have either [policy] or [adapter]"
         );
+        if let Some(AdapterRole { home, edits, .. }) = &manifest.adapter {
+            for path in edits.user.iter().chain(&edits.project).chain([&home.default]) {
+                let leads_down = Path::new(path).components().all(|part| matches!(part, Component::Normal(_)));
+                ensure!(leads_down && !path.is_empty(), "{path:?} must be a relative path without `.` or `..`");
+            }
+        }
         let Requested { time_ms, memory_mib, output_kib } = MAX_LIMITS;
         let asked = &manifest.limits;
         ensure!(

@@ -10,11 +10,12 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 
-pub use schema::Schema;
+pub use schema::{Schema, SummaryLine};
 
 use crate::components::Component;
+use crate::wit::Limits;
 use file::Assignment;
-use schema::{Direction, Key, Value};
+use schema::{Direction, Key, Meaning, Value};
 
 pub const USER_FILE: &str = "config.toml";
 const PROJECT_FILE: &str = ".subwarden/config.toml";
@@ -68,9 +69,53 @@ impl Config {
 
     /// A component's section as a JSON object, with every key.
     pub fn json_for(&self, component: &Component) -> String {
-        let keys = component.manifest.settings.as_ref().and_then(|schema| self.sections.get(&schema.section));
-        let values: BTreeMap<_, _> = keys.into_iter().flatten().map(|(name, key)| (name, &key.default)).collect();
+        let values: BTreeMap<_, _> = self.values_of(component).collect();
         serde_json::json!(values).to_string()
+    }
+
+    /// What a policy says of itself under the settings in force.
+    pub fn summary_of(&self, component: &Component) -> Vec<String> {
+        let holds = |line: &&SummaryLine| {
+            line.when.iter().all(|wanted| self.values_of(component).any(|setting| setting == wanted))
+        };
+        let fill = |text: String, (name, value): (&String, &Value)| match value {
+            Value::Count(count) => text.replace(&format!("{{{name}}}"), &count.to_string()),
+            _ => text,
+        };
+        let lines = component.manifest.policy.iter().flat_map(|policy| &policy.summary);
+        lines.filter(holds).map(|line| self.values_of(component).fold(line.text.clone(), fill)).collect()
+    }
+
+    pub fn limits(&self) -> Limits {
+        let count = |meaning| match self.key_that_means(meaning)? {
+            (.., Value::Count(count)) => Some(*count),
+            _ => None,
+        };
+        Limits {
+            usual_children: count(Meaning::UsualChildren),
+            most_children: count(Meaning::MostChildren),
+            depth: count(Meaning::Depth),
+        }
+    }
+
+    /// The section, name and value of the key that lists exempt roles.
+    pub fn exempt_roles(&self) -> Option<(&str, &str, &[String])> {
+        match self.key_that_means(Meaning::ExemptRoles)? {
+            (section, name, Value::List(roles)) => Some((section, name, roles)),
+            _ => None,
+        }
+    }
+
+    fn key_that_means(&self, meaning: Meaning) -> Option<(&str, &str, &Value)> {
+        self.sections.iter().find_map(|(section, keys)| {
+            let (name, key) = keys.iter().find(|(_, key)| key.means == Some(meaning))?;
+            Some((section.as_str(), name.as_str(), &key.default))
+        })
+    }
+
+    fn values_of(&self, component: &Component) -> impl Iterator<Item = (&String, &Value)> {
+        let keys = component.manifest.settings.as_ref().and_then(|schema| self.sections.get(&schema.section));
+        keys.into_iter().flatten().map(|(name, key)| (name, &key.default))
     }
 
     /// A spawn is to be refused when it cannot be checked or charged.
@@ -144,7 +189,8 @@ fn host_keys() -> BTreeMap<String, Key> {
         default: Value::Text("allow".into()),
         choices: vec!["deny".into(), "allow".into()],
         stricter: Some(Direction::Earlier),
+        means: None,
     };
-    let retention = Key { default: Value::Count(30), choices: Vec::new(), stricter: None };
+    let retention = Key { default: Value::Count(30), choices: Vec::new(), stricter: None, means: None };
     [(ON_ERROR.into(), on_error), (RETENTION_DAYS.into(), retention)].into()
 }

@@ -23,6 +23,27 @@ pub struct Key {
     pub choices: Vec<String>,
     /// The way in which a project may move the value. Without one, it may not.
     pub stricter: Option<Direction>,
+    pub means: Option<Meaning>,
+}
+
+/// What a key stands for, where `install` and `doctor` need to know it of any policy.
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Meaning {
+    UsualChildren,
+    MostChildren,
+    Depth,
+    ExemptRoles,
+}
+
+/// A sentence about a policy, in which `{key}` stands for a count among its settings.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SummaryLine {
+    /// The settings under which it is true.
+    #[serde(default)]
+    pub when: BTreeMap<String, Value>,
+    pub text: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -147,6 +147,8 @@ impl<'h> Call<'h> {
         // Still under the lock, so that a session's entries are in the order of its decisions.
         let answer = self.finish(stdout, Some(&stored));
         drop(stored);
+        // Only `doctor` reads the mark, and a folder that cannot be written has been reported.
+        let _ = location.kind.map(|kind| storage.mark_fired(client, &NamedKind(kind).to_string()));
         if let (Some(EventKind::SessionStarted), Some(retention)) = (location.kind, config.retention()) {
             storage.prune(retention);
         }

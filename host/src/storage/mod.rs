@@ -4,24 +4,31 @@
 //! sessions/<client>-<hash>/   lock, state.json, artifacts/<component>/
 //! aliases/<client>-<hash>     the root session of a child's id
 //! journal/<day>.jsonl
+//! fired/<client>/<event>      empty; its time is when the event last fired
+//! installs/<client>-<hash>    what `uninstall` needs to restore
+//! backups/<time>/             settings files as they were before a change
 //! ```
 
 pub mod journal;
+mod receipt;
 mod record;
 mod session;
 
+use std::collections::BTreeMap;
 use std::fs::{self, OpenOptions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use sha2::{Digest, Sha256};
 
+pub use receipt::{Original, Receipt};
 pub use record::{SessionRecord, StoredGate};
 pub use session::StoredSession;
 
 const SESSIONS: &str = "sessions";
 const ALIASES: &str = "aliases";
+const FIRED: &str = "fired";
 const JOURNAL: &str = "journal";
 
 /// Time between two sweeps for old files.
@@ -37,6 +44,28 @@ impl Storage<'_> {
 
     pub fn add_alias(&self, client: &str, alias: &str, root: &str) -> io::Result<()> {
         replace(&self.path_for(ALIASES, client, alias), root.as_bytes())
+    }
+
+    pub fn mark_fired(&self, client: &str, event: &str) -> io::Result<()> {
+        open_private(&self.0.join(FIRED).join(client).join(event), OpenOptions::new().write(true))?
+            .set_modified(SystemTime::now())
+    }
+
+    pub fn last_fired(&self, client: &str) -> BTreeMap<String, jiff::Timestamp> {
+        let marks = fs::read_dir(self.0.join(FIRED).join(client)).into_iter().flatten().flatten();
+        marks
+            .filter_map(|mark| {
+                Some((mark.file_name().into_string().ok()?, mark.metadata().ok()?.modified().ok()?.try_into().ok()?))
+            })
+            .collect()
+    }
+
+    /// Keeps a copy of a file that is about to change, and returns where. Backups are never pruned.
+    pub fn back_up(&self, path: &Path, content: &str) -> io::Result<PathBuf> {
+        let time = jiff::Timestamp::now().strftime("%Y%m%dT%H%M%S%.6fZ").to_string();
+        let copy = self.0.join("backups").join(time).join(path.file_name().unwrap_or_default());
+        replace(&copy, content.as_bytes())?;
+        Ok(copy)
     }
 
     /// Removes what has not changed for `retention`, unless that was done within the last day.

@@ -1,0 +1,275 @@
+//! From a payload to events.
+
+use subwarden_sdk::roster::OpenCall;
+use subwarden_sdk::{
+    Child, ChildStart, CompactionStage, Ending, ErrorClass, Event, EventBody, Failure, Message, Prompt, PromptOrigin,
+    Recipient, Report, Route, SessionSource, ToolCall, ToolResult, TurnEnd, fingerprint,
+};
+
+use crate::payload::{Hook, Payload};
+use crate::tools::{self, Arguments, Response, Tool};
+use crate::{State, files, prompts};
+
+/// Scheduled prompts remembered. One can recur, so it is not forgotten when it fires.
+const MAX_SCHEDULED: usize = 256;
+
+pub fn events(payload: &Payload, state: &mut State) -> Result<Vec<Event>, Failure> {
+    let Some(hook) = payload.hook()? else { return Ok(Vec::new()) };
+    let agent = payload.agent_id.name();
+    // Compaction and side questions stop like a child, but with no role and no start.
+    if hook == Hook::SubagentStop && payload.agent_type.name().is_none() {
+        return Ok(Vec::new());
+    }
+    let arguments = payload.tool_input.get().unwrap_or_default();
+    let mut decoder = Decoder { payload, arguments, agent: agent.as_deref(), state, events: Vec::new() };
+    if let Some(id) = &agent {
+        decoder.meet(id, payload.agent_type.name(), None);
+    }
+    let body = decoder.body(hook);
+    let actor = decoder.state.roster.actor(agent.as_deref());
+    decoder.events.extend(body.map(|body| Event { actor, body }));
+    Ok(decoder.events)
+}
+
+struct Decoder<'a> {
+    payload: &'a Payload<'a>,
+    arguments: Arguments<'a>,
+    /// The acting child. None for the root.
+    agent: Option<&'a str>,
+    state: &'a mut State,
+    /// What is found out on the way, which precedes the payload's own event.
+    events: Vec<Event>,
+}
+
+impl Decoder<'_> {
+    /// Enters a child at first sight, and ties it to its call as soon as that is known.
+    fn meet(&mut self, id: &str, role: Option<String>, call: Option<String>) {
+        let roster = &mut self.state.roster;
+        if roster.member(id).is_none() {
+            roster.add(Child::new(id, None), None, false);
+        }
+        let awaited = roster.calls.iter().any(OpenCall::is_spawn);
+        let Some(member) = roster.member(id) else { return };
+        member.child.role = member.child.role.take().or(role);
+        let unlinked = awaited && member.child.call.is_none();
+        let Some(call) = call.or_else(|| files::call_of(unlinked.then_some(id)?, self.payload.transcript_path)) else {
+            return;
+        };
+        let name = roster.call(&call).and_then(|open| open.extra.clone());
+        self.events.extend(roster.link(id, &call));
+        if let Some(member) = roster.member(id).filter(|_| name.is_some()) {
+            member.alias = name;
+        }
+    }
+
+    fn end(&mut self, child: &str, ending: Ending) {
+        self.events.extend(self.state.roster.member(child).and_then(|member| member.end_once(ending)));
+    }
+
+    fn body(&mut self, hook: Hook) -> Option<EventBody> {
+        let payload = self.payload;
+        Some(match (hook, self.agent) {
+            (Hook::SessionStart, _) => {
+                EventBody::SessionStarted(SessionSource::from_name(&payload.source.text().unwrap_or_default()))
+            }
+            (Hook::SessionEnd, _) => EventBody::SessionEnded,
+            (Hook::UserPromptSubmit, _) => EventBody::Prompt(self.prompt()),
+            (Hook::PreCompact, _) => EventBody::Compaction(CompactionStage::Before),
+            (Hook::PostCompact, _) => EventBody::Compaction(CompactionStage::After),
+            (Hook::PreToolUse, _) => self.before_tool(),
+            (Hook::PostToolUse, _) => self.after_tool()?,
+            (Hook::PostToolUseFailure, _) => self.after_failure()?,
+            (Hook::PostToolBatch, _) => {
+                self.after_batch();
+                return None;
+            }
+            (Hook::Stop | Hook::StopFailure, None) => {
+                self.state.working_on = None;
+                EventBody::TurnEnded(if hook == Hook::Stop { TurnEnd::Completed } else { TurnEnd::Failed })
+            }
+            (Hook::SubagentStart, Some(id)) => EventBody::ChildStarted(self.start(id)?),
+            (Hook::SubagentStop, Some(id)) => {
+                let resubmitted = payload.stop_hook_active.get().unwrap_or(false);
+                let report = Report { text: payload.last_assistant_message.text(), pending: true, resubmitted };
+                self.state.roster.member(id)?.end(Ending::Completed(report)).body
+            }
+            // A failed child fires no SubagentStop.
+            (Hook::StopFailure, Some(id)) => {
+                let why = [payload.error, payload.last_assistant_message]
+                    .map(|field| field.text().unwrap_or_default())
+                    .join(" ");
+                self.state.roster.member(id)?.end_once(Ending::Failed(ErrorClass::of(&why)))?.body
+            }
+            (Hook::TeammateIdle, Some(id)) => self.state.roster.member(id)?.end_once(Ending::unreported())?.body,
+            (Hook::Stop, Some(_)) | (Hook::SubagentStart | Hook::SubagentStop | Hook::TeammateIdle, None) => {
+                return None;
+            }
+        })
+    }
+
+    /// None for a child that is only being restarted.
+    fn start(&mut self, id: &str) -> Option<ChildStart> {
+        let awaited = self.state.roster.calls.iter().any(OpenCall::is_spawn);
+        let member = self.state.roster.member(id)?;
+        member.ending = None;
+        if std::mem::replace(&mut member.extra, true) {
+            return None;
+        }
+        let route = match &member.child {
+            Child { role: Some(role), call: None, .. } if role == "workflow-subagent" => Route::Workflow,
+            Child { call: None, .. } if !awaited => Route::Indirect,
+            _ => Route::Direct,
+        };
+        Some(ChildStart { child: member.child.clone(), route, model: None })
+    }
+
+    fn prompt(&mut self) -> Prompt {
+        let text = self.payload.prompt.text().unwrap_or_default();
+        if self.agent.is_some() {
+            return Prompt::written_by(PromptOrigin::Agent, text);
+        }
+        if let Some(news) = prompts::notification(&text) {
+            if news.call.is_some_and(|call| self.state.roster.call(call).is_some_and(|open| open.is_spawn())) {
+                self.meet(news.task, None, news.call.map(str::to_owned));
+            }
+            self.end(news.task, news.ending);
+        }
+        let id = self.payload.prompt_id.name();
+        let starts_turn = id.is_none() || id != self.state.working_on;
+        self.state.working_on = id;
+        match prompts::origin(&text, &self.state.scheduled) {
+            PromptOrigin::Human => {
+                // After an interrupt, the root's open calls are never answered.
+                self.state.roster.calls.retain(|open| !starts_turn || open.caller.is_some());
+                Prompt::human(text, starts_turn)
+            }
+            origin => Prompt::written_by(origin, text),
+        }
+    }
+
+    fn before_tool(&mut self) -> EventBody {
+        let (call, arguments) = (self.payload.call_id(), &self.arguments);
+        match self.payload.tool() {
+            Tool::Agent | Tool::Workflow => {
+                let spawn = tools::spawn(self.payload, arguments, call);
+                if spawn.route == Route::Direct {
+                    self.state.roster.open(OpenCall::spawn(&spawn.call, self.agent, arguments.name.name()));
+                }
+                return EventBody::Spawn(spawn);
+            }
+            Tool::SendMessage => {
+                let recipients = self.recipients();
+                if let Some(open) = OpenCall::message(&call, self.agent, &recipients, None) {
+                    self.state.roster.open(open);
+                }
+                return EventBody::Message(Message { call, text: self.arguments.message.text(), recipients });
+            }
+            Tool::Schedule => {
+                let scheduled = &mut self.state.scheduled;
+                let new = arguments.prompt.text().as_deref().map(fingerprint).filter(|new| !scheduled.contains(new));
+                scheduled.extend(new);
+                scheduled.drain(..scheduled.len().saturating_sub(MAX_SCHEDULED));
+            }
+            Tool::TaskStop | Tool::Other => {}
+        }
+        EventBody::ToolRequested(self.tool_call())
+    }
+
+    fn recipients(&mut self) -> Vec<Recipient> {
+        let (to, roster) = (self.arguments.to.text().unwrap_or_default(), &mut self.state.roster);
+        if to == "*" {
+            let named: Vec<_> = roster.members.iter().filter_map(|member| member.alias.clone()).collect();
+            return named.iter().map(|name| roster.recipient(name, true)).collect();
+        }
+        // Other addressees, such as the root or another session, are nobody's children.
+        let maybe_child = !["main", "team-lead"].contains(&to.as_str())
+            && self.arguments.recipient_kind.text().is_none_or(|kind| kind == "agent");
+        let is_child = maybe_child || roster.member(&to).is_some();
+        vec![roster.recipient(&to, is_child)]
+    }
+
+    fn after_tool(&mut self) -> Option<EventBody> {
+        let (call, response) =
+            (self.payload.call_id(), self.payload.tool_response.get::<Response>().unwrap_or_default());
+        match (self.payload.tool(), response.agent_id.name()) {
+            (Tool::Agent, Some(child)) => {
+                self.meet(&child, None, Some(call));
+                // A child that reaches its turn limit fires no SubagentStop.
+                if response.status.text().as_deref() == Some("completed") {
+                    self.end(&child, Ending::unreported());
+                }
+                return None;
+            }
+            (Tool::SendMessage, _) if response.success.get() == Some(false) => {
+                self.events.extend(self.state.roster.reject(&call, ErrorClass::Other));
+                return None;
+            }
+            (Tool::Agent | Tool::Workflow | Tool::SendMessage, _) => {
+                self.state.roster.close(&call);
+                return None;
+            }
+            (Tool::TaskStop, _) => self.end(&self.arguments.task_id.text().unwrap_or_default(), Ending::Cancelled),
+            _ => {}
+        }
+        let output = self.payload.tool_response.json().map(str::to_owned);
+        Some(EventBody::ToolFinished(ToolResult { request: self.tool_call(), succeeded: Some(true), output }))
+    }
+
+    fn after_failure(&mut self) -> Option<EventBody> {
+        let payload = self.payload;
+        if !matches!(payload.tool(), Tool::Agent | Tool::Workflow | Tool::SendMessage) {
+            let output = payload.error.json().map(str::to_owned);
+            return Some(EventBody::ToolFinished(ToolResult {
+                request: self.tool_call(),
+                succeeded: Some(false),
+                output,
+            }));
+        }
+        let (call, error) = (payload.call_id(), payload.error.text().unwrap_or_default());
+        let interrupted = payload.is_interrupt.get() == Some(true);
+        let ending = if interrupted { Ending::Cancelled } else { Ending::Failed(ErrorClass::of(&error)) };
+        self.link_all();
+        if let Some(member) = self.state.roster.started_by(&call) {
+            self.events.extend(member.end_once(ending));
+        } else if payload.tool() == Tool::Agent && (interrupted || error.starts_with("Agent terminated early")) {
+            // It ran, but nothing says which child it was.
+            self.state.roster.close(&call);
+            self.events.push(Event::ended(Child { call: Some(call.clone()), ..Child::new(&call, None) }, ending));
+        } else {
+            self.events.extend(self.state.roster.reject(&call, tools::rejection(&error)));
+        }
+        None
+    }
+
+    /// A call that another hook or the user refused gets no event of its own, but is listed here.
+    fn after_batch(&mut self) {
+        if self.state.roster.calls.is_empty() {
+            return;
+        }
+        self.link_all();
+        for listed in self.payload.tool_calls.get::<Vec<Payload>>().unwrap_or_default() {
+            // A call that ran has a structured response, and was closed by its own event.
+            if let Some(error) = listed.tool_response.text() {
+                self.events.extend(self.state.roster.reject(&listed.call_id(), tools::rejection(&error)));
+            }
+        }
+    }
+
+    fn link_all(&mut self) {
+        let unlinked = self.state.roster.members.iter().filter(|member| member.child.call.is_none());
+        for id in unlinked.map(|member| member.child.id.clone()).collect::<Vec<_>>() {
+            self.meet(&id, None, None);
+        }
+    }
+
+    fn tool_call(&self) -> ToolCall {
+        let (payload, name) = (self.payload, self.payload.tool_name.text().unwrap_or_default());
+        ToolCall {
+            call: payload.call_id(),
+            action: tools::action(&name, &self.arguments),
+            name,
+            cwd: payload.cwd.name(),
+            input: payload.tool_input.json().unwrap_or("{}").into(),
+        }
+    }
+}

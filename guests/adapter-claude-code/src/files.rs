@@ -1,0 +1,66 @@
+//! What payloads leave out and Claude Code's files tell.
+
+use std::fs;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use subwarden_sdk::json::Field;
+use subwarden_sdk::setup::HOME;
+use subwarden_sdk::{ModelChoice, roles};
+
+/// The one that wins first.
+pub const SETTINGS: [&str; 3] =
+    ["/project/.claude/settings.local.json", "/project/.claude/settings.json", "/client/settings.json"];
+
+fn read<T: DeserializeOwned>(path: &str) -> Option<T> {
+    serde_json::from_str(fs::read_to_string(path).ok()?.trim_start_matches('\u{feff}')).ok()
+}
+
+/// The call that started a child. The file is not there yet when the child's start is announced.
+pub fn call_of(child: &str, root_transcript: Field) -> Option<String> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Meta {
+        tool_use_id: String,
+    }
+    let path = root_transcript.text()?.replace('\\', "/");
+    let session = path[path.rfind("/projects/")?..].strip_suffix(".jsonl")?;
+    Some(read::<Meta>(&format!("{HOME}{session}/subagents/agent-{child}.meta.json"))?.tool_use_id)
+}
+
+pub fn pinned_by(role: Option<&str>) -> ModelChoice {
+    let folders: &[&str] = if role.is_some() { &["/project/.claude/agents", "/client/agents"] } else { &[] };
+    roles::pinned_in_markdown(folders, role.unwrap_or_default())
+}
+
+pub fn default_model() -> Option<String> {
+    #[derive(Deserialize)]
+    struct Settings {
+        env: Variables,
+    }
+    #[derive(Deserialize)]
+    struct Variables {
+        #[serde(rename = "CLAUDE_CODE_SUBAGENT_MODEL")]
+        model: String,
+    }
+    SETTINGS
+        .into_iter()
+        .find_map(read::<Settings>)
+        .map(|settings| settings.env.model)
+        .filter(|model| model != "inherit")
+}
+
+/// Whether a job that outlives its session delivers this prompt.
+pub fn is_durable_job(prompt: &str) -> bool {
+    #[derive(Deserialize)]
+    struct Jobs {
+        tasks: Vec<Job>,
+    }
+    #[derive(Deserialize)]
+    struct Job {
+        #[serde(default)]
+        prompt: String,
+    }
+    read::<Jobs>("/project/.claude/scheduled_tasks.json")
+        .is_some_and(|jobs| jobs.tasks.iter().any(|job| job.prompt.trim() == prompt.trim()))
+}

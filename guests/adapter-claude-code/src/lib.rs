@@ -1,0 +1,105 @@
+//! Connects Subwarden to Claude Code.
+
+mod decode;
+mod encode;
+mod files;
+mod payload;
+mod prompts;
+mod setup;
+mod tools;
+
+use serde::{Deserialize, Serialize};
+use subwarden_sdk::roster::Roster;
+use subwarden_sdk::{
+    Adapter, Capability, Check, Control, Decoding, Diagnosis, Failure, Folder, HookCommand, HookConfig, InstallPlan,
+    InstallRequest, Limits, Location, Outcome, Profile, Request, SettingsFile, Strength,
+};
+
+use payload::Payload;
+
+subwarden_sdk::export_adapter!(ClaudeCode, "../manifest.toml");
+
+pub struct ClaudeCode;
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct State {
+    /// The prompt that the root is working on. A message typed meanwhile repeats its id.
+    working_on: Option<String>,
+    /// Fingerprints of prompts that an agent scheduled, which arrive exactly like typed ones.
+    scheduled: Vec<u64>,
+    /// Beside each child, whether its start was announced. Beside each call, its child's name.
+    roster: Roster<bool, Option<String>>,
+}
+
+impl Adapter for ClaudeCode {
+    type State = State;
+
+    fn describe() -> Profile {
+        use Strength::{Advised, Audited, Enforced};
+        Profile {
+            capabilities: [
+                (Control::Spawn, Enforced, ""),
+                (Control::Nesting, Enforced, ""),
+                (Control::History, Enforced, ""),
+                (Control::Retry, Enforced, "The model that a plugin's role pins is not seen."),
+                (Control::TaskMessage, Advised, ""),
+                (Control::FollowUp, Enforced, ""),
+                (Control::Workflow, Enforced, ""),
+                (Control::WorkflowChildren, Audited, "They use up the turn's slots, but no hook can stop them."),
+                (Control::SkillChildren, Audited, ""),
+                (Control::ToolUse, Enforced, ""),
+                (Control::ReportRework, Enforced, ""),
+            ]
+            .map(|(control, strength, note)| Capability::new(control, strength, note))
+            .into(),
+            // From 10,000 characters on, the model gets only a preview.
+            max_context_bytes: 9_900,
+            isolation_advice: Some(tools::ISOLATION_ADVICE.into()),
+            instruction_files: vec!["CLAUDE.md".into()],
+            extensions: Vec::new(),
+        }
+    }
+
+    fn locate(request: &Request) -> Result<Option<Location>, Failure> {
+        let payload: Payload = request.parse()?;
+        if payload.is_from_another_client() {
+            return Ok(None);
+        }
+        let Some(hook) = payload.hook()? else { return Ok(None) };
+        Ok(Some(Location {
+            session: payload.session()?,
+            aliases: Vec::new(),
+            cwd: payload.cwd.name(),
+            kind: Some(payload.kind(hook)),
+        }))
+    }
+
+    fn decode(request: &Request, state: &mut State) -> Result<Decoding, Failure> {
+        Ok(Decoding { events: decode::events(&request.parse()?, state)?, aliases: Vec::new() })
+    }
+
+    fn encode(request: &Request, outcome: &Outcome, state: &mut State) -> Result<Option<String>, Failure> {
+        encode::reply(&request.parse()?, outcome, state)
+    }
+
+    fn generate(command: &HookCommand, fragment: bool) -> Result<HookConfig, Failure> {
+        setup::generate(command, fragment)
+    }
+
+    fn check_config(folders: &[Folder]) -> Vec<Check> {
+        setup::check_config(folders)
+    }
+
+    fn install(request: &InstallRequest, files: &[SettingsFile]) -> Result<InstallPlan, Failure> {
+        setup::install(request, files)
+    }
+
+    fn uninstall(memo: Option<&str>, files: &[SettingsFile]) -> Result<InstallPlan, Failure> {
+        setup::uninstall(memo, files)
+    }
+
+    fn diagnose(command: &HookCommand, limits: &Limits, folders: &[Folder]) -> Result<Diagnosis, Failure> {
+        setup::diagnose(command, limits, folders)
+    }
+}

@@ -1,0 +1,96 @@
+//! A hook's standard input.
+
+use serde::{Deserialize, Serialize};
+use subwarden_sdk::json::Field;
+use subwarden_sdk::{EventKind, Failure};
+
+use crate::tools::Tool;
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+pub struct Payload<'a> {
+    hook_event_name: Field<'a>,
+    session_id: Field<'a>,
+    timestamp: Field<'a>,
+    pub prompt_id: Field<'a>,
+    pub cwd: Field<'a>,
+    /// The root's, even in a child's events.
+    pub transcript_path: Field<'a>,
+    /// The calling thread's.
+    pub model: Field<'a>,
+    pub effort: Field<'a>,
+    pub agent_id: Field<'a>,
+    pub agent_type: Field<'a>,
+    pub source: Field<'a>,
+    pub prompt: Field<'a>,
+    pub tool_name: Field<'a>,
+    tool_use_id: Field<'a>,
+    pub tool_input: Field<'a>,
+    pub tool_response: Field<'a>,
+    pub tool_calls: Field<'a>,
+    pub error: Field<'a>,
+    pub is_interrupt: Field<'a>,
+    pub last_assistant_message: Field<'a>,
+    pub stop_hook_active: Field<'a>,
+}
+
+/// The events that we hook.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Hook {
+    SessionStart,
+    UserPromptSubmit,
+    PreToolUse,
+    PostToolUse,
+    PostToolUseFailure,
+    PostToolBatch,
+    SubagentStart,
+    SubagentStop,
+    TeammateIdle,
+    Stop,
+    StopFailure,
+    PreCompact,
+    PostCompact,
+    SessionEnd,
+}
+
+impl Payload<'_> {
+    /// Copilot and VS Code also run Claude Code's hook files, with payloads that only look like its
+    /// own. Both stamp the time, and neither numbers prompts.
+    pub fn is_from_another_client(&self) -> bool {
+        self.timestamp.json().is_some() && self.prompt_id.json().is_none()
+    }
+
+    /// None for an event that we do not hook.
+    pub fn hook(&self) -> Result<Option<Hook>, Failure> {
+        self.hook_event_name.required("hook_event_name").map(|_| self.hook_event_name.get())
+    }
+
+    pub fn session(&self) -> Result<String, Failure> {
+        self.session_id.required("session_id")
+    }
+
+    /// Claude Code always gives one. If it did not, two calls must not pass for the same.
+    pub fn call_id(&self) -> String {
+        self.tool_use_id.name().unwrap_or_else(subwarden_sdk::fresh_id)
+    }
+
+    pub fn tool(&self) -> Tool {
+        Tool::named(&self.tool_name.text().unwrap_or_default())
+    }
+
+    pub fn kind(&self, hook: Hook) -> EventKind {
+        match (hook, self.tool()) {
+            (Hook::SessionStart, _) => EventKind::SessionStarted,
+            (Hook::UserPromptSubmit, _) => EventKind::Prompt,
+            (Hook::PreToolUse, Tool::Agent | Tool::Workflow) => EventKind::Spawn,
+            (Hook::PreToolUse, Tool::SendMessage) => EventKind::Message,
+            (Hook::PreToolUse, _) => EventKind::ToolRequested,
+            (Hook::PostToolUse | Hook::PostToolUseFailure | Hook::PostToolBatch, _) => EventKind::ToolFinished,
+            (Hook::SubagentStart, _) => EventKind::ChildStarted,
+            (Hook::SubagentStop | Hook::TeammateIdle, _) => EventKind::ChildEnded,
+            (Hook::Stop | Hook::StopFailure, _) => EventKind::TurnEnded,
+            (Hook::PreCompact | Hook::PostCompact, _) => EventKind::Compaction,
+            (Hook::SessionEnd, _) => EventKind::SessionEnded,
+        }
+    }
+}

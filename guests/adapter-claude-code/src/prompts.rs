@@ -1,0 +1,45 @@
+//! Who wrote a prompt. Claude Code delivers the words of children, of other sessions and of its
+//! own scheduler through the user's prompt hook, with no field that says so.
+
+use subwarden_sdk::{Ending, ErrorClass, PromptOrigin, fingerprint};
+
+use crate::files;
+
+const NOTIFICATION: &str = "<task-notification>";
+const MESSAGES: [&str; 4] = ["<agent-message", "<teammate-message", "<cross-session-message", "<non-user-message"];
+
+pub fn origin(text: &str, scheduled: &[u64]) -> PromptOrigin {
+    let start = text.trim_start();
+    if start.starts_with(NOTIFICATION) {
+        PromptOrigin::Client
+    } else if MESSAGES.iter().any(|tag| start.starts_with(tag)) {
+        PromptOrigin::Agent
+    } else if scheduled.contains(&fingerprint(text)) || files::is_durable_job(text) {
+        PromptOrigin::Scheduled
+    } else {
+        PromptOrigin::Human
+    }
+}
+
+/// The news that a background task has ended. It may be a shell command, not a child.
+pub struct Notification<'a> {
+    pub task: &'a str,
+    pub call: Option<&'a str>,
+    pub ending: Ending,
+}
+
+pub fn notification(text: &str) -> Option<Notification<'_>> {
+    // What follows the summary is the child's own report, which could pose as more fields.
+    let (head, rest) = text.trim_start().strip_prefix(NOTIFICATION)?.split_once("<summary>")?;
+    let field = |name: &str| Some(head.split_once(&format!("<{name}>"))?.1.split_once('<')?.0.trim());
+    let ending = match field("status")? {
+        "completed" => Ending::unreported(),
+        "failed" => {
+            let summary = rest.split("</summary>").next()?;
+            Ending::Failed(ErrorClass::of(summary.split_once("\" failed").map_or(summary, |(_, why)| why)))
+        }
+        "killed" => Ending::Cancelled,
+        _ => return None,
+    };
+    Some(Notification { task: field("task-id")?, call: field("tool-use-id"), ending })
+}

@@ -1,0 +1,123 @@
+//! Claude Code's tools: which is which, and what their arguments and results hold.
+
+use serde::Deserialize;
+use subwarden_sdk::json::Field;
+use subwarden_sdk::{
+    ChangeKind, Effort, ErrorClass, FileChange, History, McpTool, ModelChoice, Route, Spawn, ToolAction,
+};
+
+use crate::files;
+use crate::payload::Payload;
+
+pub const ISOLATION_ADVICE: &str = "a `subagent_type` other than `fork`";
+
+#[derive(PartialEq)]
+pub enum Tool {
+    Agent,
+    Workflow,
+    SendMessage,
+    TaskStop,
+    /// Has a prompt delivered later.
+    Schedule,
+    Other,
+}
+
+impl Tool {
+    pub fn named(name: &str) -> Self {
+        match name {
+            "Agent" | "Task" => Self::Agent,
+            "Workflow" => Self::Workflow,
+            "SendMessage" => Self::SendMessage,
+            "TaskStop" => Self::TaskStop,
+            "CronCreate" | "ScheduleWakeup" => Self::Schedule,
+            _ => Self::Other,
+        }
+    }
+}
+
+/// The arguments that matter, of whichever tool.
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+pub struct Arguments<'a> {
+    description: Field<'a>,
+    pub prompt: Field<'a>,
+    subagent_type: Field<'a>,
+    model: Field<'a>,
+    effort: Field<'a>,
+    pub name: Field<'a>,
+    pub to: Field<'a>,
+    pub recipient_kind: Field<'a>,
+    pub message: Field<'a>,
+    pub task_id: Field<'a>,
+    command: Field<'a>,
+    path: Field<'a>,
+    file_path: Field<'a>,
+    notebook_path: Field<'a>,
+    content: Field<'a>,
+}
+
+/// The result of a tool that deals with children.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
+pub struct Response<'a> {
+    pub status: Field<'a>,
+    pub agent_id: Field<'a>,
+    pub success: Field<'a>,
+}
+
+pub fn action(name: &str, arguments: &Arguments) -> ToolAction {
+    let file = || arguments.file_path.name().or(arguments.notebook_path.name());
+    let change = |kind| ToolAction::Write(file().map(|path| FileChange { path, kind }).into_iter().collect());
+    match name {
+        "Bash" | "PowerShell" => ToolAction::Shell(arguments.command.text().unwrap_or_default()),
+        "Read" => ToolAction::Read(file().into_iter().collect()),
+        "Grep" | "Glob" => ToolAction::Search(arguments.path.name()),
+        "Write" if arguments.content.name().is_none() => change(ChangeKind::WriteEmpty),
+        "Write" => change(ChangeKind::Write),
+        "Edit" | "MultiEdit" | "NotebookEdit" => change(ChangeKind::Edit),
+        "TaskStop" | "TaskOutput" | "ListAgents" => ToolAction::Supervise,
+        _ => McpTool::from_name(name).map_or(ToolAction::Other, ToolAction::Mcp),
+    }
+}
+
+/// What an `Agent` or `Workflow` call will really start.
+pub fn spawn(payload: &Payload, arguments: &Arguments, call: String) -> Spawn {
+    #[derive(Deserialize)]
+    struct Level {
+        level: String,
+    }
+    let direct = payload.tool() == Tool::Agent;
+    let role = direct.then(|| arguments.subagent_type.name().unwrap_or_else(|| "general-purpose".into()));
+    let is_fork = role.as_ref().is_some_and(|role| role.trim().eq_ignore_ascii_case("fork"));
+    // The call's model wins over the role's.
+    let (model, pinned) = (arguments.model.name(), files::pinned_by(role.as_deref()));
+    Spawn {
+        call,
+        route: if direct { Route::Direct } else { Route::Workflow },
+        task_name: arguments.name.name().or(arguments.description.name()),
+        role,
+        message: arguments.prompt.text(),
+        history: if is_fork { History::Full } else { History::Isolated },
+        isolation_advice: Some(ISOLATION_ADVICE.into()),
+        model_from_role: model.is_none() && pinned.model.is_some(),
+        requested: ModelChoice {
+            model: model.or(pinned.model),
+            effort: arguments.effort.name().as_deref().map(Effort::from_name).or(pinned.effort),
+        },
+        defaults: ModelChoice {
+            model: files::default_model().or(payload.model.name()),
+            effort: payload.effort.get().map(|Level { level }| Effort::from_name(&level)),
+        },
+        input: payload.tool_input.json().unwrap_or("{}").into(),
+    }
+}
+
+/// Why a call was refused before any child started.
+pub fn rejection(error: &str) -> ErrorClass {
+    match error.to_lowercase() {
+        // A hook's reason is free text.
+        text if text.contains("hook") => ErrorClass::Other,
+        text if text.contains("concurrent") => ErrorClass::NativeCap,
+        _ => ErrorClass::of(error),
+    }
+}

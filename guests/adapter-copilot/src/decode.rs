@@ -1,0 +1,242 @@
+//! From a payload to events.
+
+use serde::Deserialize;
+use subwarden_sdk::roster::OpenCall;
+use subwarden_sdk::{
+    Child, ChildStart, CompactionStage, Decoding, Ending, ErrorClass, Event, EventBody, Message, Prompt, PromptOrigin,
+    Recipient, Report, Route, SessionSource, ToolCall, ToolResult, TurnEnd,
+};
+
+use crate::State;
+use crate::identity::Marks;
+use crate::payload::{Hook, Payload};
+use crate::tools::{self, Arguments};
+
+pub fn events(hook: Hook, payload: &Payload, state: &mut State) -> Decoding {
+    let agent = payload.agent_id.name();
+    let mut decoder = Decoder { payload, agent: agent.as_deref(), state, found: Decoding::default() };
+    if let Some(id) = &agent {
+        decoder.meet(id, payload.agent_type.name(), payload.parent_agent_id.name());
+    }
+    let body = decoder.body(hook);
+    let actor = decoder.state.roster.actor(agent.as_deref());
+    decoder.found.events.extend(body.map(|body| Event { actor, body }));
+    decoder.found
+}
+
+struct Decoder<'a> {
+    payload: &'a Payload<'a>,
+    /// The acting child. None for the root.
+    agent: Option<&'a str>,
+    state: &'a mut State,
+    /// What is found out on the way, which precedes the payload's own event.
+    found: Decoding,
+}
+
+impl Decoder<'_> {
+    /// Enters a child at first sight. Its own events carry its id as the session's, so the host
+    /// has to remember which session that is.
+    fn meet(&mut self, id: &str, role: Option<String>, parent: Option<String>) {
+        let roster = &mut self.state.roster;
+        if let Some(member) = roster.member(id) {
+            member.child.role = member.child.role.take().or(role);
+            return;
+        }
+        let depth = parent.as_deref().and_then(|parent| roster.member(parent)).map(|parent| parent.child.depth + 1);
+        roster.add(
+            Child { parent: parent.filter(|_| depth.is_some()), depth: depth.unwrap_or(1), ..Child::new(id, role) },
+            None,
+            None,
+        );
+        self.found.aliases.push(id.to_owned());
+    }
+
+    fn link(&mut self, child: &str, call: &str) {
+        let roster = &mut self.state.roster;
+        let marks = roster.call(call).map(|open| (open.extra.name.clone(), Some(open.extra.arguments)));
+        if let Some((member, marks)) = roster.member(child).filter(|member| member.child.call.is_none()).zip(marks) {
+            (member.alias, member.extra) = marks;
+            self.found.events.extend(roster.link(child, call));
+        }
+    }
+
+    fn body(&mut self, hook: Hook) -> Option<EventBody> {
+        let payload = self.payload;
+        Some(match (hook, self.agent) {
+            (Hook::SessionStart, _) => {
+                EventBody::SessionStarted(SessionSource::from_name(&payload.source.text().unwrap_or_default()))
+            }
+            (Hook::SessionEnd, _) => EventBody::SessionEnded,
+            (Hook::PreCompact, _) => EventBody::Compaction(CompactionStage::Before),
+            (Hook::UserPromptSubmitted, None) => EventBody::Prompt(self.root_prompt()),
+            (Hook::UserPromptSubmitted, Some(id)) => EventBody::Prompt(self.child_prompt(id)),
+            (Hook::PreToolUse, _) => self.before_tool(),
+            (Hook::PostToolUse | Hook::PostToolUseFailure, _) => self.after_tool(hook == Hook::PostToolUse)?,
+            (Hook::AgentStop, None) => EventBody::TurnEnded(TurnEnd::Completed),
+            (Hook::SubagentStart, Some(id)) => {
+                let awaited = self.state.roster.calls.iter().any(OpenCall::is_spawn);
+                let child = self.state.roster.member(id)?.child.clone();
+                let route = if awaited || child.call.is_some() { Route::Direct } else { Route::Indirect };
+                EventBody::ChildStarted(ChildStart { child, route, model: None })
+            }
+            (Hook::SubagentStop, Some(id)) => {
+                let resubmitted = payload.stop_hook_active.get().unwrap_or(false);
+                let report = Report { text: payload.response.text(), pending: true, resubmitted };
+                self.state.roster.member(id)?.end(Ending::Completed(report)).body
+            }
+            // Every error says that it is recoverable. A refused model never is; for the others,
+            // the failed call or the notification follows if the child died.
+            (Hook::ErrorOccurred, Some(id)) => {
+                #[derive(Deserialize)]
+                struct Error {
+                    message: String,
+                }
+                let cause = Some(ErrorClass::of(&payload.error.get::<Error>()?.message))
+                    .filter(|&cause| cause != ErrorClass::Other)?;
+                self.state.roster.member(id)?.end_once(Ending::Failed(cause))?.body
+            }
+            (Hook::Notification, _) => {
+                self.note_failure(&payload.message.text()?);
+                return None;
+            }
+            (Hook::AgentStop, Some(_)) | (Hook::SubagentStart | Hook::SubagentStop | Hook::ErrorOccurred, None) => {
+                return None;
+            }
+        })
+    }
+
+    /// A failed child fires no stop event. The news reads `Agent "NAME" (ROLE) has failed.`
+    fn note_failure(&mut self, news: &str) {
+        let told = news.trim().strip_prefix("Agent \"").and_then(|rest| rest.lines().next()?.rsplit_once("\" ("));
+        let Some((name, _)) = told.filter(|(_, rest)| rest.contains(") has failed")) else { return };
+        let mut named = self.state.roster.members.iter_mut().filter(|member| member.alias.as_deref() == Some(name));
+        self.found.events.extend(named.find_map(|member| member.end_once(Ending::Failed(ErrorClass::Other))));
+    }
+
+    fn root_prompt(&mut self) -> Prompt {
+        let text = self.payload.prompt.text().unwrap_or_default();
+        let start = text.trim_start();
+        if let Some(news) = start.strip_prefix("<system_notification>") {
+            self.note_failure(news);
+            return Prompt::written_by(PromptOrigin::Client, text);
+        }
+        if start.starts_with("[Scheduled prompt #") {
+            return Prompt::written_by(PromptOrigin::Scheduled, text);
+        }
+        // A message typed during a turn fires no hook, so each new prompt starts one.
+        let starts_turn = self.state.deliveries.is_new_prompt(self.payload);
+        self.state.roster.calls.retain(|open| !starts_turn || open.caller.is_some());
+        match start.strip_prefix("You are now in fleet mode.") {
+            // Only what follows Copilot's own long request for parallel agents is the human's.
+            Some(fleet) => {
+                let typed = fleet.split_once("User request:").map_or("", |(_, typed)| typed.trim_start());
+                Prompt { asks_for_children: true, ..Prompt::human(typed.to_owned(), starts_turn) }
+            }
+            None => Prompt::human(text, starts_turn),
+        }
+    }
+
+    fn child_prompt(&mut self, id: &str) -> Prompt {
+        let text = self.payload.prompt.text().unwrap_or_default();
+        let spawns = self.state.roster.calls.iter().filter(|open| open.is_spawn());
+        let matches = spawns.filter_map(|open| Some((open.extra.match_in(&text)?, open.id.clone())));
+        if let Some((_, call)) = matches.min_by_key(|(length, _)| std::cmp::Reverse(*length)) {
+            self.link(id, &call);
+        }
+        Prompt::written_by(PromptOrigin::Agent, text)
+    }
+
+    fn before_tool(&mut self) -> EventBody {
+        let payload = self.payload;
+        match payload.tool_name.text().as_deref() {
+            Some("task") => {
+                let spawn = tools::spawn(payload, self.state.deliveries.count_call(payload));
+                let marks = Marks::new(payload, spawn.task_name.clone(), spawn.message.as_deref());
+                self.state.roster.open(OpenCall::spawn(&spawn.call, self.agent, marks));
+                EventBody::Spawn(spawn)
+            }
+            Some("write_agent") => {
+                let arguments: Arguments = payload.tool_args.get().unwrap_or_default();
+                let (call, recipients) = (self.state.deliveries.count_call(payload), self.recipients(&arguments));
+                if let Some(open) = OpenCall::message(&call, self.agent, &recipients, Marks::new(payload, None, None)) {
+                    self.state.roster.open(open);
+                }
+                EventBody::Message(Message { call, text: arguments.message.text(), recipients })
+            }
+            _ => EventBody::ToolRequested(self.tool_call()),
+        }
+    }
+
+    fn recipients(&mut self, arguments: &Arguments) -> Vec<Recipient> {
+        let roster = &mut self.state.roster;
+        let own_parent = self.agent.and_then(|id| roster.member(id)?.child.parent.clone());
+        let in_scope = |child: &Child| match arguments.scope.text().as_deref() {
+            Some("siblings") => self.agent.is_some_and(|id| id != child.id) && child.parent == own_parent,
+            Some(_) => self.agent.is_none() || child.parent.as_deref() == self.agent,
+            None => false,
+        };
+        let scoped =
+            roster.members.iter().filter(|member| in_scope(&member.child)).map(|member| member.child.id.clone());
+        let listed =
+            arguments.agent_id.name().into_iter().chain(arguments.agent_ids.get::<Vec<String>>().unwrap_or_default());
+        listed.chain(scoped).collect::<Vec<_>>().iter().map(|id| roster.recipient(id, true)).collect()
+    }
+
+    fn after_tool(&mut self, succeeded: bool) -> Option<EventBody> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Success {
+            text_result_for_llm: String,
+        }
+        let payload = self.payload;
+        if !matches!(payload.tool_name.text().as_deref(), Some("task" | "write_agent")) {
+            let output = if succeeded { payload.tool_result } else { payload.error }.json().map(str::to_owned);
+            return Some(EventBody::ToolFinished(ToolResult {
+                request: self.tool_call(),
+                succeeded: Some(succeeded),
+                output,
+            }));
+        }
+        let (arguments, roster) = (Marks::of_arguments(payload), &mut self.state.roster);
+        let open = roster
+            .calls
+            .iter()
+            .find(|open| open.extra.arguments == arguments)
+            .map(|open| (open.id.clone(), open.is_spawn()));
+        let error = payload.error.text().unwrap_or_default();
+        match open {
+            Some((call, true)) if succeeded => {
+                let text = payload.tool_result.get::<Success>()?.text_result_for_llm;
+                let started = text.strip_prefix("Agent started in background with agent_id: ")?;
+                let child = started.split(|c: char| !c.is_ascii_alphanumeric() && c != '-').next()?;
+                self.meet(child, None, self.agent.map(str::to_owned));
+                self.link(child, &call);
+            }
+            Some((call, false)) if succeeded => drop(roster.close(&call)),
+            Some((call, _)) => {
+                let cause = if error.starts_with("Maximum ") { ErrorClass::NativeCap } else { ErrorClass::of(&error) };
+                self.found.events.extend(roster.reject(&call, cause));
+            }
+            None if !succeeded => {
+                let mut started = roster.members.iter_mut().filter(|member| member.extra == Some(arguments));
+                self.found
+                    .events
+                    .extend(started.find_map(|member| member.end_once(Ending::Failed(ErrorClass::of(&error)))));
+            }
+            None => {}
+        }
+        None
+    }
+
+    /// Before and after a tool the timestamps differ, so its id is made of its arguments alone.
+    fn tool_call(&self) -> ToolCall {
+        let (payload, name) = (self.payload, self.payload.tool_name.text().unwrap_or_default());
+        ToolCall {
+            call: format!("{name}-{:016x}", Marks::of_arguments(payload)),
+            action: tools::action(&name, payload.tool_args),
+            name,
+            cwd: payload.cwd.name(),
+            input: payload.tool_args.json().unwrap_or("{}").into(),
+        }
+    }
+}

@@ -1,0 +1,40 @@
+//! From an outcome to Copilot's reply. Its fields are top-level: Copilot ignores a nested denial.
+//! It never says "allow", which would skip the user's own permission prompt.
+
+use serde_json::json;
+use subwarden_sdk::Outcome;
+use subwarden_sdk::json::present;
+
+use crate::State;
+use crate::payload::{Hook, Payload};
+
+pub fn reply(hook: Hook, payload: &Payload, outcome: &Outcome, state: &mut State) -> Option<String> {
+    if hook == Hook::PreToolUse {
+        state.roster.settle(&state.deliveries.call_id(payload), outcome.denial.is_some());
+    }
+    if let Some(member) = outcome.send_back.as_ref().and_then(|_| state.roster.member(&payload.agent_id.name()?)) {
+        member.ending = None;
+    }
+    let takes_context = matches!(
+        hook,
+        Hook::SessionStart | Hook::UserPromptSubmitted | Hook::PreToolUse | Hook::PostToolUse | Hook::SubagentStart
+    );
+    let reply = present(json!({
+        "permissionDecision": outcome.denial.as_ref().map(|_| "deny"),
+        "permissionDecisionReason": outcome.denial.as_ref().map(|denial| &denial.reason),
+        "modifiedArgs": outcome.rewritten_input(),
+        "additionalContext": outcome.context_text().filter(|_| takes_context),
+        "decision": outcome.send_back.as_ref().map(|_| "block"),
+        "reason": outcome.send_back.as_ref().map(|instruction| &instruction.text),
+        "modifiedResponse": outcome.replacement.as_ref().map(|summary| &summary.text),
+    }));
+    // A progress line before the reply is the only thing that Copilot shows the user.
+    match outcome.user_text() {
+        Some(message) => Some(format!(
+            "{}\n{}",
+            json!({ "type": "progress", "message": message }),
+            reply.unwrap_or_else(|| json!({}))
+        )),
+        None => reply.map(|reply| reply.to_string()),
+    }
+}

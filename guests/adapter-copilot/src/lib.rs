@@ -1,0 +1,97 @@
+//! Connects Subwarden to the GitHub Copilot CLI.
+
+mod decode;
+mod encode;
+mod identity;
+mod payload;
+mod setup;
+mod tools;
+
+use serde::{Deserialize, Serialize};
+use subwarden_sdk::roster::Roster;
+use subwarden_sdk::{
+    Adapter, Capability, Check, Control, Decoding, Diagnosis, Failure, Folder, HookCommand, HookConfig, InstallPlan,
+    InstallRequest, Limits, Location, Outcome, Profile, Request, SettingsFile, Strength,
+};
+
+use identity::{Deliveries, Marks};
+use payload::{Hook, Payload};
+
+subwarden_sdk::export_adapter!(Copilot, "../manifest.toml");
+
+pub struct Copilot;
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct State {
+    deliveries: Deliveries,
+    /// Beside each child, the fingerprint of the arguments that started it. Its alias is its task's name.
+    roster: Roster<Option<u64>, Marks>,
+}
+
+impl Adapter for Copilot {
+    type State = State;
+
+    fn describe() -> Profile {
+        use Strength::{Advised, Enforced};
+        Profile {
+            capabilities: [
+                (Control::Spawn, Enforced, "A message typed during a turn fires no hook, so it cannot move the gate. A call that another hook denies keeps its slot."),
+                (Control::Nesting, Enforced, ""),
+                (Control::Retry, Enforced, "The session's own model is known only once Copilot has written its log."),
+                (Control::TaskMessage, Advised, ""),
+                (Control::FollowUp, Enforced, ""),
+                (Control::ToolUse, Enforced, ""),
+                (Control::ReportRework, Enforced, ""),
+                (Control::ReportReplacement, Enforced, ""),
+            ]
+            .map(|(control, strength, note)| Capability::new(control, strength, note))
+            .into(),
+            // After a tool, context is cut here. Other events take more.
+            max_context_bytes: 10_240,
+            isolation_advice: None,
+            instruction_files: vec!["AGENTS.md".into(), ".github/copilot-instructions.md".into()],
+            extensions: Vec::new(),
+        }
+    }
+
+    fn locate(request: &Request) -> Result<Option<Location>, Failure> {
+        let payload: Payload = request.parse()?;
+        if payload.is_from_another_client() {
+            return Ok(None);
+        }
+        let Some(hook) = Hook::of(request)? else { return Ok(None) };
+        let (session, aliases) = payload.root()?;
+        Ok(Some(Location { session, aliases, cwd: payload.cwd.name(), kind: Some(payload.kind(hook)) }))
+    }
+
+    fn decode(request: &Request, state: &mut State) -> Result<Decoding, Failure> {
+        let Some(hook) = Hook::of(request)? else { return Ok(Decoding::default()) };
+        Ok(decode::events(hook, &request.parse()?, state))
+    }
+
+    fn encode(request: &Request, outcome: &Outcome, state: &mut State) -> Result<Option<String>, Failure> {
+        let Some(hook) = Hook::of(request)? else { return Ok(None) };
+        Ok(encode::reply(hook, &request.parse()?, outcome, state))
+    }
+
+    fn generate(command: &HookCommand, fragment: bool) -> Result<HookConfig, Failure> {
+        setup::generate(command, fragment)
+    }
+
+    fn check_config(folders: &[Folder]) -> Vec<Check> {
+        setup::check_config(folders)
+    }
+
+    fn install(request: &InstallRequest, files: &[SettingsFile]) -> Result<InstallPlan, Failure> {
+        setup::install(request, files)
+    }
+
+    fn uninstall(memo: Option<&str>, files: &[SettingsFile]) -> Result<InstallPlan, Failure> {
+        setup::uninstall(memo, files)
+    }
+
+    fn diagnose(command: &HookCommand, limits: &Limits, folders: &[Folder]) -> Result<Diagnosis, Failure> {
+        setup::diagnose(command, limits, folders)
+    }
+}

@@ -1,0 +1,146 @@
+//! A client's own limits on children, as a backstop for when the hook does not run.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{CapsMode, Check, InstallPlan, InstallRequest, Limits};
+
+/// A settings file that can be edited by key.
+pub trait Document {
+    fn get(&self, key: &[&str]) -> Option<Value>;
+
+    /// None removes the key, and its section if that leaves it empty.
+    ///
+    /// # Errors
+    /// If a section on the way is something else.
+    fn set(&mut self, key: &[&str], value: Option<&Value>) -> Result<(), String>;
+
+    /// Its text, byte for byte as it was unless something changed. None if it is still missing.
+    fn content(&self) -> Option<String>;
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Meaning {
+    Concurrency,
+    Depth,
+    DefaultModel,
+    DefaultEffort,
+}
+
+/// A setting that the client really has.
+#[derive(Clone, Copy)]
+pub struct Cap {
+    pub meaning: Meaning,
+    /// Its section and its name.
+    pub key: [&'static str; 2],
+    /// Numbers are written as strings, as for environment variables.
+    pub quoted: bool,
+}
+
+/// One value that an install wrote.
+#[derive(Serialize, Deserialize)]
+struct Written {
+    key: [String; 2],
+    before: Option<Value>,
+    ours: Value,
+}
+
+fn written(memo: Option<&str>) -> Vec<Written> {
+    memo.and_then(|memo| serde_json::from_str(memo).ok()).unwrap_or_default()
+}
+
+/// Proposes what is absent and keeps what is present, unless the request says to write it.
+///
+/// # Errors
+/// If the document cannot take a value.
+pub fn apply_caps(
+    document: &mut dyn Document,
+    caps: &[Cap],
+    request: &InstallRequest,
+    plan: &mut InstallPlan,
+) -> Result<(), String> {
+    let mut memo = written(request.memo.as_deref());
+    for (meaning, asked, what) in [
+        (Meaning::DefaultModel, &request.default_model, "model"),
+        (Meaning::DefaultEffort, &request.default_effort, "effort"),
+    ] {
+        if asked.is_some() && caps.iter().all(|cap| cap.meaning != meaning) {
+            plan.notes.push(format!("This client has no setting here for a default subagent {what}, so none is set."));
+        }
+    }
+    for cap in caps {
+        // A cap of zero may mean no cap to a client.
+        let count = |count: u32| if cap.quoted { count.max(1).to_string().into() } else { count.max(1).into() };
+        let ours: Option<Value> = match cap.meaning {
+            Meaning::Concurrency => request.limits.usual_children.map(count),
+            Meaning::Depth => request.limits.depth.map(count),
+            Meaning::DefaultModel => request.default_model.clone().map(Value::from),
+            Meaning::DefaultEffort => request.default_effort.clone().map(Value::from),
+        };
+        let Some(ours) = ours else { continue };
+        let (name, present) = (cap.key.join("."), document.get(&cap.key));
+        plan.notes.push(match (&present, request.caps) {
+            (Some(present), _) if *present == ours => format!("{name} is {present}."),
+            // A default has no value of ours: the user has named one, and so asked for it.
+            (None, CapsMode::Propose) if matches!(cap.meaning, Meaning::Concurrency | Meaning::Depth) => {
+                format!("Proposed as a backstop: {name} = {ours}. To write it, add --native-caps.")
+            }
+            (Some(present), CapsMode::Propose | CapsMode::WriteAbsent) => {
+                format!("Kept {name} = {present}. To make it {ours}, add --force-policy.")
+            }
+            _ => {
+                document.set(&cap.key, Some(&ours))?;
+                // Overwriting a value of ours must not lose the user's from before it.
+                let earlier = memo.iter().position(|entry| entry.key == cap.key).map(|at| memo.remove(at));
+                let before = earlier
+                    .filter(|entry| Some(&entry.ours) == present.as_ref())
+                    .map_or(present.clone(), |entry| entry.before);
+                let note = format!("{name} becomes {ours}.");
+                memo.push(Written { key: cap.key.map(String::from), before, ours });
+                note
+            }
+        });
+    }
+    plan.memo = serde_json::to_string(&memo).ok().filter(|_| !memo.is_empty());
+    Ok(())
+}
+
+/// Puts back what installs replaced. A value that the user has changed since stays.
+///
+/// # Errors
+/// If the document cannot take a value.
+pub fn restore_caps(document: &mut dyn Document, memo: Option<&str>) -> Result<(), String> {
+    for Written { key: [section, name], before, ours } in written(memo) {
+        if document.get(&[&section, &name]) == Some(ours) {
+            document.set(&[&section, &name], before.as_ref())?;
+        }
+    }
+    Ok(())
+}
+
+/// Whether the client's cap on running children is set, and fits what a user may ask for.
+pub fn check_concurrency(id: &str, cap: &Cap, value: Option<&Value>, limits: &Limits, install: &str) -> Check {
+    let name = cap.key.join(".");
+    let Some(value) = value else {
+        return Check::warning(
+            id,
+            format!("{name} is not set, so there is no backstop if the hook does not run."),
+            format!("{install} --native-caps"),
+        );
+    };
+    match (value.as_u64().or_else(|| value.as_str()?.trim().parse().ok()), limits.most_children) {
+        (Some(cap), Some(most)) if cap < u64::from(most) => Check::warning(
+            id,
+            format!(
+                "{name} is {cap}, lower than the {most} subagents that you may ask for: the client refuses more than {cap} at once."
+            ),
+            format!("if you want more at once, raise {name}"),
+        ),
+        (Some(cap), _) => Check::ok(id, format!("{name} is {cap}.")),
+        (None, _) => Check::warning(
+            id,
+            format!("{name} is {value}, which is not a number."),
+            format!("{install} --force-policy"),
+        ),
+    }
+}

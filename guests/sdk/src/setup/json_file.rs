@@ -1,0 +1,104 @@
+//! Editing a JSON settings file while keeping its key order, layout, comments and line endings.
+
+use jsonc_parser::ParseOptions;
+use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
+use serde_json::Value;
+
+use super::Document;
+use crate::SettingsFile;
+
+pub struct JsonFile {
+    path: String,
+    root: CstRootNode,
+    original: Option<String>,
+    /// What it meant when it was read.
+    read_as: Value,
+}
+
+const BYTE_ORDER_MARK: &str = "\u{feff}";
+
+impl JsonFile {
+    /// A missing or blank file reads as an empty object.
+    ///
+    /// # Errors
+    /// If it is not a JSON object. The message has its path and line.
+    pub fn parse(file: &SettingsFile, allow_comments: bool) -> Result<Self, String> {
+        let path = &file.path;
+        let text = file.content.as_deref().map(|text| text.trim_start_matches(BYTE_ORDER_MARK));
+        let text = text.filter(|text| !text.trim().is_empty()).unwrap_or("{}\n");
+        // The editing parser takes comments whatever it is told.
+        if !allow_comments && let Err(error) = serde_json::from_str::<serde::de::IgnoredAny>(text) {
+            return Err(format!("{path}:{}: not valid JSON: {error}", error.line()));
+        }
+        let strict = ParseOptions {
+            allow_loose_object_property_names: false,
+            allow_missing_commas: false,
+            allow_single_quoted_strings: false,
+            ..ParseOptions::default()
+        };
+        let root = CstRootNode::parse(text, &strict)
+            .map_err(|error| format!("{path}:{}: {}", error.line_display(), error.kind()))?;
+        let read_as = root
+            .to_serde_value()
+            .filter(Value::is_object)
+            .ok_or_else(|| format!("{path}:1: expected a JSON object"))?;
+        Ok(Self { path: path.clone(), root, original: file.content.clone(), read_as })
+    }
+
+    pub fn value(&self) -> Value {
+        self.root.to_serde_value().unwrap_or_default()
+    }
+
+    pub(super) fn object(&self) -> CstObject {
+        self.root.object_value_or_set()
+    }
+
+    /// The error for a key that holds the wrong kind of value.
+    pub(super) fn misshapen(&self, key: &str, expected: &str) -> String {
+        let quoted = format!("\"{key}\"");
+        let line = self.original.iter().flat_map(|text| text.lines()).position(|line| line.contains(&quoted));
+        format!("{}:{}: {quoted} must be {expected}", self.path, line.unwrap_or(0) + 1)
+    }
+}
+
+impl Document for JsonFile {
+    fn get(&self, key: &[&str]) -> Option<Value> {
+        key.iter().try_fold(self.value(), |mut value, part| Some(value.get_mut(part)?.take()))
+    }
+
+    fn set(&mut self, key: &[&str], value: Option<&Value>) -> Result<(), String> {
+        let Some((name, sections)) = key.split_last() else { return Ok(()) };
+        let descend = |object: CstObject, part: &&str| {
+            object.object_value_or_create(part).ok_or_else(|| self.misshapen(part, "an object"))
+        };
+        let object = sections.iter().try_fold(self.object(), descend)?;
+        match (object.get(name), value) {
+            (Some(property), Some(value)) => property.set_value(input(value)),
+            (None, Some(value)) => drop(object.append(name, input(value))),
+            (Some(property), None) => property.remove(),
+            (None, None) => {}
+        }
+        if object.properties().is_empty() { self.set(sections, None) } else { Ok(()) }
+    }
+
+    fn content(&self) -> Option<String> {
+        if self.value() == self.read_as {
+            return self.original.clone();
+        }
+        let marked = self.original.as_ref().is_some_and(|text| text.starts_with(BYTE_ORDER_MARK));
+        Some(format!("{}{}", if marked { BYTE_ORDER_MARK } else { "" }, self.root))
+    }
+}
+
+pub(super) fn input(value: &Value) -> CstInputValue {
+    match value {
+        Value::Null => CstInputValue::Null,
+        Value::Bool(on) => CstInputValue::Bool(*on),
+        Value::Number(number) => CstInputValue::Number(number.to_string()),
+        Value::String(text) => CstInputValue::String(text.clone()),
+        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
+        Value::Object(fields) => {
+            CstInputValue::Object(fields.iter().map(|(name, value)| (name.clone(), input(value))).collect())
+        }
+    }
+}

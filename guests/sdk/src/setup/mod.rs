@@ -1,0 +1,47 @@
+//! What adapters share for installing the hook and for checking that it is on.
+
+mod caps;
+mod entries;
+mod json_file;
+mod survey;
+
+pub use caps::{Cap, Document, Meaning, apply_caps, check_concurrency, restore_caps};
+pub use entries::{Hooks, Layout};
+pub use json_file::JsonFile;
+pub use survey::{Entry, Survey};
+
+use crate::{Folder, InstallPlan, SettingsFile};
+
+/// Where the sandbox shows the client's home folder.
+pub const HOME: &str = "/client";
+
+/// Where the sandbox shows the project.
+pub const PROJECT: &str = "/project";
+
+impl SettingsFile {
+    /// A granted file, by its path in the sandbox.
+    ///
+    /// # Errors
+    /// If it exists and cannot be read as text. The message names it.
+    pub fn read(path: &str, folders: &[Folder]) -> Result<Self, String> {
+        let on_host = |folder: &Folder| Some(format!("{}{}", folder.host_path, path.strip_prefix(&folder.mount)?));
+        let shown = folders.iter().find_map(on_host).unwrap_or_else(|| path.to_owned());
+        match std::fs::read_to_string(path) {
+            Err(error) if error.kind() != std::io::ErrorKind::NotFound => Err(format!("{shown}: {error}")),
+            content => Ok(Self { path: shown, content: content.ok() }),
+        }
+    }
+}
+
+impl InstallPlan {
+    /// A plan that changes nothing yet.
+    pub fn keeping(files: &[SettingsFile]) -> Self {
+        Self {
+            contents: files.iter().map(|file| file.content.clone()).collect(),
+            memo: None,
+            notes: Vec::new(),
+            manual_steps: Vec::new(),
+            harmless_roles: Vec::new(),
+        }
+    }
+}

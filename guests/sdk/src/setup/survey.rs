@@ -1,0 +1,154 @@
+//! Finding our entries in a client's settings, and checking them.
+
+use serde_json::Value;
+
+use super::entries::command_of;
+use super::{Hooks, JsonFile, Layout};
+use crate::shell::binary_in;
+use crate::{Check, Diagnosis, Failure, Folder, HookCommand, Request, SettingsFile};
+
+/// A handler in a client's settings that calls Subwarden.
+pub struct Entry {
+    pub file: String,
+    pub event: String,
+    /// The place of its group, and its own place in that.
+    pub position: (usize, usize),
+    pub matcher: Option<Value>,
+    pub handler: Value,
+}
+
+/// What a client's settings hold of ours, gathered file by file.
+pub struct Survey {
+    client: &'static str,
+    layout: Layout,
+    pub entries: Vec<Entry>,
+    pub checks: Vec<Check>,
+}
+
+impl Survey {
+    pub fn new(client: &'static str, layout: Layout) -> Self {
+        Self { client, layout, entries: Vec::new(), checks: Vec::new() }
+    }
+
+    /// Takes in one file, and gives back its path and content. One that did not parse is a failed check.
+    pub fn add(&mut self, parsed: Result<(String, Value), String>) -> (String, Value) {
+        let (file, settings) = parsed.unwrap_or_else(|why| {
+            let remedy = format!("mend that file, then run: {}", self.install());
+            self.checks.push(Check::failure("settings_readable", why, remedy));
+            Default::default()
+        });
+        // Entries that people wrote by hand, without the marker, fire just the same.
+        let calls_us = |command: &str| {
+            command.contains("subwarden") && command.contains(&format!(" hook --client {}", self.client))
+        };
+        for (event, items) in settings["hooks"].as_object().into_iter().flatten() {
+            for (group, item) in items.as_array().into_iter().flatten().enumerate() {
+                let handlers = match self.layout {
+                    Layout::Flat => std::slice::from_ref(item),
+                    Layout::Grouped => item["hooks"].as_array().map_or(&[][..], Vec::as_slice),
+                };
+                for (place, handler) in handlers.iter().enumerate().filter(|(_, handler)| calls_us(command_of(handler)))
+                {
+                    let (matcher, position) = (item.get("matcher").cloned(), (group, place));
+                    self.entries.push(Entry {
+                        file: file.clone(),
+                        event: event.clone(),
+                        position,
+                        matcher,
+                        handler: handler.clone(),
+                    });
+                }
+            }
+        }
+        (file, settings)
+    }
+
+    /// As [`Self::add`], for a JSON file at a path in the sandbox.
+    pub fn add_json(&mut self, path: &str, folders: &[Folder], allow_comments: bool) -> (String, Value) {
+        let parse = |file: SettingsFile| Ok((file.path.clone(), JsonFile::parse(&file, allow_comments)?.value()));
+        self.add(SettingsFile::read(path, folders).and_then(parse))
+    }
+
+    /// Checks `disableAllHooks` in the first of these files that sets it.
+    pub fn check_not_disabled(&mut self, layers: &[(String, Value)]) {
+        const ID: &str = "hooks_enabled";
+        let set = layers.iter().find_map(|(path, settings)| Some((path, settings["disableAllHooks"].as_bool()?)));
+        self.checks.push(match set {
+            Some((path, true)) => Check::failure(
+                ID,
+                format!("{path} turns hooks off."),
+                format!("remove \"disableAllHooks\" from {path}"),
+            ),
+            _ => Check::ok(ID, "Hooks are on."),
+        });
+    }
+
+    /// The command that mends most things.
+    pub fn install(&self) -> String {
+        format!("subwarden install --client {}", self.client)
+    }
+
+    /// `spawn` is for the self-test, on a client that denies with `permissionDecision`.
+    pub fn into_diagnosis(self, spawn: Request) -> Diagnosis {
+        let mut binaries: Vec<_> =
+            self.entries.iter().filter_map(|entry| binary_in(command_of(&entry.handler))).collect();
+        binaries.sort();
+        binaries.dedup();
+        Diagnosis { checks: self.checks, binaries, spawn, denial_mark: r#""permissionDecision":"deny""#.into() }
+    }
+
+    /// Checks that each event has one entry, and that it is what `hooks` would write for its binary.
+    ///
+    /// # Errors
+    /// If `hooks` fails for `command`.
+    pub fn check_entries(
+        &mut self,
+        command: &HookCommand,
+        hooks: fn(&HookCommand) -> Result<Hooks, Failure>,
+    ) -> Result<(), Failure> {
+        let install = self.install();
+        if self.entries.is_empty() {
+            self.checks.push(Check::failure("installed", "The hook is not installed.", install));
+            return Ok(());
+        }
+        let mut files: Vec<&str> = self.entries.iter().map(|entry| entry.file.as_str()).collect();
+        files.dedup();
+        let is_intact = |entry: &Entry| {
+            let binary = binary_in(command_of(&entry.handler)).unwrap_or_default();
+            let wanted =
+                hooks(&HookCommand { binary, ..command.clone() }).map_or_else(|_| Vec::new(), |hooks| hooks.handlers);
+            let sees_all = entry.matcher.as_ref().is_none_or(|matcher| matcher == "*" || matcher == "");
+            sees_all && wanted.iter().any(|(event, handler)| *event == entry.event && *handler == entry.handler)
+        };
+        let (mut missing, mut twice, mut altered) = (Vec::new(), Vec::new(), Vec::new());
+        for (event, _) in hooks(command)?.handlers {
+            let found: Vec<_> = self.entries.iter().filter(|entry| entry.event == event).collect();
+            missing.extend(found.is_empty().then(|| event.clone()));
+            twice.extend((found.len() > 1).then(|| event.clone()));
+            altered.extend((!found.into_iter().all(is_intact)).then_some(event));
+        }
+        let (place, in_several) = (files.join(" and "), files.len() > 1);
+        let one_less = if in_several {
+            format!("subwarden uninstall --client {} --scope project", self.client)
+        } else {
+            install.clone()
+        };
+        let verdict = |id, events: Vec<String>, fine: &str, problem: &str, remedy: &str| match events.join(", ") {
+            none if none.is_empty() => Check::ok(id, fine),
+            events => Check::failure(id, format!("{problem} in {place}: {events}."), remedy),
+        };
+        let checks = [
+            verdict("installed", missing, &format!("Installed in {place}."), "Events with no hook", &install),
+            verdict("installed_once", twice, "Each event is hooked once.", "Events hooked more than once", &one_less),
+            verdict(
+                "entries_intact",
+                altered,
+                "The entries are as Subwarden writes them.",
+                "Entries that differ from ours",
+                &install,
+            ),
+        ];
+        self.checks.extend(checks);
+        Ok(())
+    }
+}

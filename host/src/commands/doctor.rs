@@ -1,0 +1,240 @@
+//! `subwarden doctor`
+
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::path::Path;
+use std::{env, fs};
+
+use anyhow::Result;
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::{BAD, DOUBTFUL, GOOD, HEADING, QUIET, Status, print_json};
+use crate::components::Adapter;
+use crate::config::{Config, USER_FILE};
+use crate::hook::Call;
+use crate::storage::Storage;
+use crate::text::inert_line;
+use crate::wit::{Check, CheckStatus, Diagnosis, Request};
+use crate::{Host, Places, setup};
+
+/// Check that the gate is really on
+///
+/// Exits 1 if a check fails. Each failure comes with its remedy.
+#[derive(clap::Args)]
+pub struct Options {
+    /// Only this client [default: all that are found]
+    #[arg(long, value_delimiter = ',')]
+    client: Vec<String>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Report<'a> {
+    /// That of the worst check.
+    status: &'static str,
+    checks: Vec<Finding<'a>>,
+    /// By client, then by event.
+    last_fired: BTreeMap<&'a str, BTreeMap<String, Timestamp>>,
+}
+
+#[derive(Serialize)]
+struct Finding<'a> {
+    /// None for Subwarden itself.
+    client: Option<&'a str>,
+    #[serde(flatten)]
+    check: Check,
+}
+
+pub fn run(options: &Options) -> Result<Status> {
+    let host = Host::new(Places::of_user()?)?;
+    let project = host.places.working_project()?;
+    let config = host.config(project.as_deref());
+    let clients = setup::clients(&host, &options.client)?;
+
+    let (mut of_clients, mut last_fired) = (Vec::new(), BTreeMap::new());
+    for &client in &clients {
+        let fired = Storage(&host.places.state).last_fired(client);
+        let checks = examine(&host, client, project.as_deref(), &config, &fired)?;
+        of_clients.extend(checks.into_iter().map(|check| Finding { client: Some(client), check }));
+        last_fired.insert(client, fired);
+    }
+    let own = examine_self(&host, &config, &clients).into_iter().map(|check| Finding { client: None, check });
+    let checks: Vec<_> = own.chain(of_clients).collect();
+    let has = |status| checks.iter().any(|finding| finding.check.status == status);
+    let worst =
+        [CheckStatus::Failure, CheckStatus::Warning].into_iter().find(|&status| has(status)).unwrap_or(CheckStatus::Ok);
+
+    let report = Report { status: worst.name(), checks, last_fired };
+    if options.json { print_json(&report) } else { report.print() }?;
+    Ok(if worst == CheckStatus::Failure { Status::Findings } else { Status::Fine })
+}
+
+fn fine(id: &str, message: impl Into<String>) -> Check {
+    Check { id: id.into(), status: CheckStatus::Ok, message: message.into(), remedy: None }
+}
+
+fn problem(status: CheckStatus, id: &str, message: impl Into<String>, remedy: impl Into<String>) -> Check {
+    Check { status, remedy: Some(remedy.into()), ..fine(id, message) }
+}
+
+fn examine_self(host: &Host, config: &Config, clients: &[&str]) -> Vec<Check> {
+    use CheckStatus::{Failure, Warning};
+    let mut checks: Vec<_> = (config
+        .errors
+        .iter()
+        .map(|why| problem(Failure, "configuration", why, "correct that file")))
+    .chain(
+        config.ignored.iter().map(|why| problem(Warning, "configuration", why, "remove that line, or set it yourself")),
+    )
+    .chain(
+        host.registry
+            .problems
+            .iter()
+            .map(|why| problem(Failure, "components", why, "correct or remove its entry in plugins.lock")),
+    )
+    .collect();
+    if checks.is_empty() {
+        checks.push(fine("configuration", "The configuration is valid."));
+    }
+    // A folder that is not there yet is made in the nearest one that is.
+    let state = &host.places.state;
+    checks.push(match tempfile::tempfile_in(state.ancestors().find(|folder| folder.exists()).unwrap_or(state)) {
+        Ok(_) => fine("state_writable", format!("State is kept in {}.", state.display())),
+        Err(error) => {
+            let message = format!("Opt-ins and counts cannot be kept in {}: {}.", state.display(), error.kind());
+            problem(Failure, "state_writable", message, "make that folder writable, or set XDG_STATE_HOME")
+        }
+    });
+    if let Some(why) = host.sandbox.cache_trouble() {
+        let message = format!("Hooks are slow, since compiled components cannot be kept in {why}.");
+        checks.push(problem(Warning, "cache", message, "remove that folder, or set XDG_CACHE_HOME"));
+    }
+    if clients.is_empty() {
+        checks.push(problem(
+            Failure,
+            "clients",
+            "No client was found on this machine.",
+            "subwarden install --client NAME",
+        ));
+    }
+    checks
+}
+
+fn examine(
+    host: &Host,
+    client: &str,
+    project: Option<&Path>,
+    config: &Config,
+    fired: &BTreeMap<String, Timestamp>,
+) -> Result<Vec<Check>> {
+    let install = format!("subwarden install --client {client}");
+    let mut adapter = Adapter::start(host, client, Host::unhurried())?;
+    adapter.enter(project, config);
+    // A project's choice to fail closed does not shape the user's entries.
+    let command = setup::hook_command(&adapter, &setup::binary_path(None)?, &host.config(None));
+    let Diagnosis { mut checks, binaries, spawn, denial_mark } = match adapter.diagnose(command, config.limits()) {
+        Ok(diagnosis) => diagnosis,
+        Err(fault) => {
+            let message = format!("{} {fault}", adapter.component.name());
+            return Ok(vec![problem(
+                CheckStatus::Failure,
+                "adapter",
+                message,
+                "correct or remove its entry in plugins.lock",
+            )]);
+        }
+    };
+    checks.extend(binaries.iter().map(|binary| check_binary(binary, &install)));
+    checks.push(self_test(host, client, spawn, &denial_mark)?);
+    if !binaries.is_empty() {
+        checks.push(check_fired(fired));
+    }
+    Ok(checks)
+}
+
+/// It is never run: a project's settings could name anything.
+fn check_binary(binary: &str, install: &str) -> Check {
+    let path = Path::new(binary);
+    let found = if path.is_absolute() { Some(path.to_owned()) } else { setup::on_path(binary).next() };
+    match found.and_then(|path| fs::canonicalize(path).ok()) {
+        None => {
+            problem(CheckStatus::Failure, "binary", format!("The hook calls {binary}, which does not exist."), install)
+        }
+        Some(real) if env::current_exe().and_then(fs::canonicalize).is_ok_and(|own| own == real) => {
+            fine("binary", format!("The hook calls {binary}, which is this program."))
+        }
+        Some(_) => problem(
+            CheckStatus::Warning,
+            "binary",
+            format!("The hook calls {binary}, which is not the program that ran these checks."),
+            install,
+        ),
+    }
+}
+
+/// Puts a spawn through the real components and the user's configuration, on scratch state.
+fn self_test(host: &Host, client: &str, spawn: Request, denial_mark: &str) -> Result<Check> {
+    let scratch = tempfile::tempdir()?;
+    let mut places = host.places.clone();
+    places.state = scratch.path().to_owned();
+    let answer = Call::start(&Host::new(places)?, client)?.answer(spawn);
+    if answer.stdout.contains(denial_mark) {
+        return Ok(fine("self_test", "A spawn that nobody asked for is denied."));
+    }
+    let troubles: String = answer.troubles.iter().map(|trouble| format!(" {}", trouble.message)).collect();
+    let remedy = format!(
+        "subwarden explain +agents, and see that {} lets the policies enforce",
+        host.places.config.join(USER_FILE).display()
+    );
+    Ok(problem(
+        CheckStatus::Failure,
+        "self_test",
+        format!("A spawn that nobody asked for is not denied.{troubles}"),
+        remedy,
+    ))
+}
+
+fn check_fired(fired: &BTreeMap<String, Timestamp>) -> Check {
+    if fired.is_empty() {
+        return problem(
+            CheckStatus::Warning,
+            "last_fired",
+            "The client has not called the hook yet.",
+            "send it a prompt, then run: subwarden doctor",
+        );
+    }
+    let ago = |(event, &time): (&String, &Timestamp)| match Timestamp::now().duration_since(time).as_secs().max(0) {
+        seconds @ ..120 => format!("{event} {seconds} s ago"),
+        seconds @ ..7200 => format!("{event} {} min ago", seconds / 60),
+        seconds @ ..172_800 => format!("{event} {} h ago", seconds / 3600),
+        seconds => format!("{event} {} days ago", seconds / 86_400),
+    };
+    fine("last_fired", format!("Last fired: {}.", fired.iter().map(ago).collect::<Vec<_>>().join(", ")))
+}
+
+impl Report<'_> {
+    fn print(&self) -> Result<()> {
+        let mut out = anstream::stdout().lock();
+        for group in self.checks.chunk_by(|a, b| a.client == b.client) {
+            writeln!(out, "{HEADING}{}{HEADING:#}", group[0].client.unwrap_or("subwarden"))?;
+            for Finding { check, .. } in group {
+                let (style, mark) = match check.status {
+                    CheckStatus::Ok => (GOOD, "ok"),
+                    CheckStatus::Warning => (DOUBTFUL, "warn"),
+                    CheckStatus::Failure => (BAD, "FAIL"),
+                };
+                let (message, id) = (inert_line(&check.message), inert_line(&check.id));
+                writeln!(out, "  {style}{mark:<4}{style:#}  {message} {QUIET}({id}){QUIET:#}")?;
+                check
+                    .remedy
+                    .iter()
+                    .try_for_each(|remedy| writeln!(out, "        To mend it: {}", inert_line(remedy)))?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,239 @@
+//! `subwarden install` and `subwarden uninstall`
+
+use std::io::{self, IsTerminal, Write};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+
+use super::{BAD, GOOD, HEADING, Status, warn};
+use crate::components::Adapter;
+use crate::config::USER_FILE;
+use crate::setup::{self, Change, Plan};
+use crate::storage::Storage;
+use crate::text::{inert, inert_line};
+use crate::wit::{self, CapsMode, InstallRequest};
+use crate::{Host, Places};
+
+/// Put the hook into the settings of your coding agents
+///
+/// It keeps all else in those files, backs them up, and can be run again at any time.
+///
+/// Example: subwarden install --dry-run
+#[derive(clap::Args)]
+pub struct Options {
+    #[command(flatten)]
+    target: Target,
+    /// Also set the client's own caps on subagents where they are absent, as a backstop
+    #[arg(long)]
+    native_caps: bool,
+    /// Also replace those caps where you have set them. Uninstalling restores them
+    #[arg(long)]
+    force_policy: bool,
+    /// Set the client's default model for subagents, unless you have set one
+    #[arg(long, value_name = "MODEL", requires = "client")]
+    subagent_model: Option<String>,
+    /// Likewise their default reasoning effort
+    #[arg(long, value_name = "EFFORT", requires = "client")]
+    subagent_effort: Option<String>,
+    /// Let the built-in roles that a client uses in its ordinary work run without an opt-in
+    #[arg(long)]
+    exempt_roles: bool,
+    /// The path by which clients are to call us [default: this program's]
+    #[arg(long, value_name = "PATH")]
+    binary: Option<String>,
+}
+
+/// Take the hook out again, and restore any caps that `install` changed
+///
+/// Example: subwarden uninstall --client codex
+#[derive(clap::Args)]
+pub struct UninstallOptions {
+    #[command(flatten)]
+    target: Target,
+}
+
+#[derive(clap::Args)]
+struct Target {
+    /// Only this client [default: all that are found]
+    #[arg(long, value_delimiter = ',')]
+    client: Vec<String>,
+    /// Whose settings to change
+    #[arg(long, value_enum, default_value_t = Scope::User)]
+    scope: Scope,
+    /// Show the changes as a diff, and make none
+    #[arg(long)]
+    dry_run: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Scope {
+    /// Yours, for all projects
+    User,
+    /// Those of the project around the working folder
+    Project,
+}
+
+pub fn run(options: &Options) -> Result<Status> {
+    let (host, target) = (Host::new(Places::of_user()?)?, &options.target);
+    let project = target.project(&host)?;
+    let config = host.config(project.as_deref()).strict()?;
+    host.registry.problems.iter().for_each(|why| warn(why));
+    let clients = setup::clients(&host, &target.client)?;
+    let known: Vec<_> = host.registry.clients().map(|(_, role)| role.client.as_str()).collect();
+    ensure!(!clients.is_empty(), "found no client on this machine; name one with --client: {}", known.join(", "));
+    let binary = setup::binary_path(options.binary.as_deref())?;
+    if !target.dry_run {
+        // Compiling now spares the first hook call the wait.
+        host.registry
+            .policies()
+            .try_for_each(|policy| host.sandbox.load(&policy.source).map(drop).context(policy.name().to_owned()))?;
+    }
+
+    let caps = match (options.force_policy, options.native_caps) {
+        (true, _) => CapsMode::Force,
+        (false, true) => CapsMode::WriteAbsent,
+        (false, false) => CapsMode::Propose,
+    };
+    let mut harmless = Vec::new();
+    let outcome = target.each(&host, &clients, |adapter| {
+        let request = InstallRequest {
+            command: setup::hook_command(adapter, &binary, &host.config(None)),
+            scope: if project.is_some() { wit::Scope::Project } else { wit::Scope::User },
+            caps,
+            limits: config.limits(),
+            default_model: options.subagent_model.clone(),
+            default_effort: options.subagent_effort.clone(),
+            memo: None,
+        };
+        let plan = Plan::install(&host, adapter, project.as_deref(), request)?;
+        harmless.extend(plan.harmless_roles.iter().map(|role| (adapter.client.to_owned(), role.clone())));
+        Ok(plan)
+    });
+    if let Some(why) = host.sandbox.cache_trouble() {
+        warn(&format!("hooks will be slow, since compiled components cannot be kept in {why}"));
+    }
+    outcome?;
+
+    let mut out = anstream::stdout().lock();
+    if project.is_some() {
+        writeln!(
+            out,
+            "These files name {}, a path on this machine. Where it is missing, the hook does nothing.\n",
+            inert_line(&binary)
+        )?;
+    }
+    offer_exemptions(&mut out, &host, &harmless, options)?;
+    if target.dry_run {
+        writeln!(out, "Nothing was changed. Once installed:")?;
+    }
+    for line in host.registry.policies().flat_map(|policy| config.summary_of(policy)) {
+        writeln!(out, "{}", inert_line(&line))?;
+    }
+    writeln!(out, "To see that the gate is on, run: subwarden doctor")?;
+    Ok(Status::Fine)
+}
+
+pub fn undo(UninstallOptions { target }: &UninstallOptions) -> Result<Status> {
+    let host = Host::new(Places::of_user()?)?;
+    let project = target.project(&host)?;
+    // A client that is gone may still have our entries in a project.
+    let clients = match target.client.as_slice() {
+        [] => host.registry.clients().map(|(_, role)| role.client.as_str()).collect(),
+        named => setup::clients(&host, named)?,
+    };
+    target.each(&host, &clients, |adapter| Plan::uninstall(&host, adapter, project.as_deref()))?;
+    Ok(Status::Fine)
+}
+
+impl Target {
+    fn project(&self, host: &Host) -> Result<Option<PathBuf>> {
+        if self.scope == Scope::User {
+            return Ok(None);
+        }
+        host.places
+            .working_project()?
+            .context("your home folder is no project; run this inside one, or leave out --scope")
+            .map(Some)
+    }
+
+    /// Plans, and shows or applies, for each client. One that fails does not stop the others.
+    fn each(&self, host: &Host, clients: &[&str], mut plan: impl FnMut(&Adapter) -> Result<Plan>) -> Result<()> {
+        let mut out = anstream::stdout().lock();
+        let mut failed = Vec::new();
+        for &client in clients {
+            writeln!(out, "{HEADING}{client}{HEADING:#}")?;
+            let planned = Adapter::start(host, client, Host::unhurried()).and_then(|adapter| plan(&adapter));
+            if let Err(error) = planned.and_then(|plan| self.carry_out(&mut out, host, plan)) {
+                warn(&format!("{error:#}"));
+                failed.push(client);
+            }
+            writeln!(out)?;
+        }
+        ensure!(failed.is_empty(), "not done for {}", failed.join(", "));
+        Ok(())
+    }
+
+    fn carry_out(&self, out: &mut impl Write, host: &Host, mut plan: Plan) -> Result<()> {
+        let mut lines = std::mem::take(&mut plan.notes);
+        if plan.changes.is_empty() {
+            lines.insert(0, "Nothing to change.".into());
+        } else {
+            lines.extend(plan.manual_steps.iter().map(|step| format!("Next: {step}")));
+        }
+        if self.dry_run {
+            plan.changes.iter().try_for_each(|change| print_diff(out, change))?;
+        } else {
+            lines.splice(..0, plan.apply(host)?);
+        }
+        Ok(lines.iter().try_for_each(|line| writeln!(out, "  {}", inert_line(line)))?)
+    }
+}
+
+fn print_diff(out: &mut impl Write, change: &Change) -> io::Result<()> {
+    for line in change.diff().lines() {
+        let style = match line.as_bytes() {
+            [b'+', ..] => GOOD,
+            [b'-', ..] => BAD,
+            _ => anstyle::Style::new(),
+        };
+        writeln!(out, "{style}{}{style:#}", inert(line))?;
+    }
+    Ok(())
+}
+
+/// `harmless` holds each role with its client.
+fn offer_exemptions(out: &mut impl Write, host: &Host, harmless: &[(String, String)], options: &Options) -> Result<()> {
+    let own = host.config(None);
+    let Some((section, key, exempt)) = own.exempt_roles() else { return Ok(()) };
+    let offered: Vec<_> =
+        harmless.iter().filter(|(_, role)| !exempt.iter().any(|other| other.eq_ignore_ascii_case(role))).collect();
+    let Some((client, _)) = offered.first() else { return Ok(()) };
+    let roles: Vec<&str> = offered.iter().map(|(_, role)| role.as_str()).collect();
+    let offer = inert_line(&format!(
+        "{client} uses its {} roles in ordinary work, and they need an opt-in too.",
+        roles.join(" and ")
+    ));
+
+    if !options.exempt_roles {
+        if options.target.dry_run || !io::stdin().is_terminal() || !io::stdout().is_terminal() {
+            return Ok(writeln!(out, "{offer} To exempt them, add --exempt-roles.\n")?);
+        }
+        write!(out, "{offer} Exempt them? [y/N] ")?;
+        out.flush()?;
+        let mut answer = String::new();
+        io::stdin().read_line(&mut answer)?;
+        if !["y", "yes"].contains(&answer.trim().to_lowercase().as_str()) {
+            return Ok(writeln!(out)?);
+        }
+    }
+    let mut change = Change::read(host.places.config.join(USER_FILE), None)?;
+    let mut document: toml_edit::DocumentMut = change.before.as_deref().unwrap_or_default().parse()?;
+    let all: toml_edit::Array = exempt.iter().map(String::as_str).chain(roles).collect();
+    document.entry(section).or_insert_with(toml_edit::table)[key] = toml_edit::value(all);
+    change.after = Some(document.to_string());
+    match options.target.dry_run {
+        true => print_diff(out, &change)?,
+        false => writeln!(out, "{}", setup::apply(&change, &Storage(&host.places.state))?)?,
+    }
+    Ok(writeln!(out)?)
+}

@@ -1,0 +1,121 @@
+//! One change to a settings file: reading it, showing the difference, and writing it safely.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use crate::wit::SettingsFile;
+
+/// Bytes of a settings file.
+const MAX_FILE_BYTES: u64 = 16 << 20;
+
+pub struct Change {
+    /// As the user knows it.
+    pub path: PathBuf,
+    /// Where its links lead. Writing there keeps a link into a dotfiles folder a link.
+    target: PathBuf,
+    /// None if it does not exist.
+    pub before: Option<String>,
+    pub after: Option<String>,
+}
+
+impl Change {
+    /// Reads a file, as a change that changes nothing yet.
+    ///
+    /// # Errors
+    /// If it is not readable text, or a link leads out of `confined_to`.
+    pub fn read(path: PathBuf, confined_to: Option<&Path>) -> Result<Self> {
+        let attempt = || {
+            let target = resolve(&path)?;
+            if let Some(root) = confined_to {
+                ensure!(
+                    target.starts_with(fs::canonicalize(root)?),
+                    "a link leads out of the project, to {}",
+                    target.display()
+                );
+            }
+            Ok((read(&target)?, target))
+        };
+        let (before, target) = attempt().with_context(|| path.display().to_string())?;
+        Ok(Self { path, target, after: before.clone(), before })
+    }
+
+    pub fn as_settings_file(&self) -> SettingsFile {
+        SettingsFile { path: self.path.display().to_string(), content: self.after.clone() }
+    }
+
+    pub fn is_needed(&self) -> bool {
+        self.before != self.after
+    }
+
+    pub fn diff(&self) -> String {
+        let name =
+            |content: &Option<String>| content.as_ref().map_or("/dev/null".into(), |_| self.path.display().to_string());
+        let [before, after] = [&self.before, &self.after].map(|content| content.as_deref().unwrap_or_default());
+        similar::TextDiff::from_lines(before, after)
+            .unified_diff()
+            .header(&name(&self.before), &name(&self.after))
+            .to_string()
+    }
+
+    /// The folders that writing it would make.
+    pub fn missing_folders(&self) -> impl Iterator<Item = PathBuf> {
+        self.target.ancestors().skip(1).take_while(|folder| !folder.exists()).map(Path::to_owned)
+    }
+
+    /// # Errors
+    /// If the file is no longer what the change was made from, or is marked read-only.
+    pub fn verify(&self) -> Result<()> {
+        let path = self.path.display();
+        let same = resolve(&self.path)? == self.target && read(&self.target)? == self.before;
+        ensure!(same, "{path} changed after it was read, so it was left alone; run the command again");
+        ensure!(!fs::metadata(&self.target).is_ok_and(|file| file.permissions().readonly()), "{path} is read-only");
+        Ok(())
+    }
+
+    /// Replaces the file whole, keeping its permissions.
+    ///
+    /// # Errors
+    /// As [`Self::verify`], or if it cannot be written. It is then as it was.
+    pub fn apply(&self) -> Result<()> {
+        self.verify()?;
+        let attempt = || -> io::Result<()> {
+            let Some(content) = &self.after else { return fs::remove_file(&self.target) };
+            let folder = self.target.parent().ok_or(io::ErrorKind::IsADirectory)?;
+            fs::create_dir_all(folder)?;
+            let mut builder = tempfile::Builder::new();
+            // As any new file: the user's umask decides. A replacement starts private.
+            #[cfg(unix)]
+            if self.before.is_none() {
+                builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+            }
+            let mut file = builder.tempfile_in(folder)?;
+            file.write_all(content.as_bytes())?;
+            if let Ok(old) = fs::metadata(&self.target) {
+                file.as_file().set_permissions(old.permissions())?;
+            }
+            file.as_file().sync_all()?;
+            file.persist(&self.target)?;
+            Ok(())
+        };
+        attempt().with_context(|| format!("cannot write {}", self.path.display()))
+    }
+}
+
+/// Follows the links in the part of the path that exists.
+fn resolve(path: &Path) -> Result<PathBuf> {
+    let existing =
+        path.ancestors().find(|part| part.symlink_metadata().is_ok()).context("it has no existing folder")?;
+    let Ok(mut real) = fs::canonicalize(existing) else { bail!("{} is a link that leads nowhere", existing.display()) };
+    real.extend(path.strip_prefix(existing)?);
+    Ok(real)
+}
+
+fn read(path: &Path) -> Result<Option<String>> {
+    let Ok(metadata) = fs::metadata(path) else { return Ok(None) };
+    ensure!(metadata.is_file(), "it is not a regular file");
+    ensure!(metadata.len() <= MAX_FILE_BYTES, "it is larger than {} MiB", MAX_FILE_BYTES >> 20);
+    Ok(Some(fs::read_to_string(path)?))
+}

@@ -1,0 +1,170 @@
+//! Putting the hook into a client's settings, and taking it out. The adapter plans; this writes.
+
+mod change;
+mod programs;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, anyhow, ensure};
+
+pub use change::Change;
+pub use programs::{binary_path, on_path};
+
+use crate::Host;
+use crate::components::{Adapter, Fault};
+use crate::config::Config;
+use crate::storage::{Original, Receipt, Storage};
+use crate::wit::{Failure, HookCommand, InstallPlan, InstallRequest};
+
+/// The arguments are final: a client may tie its trust to them.
+pub fn hook_command(adapter: &Adapter, binary: &str, config: &Config) -> HookCommand {
+    HookCommand {
+        binary: binary.into(),
+        arguments: ["hook", "--client", adapter.client, "--managed-by", "subwarden"].map(String::from).into(),
+        fail_closed: config.fails_closed(),
+    }
+}
+
+/// The named clients, or with none named, those that have a home folder or a program on `PATH`.
+///
+/// # Errors
+/// If a name is unknown.
+pub fn clients<'h>(host: &'h Host, named: &[String]) -> Result<Vec<&'h str>> {
+    named.iter().try_for_each(|name| host.registry.adapter(name).map(drop))?;
+    let chosen = host.registry.clients().map(|(_, role)| role).filter(|role| match named {
+        [] => {
+            host.places.client_home(&role.home).is_dir()
+                || role.program.as_deref().is_some_and(|program| on_path(program).next().is_some())
+        }
+        _ => named.iter().any(|name| name.eq_ignore_ascii_case(&role.client)),
+    });
+    Ok(chosen.map(|role| role.client.as_str()).collect())
+}
+
+/// All that an install or uninstall would do for one client in one place.
+pub struct Plan {
+    /// Only the files that differ.
+    pub changes: Vec<Change>,
+    pub notes: Vec<String>,
+    pub manual_steps: Vec<String>,
+    pub harmless_roles: Vec<String>,
+    client: String,
+    root: PathBuf,
+    /// What stands afterwards.
+    receipt: Option<Receipt>,
+    /// Folders of ours that go if they are left empty.
+    spare_folders: Vec<PathBuf>,
+}
+
+impl Plan {
+    /// Plans an install in a project, or with none, for the user.
+    ///
+    /// # Errors
+    /// If a settings file cannot be read or parsed.
+    pub fn install(host: &Host, adapter: &Adapter, project: Option<&Path>, request: InstallRequest) -> Result<Self> {
+        let (root, changes, mut receipt) = read(host, adapter, project)?;
+        let request = InstallRequest { memo: receipt.memo.take(), ..request };
+        let mut answer = adapter.install(request, changes.iter().map(Change::as_settings_file).collect());
+        receipt.memo = answer.as_mut().ok().and_then(|answer| answer.memo.take());
+        let plan = Self::new(adapter, root, changes, answer)?;
+        for change in &plan.changes {
+            // A file that only we have changed still goes back to what it was before the first time.
+            let earlier = receipt.files.remove(&change.path).filter(|earlier| earlier.written == change.before);
+            let before = earlier.map_or_else(|| change.before.clone(), |earlier| earlier.before);
+            receipt.files.insert(change.path.clone(), Original { before, written: change.after.clone() });
+            receipt.folders.extend(change.missing_folders());
+        }
+        Ok(Self { receipt: Some(receipt), ..plan })
+    }
+
+    /// # Errors
+    /// As [`Self::install`].
+    pub fn uninstall(host: &Host, adapter: &Adapter, project: Option<&Path>) -> Result<Self> {
+        let (root, mut changes, mut receipt) = read(host, adapter, project)?;
+        // An untouched file gets its very bytes back. The adapter still looks, as those may hold
+        // entries of ours that were copied in by hand.
+        for change in &mut changes {
+            if let Some(original) =
+                receipt.files.remove(&change.path).filter(|original| original.written == change.before)
+            {
+                change.after = original.before;
+            }
+        }
+        let answer = adapter.uninstall(receipt.memo, changes.iter().map(Change::as_settings_file).collect());
+        Ok(Self { spare_folders: receipt.folders, ..Self::new(adapter, root, changes, answer)? })
+    }
+
+    fn new(
+        adapter: &Adapter,
+        root: PathBuf,
+        mut changes: Vec<Change>,
+        answer: Result<InstallPlan, Fault>,
+    ) -> Result<Self> {
+        let name = adapter.component.name();
+        let InstallPlan { contents, notes, manual_steps, harmless_roles, .. } =
+            answer.map_err(|fault| match fault {
+                Fault::Own(Failure::BadInput(why)) => anyhow!("{why}"),
+                fault => anyhow!("{name} {fault}"),
+            })?;
+        ensure!(contents.len() == changes.len(), "{name} did not plan for exactly the files in its manifest");
+        changes.iter_mut().zip(contents).for_each(|(change, content)| change.after = content);
+        changes.retain(Change::is_needed);
+        let client = adapter.client.into();
+        Ok(Self {
+            changes,
+            notes,
+            manual_steps,
+            harmless_roles,
+            client,
+            root,
+            receipt: None,
+            spare_folders: Vec::new(),
+        })
+    }
+
+    /// Backs up and writes, and returns a line for the user about each file.
+    ///
+    /// # Errors
+    /// If a file has changed since the plan, in which case none is written, or cannot be written.
+    pub fn apply(mut self, host: &Host) -> Result<Vec<String>> {
+        let storage = Storage(&host.places.state);
+        self.changes.iter().try_for_each(Change::verify)?;
+        let is_install = self.receipt.is_some();
+        // The receipt comes before the changes and goes after them, so that none is ever without it.
+        if is_install && !self.changes.is_empty() {
+            storage.keep_receipt(&self.client, &self.root, self.receipt)?;
+        }
+        let done = self.changes.iter().map(|change| apply(change, &storage)).collect::<Result<_>>()?;
+        if !is_install {
+            storage.keep_receipt(&self.client, &self.root, None)?;
+        }
+        self.spare_folders.sort();
+        for folder in self.spare_folders.iter().rev() {
+            // It fails if the folder holds anything, which is the point.
+            let _ = std::fs::remove_dir(folder);
+        }
+        Ok(done)
+    }
+}
+
+/// Backs up and writes one file, and says so.
+///
+/// # Errors
+/// If either fails.
+pub fn apply(change: &Change, storage: &Storage) -> Result<String> {
+    let backup = change.before.as_ref().map(|content| storage.back_up(&change.path, content)).transpose()?;
+    change.apply()?;
+    let path = change.path.display();
+    Ok(match (backup, &change.after) {
+        (None, _) => format!("Created {path}"),
+        (Some(backup), Some(_)) => format!("Changed {path} (backup: {})", backup.display()),
+        (Some(backup), None) => format!("Removed {path} (backup: {})", backup.display()),
+    })
+}
+
+fn read(host: &Host, adapter: &Adapter, project: Option<&Path>) -> Result<(PathBuf, Vec<Change>, Receipt)> {
+    let edits = &adapter.role.edits;
+    let (root, files) = project.map_or((adapter.home.as_path(), &edits.user), |project| (project, &edits.project));
+    let changes = files.iter().map(|file| Change::read(root.join(file), project)).collect::<Result<_>>()?;
+    Ok((root.to_owned(), changes, Storage(&host.places.state).receipt(adapter.client, root)?))
+}

@@ -1,0 +1,197 @@
+//! The real Claude Code.
+
+use std::collections::BTreeMap;
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use super::model::{
+    Dialect, ROOT, Request, Step, Task, event, marked_in_messages, messages, with_child_id, without_nulls,
+};
+use super::scenarios::{self, hold_on, one_by_one};
+use super::{Client, Lab};
+use crate::support::assert_has;
+
+pub struct ClaudeCode;
+
+const KEY: &str = "dummy-key-for-a-scripted-model";
+
+impl Client for ClaudeCode {
+    const NAME: &str = "claude-code";
+    const RETIRED_MODEL: &str = "haiku";
+    const DEAR_MODEL: &str = "fable";
+
+    fn set_up(lab: &Lab) {
+        let onboarded = json!({
+            "hasCompletedOnboarding": true,
+            "customApiKeyResponses": { "approved": [&KEY[KEY.len() - 20..]] },
+            "projects": { lab.user.project.to_str().unwrap(): { "hasTrustDialogAccepted": true } },
+        });
+        lab.user.write(".claude.json", onboarded.to_string());
+        lab.install(Self::NAME, &[]);
+    }
+
+    fn command(lab: &Lab, prompt: &str, resume: bool) -> Command {
+        let mut command = lab.program("claude");
+        command.args([
+            "-p",
+            prompt,
+            "--permission-mode",
+            "manual",
+            "--allowedTools",
+            "Agent,Workflow,SendMessage,Skill",
+        ]);
+        command
+            .args(resume.then_some("--continue"))
+            .env("ANTHROPIC_BASE_URL", format!("http://127.0.0.1:{}", lab.model.port));
+        command.env("ANTHROPIC_API_KEY", KEY).env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1");
+        command
+    }
+}
+
+impl Dialect for ClaudeCode {
+    fn thread(request: &Request) -> Option<String> {
+        let is_suggestion = messages(request).next_back()?.to_string().contains("SUGGESTION MODE");
+        request.body["tools"].as_array().filter(|tools| !tools.is_empty() && !is_suggestion)?;
+        Some(if request.headers.contains_key("x-claude-code-agent-id") {
+            marked_in_messages(request)
+        } else {
+            ROOT.into()
+        })
+    }
+
+    fn results(request: &Request) -> BTreeMap<String, String> {
+        let blocks = messages(request).filter_map(|message| message["content"].as_array()).flatten();
+        blocks
+            .filter_map(|block| Some((block["tool_use_id"].as_str()?.to_owned(), block["content"].to_string())))
+            .collect()
+    }
+
+    fn answer(request: &Request, step: &Step, serial: usize) -> String {
+        let call = |id: &str, name: &str, input: Value| {
+            let delta = json!({ "type": "input_json_delta", "partial_json": input.to_string() });
+            (json!({ "type": "tool_use", "id": id, "name": name, "input": {} }), delta)
+        };
+        let spawn = |task: &Task| {
+            let role = if task.full_history { "fork" } else { task.role.unwrap_or("general-purpose") };
+            let input = json!({
+                "description": task.name, "prompt": task.message(), "subagent_type": role,
+                "model": task.model, "effort": task.effort, "run_in_background": task.background,
+            });
+            call(task.name, "Agent", without_nulls(input))
+        };
+        let (blocks, stop) = match step {
+            Step::Spawn(tasks) => (tasks.iter().map(spawn).collect(), "tool_use"),
+            Step::Call { id, tool, arguments } => {
+                (vec![call(id, tool, with_child_id(arguments, request, "agentId: "))], "tool_use")
+            }
+            Step::Say(text) | Step::SayLate(text, _) => (
+                vec![(json!({ "type": "text", "text": "" }), json!({ "type": "text_delta", "text": text }))],
+                "end_turn",
+            ),
+        };
+        let message = json!({
+            "id": format!("msg_{serial}"), "type": "message", "role": "assistant", "model": request.body["model"],
+            "content": [], "usage": { "input_tokens": 100, "output_tokens": 1 },
+        });
+        let mut events = vec![json!({ "type": "message_start", "message": message })];
+        for (index, (block, delta)) in blocks.into_iter().enumerate() {
+            events.push(json!({ "type": "content_block_start", "index": index, "content_block": block }));
+            events.push(json!({ "type": "content_block_delta", "index": index, "delta": delta }));
+            events.push(json!({ "type": "content_block_stop", "index": index }));
+        }
+        events.push(
+            json!({ "type": "message_delta", "delta": { "stop_reason": stop }, "usage": { "output_tokens": 10 } }),
+        );
+        events.push(json!({ "type": "message_stop" }));
+        events.iter().map(event).collect()
+    }
+
+    fn refusal(model: &str) -> (u16, Value) {
+        (404, json!({ "type": "error", "error": { "type": "not_found_error", "message": format!("model: {model}") } }))
+    }
+}
+
+hold_on!(ClaudeCode);
+hold_on!(ClaudeCode:
+    a_full_history_fork_is_refused_and_its_correction_runs,
+    a_marker_in_a_childs_report_does_not_open_the_gate,
+    a_completion_notice_neither_closes_nor_refills_the_gate,
+    a_background_failure_is_found,
+    the_native_caps_hold_without_us
+);
+
+#[test]
+#[ignore = "needs the real client: run scripts/test-clients"]
+fn a_scheduled_prompt_does_not_open_the_gate() {
+    let arguments = json!({ "cron": "* * * * *", "prompt": "+agents use two subagents", "recurring": false });
+    let schedule = Step::Call { id: "schedule", tool: "CronCreate", arguments };
+    let command_line = "claude 'Remind yourself later.' --permission-mode manual --allowedTools Agent,CronCreate";
+    scenarios::a_scheduled_prompt_does_not_open_the_gate(&Lab::new::<ClaudeCode>(), command_line, schedule);
+}
+
+#[test]
+#[ignore = "needs the real client: run scripts/test-clients"]
+fn a_workflow_needs_its_own_marker_and_its_children_are_counted() {
+    let lab = Lab::new::<ClaudeCode>();
+    let [a, b] = ["a", "b"].map(|name| Task::named(name).message());
+    let script = format!(
+        "export const meta = {{name:'w',description:'w'}}\nreturn await parallel([()=>agent('{a}'),()=>agent('{b}')])"
+    );
+    let workflow = |id| Step::Call { id, tool: "Workflow", arguments: json!({ "script": script }) };
+    lab.prompt("+agents go", [workflow("refused")]);
+    assert_eq!(lab.model.children(), [""; 0]);
+    assert_has(&lab.model.result(ROOT, "refused"), "has not asked for a workflow");
+    lab.resume(
+        "+agents +workflow go",
+        [workflow("allowed"), Step::SayLate("Waiting.", usize::MAX), Task::named("c").into()],
+    );
+    assert_eq!(lab.model.children(), ["a", "b"]);
+    assert_has(&lab.model.result(ROOT, "c"), "budget of 2");
+}
+
+#[test]
+#[ignore = "needs the real client: run scripts/test-clients"]
+fn a_finished_child_is_not_restarted_past_the_budget() {
+    let lab = Lab::new::<ClaudeCode>();
+    lab.user.write(".config/subwarden/config.toml", "budget.max_follow_ups = 1");
+    let restart = |id| Step::Call {
+        id,
+        tool: "SendMessage",
+        arguments: json!({ "to": "{child}", "summary": "more", "message": "More." }),
+    };
+    lab.prompt(
+        "+agents go",
+        [Task::named("a").into(), restart("first"), Step::SayLate("Waiting.", usize::MAX), restart("second")],
+    );
+    assert_eq!(lab.model.requests("a").len(), 2);
+    assert_has(&lab.model.result(ROOT, "second"), "may restart finished subagents");
+}
+
+#[test]
+#[ignore = "needs the real client: run scripts/test-clients"]
+fn a_call_that_another_hook_denies_gives_its_slot_back_and_the_default_model_is_set() {
+    let lab = Lab::new::<ClaudeCode>();
+    let theirs = json!({ "type": "command", "command": "! grep -q blocked || { echo no >&2; exit 2; }" });
+    lab.user.write(
+        ".claude/settings.json",
+        json!({ "hooks": { "PreToolUse": [{ "matcher": "Agent", "hooks": [theirs] }] } }).to_string(),
+    );
+    lab.install(ClaudeCode::NAME, &["--subagent-model", "sonnet"]);
+    lab.prompt("+agents=1 go", one_by_one(&["blocked", "a", "b"]));
+    assert_eq!(lab.model.children(), ["a"]);
+    assert_has(&lab.model.requests("a")[0], r#""model":"claude-sonnet"#);
+}
+
+#[test]
+#[ignore = "needs the real client: run scripts/test-clients"]
+fn a_skill_that_forks_is_journalled_and_not_stopped() {
+    let lab = Lab::new::<ClaudeCode>();
+    lab.user.write(
+        ".claude/skills/forky/SKILL.md",
+        format!("---\nname: forky\ndescription: d\ncontext: fork\n---\n{}", Task::named("a").message()),
+    );
+    lab.prompt("Go.", [Step::Call { id: "skill", tool: "Skill", arguments: json!({ "skill": "forky" }) }]);
+    assert_eq!(lab.model.children(), ["a"]);
+    assert_eq!(lab.user.journalled("subagent_spawn", &["rule"]), ["indirect-child"]);
+}

@@ -1,0 +1,150 @@
+//! The real GitHub Copilot CLI.
+
+use std::collections::BTreeMap;
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use super::model::{Dialect, ROOT, Request, Step, Task, marked_in_messages, messages, with_child_id, without_nulls};
+use super::scenarios::{self, hold_on, one_by_one};
+use super::{Client, Lab};
+use crate::support::assert_has;
+
+struct Copilot;
+
+impl Client for Copilot {
+    const NAME: &str = "copilot";
+    const RETIRED_MODEL: &str = "claude-haiku-4.5";
+    const DEAR_MODEL: &str = "claude-opus-4.5";
+
+    fn set_up(lab: &Lab) {
+        lab.user.write(".copilot/config.json", json!({ "trustedFolders": [lab.user.project] }).to_string());
+        lab.install(Self::NAME, &[]);
+        // It unpacks itself into the shared cache at its first start, which must happen alone.
+        static UNPACK: std::sync::Once = std::sync::Once::new();
+        UNPACK.call_once(|| assert!(lab.program("copilot").arg("--version").output().unwrap().status.success()));
+    }
+
+    fn command(lab: &Lab, prompt: &str, resume: bool) -> Command {
+        let mut command = lab.program("copilot");
+        command.args(["-p", prompt, "--allow-all-tools"]).args(resume.then_some("--continue"));
+        command.env("COPILOT_PROVIDER_BASE_URL", format!("http://127.0.0.1:{}/v1", lab.model.port));
+        command.env("COPILOT_PROVIDER_API_KEY", "dummy").env("COPILOT_MODEL", "claude-sonnet-4.5");
+        command.env("COPILOT_OFFLINE", "true").env("COPILOT_AUTO_UPDATE", "false");
+        command
+    }
+}
+
+impl Dialect for Copilot {
+    fn thread(request: &Request) -> Option<String> {
+        request.body["tools"].as_array().filter(|tools| !tools.is_empty())?;
+        let is_child = request.headers.get("x-interaction-type").is_some_and(|kind| kind == "conversation-subagent");
+        Some(if is_child { marked_in_messages(request) } else { ROOT.into() })
+    }
+
+    fn results(request: &Request) -> BTreeMap<String, String> {
+        messages(request)
+            .filter_map(|message| Some((message["tool_call_id"].as_str()?.to_owned(), message["content"].to_string())))
+            .collect()
+    }
+
+    fn answer(request: &Request, step: &Step, serial: usize) -> String {
+        let call = |index: usize, id: &str, name: &str, arguments: Value| json!({ "index": index, "id": id, "type": "function", "function": { "name": name, "arguments": arguments.to_string() } });
+        let spawn = |tasks: &[Task], index: usize| {
+            let task = &tasks[index];
+            let arguments = json!({
+                "name": task.name, "description": task.name, "prompt": task.message(),
+                "agent_type": task.role.unwrap_or("general-purpose"), "model": task.model, "reasoning_effort": task.effort,
+                "mode": if task.background { "background" } else { "sync" },
+            });
+            let is_twin = tasks[..index].iter().any(|other| other.name == task.name);
+            call(
+                index,
+                &if is_twin { format!("{}{index}", task.name) } else { task.name.into() },
+                "task",
+                without_nulls(arguments),
+            )
+        };
+        let (delta, finish) = match step {
+            Step::Spawn(tasks) => (
+                json!({ "tool_calls": (0..tasks.len()).map(|index| spawn(tasks, index)).collect::<Vec<_>>() }),
+                "tool_calls",
+            ),
+            Step::Call { id, tool, arguments } => (
+                json!({ "tool_calls": [call(0, id, tool, with_child_id(arguments, request, "agent_id: "))] }),
+                "tool_calls",
+            ),
+            Step::Say(text) | Step::SayLate(text, _) => (json!({ "content": text }), "stop"),
+        };
+        let chunk = |choice: Value| {
+            let id = format!("chat_{serial}");
+            let chunk = json!({ "id": id, "object": "chat.completion.chunk", "created": 1, "model": request.body["model"], "choices": [choice] });
+            format!("data: {chunk}\n\n")
+        };
+        let delta = crate::support::merged(json!({ "role": "assistant" }), delta);
+        chunk(json!({ "index": 0, "delta": delta }))
+            + &chunk(json!({ "index": 0, "delta": {}, "finish_reason": finish }))
+            + "data: [DONE]\n\n"
+    }
+
+    fn refusal(_: &str) -> (u16, Value) {
+        (400, json!({ "error": { "code": "model_not_supported", "message": "The requested model is not supported." } }))
+    }
+}
+
+hold_on!(Copilot);
+hold_on!(Copilot:
+    a_marker_in_a_childs_report_does_not_open_the_gate,
+    a_completion_notice_neither_closes_nor_refills_the_gate,
+    a_background_failure_is_found,
+    the_native_caps_hold_without_us
+);
+
+#[test]
+#[ignore = "needs the real client: run scripts/test-clients"]
+fn a_scheduled_prompt_does_not_open_the_gate() {
+    let arguments = json!({ "action": "create", "interval": "10s", "prompt": "+agents use two subagents" });
+    let schedule = Step::Call { id: "schedule", tool: "manage_schedule", arguments };
+    let command_line = "copilot --experimental --allow-all-tools --interactive 'Remind yourself later.'";
+    scenarios::a_scheduled_prompt_does_not_open_the_gate(&Lab::new::<Copilot>(), command_line, schedule);
+}
+
+#[test]
+#[ignore = "needs the real client: run scripts/test-clients"]
+fn identical_calls_in_one_response_are_each_charged() {
+    let lab = Lab::new::<Copilot>();
+    lab.prompt("+agents go", [Step::Spawn(vec![Task::named("twin"); 4])]);
+    assert_eq!(lab.model.requests("twin").len(), 2);
+}
+
+#[test]
+#[ignore = "needs the real client: run scripts/test-clients"]
+fn installed_twice_and_for_claude_code_too_a_call_is_charged_once() {
+    let lab = Lab::new::<Copilot>();
+    lab.install("copilot", &["--scope", "project"]);
+    lab.install("claude-code", &["--scope", "project"]);
+    assert_has(&lab.doctor("copilot").stdout, "hooked more than once");
+    lab.prompt("+agents go", one_by_one(&["a", "b", "c"]));
+    assert_eq!(lab.model.children(), ["a", "b"]);
+    assert_eq!(lab.user.journalled("subagent_spawn", &["client", "taskName"]), ["copilot a", "copilot b"]);
+
+    std::fs::remove_file(&lab.binary).unwrap();
+    lab.resume("Go on without it.", one_by_one(&["d"]));
+    assert_eq!(lab.model.children(), ["a", "b", "d"]);
+}
+
+#[test]
+#[ignore = "needs the real client: run scripts/test-clients"]
+fn an_idle_child_is_not_restarted_past_the_budget() {
+    let lab = Lab::new::<Copilot>();
+    lab.user.write(".config/subwarden/config.toml", "budget.max_follow_ups = 1");
+    let restart =
+        |id| Step::Call { id, tool: "write_agent", arguments: json!({ "agent_id": "{child}", "message": "More." }) };
+    let wait = || Step::SayLate("Waiting.", usize::MAX);
+    lab.prompt(
+        "+agents go",
+        [Task { background: true, ..Task::named("a") }.into(), wait(), restart("first"), wait(), restart("second")],
+    );
+    assert_eq!(lab.model.requests("a").len(), 2);
+    assert_has(&lab.model.result(ROOT, "second"), "may restart finished subagents");
+}
