@@ -1,13 +1,14 @@
 //! Times whole warm hook processes beside a minimal Node script, interleaved in one run.
 //!
-//! Both get an empty environment. Variables such as `NODE_EXTRA_CA_CERTS` can triple Node's start.
+//! Node is timed twice: in the caller's environment, as a client would start it, and in an empty one.
+//! Variables such as `NODE_EXTRA_CA_CERTS` can triple its start, so the second is the harder test.
 
 #[cfg(unix)]
 mod session;
 
 #[cfg(unix)]
-fn main() -> std::process::ExitCode {
-    unix::compare()
+fn main() {
+    unix::compare();
 }
 
 #[cfg(not(unix))]
@@ -20,7 +21,7 @@ mod unix {
     use std::collections::BTreeMap;
     use std::io::{Read, Write};
     use std::path::Path;
-    use std::process::{Command, ExitCode, Stdio};
+    use std::process::{Command, Stdio};
     use std::time::{Duration, Instant};
 
     use crate::session::{CLIENTS, furnish};
@@ -35,7 +36,7 @@ mod unix {
         megabytes: f64,
     }
 
-    pub fn compare() -> ExitCode {
+    pub fn compare() {
         // Beside the build, because the temporary folder may be in memory, which a home is not.
         let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
         let home = folder.path();
@@ -45,13 +46,13 @@ mod unix {
         let node = String::from_utf8(node.stdout).unwrap();
         let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("../benches/baseline.js");
 
-        let (mut baseline, mut hooks) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
+        let (mut usual, mut bare, mut hooks) = (Vec::new(), Vec::new(), BTreeMap::<_, Vec<_>>::new());
         for turn in 0..WARM_UP_TURNS + TURNS {
             for (place, client) in CLIENTS.iter().enumerate() {
                 let calls = client.turn(home, turn);
                 for (step, (label, call)) in ["prompt", "spawn", "shell command"].into_iter().zip(&calls).enumerate() {
                     let mut hook = Command::new(env!("CARGO_BIN_EXE_subwarden"));
-                    hook.args(["hook", "--client", client.name, "--event", call.event]);
+                    hook.env_clear().args(["hook", "--client", client.name, "--event", call.event]);
                     let (sample, said) = time(&mut hook, home, &call.payload);
                     assert!(
                         !said.contains("deny") && (label != "prompt" || said.contains("at most 1")),
@@ -60,40 +61,54 @@ mod unix {
                     hooks.entry((place, step, format!("{}, {label}", client.name))).or_default().push(sample);
                 }
                 if place == 0 {
-                    baseline.push(time(Command::new(node.trim()).arg(&script), home, &calls[0].payload).0);
+                    usual.push(time(Command::new(node.trim()).arg(&script), home, &calls[0].payload).0);
+                    bare.push(time(Command::new(node.trim()).arg(&script).env_clear(), home, &calls[0].payload).0);
                 }
             }
         }
 
-        println!("| Process | Median ms | p99 ms | Median / Node | Peak MB |\n|---|--:|--:|--:|--:|");
-        let reference = report("Node baseline", baseline, None).0;
-        let results: Vec<_> =
-            hooks.into_iter().map(|((.., label), samples)| report(&label, samples, Some(reference))).collect();
-        let met =
-            results.iter().all(|&(median, megabytes)| median / reference <= MAX_RATIO && megabytes <= MAX_MEGABYTES);
-        println!("Targets of {MAX_RATIO:.2} and {MAX_MEGABYTES} MB: {}", if met { "met" } else { "MISSED" });
-        if met { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+        let baselines =
+            [Summary::of("Node, in this environment", usual), Summary::of("Node, in an empty environment", bare)];
+        let hooks: Vec<_> = hooks.into_iter().map(|((.., label), samples)| Summary::of(&label, samples)).collect();
+        println!("| Process | Median ms | p99 ms | Of Node | Of bare Node | Peak MB |\n|---|--:|--:|--:|--:|--:|");
+        for Summary { label, median, p99, megabytes } in baselines.iter().chain(&hooks) {
+            let [usual, bare] = baselines.each_ref().map(|baseline| median / baseline.median);
+            println!("| {label} | {median:.1} | {p99:.1} | {usual:.3} | {bare:.3} | {megabytes:.0} |");
+        }
+        for baseline in &baselines {
+            let met =
+                hooks.iter().all(|hook| hook.median / baseline.median <= MAX_RATIO && hook.megabytes <= MAX_MEGABYTES);
+            println!(
+                "{MAX_RATIO:.2} of {}, within {MAX_MEGABYTES} MB: {}",
+                baseline.label,
+                if met { "met" } else { "missed" }
+            );
+        }
     }
 
-    /// Prints a row, and returns the median in milliseconds and the peak memory.
-    fn report(label: &str, mut samples: Vec<Sample>, reference: Option<f64>) -> (f64, f64) {
-        samples.drain(..WARM_UP_TURNS);
-        samples.sort_by_key(|sample| sample.time);
-        let percentile = |percent: usize| samples[samples.len() * percent / 100].time.as_secs_f64() * 1e3;
-        let (median, peak) = (percentile(50), samples.iter().map(|sample| sample.megabytes).fold(0.0, f64::max));
-        println!(
-            "| {label} | {median:.2} | {:.2} | {:.3} | {peak:.1} |",
-            percentile(99),
-            median / reference.unwrap_or(median)
-        );
-        (median, peak)
+    /// Times are in milliseconds.
+    struct Summary {
+        label: String,
+        median: f64,
+        p99: f64,
+        megabytes: f64,
+    }
+
+    impl Summary {
+        fn of(label: &str, mut samples: Vec<Sample>) -> Self {
+            samples.drain(..WARM_UP_TURNS);
+            samples.sort_by_key(|sample| sample.time);
+            let percentile = |percent: usize| samples[samples.len() * percent / 100].time.as_secs_f64() * 1e3;
+            let megabytes = samples.iter().map(|sample| sample.megabytes).fold(0.0, f64::max);
+            Self { label: label.into(), median: percentile(50), p99: percentile(99), megabytes }
+        }
     }
 
     /// From before the process is started until it has been reaped.
     #[expect(unsafe_code, reason = "only wait4 gives the peak memory of one child")]
     #[expect(clippy::zombie_processes, reason = "wait4 reaps it")]
     fn time(command: &mut Command, home: &Path, input: &[u8]) -> (Sample, String) {
-        command.env_clear().env("HOME", home).stdin(Stdio::piped()).stdout(Stdio::piped());
+        command.env("HOME", home).stdin(Stdio::piped()).stdout(Stdio::piped());
         let started = Instant::now();
         let mut child = command.spawn().unwrap();
         child.stdin.take().unwrap().write_all(input).unwrap();

@@ -139,6 +139,15 @@ fn on_a_full_disk_the_verdict_stands_and_nothing_is_lost() {
 }
 
 #[test]
+fn a_turn_that_cannot_be_saved_does_not_inherit_the_last_ones_gate() {
+    let user = User::new();
+    let codex = opted_in(&user);
+    let ordinary = codex.payload("UserPromptSubmit", json!({ "prompt": "go on", "turn_id": "next" }));
+    on_a_full_disk(&user, ordinary.to_string().as_bytes());
+    codex.spawn("a").assert_denied("has not asked");
+}
+
+#[test]
 fn with_no_usable_state_folder_the_gate_stays_shut_and_the_user_is_told() {
     let user = User::new();
     let codex = Codex::new(&user);

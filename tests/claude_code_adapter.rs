@@ -6,7 +6,18 @@ use crate::support::{Ran, User, assert_has, captured, decoding, files_in, fixtur
 
 #[test]
 fn every_captured_payload_decodes() {
-    insta::assert_snapshot!(decoding::each_payload("claude-code"));
+    let preludes: [(&str, &[&str]); 8] = [
+        ("UserPromptSubmit.scheduled", &["PreToolUse.root.CronCreate"]),
+        ("SubagentStart", &["PreToolUse.root.Agent.foreground"]),
+        ("SubagentStart.fork", &["PreToolUse.root.Agent.fork"]),
+        ("PostToolUse.root.Agent.completed", &["PreToolUse.root.Agent.foreground"]),
+        ("UserPromptSubmit.task-completed", &["PreToolUse.root.Agent.background"]),
+        ("PostToolUse.root.TaskStop", &["PreToolUse.child.SendMessage"]),
+        ("UserPromptSubmit.task-killed", &["PreToolUse.child.SendMessage"]),
+        // Its own request was not captured. This one has the same call id.
+        ("PostToolUseFailure.Agent.unknown-type", &["PreToolUse.root.Agent.model"]),
+    ];
+    insta::assert_snapshot!(decoding::each_payload("claude-code", &preludes));
 }
 
 fn send(user: &User, name: &str, changes: Value) -> Ran {
@@ -75,6 +86,17 @@ fn a_message_typed_during_a_turn_repeats_the_prompts_id() {
     spawn(&user, "a", json!({})).assert_passed();
     prompt(&user, "2", "something else");
     spawn(&user, "b", json!({})).assert_denied("has not asked");
+}
+
+#[test]
+fn typing_into_work_that_a_notification_began_starts_a_turn() {
+    let user = User::new();
+    prompt(&user, "1", "+agents=1 go");
+    spawn(&user, "a", json!({})).assert_passed();
+    send(&user, "Stop", json!({}));
+    send(&user, "UserPromptSubmit.task-completed", json!({ "prompt_id": "2" }));
+    prompt(&user, "2", "+agents=1 again");
+    spawn(&user, "b", json!({})).assert_passed();
 }
 
 #[test]

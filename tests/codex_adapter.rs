@@ -8,7 +8,21 @@ use crate::support::{User, decoding, fixture};
 
 #[test]
 fn every_captured_payload_decodes() {
-    insta::assert_snapshot!(decoding::each_payload("codex"));
+    let v1_child = &["PreToolUse.v1-spawn", "PostToolUse.v1-spawn", "SubagentStart.v1"][..];
+    let v2_child = &["PreToolUse.v2-spawn-fork-omitted", "PostToolUse.v2-spawn-fork-omitted", "SubagentStart.v2"][..];
+    let grandchild = [v2_child, &["PreToolUse.v2-spawn-from-child", "PostToolUse.v2-spawn-from-child"]].concat();
+    let preludes = [
+        ("SubagentStart.v1", &v1_child[..2]),
+        ("SubagentStop.v1", v1_child),
+        ("PostToolUse.v1-close_agent", v1_child),
+        ("SubagentStart.v2", &v2_child[..2]),
+        ("SubagentStop.v2", v2_child),
+        ("PreToolUse.v2-followup_task", &[v2_child, &["SubagentStop.v2"]].concat()),
+        ("SubagentStart.v2-grandchild", &grandchild),
+        ("SubagentStop.v2-grandchild", &grandchild),
+        ("PreToolUse.shell-grandchild", &grandchild),
+    ];
+    insta::assert_snapshot!(decoding::each_payload("codex", &preludes));
 }
 
 /// Replays a captured session with its rollouts in place, less the calls of `without`.

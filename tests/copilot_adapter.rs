@@ -7,7 +7,17 @@ use crate::support::{Ran, User, assert_has, captured, decoding, merged};
 
 #[test]
 fn every_captured_payload_decodes() {
-    insta::assert_snapshot!(decoding::each_payload("copilot"));
+    let child = &["preToolUse.root.task.sync", "subagentStart", "userPromptSubmitted.child"][..];
+    let preludes = [
+        ("subagentStart", &child[..1]),
+        ("userPromptSubmitted.child", &child[..2]),
+        ("subagentStop", child),
+        ("subagentStart.grandchild", &["preToolUse.child.task"]),
+        ("preToolUse.grandchild.view", &["preToolUse.child.task"]),
+        ("subagentStop.grandchild", &["preToolUse.child.task"]),
+        ("postToolUseFailure.task.unsupported-model", &["preToolUse.root.task.model"]),
+    ];
+    insta::assert_snapshot!(decoding::each_payload("copilot", &preludes));
 }
 
 fn send(user: &User, name: &str, changes: Value) -> Ran {
@@ -95,6 +105,31 @@ fn a_passing_error_is_no_failure_until_the_notification_says_so() {
 }
 
 #[test]
+fn late_news_of_a_failure_does_not_fall_on_its_retry() {
+    let user = opted_in("");
+    spawn(&user, "a");
+    start(&user, "a", "root");
+    send(&user, "errorOccurred.child", inside("a", "root"));
+    spawn(&user, "a").assert_passed();
+    send(&user, "userPromptSubmitted.child", merged(inside("again", "root"), json!({ "prompt": "Task a." })));
+    send(&user, "postToolUseFailure.task.unsupported-model", arguments("a"));
+    send(&user, "notification", json!({ "message": "Agent \"a\" (task) has failed." }));
+    assert_eq!(user.journalled("subagent_complete", &["attempt", "status"]), ["1 failed"]);
+    send(&user, "postToolUseFailure.task.unsupported-model", arguments("a"));
+    spawn(&user, "b").assert_denied("so did its retry");
+}
+
+#[test]
+fn a_call_that_the_client_refuses_gives_its_slot_back() {
+    for refusal in ["native-cap", "unknown-type"] {
+        let user = opted_in("budget.max_children = 1");
+        spawn(&user, "a");
+        send(&user, &format!("postToolUseFailure.task.{refusal}"), arguments("a"));
+        assert_eq!(["b", "c"].map(|name| spawn(&user, name).is_denied()), [false, true]);
+    }
+}
+
+#[test]
 fn an_early_session_end_drops_nothing() {
     let user = opted_in("");
     spawn(&user, "a");
@@ -129,7 +164,10 @@ fn the_sessions_model_is_read_from_its_log() {
 fn a_report_can_be_replaced() {
     let user = User::new().with_probe(PROBE_MANIFEST);
     user.tell_probe("replace", "Short.", "");
-    assert_eq!(send(&user, "subagentStop", json!({})).json(), json!({ "modifiedResponse": "Short." }));
+    assert_eq!(
+        send(&user, "subagentStop", json!({})).json(),
+        json!({ "modifiedResponse": "Subwarden (probe): Short." })
+    );
 }
 
 #[test]

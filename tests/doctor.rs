@@ -62,6 +62,20 @@ fn an_entry_that_is_narrowed_misquoted_or_lost_is_found_and_install_mends_it() {
 }
 
 #[test]
+fn a_remedy_names_the_scope_of_the_entries() {
+    let user = User::new();
+    let gone = user.write("subwarden", "");
+    succeed(&user, &["install", "--client", "claude-code", "--scope", "project", "--binary", gone.to_str().unwrap()]);
+    std::fs::remove_file(gone).unwrap();
+    assert_has(
+        &failures(&user, "claude-code"),
+        "does not exist. -> subwarden install --client claude-code --scope project",
+    );
+    user.write(".claude/settings.json", r#"{"hooks":null}"#);
+    assert_has(&failures(&user, "claude-code"), "is not an object");
+}
+
+#[test]
 fn a_hook_that_fires_twice_is_found() {
     for (client, fires_twice) in [("codex", true), ("copilot", true), ("claude-code", false)] {
         let user = installed(client);

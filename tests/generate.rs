@@ -43,6 +43,7 @@ fn it_writes_one_file_and_replaces_it_only_when_told() {
     assert_has(&refused.stderr, "--force-output");
     assert_eq!(generate(&user, &["--force-output"]).code, Some(0));
     assert_has(&user.read(output), "--managed-by subwarden");
+    assert_has(&generate(&user, &["--force-output", "--output", "../.codex/hooks.json"]).stderr, "subwarden install");
     assert_eq!(user.read(theirs), "not even JSON");
 }
 

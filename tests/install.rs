@@ -163,6 +163,15 @@ fn it_ends_by_saying_what_is_denied_and_offers_the_exemption() {
 }
 
 #[test]
+fn it_warns_when_the_client_will_not_run_hooks_and_refuses_an_unknown_effort() {
+    let user = furnished().with_config("budget.exempt_roles = ['mine'] # why\n");
+    user.write(".claude/settings.json", r#"{"disableAllHooks":true}"#);
+    assert_has(&succeed(&user, &["install", "--exempt-roles"]).stdout, "settings.json turns hooks off");
+    assert_has(&user.read(".config/subwarden/config.toml"), r#"['mine', "Explore", "Plan"] # why"#);
+    assert_has(&user.run(&["install", "--client", "codex", "--subagent-effort", "bogus"]).stderr, "low, medium, high");
+}
+
+#[test]
 fn a_dry_run_shows_a_diff_and_writes_nothing() {
     let user = furnished();
     let before = files_under(&user.home);
@@ -224,6 +233,11 @@ fn a_file_that_does_not_parse_is_named_with_its_line_and_left_alone() {
         (".claude/settings.json", &b"{\n  \"a\": 1\n  \"b\": 2\n}"[..], "settings.json:3:"),
         (".claude/settings.json", b"{\n// no comments here\n}", "settings.json:2:"),
         (".claude/settings.json", b"{\n\"hooks\": []\n}", "settings.json:2: \"hooks\" must be an object"),
+        (
+            ".claude/settings.json",
+            b"{\"hooks\":{\"Stop\":[],\n\"Stop\":[]}}",
+            "settings.json:2: \"Stop\" appears twice",
+        ),
         (".claude/settings.json", b"[]", "settings.json:1: expected a JSON object"),
         (".claude/settings.json", b"\xff\xfe{\0}\0", "UTF-8"),
         (".codex/config.toml", b"a = 1\n\nb = ", "config.toml:3:"),
@@ -251,6 +265,16 @@ fn a_linked_settings_file_stays_a_link_and_keeps_its_permissions() {
         assert_eq!((link.is_symlink(), user.read(&real).contains("subwarden")), (true, has_hook));
         assert_eq!(real.metadata().unwrap().permissions().mode() & 0o777, 0o640);
     }
+}
+
+#[test]
+fn a_file_of_ours_that_was_moved_into_dotfiles_is_emptied_not_deleted() {
+    let user = User::new();
+    succeed(&user, &["install", "--client", "claude-code"]);
+    let (link, real) = (user.home.join(".claude/settings.json"), user.home.join("claude.json"));
+    fs::rename(&link, &real).and_then(|()| symlink(&real, &link)).unwrap();
+    succeed(&user, &["uninstall"]);
+    assert_eq!(json_at(&user, ".claude/settings.json").to_string(), "{}");
 }
 
 #[test]

@@ -163,6 +163,27 @@ fn restarting_a_failed_child_is_its_retry() {
 }
 
 #[test]
+fn a_failed_child_that_was_replaced_cannot_be_restarted() {
+    let user = User::new();
+    let codex = after_a_light_model_failed(&user);
+    codex.launch("retry", json!({}));
+    codex.follow_up("perf").assert_denied("retried already");
+}
+
+#[test]
+fn a_role_whose_file_cannot_be_read_is_taken_at_its_worst() {
+    let user = User::new();
+    let codex = after_a_light_model_failed(&user);
+    user.write(
+        ".codex/config.toml",
+        "agents.far.config_file = '/elsewhere/far.toml'\nagents.near.config_file = 'roles/near.toml'",
+    );
+    user.write(".codex/roles/near.toml", "model = 'gpt-6-luna'");
+    codex.spawn_with("retry", json!({ "agent_type": "far" })).assert_denied("may cost more");
+    codex.spawn_with("retry", json!({ "agent_type": "near" })).assert_passed();
+}
+
+#[test]
 fn an_interrupted_child_has_not_failed() {
     let user = User::new();
     let codex = opted_in(&user);

@@ -143,6 +143,7 @@ fn a_stuck_guest_is_abandoned_while_the_others_decide() {
     assert_has(&attempt(&user, "spin", ""), "probe ran past its deadline of 1s");
     assert_eq!(opted_in(&user).admits(3), 2);
     assert_eq!(user.journalled("error", &["component", "rule"]), ["probe component-failed"; 5]);
+    assert_has(user.journalled("error", &["message"]).last().unwrap(), "left out for the rest of this turn");
 }
 
 #[test]
@@ -210,6 +211,15 @@ fn only_whole_pinned_components_with_one_manifest_are_loaded() {
     ] {
         user.pin(&bytes);
         assert_has(&attempt(&user, "nothing", cause), cause);
+    }
+}
+
+#[test]
+fn the_built_in_components_run_under_the_manifests_embedded_in_them() {
+    let host = User::new().host();
+    for component in host.registry.all() {
+        let embedded = subwarden::components::Manifest::of(&component.source).unwrap();
+        assert_eq!(format!("{embedded:?}"), format!("{:?}", component.manifest));
     }
 }
 

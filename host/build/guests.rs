@@ -1,4 +1,4 @@
-//! Builds the components from source and embeds them, with their digests.
+//! Builds the components from source and embeds them, with their digests and manifests.
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -47,7 +47,9 @@ pub fn embed() -> Result<()> {
         // A copy, so that another profile's build cannot change the bytes after they are hashed.
         let copy = out.join(file);
         fs::write(&copy, &bytes)?;
-        writeln!(list, "(include_bytes!({copy:?}), \"{:x}\"),", Sha256::digest(&bytes))?;
+        // Finding and parsing each embedded manifest would cost every hook call a tenth of its time.
+        let manifest: serde_json::Value = toml::from_slice(&fs::read(format!("../guests/{name}/manifest.toml"))?)?;
+        writeln!(list, "(include_bytes!({copy:?}), \"{:x}\", {:?}),", Sha256::digest(&bytes), manifest.to_string())?;
     }
     Ok(fs::write(out.join("built_ins.rs"), list + "]")?)
 }

@@ -143,6 +143,7 @@ impl Gate {
     }
 }
 
+#[expect(clippy::derivable_impls, reason = "the type is generated")]
 impl Default for Outcome {
     fn default() -> Self {
         Self {

@@ -70,6 +70,8 @@ impl Decoder<'_> {
         let payload = self.payload;
         Some(match (hook, self.agent) {
             (Hook::SessionStart, _) => {
+                // A job that runs once may leave the file before its prompt reaches us.
+                self.remember_scheduled(files::durable_prompts());
                 EventBody::SessionStarted(SessionSource::from_name(&payload.source.text().unwrap_or_default()))
             }
             (Hook::SessionEnd, _) => EventBody::SessionEnded,
@@ -136,8 +138,13 @@ impl Decoder<'_> {
         }
         let id = self.payload.prompt_id.name();
         let starts_turn = id.is_none() || id != self.state.working_on;
-        self.state.working_on = id;
-        match prompts::origin(&text, &self.state.scheduled) {
+        self.remember_scheduled(files::durable_prompts());
+        let origin = prompts::origin(&text, &self.state.scheduled);
+        // Work that a notification starts is no turn of the human's, so typing into it starts one.
+        if origin == PromptOrigin::Human || self.state.working_on.is_some() {
+            self.state.working_on = id;
+        }
+        match origin {
             PromptOrigin::Human => {
                 // After an interrupt, the root's open calls are never answered.
                 self.state.roster.calls.retain(|open| !starts_turn || open.caller.is_some());
@@ -164,15 +171,20 @@ impl Decoder<'_> {
                 }
                 return EventBody::Message(Message { call, text: self.arguments.message.text(), recipients });
             }
-            Tool::Schedule => {
-                let scheduled = &mut self.state.scheduled;
-                let new = arguments.prompt.text().as_deref().map(fingerprint).filter(|new| !scheduled.contains(new));
-                scheduled.extend(new);
-                scheduled.drain(..scheduled.len().saturating_sub(MAX_SCHEDULED));
-            }
+            Tool::Schedule => self.remember_scheduled(arguments.prompt.text()),
             Tool::TaskStop | Tool::Other => {}
         }
         EventBody::ToolRequested(self.tool_call())
+    }
+
+    fn remember_scheduled(&mut self, prompts: impl IntoIterator<Item = String>) {
+        let scheduled = &mut self.state.scheduled;
+        for new in prompts.into_iter().map(|prompt| fingerprint(&prompt)) {
+            if !scheduled.contains(&new) {
+                scheduled.push(new);
+            }
+        }
+        scheduled.drain(..scheduled.len().saturating_sub(MAX_SCHEDULED));
     }
 
     fn recipients(&mut self) -> Vec<Recipient> {

@@ -50,8 +50,8 @@ pub fn default_model() -> Option<String> {
         .filter(|model| model != "inherit")
 }
 
-/// Whether a job that outlives its session delivers this prompt.
-pub fn is_durable_job(prompt: &str) -> bool {
+/// The prompts of the jobs that outlive the session which scheduled them.
+pub fn durable_prompts() -> impl Iterator<Item = String> {
     #[derive(Deserialize)]
     struct Jobs {
         tasks: Vec<Job>,
@@ -61,6 +61,5 @@ pub fn is_durable_job(prompt: &str) -> bool {
         #[serde(default)]
         prompt: String,
     }
-    read::<Jobs>("/project/.claude/scheduled_tasks.json")
-        .is_some_and(|jobs| jobs.tasks.iter().any(|job| job.prompt.trim() == prompt.trim()))
+    read::<Jobs>("/project/.claude/scheduled_tasks.json").into_iter().flat_map(|jobs| jobs.tasks).map(|job| job.prompt)
 }

@@ -24,7 +24,7 @@ pub struct ClaudeCode;
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct State {
-    /// The prompt that the root is working on. A message typed meanwhile repeats its id.
+    /// The prompt that the root is working on, during a human's turn. A message typed meanwhile repeats its id.
     working_on: Option<String>,
     /// Fingerprints of prompts that an agent scheduled, which arrive exactly like typed ones.
     scheduled: Vec<u64>,

@@ -3,8 +3,6 @@
 
 use subwarden_sdk::{Ending, ErrorClass, PromptOrigin, fingerprint};
 
-use crate::files;
-
 const NOTIFICATION: &str = "<task-notification>";
 const MESSAGES: [&str; 4] = ["<agent-message", "<teammate-message", "<cross-session-message", "<non-user-message"];
 
@@ -14,7 +12,7 @@ pub fn origin(text: &str, scheduled: &[u64]) -> PromptOrigin {
         PromptOrigin::Client
     } else if MESSAGES.iter().any(|tag| start.starts_with(tag)) {
         PromptOrigin::Agent
-    } else if scheduled.contains(&fingerprint(text)) || files::is_durable_job(text) {
+    } else if scheduled.contains(&fingerprint(text)) {
         PromptOrigin::Scheduled
     } else {
         PromptOrigin::Human

@@ -87,7 +87,7 @@ fn edit(
 
 /// Reads the settings, the one that wins first, and checks that they leave hooks on.
 fn survey(folders: &[Folder]) -> (Survey, [(String, Value); 3]) {
-    let mut survey = Survey::new("claude-code", Layout::Grouped);
+    let mut survey = Survey::new("claude-code", Layout::Grouped, folders);
     let layers = SETTINGS.map(|path| survey.add_json(path, folders, false));
     survey.check_not_disabled(&layers);
     (survey, layers)

@@ -41,7 +41,7 @@ fn hooks_enabled(path: &str, config: &Value) -> Check {
 }
 
 pub fn diagnose(command: &HookCommand, limits: &Limits, folders: &[Folder]) -> Result<Diagnosis, Failure> {
-    let mut survey = Survey::new("codex", Layout::Grouped);
+    let mut survey = Survey::new("codex", Layout::Grouped, folders);
     let [(user_path, user), (project_path, project)] = [HOME.to_owned(), format!("{PROJECT}/.codex")].map(|folder| {
         let (path, hooks) = survey.add_json(&format!("{folder}/hooks.json"), folders, false);
         let mut keys = hooks.as_object().into_iter().flat_map(|hooks| hooks.keys());
@@ -64,7 +64,7 @@ pub fn diagnose(command: &HookCommand, limits: &Limits, folders: &[Folder]) -> R
         hooks_enabled(&user_path, &user)
     });
     if !survey.entries.is_empty() {
-        survey.checks.push(trusted(&survey.entries, &user, folders));
+        survey.checks.push(trusted(&survey, &user));
     }
     let value_of = |cap: Cap| [&project, &user].into_iter().find_map(|config| config["agents"].get(cap.key[1]));
     let cap = if value_of(OLD_CONCURRENCY).is_some() { OLD_CONCURRENCY } else { CONCURRENCY };
@@ -81,17 +81,15 @@ pub fn diagnose(command: &HookCommand, limits: &Limits, folders: &[Folder]) -> R
     Ok(survey.into_diagnosis(Request { payload: spawn.to_string().into(), event_name: None }))
 }
 
-fn trusted(entries: &[Entry], config: &Value, folders: &[Folder]) -> Check {
+fn trusted(survey: &Survey, config: &Value) -> Check {
     const ID: &str = "trusted";
+    let entries = &survey.entries;
     let records = || config["hooks"]["state"].as_object().into_iter().flatten();
     let is_approved = |entry: &&Entry| {
         let (event, (group, place)) = (snake_case(&entry.event), entry.position);
         let (place, hash) = (format!(":{event}:{group}:{place}"), trust_hash(&event, entry));
         // Codex resolves links in its home's path, so the user's own file is matched by its name.
-        let in_project = folders
-            .iter()
-            .any(|folder| folder.mount == PROJECT && entry.file.starts_with(&format!("{}/.codex", folder.host_path)));
-        let is_file = |file: &str| match in_project {
+        let is_file = |file: &str| match survey.is_in_project(entry) {
             true => file.replace('\\', "/") == entry.file.replace('\\', "/"),
             false => file.rsplit(['/', '\\']).next() == entry.file.rsplit('/').next(),
         };

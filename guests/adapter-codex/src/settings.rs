@@ -62,7 +62,9 @@ impl Settings {
 
     pub fn role(&self, name: &str) -> Option<Role> {
         let declared = self.0.iter().find_map(|(folder, agents)| match agents.others.get(name)? {
-            Declared::Role { config_file } => read(&Path::new(folder).join(config_file)),
+            // A file outside the grants may pin anything, and a model with no tier counts as dear.
+            Declared::Role { config_file } => read(&Path::new(folder).join(config_file))
+                .or_else(|| Some(Role { model: Some(format!("the model in {config_file}")), ..Role::default() })),
             Declared::Other(_) => None,
         });
         declared.or_else(|| {

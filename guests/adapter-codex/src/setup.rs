@@ -66,6 +66,10 @@ pub fn generate(command: &HookCommand, fragment: bool) -> Result<HookConfig, Fai
 }
 
 pub fn install(request: &InstallRequest, files: &[SettingsFile]) -> Result<InstallPlan, Failure> {
+    const EFFORTS: [&str; 9] = ["none", "minimal", "low", "medium", "high", "xhigh", "max", "ultra", "persistent"];
+    if let Some(effort) = request.default_effort.as_deref().filter(|effort| !EFFORTS.contains(effort)) {
+        return Err(Failure::BadInput(format!("Codex has no effort {effort:?}; it has: {}", EFFORTS.join(", "))));
+    }
     let wanted = hooks(&request.command)?;
     edit(files, |hooks, config, plan| {
         wanted.merge_into(hooks)?;

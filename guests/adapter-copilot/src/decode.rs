@@ -109,8 +109,14 @@ impl Decoder<'_> {
     fn note_failure(&mut self, news: &str) {
         let told = news.trim().strip_prefix("Agent \"").and_then(|rest| rest.lines().next()?.rsplit_once("\" ("));
         let Some((name, _)) = told.filter(|(_, rest)| rest.contains(") has failed")) else { return };
-        let mut named = self.state.roster.members.iter_mut().filter(|member| member.alias.as_deref() == Some(name));
-        self.found.events.extend(named.find_map(|member| member.end_once(Ending::Failed(ErrorClass::Other))));
+        let members = self.state.roster.members.iter_mut();
+        let mut named: Vec<_> = members.filter(|member| member.alias.as_deref() == Some(name)).collect();
+        // The same news comes in up to three ways, and must not fall on a retry of the same name.
+        if !named.iter().any(|member| member.has_failed()) {
+            self.found
+                .events
+                .extend(named.iter_mut().find_map(|member| member.end_once(Ending::Failed(ErrorClass::Other))));
+        }
     }
 
     fn root_prompt(&mut self) -> Prompt {
@@ -211,19 +217,22 @@ impl Decoder<'_> {
                 let child = started.split(|c: char| !c.is_ascii_alphanumeric() && c != '-').next()?;
                 self.meet(child, None, self.agent.map(str::to_owned));
                 self.link(child, &call);
+                self.state.roster.member(child)?.extra = None;
             }
             Some((call, false)) if succeeded => drop(roster.close(&call)),
             Some((call, _)) => {
                 let cause = if error.starts_with("Maximum ") { ErrorClass::NativeCap } else { ErrorClass::of(&error) };
                 self.found.events.extend(roster.reject(&call, cause));
             }
-            None if !succeeded => {
-                let mut started = roster.members.iter_mut().filter(|member| member.extra == Some(arguments));
+            // Of children with equal arguments, this answers one that is known to have ended so.
+            None => {
+                let awaited = roster.members.iter_mut().filter(|member| member.extra == Some(arguments));
+                let member = awaited.min_by_key(|member| (member.has_failed() == succeeded, member.is_running()))?;
+                member.extra = None;
                 self.found
                     .events
-                    .extend(started.find_map(|member| member.end_once(Ending::Failed(ErrorClass::of(&error)))));
+                    .extend((!succeeded).then(|| member.end_once(Ending::Failed(ErrorClass::of(&error)))).flatten());
             }
-            None => {}
         }
         None
     }

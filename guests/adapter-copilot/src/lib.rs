@@ -25,7 +25,8 @@ pub struct Copilot;
 #[serde(default)]
 pub struct State {
     deliveries: Deliveries,
-    /// Beside each child, the fingerprint of the arguments that started it. Its alias is its task's name.
+    /// Beside each child, the fingerprint of its call's arguments until that call returns. Its alias
+    /// is its task's name.
     roster: Roster<Option<u64>, Marks>,
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use subwarden_sdk::setup::{
-    Cap, Document, Hooks, JsonFile, Layout, Meaning, PROJECT, Survey, apply_caps, check_concurrency, restore_caps,
+    Cap, Document, Hooks, JsonFile, Layout, Meaning, Survey, apply_caps, check_concurrency, restore_caps,
 };
 use subwarden_sdk::{
     Check, Diagnosis, Failure, Folder, HookCommand, HookConfig, InstallPlan, InstallRequest, Limits, Request, Scope,
@@ -113,7 +113,7 @@ fn edit(
 
 /// Reads every file that can hold hooks, checks that they are on, and returns the user's settings.
 fn survey(folders: &[Folder]) -> (Survey, Value) {
-    let mut survey = Survey::new("copilot", Layout::Flat);
+    let mut survey = Survey::new("copilot", Layout::Flat, folders);
     let hook_files = roles::files_under(&["/client/hooks", "/project/.github/hooks"]);
     let mut switches: Vec<_> =
         hook_files.iter().map(|path| survey.add_json(&path.to_string_lossy(), folders, true)).collect();
@@ -136,10 +136,7 @@ pub fn check_config(folders: &[Folder]) -> Vec<Check> {
 pub fn diagnose(command: &HookCommand, limits: &Limits, folders: &[Folder]) -> Result<Diagnosis, Failure> {
     let (mut survey, settings) = survey(folders);
     survey.check_entries(command, hooks)?;
-    if let Some(project) = folders.iter().find(|folder| folder.mount == PROJECT).map(|folder| folder.host_path.as_str())
-        && !survey.entries.is_empty()
-        && survey.entries.iter().all(|entry| entry.file.starts_with(&format!("{project}/.github")))
-    {
+    if let Some(project) = survey.project.clone().filter(|_| survey.is_project_only()) {
         let (_, config) = survey.add_json("/client/config.json", folders, true);
         let covers = |folder: &str| {
             project.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '\\']))

@@ -112,6 +112,14 @@ impl Ledger {
         self.tasks.iter().rposition(|task| task.has(key))
     }
 
+    /// The child of this attempt failed in this turn, and another child has taken over its task.
+    pub fn is_superseded(&self, key: &str) -> bool {
+        self.this_turn().any(|(_, task)| {
+            let failed = task.attempts.iter().any(|attempt| attempt.key == key && attempt.status == Status::Failed);
+            failed && task.latest().key != key && task.latest().reuses.as_deref() != Some(key)
+        })
+    }
+
     pub fn open_task(&mut self, name: Option<String>, counted: bool, first: Attempt) -> usize {
         self.opened += 1;
         let id = format!("t{}.{}", self.turn, self.opened);

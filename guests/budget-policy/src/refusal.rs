@@ -7,6 +7,7 @@ pub enum Refusal {
     OverBudget { limit: u32, ceiling: u32 },
     TooDeep { max_depth: u32 },
     RetriesSpent { max_retries: u32 },
+    AlreadyRetried,
     FollowUps { limit: u32 },
     Workflow,
     FullHistory { advice: Option<String> },
@@ -46,7 +47,7 @@ impl Refusal {
             Self::NoOptIn => "no-opt-in",
             Self::OverBudget { .. } => "over-budget",
             Self::TooDeep { .. } => "too-deep",
-            Self::RetriesSpent { .. } => "retries-spent",
+            Self::RetriesSpent { .. } | Self::AlreadyRetried => "retries-spent",
             Self::FollowUps { .. } => "follow-ups-spent",
             Self::Workflow => "workflow",
             Self::FullHistory { .. } => "full-history",
@@ -67,6 +68,7 @@ impl Refusal {
             Self::RetriesSpent { .. } => {
                 "A subagent failed and so did its retry, which ends delegation for this turn.".into()
             }
+            Self::AlreadyRetried => "That subagent failed, and its task has been retried already.".into(),
             Self::FollowUps { limit } => format!("A turn may restart finished subagents at most {limit} times."),
             Self::Workflow => "The user has not asked for a workflow, which can start any number of subagents.".into(),
             Self::FullHistory { .. } => "The subagent would inherit this conversation.".into(),
@@ -119,7 +121,7 @@ impl Refusal {
                 format!("This turn allows {limit}; for more, raise budget.max_requested_children.")
             }
             Self::TooDeep { .. } => "To allow deeper nesting, raise budget.max_depth.".into(),
-            Self::RetriesSpent { .. } => {
+            Self::RetriesSpent { .. } | Self::AlreadyRetried => {
                 "A task has used up its retries; a new prompt with +agents starts afresh.".into()
             }
             Self::FollowUps { .. } => "To allow more restarts of finished ones, raise budget.max_follow_ups.".into(),

@@ -46,9 +46,18 @@ pub fn judge_spawn(call: &Call, ledger: &Ledger, spawn: &Spawn) -> Vec<Refusal> 
 }
 
 pub fn judge_message(call: &Call, ledger: &Ledger, message: &Message) -> Option<Refusal> {
-    let mut restarts = charged_restarts(&call.settings, message).peekable();
-    restarts.peek()?;
-    let follow_ups = restarts.filter(|recipient| retried_by_message(ledger, recipient).is_none()).count();
+    let restarts: Vec<_> = charged_restarts(&call.settings, message).collect();
+    restarts.first()?;
+    let follow_ups: Vec<_> =
+        restarts.into_iter().filter(|recipient| retried_by_message(ledger, recipient).is_none()).collect();
+    if follow_ups
+        .iter()
+        .filter_map(|recipient| recipient.child.as_ref()?.call.as_deref())
+        .any(|key| ledger.is_superseded(key))
+    {
+        return Some(Refusal::AlreadyRetried);
+    }
+    let follow_ups = follow_ups.len();
     let limit = call.settings.max_follow_ups;
     spawning_closed(call, ledger).or_else(|| {
         (follow_ups > 0 && ledger.follow_ups.len() + follow_ups > limit as usize)

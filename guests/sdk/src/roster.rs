@@ -63,6 +63,10 @@ impl<M> Member<M> {
         self.ending.is_none()
     }
 
+    pub fn has_failed(&self) -> bool {
+        matches!(self.ending, Some(Ending::Failed(_)))
+    }
+
     pub fn is_at(&self, address: &str) -> bool {
         self.child.id == address || self.alias.as_deref() == Some(address)
     }

@@ -45,7 +45,7 @@ impl Source {
         if !Parser::is_component(rest) {
             return Err(Error::load("it is not a WebAssembly component"));
         }
-        let mut found = None;
+        let mut found = Vec::new();
         let mut parsers = vec![Parser::new(0)];
         while let Some(parser) = parsers.last_mut() {
             let Chunk::Parsed { consumed, payload } = parser.parse(rest, true).map_err(Error::load)? else {
@@ -53,12 +53,8 @@ impl Source {
             };
             rest = &rest[consumed..];
             match payload {
-                Payload::CustomSection(section) if section.name() == name => {
-                    if found.replace(section.data()).is_some() {
-                        return Err(Error::load(format!("it has two `{name}` sections")));
-                    }
-                }
-                // Skipping the code keeps most pages of an embedded component untouched.
+                Payload::CustomSection(section) if section.name() == name => found.push(section.data()),
+                // The code is most of the bytes, and holds no sections.
                 Payload::CodeSectionStart { size, .. } => {
                     parser.skip_section();
                     rest = rest.get(size as usize..).ok_or_else(|| Error::load("it is cut short"))?;
@@ -70,6 +66,10 @@ impl Source {
                 _ => {}
             }
         }
-        found.ok_or_else(|| Error::load(format!("it has no `{name}` section")))
+        match found[..] {
+            [only] => Ok(only),
+            [] => Err(Error::load(format!("it has no `{name}` section"))),
+            _ => Err(Error::load(format!("it has two `{name}` sections"))),
+        }
     }
 }

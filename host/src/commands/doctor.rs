@@ -131,24 +131,24 @@ fn examine(
     config: &Config,
     fired: &BTreeMap<String, Timestamp>,
 ) -> Result<Vec<Check>> {
-    let install = format!("subwarden install --client {client}");
     let mut adapter = Adapter::start(host, client, Host::unhurried())?;
     adapter.enter(project, config);
     // A project's choice to fail closed does not shape the user's entries.
     let command = setup::hook_command(&adapter, &setup::binary_path(None)?, &host.config(None));
-    let Diagnosis { mut checks, binaries, spawn, denial_mark } = match adapter.diagnose(command, config.limits()) {
-        Ok(diagnosis) => diagnosis,
-        Err(fault) => {
-            let message = format!("{} {fault}", adapter.component.name());
-            return Ok(vec![problem(
-                CheckStatus::Failure,
-                "adapter",
-                message,
-                "correct or remove its entry in plugins.lock",
-            )]);
-        }
-    };
-    checks.extend(binaries.iter().map(|binary| check_binary(binary, &install)));
+    let Diagnosis { mut checks, binaries, reinstall, spawn, denial_mark } =
+        match adapter.diagnose(command, config.limits()) {
+            Ok(diagnosis) => diagnosis,
+            Err(fault) => {
+                let message = format!("{} {fault}", adapter.component.name());
+                return Ok(vec![problem(
+                    CheckStatus::Failure,
+                    "adapter",
+                    message,
+                    "correct or remove its entry in plugins.lock",
+                )]);
+            }
+        };
+    checks.extend(binaries.iter().map(|binary| check_binary(binary, &reinstall)));
     checks.push(self_test(host, client, spawn, &denial_mark)?);
     if !binaries.is_empty() {
         checks.push(check_fired(fired));

@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 
 use super::{Status, print_json, warn};
@@ -88,6 +88,15 @@ pub fn run(options: &Options) -> Result<Status> {
         None => Some(std::path::absolute(format!("{}-hooks.generated.json", adapter.client))?),
     };
     if let Some(path) = &output {
+        let real = |path: &Path| setup::resolve(path).ok();
+        let own_files = adapter.role.edits.user.iter().map(|file| adapter.home.join(file));
+        let (client, is_live) =
+            (adapter.client, own_files.map(|file| real(&file)).any(|file| file.is_some() && file == real(path)));
+        ensure!(
+            !is_live,
+            "{} is {client}'s own file; to merge the hooks into it, run: subwarden install --client {client}",
+            path.display()
+        );
         write(path, &generated.text, options.force_output)?;
     }
 

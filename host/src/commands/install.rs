@@ -105,7 +105,10 @@ pub fn run(options: &Options) -> Result<Status> {
             default_effort: options.subagent_effort.clone(),
             memo: None,
         };
-        let plan = Plan::install(&host, adapter, project.as_deref(), request)?;
+        let mut plan = Plan::install(&host, adapter, project.as_deref(), request)?;
+        adapter.enter(project.as_deref(), &config);
+        let obstacles = adapter.check_config()?.into_iter().filter_map(|check| Some((check.message, check.remedy?)));
+        plan.notes.extend(obstacles.map(|(message, remedy)| format!("Warning: {message} To mend it: {remedy}")));
         harmless.extend(plan.harmless_roles.iter().map(|role| (adapter.client.to_owned(), role.clone())));
         Ok(plan)
     });
@@ -157,12 +160,12 @@ impl Target {
     }
 
     /// Plans, and shows or applies, for each client. One that fails does not stop the others.
-    fn each(&self, host: &Host, clients: &[&str], mut plan: impl FnMut(&Adapter) -> Result<Plan>) -> Result<()> {
+    fn each(&self, host: &Host, clients: &[&str], mut plan: impl FnMut(&mut Adapter) -> Result<Plan>) -> Result<()> {
         let mut out = anstream::stdout().lock();
         let mut failed = Vec::new();
         for &client in clients {
             writeln!(out, "{HEADING}{client}{HEADING:#}")?;
-            let planned = Adapter::start(host, client, Host::unhurried()).and_then(|adapter| plan(&adapter));
+            let planned = Adapter::start(host, client, Host::unhurried()).and_then(|mut adapter| plan(&mut adapter));
             if let Err(error) = planned.and_then(|plan| self.carry_out(&mut out, host, plan)) {
                 warn(&format!("{error:#}"));
                 failed.push(client);
@@ -210,7 +213,7 @@ fn offer_exemptions(out: &mut impl Write, host: &Host, harmless: &[(String, Stri
     let Some((client, _)) = offered.first() else { return Ok(()) };
     let roles: Vec<&str> = offered.iter().map(|(_, role)| role.as_str()).collect();
     let offer = inert_line(&format!(
-        "{client} uses its {} roles in ordinary work, and they need an opt-in too.",
+        "{client} uses its {} roles in ordinary work, and they need an opt-in too. An exemption goes by name, on every client.",
         roles.join(" and ")
     ));
 
@@ -228,8 +231,9 @@ fn offer_exemptions(out: &mut impl Write, host: &Host, harmless: &[(String, Stri
     }
     let mut change = Change::read(host.places.config.join(USER_FILE), None)?;
     let mut document: toml_edit::DocumentMut = change.before.as_deref().unwrap_or_default().parse()?;
-    let all: toml_edit::Array = exempt.iter().map(String::as_str).chain(roles).collect();
-    document.entry(section).or_insert_with(toml_edit::table)[key] = toml_edit::value(all);
+    let list = document.entry(section).or_insert_with(toml_edit::table)[key]
+        .or_insert(toml_edit::value(toml_edit::Array::new()));
+    list.as_array_mut().context("the exempt roles are not a list")?.extend(roles);
     change.after = Some(document.to_string());
     match options.target.dry_run {
         true => print_diff(out, &change)?,

@@ -1,5 +1,6 @@
 //! `subwarden log`
 
+use std::cell::Cell;
 use std::collections::{HashMap, VecDeque};
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
@@ -13,6 +14,7 @@ use serde_json::Value;
 
 use super::{BAD, DOUBTFUL, GOOD, QUIET, Status, warn};
 use crate::Places;
+use crate::components::Registry;
 use crate::storage::Storage;
 use crate::storage::journal::{self, Entry, Verdict};
 use crate::text::inert_line;
@@ -53,9 +55,9 @@ pub fn run(options: &Options) -> Result<Status> {
     let mut reader = Reader { storage: Storage(&places.state), offsets: HashMap::new() };
     let mut out = io::BufWriter::new(anstream::stdout().lock());
     let zone = TimeZone::system();
-    let mut shown = 0;
-    let mut show = |out: &mut dyn Write, entry: Entry| {
-        shown += 1;
+    let shown = Cell::new(false);
+    let show = |out: &mut dyn Write, entry: Entry| {
+        shown.set(true);
         if options.json { writeln!(out, "{}", serde_json::to_string(&entry)?) } else { print(out, &entry, &zone) }
     };
 
@@ -70,15 +72,21 @@ pub fn run(options: &Options) -> Result<Status> {
     })?;
     tail.into_iter().try_for_each(|entry| show(&mut out, entry))?;
     out.flush()?;
-    while options.follow {
+    if !options.follow {
+        if let Some(client) = options.client.as_ref().filter(|_| !shown.get()) {
+            // Only now, since the journal may hold entries of an adapter that has been removed.
+            Registry::load(&places.config)?.adapter(client)?;
+        }
+        if !shown.get() && !options.json {
+            warn(&format!("no matching entries in {}", places.state.display()));
+        }
+        return Ok(Status::Fine);
+    }
+    loop {
         std::thread::sleep(FOLLOW_INTERVAL);
         reader.read_new(options, |entry| show(&mut out, entry))?;
         out.flush()?;
     }
-    if shown == 0 && !options.json {
-        warn(&format!("no matching entries in {}", places.state.display()));
-    }
-    Ok(Status::Fine)
 }
 
 /// Reads each whole line of the journal once.

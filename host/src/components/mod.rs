@@ -34,6 +34,8 @@ pub enum Fault {
         Failure::Other(why) => format!("failed: {why}"),
     })]
     Own(Failure),
+    #[error("keeps passing its deadline, and is left out for the rest of this turn")]
+    KeepsHanging,
     #[error("broke its contract: {0}")]
     Contract(String),
 }

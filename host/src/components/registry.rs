@@ -10,7 +10,8 @@ use subwarden_sandbox::Source;
 use super::{AdapterRole, Component, EffectKind, Manifest};
 use crate::config::Schema;
 
-const BUILT_INS: &[(&[u8], &str)] = &include!(concat!(env!("OUT_DIR"), "/built_ins.rs"));
+/// The bytes of each, their digest, and the manifest inside them as JSON.
+const BUILT_INS: &[(&[u8], &str, &str)] = &include!(concat!(env!("OUT_DIR"), "/built_ins.rs"));
 
 const LOCK_FILE: &str = "plugins.lock";
 const LOCK_VERSION: u32 = 1;
@@ -44,8 +45,8 @@ impl Registry {
     /// Only if a built-in component is broken.
     pub fn load(config_folder: &Path) -> Result<Self> {
         let mut registry = Self { components: Vec::new(), problems: Vec::new() };
-        for (bytes, digest) in BUILT_INS {
-            registry.add(Source::embedded(bytes, digest))?;
+        for (bytes, digest, manifest) in BUILT_INS {
+            registry.add(serde_json::from_str(manifest)?, Source::embedded(bytes, digest))?;
         }
         let lock_file = config_folder.join(LOCK_FILE);
         let pins = read_pins(&lock_file).unwrap_or_else(|error| {
@@ -54,7 +55,9 @@ impl Registry {
         });
         for pin in pins {
             let path = config_folder.join(&pin.path);
-            if let Err(error) = read_pinned(&path, &pin.sha256).and_then(|source| registry.add(source)) {
+            if let Err(error) =
+                read_pinned(&path, &pin.sha256).and_then(|source| registry.add(Manifest::of(&source)?, source))
+            {
                 registry.problems.push(format!("{} is not loaded: {error:#}", path.display()));
             }
         }
@@ -62,8 +65,7 @@ impl Registry {
     }
 
     /// A component takes the place of an earlier one of the same name.
-    fn add(&mut self, source: Source) -> Result<()> {
-        let manifest = Manifest::of(&source)?;
+    fn add(&mut self, manifest: Manifest, source: Source) -> Result<()> {
         for Component { manifest: other, .. } in self.components.iter().filter(|other| other.name() != manifest.name) {
             let name = &other.name;
             ensure!(

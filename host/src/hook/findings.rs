@@ -16,6 +16,9 @@ const MAX_EFFECTS: usize = 64;
 /// Bytes of a denial, a warning, or a text in a fact. A longer one is cut.
 const MAX_MESSAGE_BYTES: usize = 4 << 10;
 
+/// Bytes of a report that replaces a child's own.
+const MAX_REPORT_BYTES: usize = 32 << 10;
+
 /// Bytes of a fact's JSON.
 const MAX_FACT_BYTES: usize = 64 << 10;
 
@@ -138,7 +141,9 @@ impl Findings {
                 if event.has_pending_report() && outcome.replacement.is_none() =>
             {
                 self.notes.push(note(Verdict::Change, &rule));
-                outcome.replacement = Some(Notice { rule, text: inert(&text) });
+                let mut text = signed(&inert(&text));
+                clip(&mut text, MAX_REPORT_BYTES);
+                outcome.replacement = Some(Notice { rule, text });
             }
             Effect::Journal(fact) => {
                 let fields = fields_of(&fact).unwrap_or_default();

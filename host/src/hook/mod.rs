@@ -23,7 +23,7 @@ use crate::components::{Adapter, Fault, Roots};
 use crate::config::Config;
 use crate::storage::journal::{self, Entry, Note, Verdict};
 use crate::storage::{Storage, StoredSession};
-use crate::wit::{Denial, EventKind, Location, NamedKind, Notice, Profile, Request};
+use crate::wit::{Denial, Event, EventKind, Gate, Location, NamedKind, Notice, Profile, Request};
 use findings::{HOST, sign};
 
 /// How long the components get, all told. Clients are set to wait 30 seconds.
@@ -97,7 +97,7 @@ impl<'h> Call<'h> {
             let cwd = location.cwd.as_deref().map(Path::new).filter(|cwd| cwd.is_absolute());
             stored.record.project = cwd.map(|cwd| host.places.project_of(cwd));
         }
-        let project = stored.record.project.clone();
+        let (project, turn) = (stored.record.project.clone(), stored.record.turn);
         let config = host.config(project.as_deref());
         let may_refuse = location.kind == Some(EventKind::Spawn) && config.fails_closed();
         self.adapter.enter(project.as_deref(), &config);
@@ -122,6 +122,9 @@ impl<'h> Call<'h> {
             Err(fault) => {
                 self.findings.troubles.push(Trouble::of_component(self.adapter.component, &fault));
                 self.refuse_if(may_refuse);
+                if location.kind == Some(EventKind::Prompt) {
+                    stored.record.gate = Gate::closed("prompt-not-read");
+                }
                 // A crashed instance cannot be called again.
                 if let Ok(fresh) = Adapter::start(host, client, self.deadline + REPLY_TIME) {
                     self.adapter = fresh;
@@ -134,6 +137,9 @@ impl<'h> Call<'h> {
         self.tell_troubles(&config, &mut stored);
         let mut stdout = self.encode(request, &mut stored);
         if let Err(why) = stored.save() {
+            if stored.record.turn != turn {
+                stored.retire();
+            }
             self.tell(Trouble::of_host(
                 "state-not-saved",
                 format!("{why}. Until that is mended, opt-ins and counts are not remembered."),
@@ -155,7 +161,7 @@ impl<'h> Call<'h> {
         answer
     }
 
-    fn decode(&mut self, request: &Arc<Request>, stored: &mut StoredSession) -> Result<Vec<crate::wit::Event>, Fault> {
+    fn decode(&mut self, request: &Arc<Request>, stored: &mut StoredSession) -> Result<Vec<Event>, Fault> {
         let (component, record) = (self.adapter.component, &mut stored.record);
         let decoded = match self.adapter.decode(request, record.state_of(component.name())) {
             Err(fault) if fault.is_bad_state() => {

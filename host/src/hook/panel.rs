@@ -14,6 +14,10 @@ use crate::storage::journal::{Note, Verdict};
 use crate::storage::{SessionRecord, StoredGate};
 use crate::wit::{Effect, Event, EventKind, Gate, Outcome, Profile, Session, Settlement};
 
+/// Deadlines that a policy may pass in a turn. Each holds the session's lock, and a queue of calls
+/// that all waited for it would run out of patience and go uncounted.
+const MAX_LATE: usize = 2;
+
 /// The circumstances in which events are judged.
 pub struct Sitting<'a> {
     pub config: &'a Config,
@@ -63,8 +67,9 @@ impl<'h> Panel<'h> {
             .filter(|member| member.component.manifest.sees(kind))
             .partition(|member| member.component.manifest.may(EffectKind::SetGate));
 
-        if let Some(prompt) = hearing.event.human_prompt() {
-            hearing.record.turn += u32::from(prompt.starts_turn);
+        if hearing.event.human_prompt().is_some_and(|prompt| prompt.starts_turn) {
+            hearing.record.turn += 1;
+            hearing.record.late.clear();
         }
         // The gate's keeper goes first, so that the others see the gate as it leaves it.
         hearing.decide(&mut keepers);
@@ -96,6 +101,11 @@ struct Hearing<'a> {
 impl Hearing<'_> {
     /// All the members work at once. Their answers are taken in order.
     fn decide(&mut self, members: &mut [&mut Member]) {
+        for member in members.iter_mut().filter(|member| !member.failed) {
+            if self.record.late.iter().filter(|name| *name == member.component.name()).count() >= MAX_LATE {
+                self.take(member, Err(Fault::KeepsHanging));
+            }
+        }
         let pending: Vec<_> = members.iter_mut().map(|member| self.ask(member, Policy::decide)).collect();
         for (member, pending) in members.iter_mut().zip(pending) {
             let Some(pending) = pending else { continue };
@@ -158,6 +168,9 @@ impl Hearing<'_> {
         let name = member.component.name();
         let effects = effects.unwrap_or_else(|fault| {
             member.failed = true;
+            if matches!(fault, Fault::Sandbox(subwarden_sandbox::Error::Deadline(_))) {
+                self.record.late.push(name.to_owned());
+            }
             self.findings.troubles.push(Trouble::of_component(member.component, &fault));
             Vec::new()
         });

@@ -82,7 +82,11 @@ impl Change {
     pub fn apply(&self) -> Result<()> {
         self.verify()?;
         let attempt = || -> io::Result<()> {
-            let Some(content) = &self.after else { return fs::remove_file(&self.target) };
+            let Some(content) = &self.after else {
+                // A link would be left leading nowhere.
+                fs::remove_file(&self.target)?;
+                return if self.path.is_symlink() { fs::remove_file(&self.path) } else { Ok(()) };
+            };
             let folder = self.target.parent().ok_or(io::ErrorKind::IsADirectory)?;
             fs::create_dir_all(folder)?;
             let mut builder = tempfile::Builder::new();
@@ -105,10 +109,12 @@ impl Change {
 }
 
 /// Follows the links in the part of the path that exists.
-fn resolve(path: &Path) -> Result<PathBuf> {
+pub fn resolve(path: &Path) -> Result<PathBuf> {
     let existing =
         path.ancestors().find(|part| part.symlink_metadata().is_ok()).context("it has no existing folder")?;
-    let Ok(mut real) = fs::canonicalize(existing) else { bail!("{} is a link that leads nowhere", existing.display()) };
+    let Ok(mut real) = fs::canonicalize(existing) else {
+        bail!("a link leads to {}, which does not exist", fs::read_link(existing)?.display())
+    };
     real.extend(path.strip_prefix(existing)?);
     Ok(real)
 }

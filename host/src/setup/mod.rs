@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
 
-pub use change::Change;
+pub use change::{Change, resolve};
 pub use programs::{binary_path, on_path};
 
 use crate::Host;
@@ -84,8 +84,10 @@ impl Plan {
         // An untouched file gets its very bytes back. The adapter still looks, as those may hold
         // entries of ours that were copied in by hand.
         for change in &mut changes {
+            // A file that we made, and that the user has since linked into place, is theirs to keep.
             if let Some(original) =
                 receipt.files.remove(&change.path).filter(|original| original.written == change.before)
+                && (original.before.is_some() || !change.path.is_symlink())
             {
                 change.after = original.before;
             }

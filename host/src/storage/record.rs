@@ -30,6 +30,9 @@ pub struct SessionRecord {
     #[serde(with = "StoredGate")]
     pub gate: Gate,
     told: Vec<String>,
+    /// A component's name for each time that it passed its deadline in this turn.
+    #[serde(default)]
+    pub late: Vec<String>,
     components: BTreeMap<String, Box<RawValue>>,
 }
 
@@ -54,6 +57,7 @@ impl SessionRecord {
             turn: 0,
             gate: Gate::closed("no-prompt"),
             told: Vec::new(),
+            late: Vec::new(),
             components: BTreeMap::new(),
         }
     }

@@ -105,6 +105,14 @@ impl StoredSession {
         Ok(())
     }
 
+    /// Puts the stored file aside, so that an earlier turn's gate does not stay in force. This
+    /// takes no space, and so works on a full disk.
+    pub fn retire(&self) {
+        let path = self.folder.join(STATE_FILE);
+        // The failure to save has been reported, and there is nothing more to try.
+        let _ = self.lock.as_ref().map(|_| fs::rename(&path, path.with_extension("stale")));
+    }
+
     /// Where the components' artifacts are, each in a folder of its name.
     pub fn artifacts(&self) -> PathBuf {
         self.folder.join("artifacts")

@@ -42,6 +42,10 @@ impl JsonFile {
             .to_serde_value()
             .filter(Value::is_object)
             .ok_or_else(|| format!("{path}:1: expected a JSON object"))?;
+        if let Some(key) = root.object_value().and_then(|object| repeated_key(&object, 2)) {
+            let line = text.rfind(&format!("\"{key}\"")).map_or(1, |at| text[..=at].lines().count());
+            return Err(format!("{path}:{line}: \"{key}\" appears twice, and only the last counts; merge them"));
+        }
         Ok(Self { path: path.clone(), root, original: file.content.clone(), read_as })
     }
 
@@ -88,6 +92,16 @@ impl Document for JsonFile {
         let marked = self.original.as_ref().is_some_and(|text| text.starts_with(BYTE_ORDER_MARK));
         Some(format!("{}{}", if marked { BYTE_ORDER_MARK } else { "" }, self.root))
     }
+}
+
+/// An edit would go to the first of two equal keys, while clients read the last. Only the levels
+/// that we edit are searched.
+fn repeated_key(object: &CstObject, levels: u32) -> Option<String> {
+    let mut seen = std::collections::BTreeSet::new();
+    object.properties().into_iter().find_map(|property| {
+        let inside = || repeated_key(&property.object_value().filter(|_| levels > 1)?, levels - 1);
+        seen.replace(property.decoded_name()?).or_else(inside)
+    })
 }
 
 pub(super) fn input(value: &Value) -> CstInputValue {

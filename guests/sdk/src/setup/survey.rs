@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::entries::command_of;
-use super::{Hooks, JsonFile, Layout};
+use super::{Hooks, JsonFile, Layout, PROJECT};
 use crate::shell::binary_in;
 use crate::{Check, Diagnosis, Failure, Folder, HookCommand, Request, SettingsFile};
 
@@ -21,13 +21,15 @@ pub struct Entry {
 pub struct Survey {
     client: &'static str,
     layout: Layout,
+    pub project: Option<String>,
     pub entries: Vec<Entry>,
     pub checks: Vec<Check>,
 }
 
 impl Survey {
-    pub fn new(client: &'static str, layout: Layout) -> Self {
-        Self { client, layout, entries: Vec::new(), checks: Vec::new() }
+    pub fn new(client: &'static str, layout: Layout, folders: &[Folder]) -> Self {
+        let project = folders.iter().find(|folder| folder.mount == PROJECT).map(|folder| folder.host_path.clone());
+        Self { client, layout, project, entries: Vec::new(), checks: Vec::new() }
     }
 
     /// Takes in one file, and gives back its path and content. One that did not parse is a failed check.
@@ -37,6 +39,14 @@ impl Survey {
             self.checks.push(Check::failure("settings_readable", why, remedy));
             Default::default()
         });
+        if settings.get("hooks").is_some_and(|hooks| !hooks.is_object()) {
+            let remedy = format!("remove that key, then run: {}", self.install());
+            self.checks.push(Check::failure(
+                "settings_readable",
+                format!("\"hooks\" in {file} is not an object."),
+                remedy,
+            ));
+        }
         // Entries that people wrote by hand, without the marker, fire just the same.
         let calls_us = |command: &str| {
             command.contains("subwarden") && command.contains(&format!(" hook --client {}", self.client))
@@ -83,9 +93,22 @@ impl Survey {
         });
     }
 
+    pub fn is_in_project(&self, entry: &Entry) -> bool {
+        self.project.as_ref().is_some_and(|project| entry.file.starts_with(&format!("{project}/.")))
+    }
+
+    /// There are entries, and all are the project's.
+    pub fn is_project_only(&self) -> bool {
+        !self.entries.is_empty() && self.entries.iter().all(|entry| self.is_in_project(entry))
+    }
+
     /// The command that mends most things.
     pub fn install(&self) -> String {
-        format!("subwarden install --client {}", self.client)
+        format!(
+            "subwarden install --client {}{}",
+            self.client,
+            if self.is_project_only() { " --scope project" } else { "" }
+        )
     }
 
     /// `spawn` is for the self-test, on a client that denies with `permissionDecision`.
@@ -94,7 +117,13 @@ impl Survey {
             self.entries.iter().filter_map(|entry| binary_in(command_of(&entry.handler))).collect();
         binaries.sort();
         binaries.dedup();
-        Diagnosis { checks: self.checks, binaries, spawn, denial_mark: r#""permissionDecision":"deny""#.into() }
+        Diagnosis {
+            reinstall: self.install(),
+            checks: self.checks,
+            binaries,
+            spawn,
+            denial_mark: r#""permissionDecision":"deny""#.into(),
+        }
     }
 
     /// Checks that each event has one entry, and that it is what `hooks` would write for its binary.
@@ -127,11 +156,12 @@ impl Survey {
             twice.extend((found.len() > 1).then(|| event.clone()));
             altered.extend((!found.into_iter().all(is_intact)).then_some(event));
         }
-        let (place, in_several) = (files.join(" and "), files.len() > 1);
-        let one_less = if in_several {
+        let place = files.join(" and ");
+        let in_both_scopes = !self.is_project_only() && self.entries.iter().any(|entry| self.is_in_project(entry));
+        let one_less = if in_both_scopes {
             format!("subwarden uninstall --client {} --scope project", self.client)
         } else {
-            install.clone()
+            format!("{install}, and remove any copy that you made by hand")
         };
         let verdict = |id, events: Vec<String>, fine: &str, problem: &str, remedy: &str| match events.join(", ") {
             none if none.is_empty() => Check::ok(id, fine),

@@ -76,6 +76,12 @@ impl Adapter for Parrot {
 
     fn diagnose(_: &HookCommand, _: &Limits, _: &[Folder]) -> Result<Diagnosis, Failure> {
         let spawn = Request { payload: b"self-test hatches one".into(), event_name: None };
-        Ok(Diagnosis { checks: vec![], binaries: vec![], spawn, denial_mark: "SQUAWK".into() })
+        Ok(Diagnosis {
+            checks: vec![],
+            binaries: vec![],
+            reinstall: String::new(),
+            spawn,
+            denial_mark: "SQUAWK".into(),
+        })
     }
 }
