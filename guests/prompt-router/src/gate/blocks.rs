@@ -66,17 +66,43 @@ pub fn is_machine_text(line: &str) -> bool {
         [b'$', b' ', ..] | [b'/', b'/' | b'*', ..] | [b'|', .., b'|'] => true,
         [b'{', b'"' | b' ', .., b'}' | b','] | [b'[', b'{' | b'"', .., b']' | b','] => true,
         [.., b'{'] | [.., b')' | b']' | b'}', b';'] => true,
-        [b'[', rest @ ..] => is_timestamp(rest) || has_label(rest, b"]:"),
+        [b'[', ..] => is_log_start(line),
         [b'n' | b'N', ..] if starts_with_folded(bytes, "npm ") && has_label(&bytes[4..], b"!") => true,
         [0xE2, ..] => line.starts_with(['⎿', '⏺', '●', '│', '└', '├', '❯', '›']),
-        _ => {
-            is_timestamp(bytes)
-                || has_label(bytes, b":[")
-                || is_record(bytes)
-                || is_statement(line)
-                || is_exception(bytes)
-        }
+        _ => is_timestamp(bytes) || has_label(bytes, b":[") || is_source(line) || is_exception(bytes),
     }
+}
+
+/// Whether a line opens with the bracket of a log record or of a turn in a transcript.
+pub fn is_log_start(line: &str) -> bool {
+    line.strip_prefix('[').is_some_and(|rest| {
+        is_timestamp(rest.as_bytes())
+            || has_label(rest.as_bytes(), b"]:")
+            || starts_with_folded(rest.as_bytes(), "scheduled prompt")
+    })
+}
+
+/// Whether a line starts like a statement or a search hit.
+pub fn is_source(line: &str) -> bool {
+    is_record(line.as_bytes()) || is_statement(line)
+}
+
+/// Whether `word` says how severe a log record is.
+pub fn is_level(word: &str) -> bool {
+    ["debug", "err", "error", "fail", "fatal", "info", "notice", "panic", "trace", "warn", "warning"]
+        .iter()
+        .any(|level| word.eq_ignore_ascii_case(level))
+}
+
+/// The length of an opening "Warning:" or "TypeError:", which people type as well as paste.
+pub fn headline(line: &str) -> Option<usize> {
+    let (label, _) = line.split_once(':')?;
+    (is_level(label) || is_exception(line.as_bytes())).then_some(label.len() + 1)
+}
+
+/// Whether a line could be part of a diff that was pasted without its header.
+pub fn is_change(line: &str) -> bool {
+    continues_diff(line) && !line.trim().is_empty() && bullet(line.trim_start()).is_none()
 }
 
 /// The headline of a stack trace: `RuntimeError: …`, `java.io.IOException: …`.

@@ -28,6 +28,11 @@ pub fn parse(text: &str, at: usize) -> Option<(Marker, usize)> {
     if text[..at].ends_with(|c| is_letter(c) || matches!(c, '+' | '!' | '/' | '\\' | '=' | '&' | '#' | '$' | '@')) {
         return None;
     }
+    if marker == Marker::Agents(None)
+        && let Some((marker, rest)) = spaced_value(rest)
+    {
+        return Some((marker, text.len() - rest.len()));
+    }
     let (marker, rest) = match rest.strip_prefix(['=', '＝']) {
         Some(value) if marker == Marker::Agents(None) => {
             let length = value_length(value);
@@ -37,6 +42,20 @@ pub fn parse(text: &str, at: usize) -> Option<(Marker, usize)> {
         _ => (marker, rest),
     };
     Some((marker, text.len() - rest.len()))
+}
+
+/// Reads " = 4". Code is spaced the same way, so the value must be valid and end the expression.
+fn spaced_value(rest: &str) -> Option<(Marker, &str)> {
+    let value = [" = ", " =", "= "].into_iter().find_map(|equals| rest.strip_prefix(equals))?;
+    let (value, rest) = value.split_at(value_length(value));
+    let goes_on =
+        [";", "(", "[", "_", "*", "/", " * ", " + ", " / ", " #", " //"].iter().any(|code| rest.starts_with(code));
+    Some((with_value(value), rest)).filter(|&(marker, _)| marker != Marker::BadValue && !goes_on)
+}
+
+/// Whether `line` opens with "+agents = 4", which is also how a diff adds a setting.
+pub fn opens_as_setting(line: &str) -> bool {
+    starts_with_folded(line.as_bytes(), "+agents") && spaced_value(&line["+agents".len()..]).is_some()
 }
 
 /// Whether the marker's letters run on into a longer word, a file name or an expression.
@@ -135,7 +154,16 @@ fn as_object(sentence: &Sentence, at: usize, last: usize) -> Option<Miss> {
         }
         Comma if sentence.text(governor) == "(" && sentence.before(governor) == If => Some(miss),
         // "I can't see why +agents" is complete without the marker.
-        Wh if is_last && !sentence.asks(at) && sentence.has(clause, |word| word == Not) => None,
+        Wh if is_last && !sentence.asks(at) && sentence.has(clause.clone(), |word| word == Not) => None,
+        // So is "find out why +agents", unlike "so why +agents" and "I wonder why +agents".
+        Wh if is_last
+            && !sentence.asks(at)
+            && sentence.spells(governor, &["why", "how", "where"])
+            && sentence.has(clause.start..governor, |word| word != Filler)
+            && !sentence.has(clause.start..governor, |word| matches!(word, I | We | Past | Third)) =>
+        {
+            None
+        }
         If | When => Some(Miss::Hypothesis),
         The | A | Is | Past | Do | Can | Should | Would | Say | Build | About | Of | For | To | Wh | Symbol | That
         | Cause => Some(miss),

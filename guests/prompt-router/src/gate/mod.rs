@@ -7,6 +7,7 @@
 mod anchors;
 mod blocks;
 mod clauses;
+mod edges;
 mod lexicon;
 mod markers;
 mod mood;

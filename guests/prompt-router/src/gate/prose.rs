@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use super::quotes::quotation;
 use super::tokens::Token;
-use super::{blocks, markers};
+use super::{blocks, edges, markers};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Zone {
     Own,
-    /// A blank line or a bullet: it ends the sentence.
+    /// A blank line, a bullet or a leading tag: it ends the sentence.
     Gap,
     Quoted,
     CodeSpan,
@@ -48,6 +48,8 @@ pub struct Pieces<'a> {
     /// A piece found while looking for the end of the prose before it.
     pending: Option<(usize, Zone)>,
     last_paragraph: Option<usize>,
+    /// Whether an earlier line was pasted, so that a log line here may be more of the same.
+    has_paste: bool,
     /// Bytes that searches for a missing closing tag may still cost. It keeps the scan linear.
     tag_budget: usize,
     scratch: Vec<Token>,
@@ -77,6 +79,7 @@ impl<'a> Pieces<'a> {
             block: Block::Start,
             pending: None,
             last_paragraph: None,
+            has_paste: false,
             tag_budget: text.len() + (1 << 20),
             scratch: Vec::new(),
         }
@@ -119,9 +122,17 @@ impl<'a> Pieces<'a> {
     fn line(&mut self, start: usize) -> Option<(usize, Zone)> {
         let raw = &self.text[start..self.line_end];
         let body = raw.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
-        let line = body.trim_end();
+        let indent = raw.len() - body.len();
+        let tags = if self.block == Block::Start { self.tags(body) } else { 0 };
+        let line = body[tags..].trim_end();
+        let line_start = start + indent + tags;
+        if let Some(label) = self.signed_prose(raw, line) {
+            self.block = Block::Paragraph;
+            return (tags + label > 0).then_some((line_start + label, Zone::Gap));
+        }
         let (block, zone) = self.classify(raw, line, start);
         self.block = block;
+        self.has_paste |= zone == Zone::Pasted;
         if zone == Zone::Gap {
             // Further empty lines change nothing.
             let rest = &self.text.as_bytes()[self.line_end..];
@@ -130,8 +141,40 @@ impl<'a> Pieces<'a> {
         if zone != Zone::Own {
             return Some((self.line_end, zone));
         }
-        let indent = raw.len() - body.len();
-        blocks::bullet(line).map(|length| (start + indent + length, Zone::Gap))
+        let lead = blocks::bullet(line).unwrap_or(0);
+        (tags + lead > 0).then_some((line_start + lead, Zone::Gap))
+    }
+
+    fn next_line(&self) -> &'a str {
+        self.text[self.line_end..].lines().next().unwrap_or_default()
+    }
+
+    /// The length of the tags that open the first line. Tags on line after line make a log.
+    fn tags(&self, body: &str) -> usize {
+        let length = edges::tags(body);
+        let is_log = length > 0 && length < body.len() && {
+            let next = self.next_line().trim();
+            next.starts_with('[') && edges::tags(next) < next.len()
+        };
+        if is_log { 0 } else { length }
+    }
+
+    /// Where the prose starts in a last line that only looks pasted, as its closing marker shows.
+    fn signed_prose(&self, raw: &str, line: &str) -> Option<usize> {
+        let stands_alone = matches!(self.block, Block::Start | Block::AfterBlank)
+            && !self.has_paste
+            && !raw.starts_with("    ")
+            && !raw.starts_with('\t');
+        let is_last = || self.text[self.line_end..].trim_start().is_empty();
+        (!line.is_empty() && stands_alone && is_last()).then(|| edges::signed_prose(line))?
+    }
+
+    /// Whether the lines around the one at `start` belong to a diff or a file of settings.
+    fn is_among_code(&self, start: usize) -> bool {
+        let previous = self.text[..start].lines().next_back().unwrap_or_default().trim_start_matches('\u{feff}');
+        let is_section = previous.starts_with('[') && !previous.contains(' ');
+        is_section
+            || [previous, self.next_line()].into_iter().any(|line| blocks::is_change(line) || blocks::is_source(line))
     }
 
     fn classify(&mut self, raw: &str, line: &str, start: usize) -> (Block, Zone) {
@@ -168,11 +211,21 @@ impl<'a> Pieces<'a> {
         let is_indented = raw.starts_with("    ") || raw.starts_with('\t');
         match self.block {
             Block::Announced | Block::Paste if line.starts_with('#') => (Block::Document, Zone::Pasted),
+            Block::Paste if markers::opens_as_setting(line) => (Block::Paste, Zone::Pasted),
             // People go on typing straight after a paste, and a leading marker shows where.
             Block::Paste if markers::parse(line, 0).is_some() => (Block::Paragraph, Zone::Own),
             Block::Paste => (Block::Paste, Zone::Pasted),
             Block::AfterBlank | Block::Indented | Block::Announced if is_indented && blocks::bullet(line).is_none() => {
                 (Block::Indented, Zone::Fenced)
+            }
+            _ if markers::opens_as_setting(line) && self.is_among_code(start) => (Block::Paragraph, Zone::Pasted),
+            // No log opens with a marker, however its line ends.
+            Block::Start
+                if blocks::is_machine_text(line)
+                    && edges::opens_with_marker(line)
+                    && !blocks::is_change(self.next_line()) =>
+            {
+                (Block::Paragraph, Zone::Own)
             }
             _ if blocks::is_machine_text(line) => (Block::Paragraph, Zone::Pasted),
             // Quotation marks and tags show where the paste ends.

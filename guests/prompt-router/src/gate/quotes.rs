@@ -1,5 +1,6 @@
 //! Pairs quotation marks and backticks, telling them from apostrophes and inch marks.
 
+use super::edges;
 use super::prose::Zone;
 use super::tokens::is_letter;
 
@@ -39,7 +40,12 @@ pub fn quotation(text: &str, at: usize) -> Option<(usize, Zone)> {
         // Never closed: the quotation is taken to end with its sentence.
         Err(stop) => {
             let length = text[body..stop].find(['.', '?', '\n', '。', '？']);
-            Some((length.map_or(stop, |length| body + length), zone))
+            let end = length.map_or(stop, |length| body + length);
+            // A forgotten backtick must not swallow the marker that ends the prompt.
+            let is_stray = (open, run) == ('`', 1)
+                && text[end..].chars().all(|c| c.is_whitespace() || matches!(c, '.' | '。'))
+                && edges::before_last_markers(&text[body..end]).is_some();
+            (!is_stray).then_some((end, zone))
         }
     }
 }

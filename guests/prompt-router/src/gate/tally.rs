@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::clauses::{self, Finding, Miss};
+use super::lexicon::is_han;
 use super::markers::{self, Marker};
 use super::phrase::Phrase;
 use super::prose::Zone;
@@ -15,6 +16,9 @@ const MAX_EVIDENCE: usize = 8;
 
 /// Characters in an excerpt: one terminal line.
 const MAX_EXCERPT: usize = 80;
+
+/// Characters that a cut may move to spare a word. A longer run is a path or a hash.
+const MAX_WORD: usize = 32;
 
 /// Bytes after a mention within which "at most two" or "never mind" still refers to it.
 const FOLLOW_UP: usize = 160;
@@ -109,10 +113,7 @@ impl<'a> Tally<'a> {
     pub fn finish(mut self) -> Reading {
         self.notes.sort_by_key(|note| note.span.start);
         for Note { rule: (rule, meaning), span, .. } in self.notes {
-            let words = self.prompt[span].split_whitespace();
-            let spaced = words.flat_map(|word| std::iter::once(' ').chain(word.chars()));
-            let excerpt = spaced.skip(1).filter(|c| !c.is_control()).take(MAX_EXCERPT).collect();
-            let evidence = Evidence { rule, excerpt, meaning };
+            let evidence = Evidence { rule, excerpt: excerpt(self.prompt, span), meaning };
             if !self.reading.evidence.contains(&evidence) {
                 self.reading.evidence.push(evidence);
             }
@@ -276,6 +277,30 @@ impl<'a> Tally<'a> {
             self.notes[spare.unwrap_or(0)] = note;
         }
     }
+}
+
+/// The text of `span` on one line, in whole words.
+fn excerpt(prompt: &str, span: Range<usize>) -> String {
+    let start = span.start - rest_of_word(prompt[span.start..].chars().next(), prompt[..span.start].chars().rev());
+    let end = span.end + rest_of_word(prompt[..span.end].chars().next_back(), prompt[span.end..].chars());
+    let spaced = prompt[start..end].split_whitespace().flat_map(|word| std::iter::once(' ').chain(word.chars()));
+    let mut letters = spaced.skip(1).filter(|c| !c.is_control());
+    let mut line: String = letters.by_ref().take(MAX_EXCERPT).collect();
+    line.truncate(line.len() - rest_of_word(letters.next(), line.chars().rev()));
+    line.truncate(line.trim_end().len());
+    line
+}
+
+/// The bytes of `beyond` that finish the word cut at `edge`. Chinese may be cut anywhere.
+fn rest_of_word(edge: Option<char>, beyond: impl Iterator<Item = char>) -> usize {
+    let in_word =
+        |&c: &char| c.is_alphanumeric() && !is_han(c) || matches!(c, '\'' | '’' | '-' | '_' | '\u{300}'..='\u{36f}');
+    if edge.filter(in_word).is_none() {
+        return 0;
+    }
+    let (count, bytes) =
+        beyond.take(MAX_WORD).take_while(in_word).fold((0, 0), |(count, bytes), c| (count + 1, bytes + c.len_utf8()));
+    if count < MAX_WORD { bytes } else { 0 }
 }
 
 fn explain(miss: Miss) -> Rule {

@@ -151,10 +151,26 @@ fn evidence_says_why() {
     assert_eq!(read("Fix it. Use a\n  subagent.").evidence[0].excerpt, "Use a subagent.");
 }
 
+#[test]
+fn excerpts_hold_whole_words() {
+    let reading = read("Don't use subagents. The README says `+agents`.");
+    assert_eq!(reading.evidence[1].excerpt, "subagents. The README says `+agents`.");
+    let words = "perché the reviewer's well-known documentation ".repeat(3);
+    for shift in 1..30 {
+        for mention in ["`+agents`", "subagents"] {
+            let prompt = format!("{words}{0} {mention} {0} {words}", "x".repeat(shift));
+            for super::Evidence { excerpt, .. } in read(&prompt).evidence {
+                assert!(excerpt.contains(mention), "{excerpt}");
+                assert!(format!(" {prompt}").contains(&format!(" {excerpt} ")), "{excerpt}");
+            }
+        }
+    }
+}
+
 /// Pieces that steer the scanner and the rules, to be shuffled.
 const FRAGMENTS: &str = "+agents|！agents|=|+history|use|usa|用|子代理|代理|subagent|agents|delegate|\
     a|two|3|个|and|or|with|to|not|more than|says|actually|è|的|把|\
-    \"|'|`|```|~~|“|”|«|「|<a>|</a>|<a-b>|<!--|\
+    \"|'|`|```|~~|“|”|«|「|<a>|</a>|<a-b>|<!--|[|]|Error:| = |\
     \n|\n\n|\r\n| | | |,|:|.|?|-|- |> |@@ |#|(|/|\\|_|\u{301}|\u{feff}|２|😀";
 
 fn shuffled_fragments() -> impl Strategy<Value = String> {
