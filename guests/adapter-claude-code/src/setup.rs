@@ -6,9 +6,10 @@ use subwarden_sdk::setup::{
 };
 use subwarden_sdk::{
     Check, Diagnosis, Failure, Folder, HookCommand, HookConfig, InstallPlan, InstallRequest, Limits, Request, Scope,
-    SettingsFile,
+    SettingsFile, Setup,
 };
 
+use crate::ClaudeCode;
 use crate::files::SETTINGS;
 use crate::payload::Hook;
 
@@ -49,29 +50,64 @@ fn hooks(command: &HookCommand) -> Result<Hooks, Failure> {
     Ok(Hooks { layout: Layout::Grouped, handlers: HOOKS.map(|hook| (format!("{hook:?}"), handler.clone())).into() })
 }
 
-pub fn generate(command: &HookCommand, fragment: bool) -> Result<HookConfig, Failure> {
-    let text = hooks(command)?.render(json!({}), fragment);
-    Ok(HookConfig { text, destination: "settings.json".into(), manual_steps: vec![RESTART.into()] })
-}
+impl Setup for ClaudeCode {
+    fn generate(command: &HookCommand, fragment: bool) -> Result<HookConfig, Failure> {
+        let text = hooks(command)?.render(json!({}), fragment);
+        Ok(HookConfig { text, destination: "settings.json".into(), manual_steps: vec![RESTART.into()] })
+    }
 
-pub fn install(request: &InstallRequest, files: &[SettingsFile]) -> Result<InstallPlan, Failure> {
-    let wanted = hooks(&request.command)?;
-    edit(files, |settings, plan| {
-        wanted.merge_into(settings)?;
-        if request.scope == Scope::Project {
-            plan.manual_steps.push("Trust this folder when Claude Code asks.".into());
-        }
-        plan.manual_steps.push(RESTART.into());
-        plan.harmless_roles = vec!["Explore".into(), "Plan".into()];
-        apply_caps(settings, &CAPS, request, plan)
-    })
-}
+    fn install(request: &InstallRequest, files: &[SettingsFile]) -> Result<InstallPlan, Failure> {
+        let wanted = hooks(&request.command)?;
+        edit(files, |settings, plan| {
+            wanted.merge_into(settings)?;
+            if request.scope == Scope::Project {
+                plan.manual_steps.push("Trust this folder when Claude Code asks.".into());
+            }
+            plan.manual_steps.push(RESTART.into());
+            plan.harmless_roles = vec!["Explore".into(), "Plan".into()];
+            apply_caps(settings, &CAPS, request, plan)
+        })
+    }
 
-pub fn uninstall(memo: Option<&str>, files: &[SettingsFile]) -> Result<InstallPlan, Failure> {
-    edit(files, |settings, _| {
-        Layout::Grouped.remove_ours(settings);
-        restore_caps(settings, memo)
-    })
+    fn uninstall(memo: Option<&str>, files: &[SettingsFile]) -> Result<InstallPlan, Failure> {
+        edit(files, |settings, _| {
+            Layout::Grouped.remove_ours(settings);
+            restore_caps(settings, memo)
+        })
+    }
+
+    fn check_config(folders: &[Folder]) -> Vec<Check> {
+        survey(folders).0.checks
+    }
+
+    fn diagnose(command: &HookCommand, limits: &Limits, folders: &[Folder]) -> Result<Diagnosis, Failure> {
+        let (mut survey, layers) = survey(folders);
+        // Claude Code runs the same command once, however many of its settings files have it.
+        let mut seen = Vec::new();
+        survey.entries.retain(|entry| {
+            let identity = (entry.event.clone(), entry.handler["command"].clone());
+            let is_new = !seen.contains(&identity);
+            seen.push(identity);
+            is_new
+        });
+        survey.check_entries(command, hooks)?;
+        let cap = layers.iter().find_map(|(_, settings)| settings["env"].get(CONCURRENCY.key[1]));
+        survey.checks.push(check_concurrency(
+            "claude_code_agents_concurrency",
+            &CONCURRENCY,
+            cap,
+            limits,
+            &survey.install(),
+        ));
+        let spawn = json!({
+            "hook_event_name": "PreToolUse",
+            "session_id": "self-test",
+            "tool_name": "Agent",
+            "tool_use_id": "self-test",
+            "tool_input": { "description": "Self-test", "prompt": "", "subagent_type": "self-test" },
+        });
+        Ok(survey.into_diagnosis(Request { payload: spawn.to_string().into(), event_name: None }))
+    }
 }
 
 fn edit(
@@ -91,37 +127,4 @@ fn survey(folders: &[Folder]) -> (Survey, [(String, Value); 3]) {
     let layers = SETTINGS.map(|path| survey.add_json(path, folders, false));
     survey.check_not_disabled(&layers);
     (survey, layers)
-}
-
-pub fn check_config(folders: &[Folder]) -> Vec<Check> {
-    survey(folders).0.checks
-}
-
-pub fn diagnose(command: &HookCommand, limits: &Limits, folders: &[Folder]) -> Result<Diagnosis, Failure> {
-    let (mut survey, layers) = survey(folders);
-    // Claude Code runs the same command once, however many of its settings files have it.
-    let mut seen = Vec::new();
-    survey.entries.retain(|entry| {
-        let identity = (entry.event.clone(), entry.handler["command"].clone());
-        let is_new = !seen.contains(&identity);
-        seen.push(identity);
-        is_new
-    });
-    survey.check_entries(command, hooks)?;
-    let cap = layers.iter().find_map(|(_, settings)| settings["env"].get(CONCURRENCY.key[1]));
-    survey.checks.push(check_concurrency(
-        "claude_code_agents_concurrency",
-        &CONCURRENCY,
-        cap,
-        limits,
-        &survey.install(),
-    ));
-    let spawn = json!({
-        "hook_event_name": "PreToolUse",
-        "session_id": "self-test",
-        "tool_name": "Agent",
-        "tool_use_id": "self-test",
-        "tool_input": { "description": "Self-test", "prompt": "", "subagent_type": "self-test" },
-    });
-    Ok(survey.into_diagnosis(Request { payload: spawn.to_string().into(), event_name: None }))
 }

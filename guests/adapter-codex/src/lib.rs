@@ -12,10 +12,7 @@ mod toml_file;
 mod tools;
 mod tree;
 
-use subwarden_sdk::{
-    Adapter, Capability, Check, Control, Decoding, Diagnosis, Failure, Folder, HookCommand, HookConfig, InstallPlan,
-    InstallRequest, Limits, Location, Outcome, Profile, Request, SettingsFile, Strength,
-};
+use subwarden_sdk::{Adapter, Capability, Control, Decoding, Failure, Location, Outcome, Profile, Request, Strength};
 
 use payload::Payload;
 use tree::Tree;
@@ -74,25 +71,5 @@ impl Adapter for Codex {
 
     fn encode(request: &Request, outcome: &Outcome, tree: &mut Tree) -> Result<Option<String>, Failure> {
         encode::reply(&request.parse()?, outcome, tree)
-    }
-
-    fn generate(command: &HookCommand, fragment: bool) -> Result<HookConfig, Failure> {
-        setup::generate(command, fragment)
-    }
-
-    fn check_config(folders: &[Folder]) -> Vec<Check> {
-        vec![diagnosis::check_config(folders)]
-    }
-
-    fn install(request: &InstallRequest, files: &[SettingsFile]) -> Result<InstallPlan, Failure> {
-        setup::install(request, files)
-    }
-
-    fn uninstall(memo: Option<&str>, files: &[SettingsFile]) -> Result<InstallPlan, Failure> {
-        setup::uninstall(memo, files)
-    }
-
-    fn diagnose(command: &HookCommand, limits: &Limits, folders: &[Folder]) -> Result<Diagnosis, Failure> {
-        diagnosis::diagnose(command, limits, folders)
     }
 }

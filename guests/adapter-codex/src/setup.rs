@@ -5,10 +5,14 @@
 
 use serde_json::json;
 use subwarden_sdk::setup::{Cap, Document, Hooks, JsonFile, Layout, Meaning, apply_caps, restore_caps};
-use subwarden_sdk::{Failure, HookCommand, HookConfig, InstallPlan, InstallRequest, Scope, SettingsFile};
+use subwarden_sdk::{
+    Check, Diagnosis, Failure, Folder, HookCommand, HookConfig, InstallPlan, InstallRequest, Limits, Scope,
+    SettingsFile, Setup,
+};
 
 use crate::payload::Hook;
 use crate::toml_file::TomlFile;
+use crate::{Codex, diagnosis};
 
 /// Seconds. It covers compiling every component after an upgrade, on a slow machine.
 const TIMEOUT: u32 = 30;
@@ -55,42 +59,52 @@ pub fn hooks(command: &HookCommand) -> Result<Hooks, Failure> {
     })
 }
 
-pub fn generate(command: &HookCommand, fragment: bool) -> Result<HookConfig, Failure> {
-    let keep_order = "If that file has hooks already, keep them and add ours after them: Codex ties its trust to each entry's position.";
-    Ok(HookConfig {
-        // Any further top-level key would disable the whole file.
-        text: hooks(command)?.render(json!({}), fragment),
-        destination: "hooks.json".into(),
-        manual_steps: vec![keep_order.into(), APPROVE.into()],
-    })
-}
-
-pub fn install(request: &InstallRequest, files: &[SettingsFile]) -> Result<InstallPlan, Failure> {
-    const EFFORTS: [&str; 9] = ["none", "minimal", "low", "medium", "high", "xhigh", "max", "ultra", "persistent"];
-    if let Some(effort) = request.default_effort.as_deref().filter(|effort| !EFFORTS.contains(effort)) {
-        return Err(Failure::BadInput(format!("Codex has no effort {effort:?}; it has: {}", EFFORTS.join(", "))));
+impl Setup for Codex {
+    fn generate(command: &HookCommand, fragment: bool) -> Result<HookConfig, Failure> {
+        let keep_order = "If that file has hooks already, keep them and add ours after them: Codex ties its trust to each entry's position.";
+        Ok(HookConfig {
+            // Any further top-level key would disable the whole file.
+            text: hooks(command)?.render(json!({}), fragment),
+            destination: "hooks.json".into(),
+            manual_steps: vec![keep_order.into(), APPROVE.into()],
+        })
     }
-    let wanted = hooks(&request.command)?;
-    edit(files, |hooks, config, plan| {
-        wanted.merge_into(hooks)?;
-        // v2 ignores `max_depth`, and on v1 it is 1 already.
-        let concurrency = if config.get(&OLD_CONCURRENCY.key).is_some() { OLD_CONCURRENCY } else { CONCURRENCY };
-        apply_caps(config, &[concurrency, DEFAULT_MODEL, DEFAULT_EFFORT], request, plan)?;
-        if request.scope == Scope::Project {
-            plan.manual_steps.push("Trust this project in Codex: it reads a project's hooks only then.".into());
-        }
-        plan.manual_steps.push(APPROVE.into());
-        Ok(())
-    })
-}
 
-pub fn uninstall(memo: Option<&str>, files: &[SettingsFile]) -> Result<InstallPlan, Failure> {
-    edit(files, |hooks, config, plan| {
-        if Layout::Grouped.remove_ours(hooks) && hooks.get(&["hooks"]).is_some() {
-            plan.notes.push("Codex will ask you to approve again any hooks that stood after ours.".into());
+    fn install(request: &InstallRequest, files: &[SettingsFile]) -> Result<InstallPlan, Failure> {
+        const EFFORTS: [&str; 9] = ["none", "minimal", "low", "medium", "high", "xhigh", "max", "ultra", "persistent"];
+        if let Some(effort) = request.default_effort.as_deref().filter(|effort| !EFFORTS.contains(effort)) {
+            return Err(Failure::BadInput(format!("Codex has no effort {effort:?}; it has: {}", EFFORTS.join(", "))));
         }
-        restore_caps(config, memo)
-    })
+        let wanted = hooks(&request.command)?;
+        edit(files, |hooks, config, plan| {
+            wanted.merge_into(hooks)?;
+            // v2 ignores `max_depth`, and on v1 it is 1 already.
+            let concurrency = if config.get(&OLD_CONCURRENCY.key).is_some() { OLD_CONCURRENCY } else { CONCURRENCY };
+            apply_caps(config, &[concurrency, DEFAULT_MODEL, DEFAULT_EFFORT], request, plan)?;
+            if request.scope == Scope::Project {
+                plan.manual_steps.push("Trust this project in Codex: it reads a project's hooks only then.".into());
+            }
+            plan.manual_steps.push(APPROVE.into());
+            Ok(())
+        })
+    }
+
+    fn uninstall(memo: Option<&str>, files: &[SettingsFile]) -> Result<InstallPlan, Failure> {
+        edit(files, |hooks, config, plan| {
+            if Layout::Grouped.remove_ours(hooks) && hooks.get(&["hooks"]).is_some() {
+                plan.notes.push("Codex will ask you to approve again any hooks that stood after ours.".into());
+            }
+            restore_caps(config, memo)
+        })
+    }
+
+    fn check_config(folders: &[Folder]) -> Vec<Check> {
+        vec![diagnosis::check_config(folders)]
+    }
+
+    fn diagnose(command: &HookCommand, limits: &Limits, folders: &[Folder]) -> Result<Diagnosis, Failure> {
+        diagnosis::diagnose(command, limits, folders)
+    }
 }
 
 fn edit(

@@ -9,10 +9,7 @@ mod tools;
 
 use serde::{Deserialize, Serialize};
 use subwarden_sdk::roster::Roster;
-use subwarden_sdk::{
-    Adapter, Capability, Check, Control, Decoding, Diagnosis, Failure, Folder, HookCommand, HookConfig, InstallPlan,
-    InstallRequest, Limits, Location, Outcome, Profile, Request, SettingsFile, Strength,
-};
+use subwarden_sdk::{Adapter, Capability, Control, Decoding, Failure, Location, Outcome, Profile, Request, Strength};
 
 use identity::{Deliveries, Marks};
 use payload::{Hook, Payload};
@@ -74,25 +71,5 @@ impl Adapter for Copilot {
     fn encode(request: &Request, outcome: &Outcome, state: &mut State) -> Result<Option<String>, Failure> {
         let Some(hook) = Hook::of(request)? else { return Ok(None) };
         Ok(encode::reply(hook, &request.parse()?, outcome, state))
-    }
-
-    fn generate(command: &HookCommand, fragment: bool) -> Result<HookConfig, Failure> {
-        setup::generate(command, fragment)
-    }
-
-    fn check_config(folders: &[Folder]) -> Vec<Check> {
-        setup::check_config(folders)
-    }
-
-    fn install(request: &InstallRequest, files: &[SettingsFile]) -> Result<InstallPlan, Failure> {
-        setup::install(request, files)
-    }
-
-    fn uninstall(memo: Option<&str>, files: &[SettingsFile]) -> Result<InstallPlan, Failure> {
-        setup::uninstall(memo, files)
-    }
-
-    fn diagnose(command: &HookCommand, limits: &Limits, folders: &[Folder]) -> Result<Diagnosis, Failure> {
-        setup::diagnose(command, limits, folders)
     }
 }

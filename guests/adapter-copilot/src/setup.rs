@@ -6,9 +6,10 @@ use subwarden_sdk::setup::{
 };
 use subwarden_sdk::{
     Check, Diagnosis, Failure, Folder, HookCommand, HookConfig, InstallPlan, InstallRequest, Limits, Request, Scope,
-    SettingsFile, roles,
+    SettingsFile, Setup, roles,
 };
 
+use crate::Copilot;
 use crate::payload::Hook;
 
 /// Seconds. It covers compiling every component after an upgrade, on a slow machine.
@@ -56,44 +57,86 @@ fn hooks(command: &HookCommand) -> Result<Hooks, Failure> {
     Ok(Hooks { layout: Layout::Flat, handlers: HOOKS.map(handler).into() })
 }
 
-pub fn generate(command: &HookCommand, fragment: bool) -> Result<HookConfig, Failure> {
-    let text = hooks(command)?.render(json!({ "version": 1 }), fragment);
-    Ok(HookConfig { text, destination: "hooks/subwarden.json".into(), manual_steps: vec![RESTART.into()] })
-}
+impl Setup for Copilot {
+    fn generate(command: &HookCommand, fragment: bool) -> Result<HookConfig, Failure> {
+        let text = hooks(command)?.render(json!({ "version": 1 }), fragment);
+        Ok(HookConfig { text, destination: "hooks/subwarden.json".into(), manual_steps: vec![RESTART.into()] })
+    }
 
-pub fn install(request: &InstallRequest, files: &[SettingsFile]) -> Result<InstallPlan, Failure> {
-    let wanted = hooks(&request.command)?;
-    edit(files, |ours, settings, plan| {
-        ours.set(&["version"], Some(&json!(1)))?;
-        wanted.merge_into(ours)?;
-        if request.scope == Scope::Project {
-            plan.manual_steps.push(
+    fn install(request: &InstallRequest, files: &[SettingsFile]) -> Result<InstallPlan, Failure> {
+        let wanted = hooks(&request.command)?;
+        edit(files, |ours, settings, plan| {
+            ours.set(&["version"], Some(&json!(1)))?;
+            wanted.merge_into(ours)?;
+            if request.scope == Scope::Project {
+                plan.manual_steps.push(
                 "Trust this folder in Copilot. Until then `copilot -p` skips a project's hooks, and does not say so."
                     .into(),
             );
-        }
-        plan.manual_steps.push(RESTART.into());
-        if request.command.fail_closed {
-            plan.notes.push(
-                "With on_error = \"deny\", Copilot denies every tool if the subwarden binary goes missing.".into(),
-            );
-        }
-        match settings {
-            Some(settings) => apply_caps(settings, &CAPS, request, plan)?,
-            None => plan.notes.push("Copilot's own caps are set for the user, not for a project.".into()),
-        }
-        Ok(())
-    })
-}
+            }
+            plan.manual_steps.push(RESTART.into());
+            if request.command.fail_closed {
+                plan.notes.push(
+                    "With on_error = \"deny\", Copilot denies every tool if the subwarden binary goes missing.".into(),
+                );
+            }
+            match settings {
+                Some(settings) => apply_caps(settings, &CAPS, request, plan)?,
+                None => plan.notes.push("Copilot's own caps are set for the user, not for a project.".into()),
+            }
+            Ok(())
+        })
+    }
 
-pub fn uninstall(memo: Option<&str>, files: &[SettingsFile]) -> Result<InstallPlan, Failure> {
-    let mut is_empty = false;
-    let mut plan = edit(files, |ours, settings, _| {
-        is_empty = Layout::Flat.remove_ours(ours) && ours.value() == json!({ "version": 1 });
-        settings.map_or(Ok(()), |settings| restore_caps(settings, memo))
-    })?;
-    plan.contents[0].take_if(|_| is_empty);
-    Ok(plan)
+    fn uninstall(memo: Option<&str>, files: &[SettingsFile]) -> Result<InstallPlan, Failure> {
+        let mut is_empty = false;
+        let mut plan = edit(files, |ours, settings, _| {
+            is_empty = Layout::Flat.remove_ours(ours) && ours.value() == json!({ "version": 1 });
+            settings.map_or(Ok(()), |settings| restore_caps(settings, memo))
+        })?;
+        plan.contents[0].take_if(|_| is_empty);
+        Ok(plan)
+    }
+
+    fn check_config(folders: &[Folder]) -> Vec<Check> {
+        survey(folders).0.checks
+    }
+
+    fn diagnose(command: &HookCommand, limits: &Limits, folders: &[Folder]) -> Result<Diagnosis, Failure> {
+        let (mut survey, settings) = survey(folders);
+        survey.check_entries(command, hooks)?;
+        if let Some(project) = survey.project.clone().filter(|_| survey.is_project_only()) {
+            let (_, config) = survey.add_json("/client/config.json", folders, true);
+            let covers = |folder: &str| {
+                project.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '\\']))
+            };
+            let is_trusted =
+                config["trustedFolders"].as_array().into_iter().flatten().filter_map(Value::as_str).any(covers);
+            survey.checks.push(match is_trusted {
+                true => Check::ok("trusted", "You have trusted this folder."),
+                false => Check::failure(
+                    "trusted",
+                    "Copilot skips this project's hooks, since the folder is not trusted.",
+                    "copilot, then trust the folder when it asks",
+                ),
+            });
+        }
+        let cap = settings["subagents"].get(CONCURRENCY.key[1]);
+        survey.checks.push(check_concurrency(
+            "copilot_agents_concurrency",
+            &CONCURRENCY,
+            cap,
+            limits,
+            &survey.install(),
+        ));
+        let spawn = json!({
+            "sessionId": "self-test",
+            "timestamp": 0,
+            "toolName": "task",
+            "toolArgs": { "name": "self-test", "prompt": "", "agent_type": "self-test" },
+        });
+        Ok(survey.into_diagnosis(Request { payload: spawn.to_string().into(), event_name: Some("preToolUse".into()) }))
+    }
 }
 
 fn edit(
@@ -127,38 +170,4 @@ fn survey(folders: &[Folder]) -> (Survey, Value) {
     );
     survey.check_not_disabled(&switches);
     (survey, switches.pop().unwrap_or_default().1)
-}
-
-pub fn check_config(folders: &[Folder]) -> Vec<Check> {
-    survey(folders).0.checks
-}
-
-pub fn diagnose(command: &HookCommand, limits: &Limits, folders: &[Folder]) -> Result<Diagnosis, Failure> {
-    let (mut survey, settings) = survey(folders);
-    survey.check_entries(command, hooks)?;
-    if let Some(project) = survey.project.clone().filter(|_| survey.is_project_only()) {
-        let (_, config) = survey.add_json("/client/config.json", folders, true);
-        let covers = |folder: &str| {
-            project.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '\\']))
-        };
-        let is_trusted =
-            config["trustedFolders"].as_array().into_iter().flatten().filter_map(Value::as_str).any(covers);
-        survey.checks.push(match is_trusted {
-            true => Check::ok("trusted", "You have trusted this folder."),
-            false => Check::failure(
-                "trusted",
-                "Copilot skips this project's hooks, since the folder is not trusted.",
-                "copilot, then trust the folder when it asks",
-            ),
-        });
-    }
-    let cap = settings["subagents"].get(CONCURRENCY.key[1]);
-    survey.checks.push(check_concurrency("copilot_agents_concurrency", &CONCURRENCY, cap, limits, &survey.install()));
-    let spawn = json!({
-        "sessionId": "self-test",
-        "timestamp": 0,
-        "toolName": "task",
-        "toolArgs": { "name": "self-test", "prompt": "", "agent_type": "self-test" },
-    });
-    Ok(survey.into_diagnosis(Request { payload: spawn.to_string().into(), event_name: Some("preToolUse".into()) }))
 }

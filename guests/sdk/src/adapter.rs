@@ -12,7 +12,7 @@ use crate::{
     Outcome, Profile, Request, SettingsFile, state,
 };
 
-/// All that is particular to one client.
+/// How an adapter translates its client's hook calls.
 pub trait Adapter {
     /// What the adapter remembers within one session.
     type State: Default + Serialize + DeserializeOwned;
@@ -28,7 +28,10 @@ pub trait Adapter {
 
     /// Words the outcome for the client. None when there is nothing to say.
     fn encode(request: &Request, outcome: &Outcome, state: &mut Self::State) -> Result<Option<String>, Failure>;
+}
 
+/// How an adapter gets its client to call the hook.
+pub trait Setup {
     /// Renders the client's hook configuration.
     fn generate(command: &HookCommand, fragment: bool) -> Result<HookConfig, Failure>;
 
@@ -80,7 +83,7 @@ impl<A: Adapter> hooks::Guest for ExportedAdapter<A> {
     }
 }
 
-impl<A: Adapter> setup::Guest for ExportedAdapter<A> {
+impl<A: Setup> setup::Guest for ExportedAdapter<A> {
     fn generate(command: HookCommand, fragment: bool) -> Result<HookConfig, Failure> {
         A::generate(&command, fragment)
     }

@@ -1,4 +1,4 @@
-//! Write a Subwarden component in Rust: a [`Policy`] or an [`Adapter`], in plain Rust that can be
+//! Write a Subwarden component in Rust: a [`Policy`] or an [`Adapter`] with its [`Setup`], in plain Rust that can be
 //! unit-tested natively. The types come from `wit/`, which documents each of them.
 //!
 //! ```
@@ -39,7 +39,7 @@ pub mod transcript;
 #[doc(hidden)]
 pub mod bindings;
 
-pub use adapter::{Adapter, Decoding};
+pub use adapter::{Adapter, Decoding, Setup};
 pub use bindings::adapter::exports::subwarden::plugin::hooks::{Location, Request};
 pub use bindings::adapter::exports::subwarden::plugin::setup::{
     CapsMode, Check, CheckStatus, Diagnosis, HookCommand, HookConfig, InstallPlan, InstallRequest, Limits, Scope,

@@ -4,7 +4,7 @@
 use subwarden_sdk::{
     Actor, Adapter, Check, Decoding, Diagnosis, Event, EventBody, Failure, Folder, History, HookCommand, HookConfig,
     InstallPlan, InstallRequest, Limits, Location, ModelChoice, Nothing, Outcome, Profile, Prompt, Request, Route,
-    SettingsFile, Spawn,
+    SettingsFile, Setup, Spawn,
 };
 
 subwarden_sdk::export_adapter!(Parrot, "../manifest.toml");
@@ -57,7 +57,9 @@ impl Adapter for Parrot {
     fn encode(_: &Request, outcome: &Outcome, _: &mut Nothing) -> Result<Option<String>, Failure> {
         Ok(outcome.denial.as_ref().map(|denial| format!("SQUAWK {}", denial.rule)))
     }
+}
 
+impl Setup for Parrot {
     fn generate(command: &HookCommand, _: bool) -> Result<HookConfig, Failure> {
         Ok(HookConfig { text: command.posix(), destination: "perch.txt".into(), manual_steps: vec![] })
     }
