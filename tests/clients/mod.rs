@@ -107,6 +107,8 @@ impl Lab {
         terminal.envs(usual.get_envs().filter_map(|(name, value)| Some((name, value?)))).env("TERM", "xterm-256color");
         terminal.args(["--quiet", "--command", &format!("stty cols 150 rows 50; exec {command_line}"), "/dev/null"]);
         self.watch(terminal, || self.model.steps_left(model::ROOT) == 0);
+        // The client outlives its terminal for a moment, and would write its home back once removed.
+        std::thread::sleep(Duration::from_secs(3));
     }
 
     fn run(&self, prompt: &str, resume: bool) {

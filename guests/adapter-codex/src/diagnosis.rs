@@ -145,6 +145,6 @@ fn defaults(model: Option<&Value>, effort: Option<&Value>, install: &str) -> Che
             format!("The default subagent model {model} is not in Codex's catalog, so subagents will fail on it.");
         return Check::failure(ID, message, format!("{install} --force-policy --subagent-model MODEL"));
     }
-    let shown = |value: Option<&Value>| value.map_or("that of their parent".into(), Value::to_string);
+    let shown = |value: Option<&Value>| value.map_or("inherited".into(), Value::to_string);
     Check::ok(ID, format!("The default model of subagents is {}, and their effort is {}.", shown(model), shown(effort)))
 }
