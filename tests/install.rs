@@ -172,6 +172,23 @@ fn it_warns_when_the_client_will_not_run_hooks_and_refuses_an_unknown_effort() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn in_a_terminal_it_asks_about_the_exemption() {
+    for (answer, exempted) in [("\n", false), ("Yes\n", true)] {
+        let user = furnished();
+        let mut terminal = user.program("/usr/bin/script");
+        terminal.env("PROGRAM", crate::support::BINARY).args([
+            "--quiet",
+            "--command",
+            "\"$PROGRAM\" install",
+            "/dev/null",
+        ]);
+        assert_has(&Ran::feeding(terminal.spawn().unwrap(), answer.as_bytes()).stdout, "Exempt them? [y/N]");
+        assert_eq!(user.home.join(".config/subwarden/config.toml").exists(), exempted);
+    }
+}
+
+#[test]
 fn a_dry_run_shows_a_diff_and_writes_nothing() {
     let user = furnished();
     let before = files_under(&user.home);

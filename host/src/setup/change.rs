@@ -89,6 +89,7 @@ impl Change {
             };
             let folder = self.target.parent().ok_or(io::ErrorKind::IsADirectory)?;
             fs::create_dir_all(folder)?;
+            #[cfg_attr(not(unix), expect(unused_mut, reason = "only Unix has modes"))]
             let mut builder = tempfile::Builder::new();
             // As any new file: the user's umask decides. A replacement starts private.
             #[cfg(unix)]
