@@ -71,6 +71,14 @@ fn a_nested_spawn_is_seen() {
     assert!(replay("nested", "list_agents").journalled("would_deny", &["rule"]).contains(&"too-deep".into()));
 }
 
+/// It has no rollouts here, as with `--ephemeral`.
+#[test]
+fn guardian_reviews_are_not_children() {
+    let user = replay("guardian", "list_agents");
+    assert_eq!(user.journalled("subagent_spawn", &["taskId"]), ["t1.1"]);
+    assert_eq!(user.journalled("subagent_complete", &["taskId", "status"]), ["t1.1 completed"]);
+}
+
 #[test]
 fn a_child_that_ends_before_it_is_linked_still_closes_its_task() {
     let user = User::new();
