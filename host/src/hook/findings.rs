@@ -111,12 +111,10 @@ impl Findings {
         let signed = |text: &str| sign(component, text);
         match effect {
             Effect::Deny(denial) if event.pending_call().is_some() => {
-                let reason = bounded(&denial.reason);
-                self.notes.push(note(Verdict::Deny, &denial.rule).saying(&reason));
+                self.notes.push(note(Verdict::Deny, &denial.rule).saying(&bounded(&denial.reason)));
                 // Telling the model to correct a call that is refused anyway would only waste a try.
                 if outcome.denial.as_ref().is_none_or(|earlier| earlier.correctable && !denial.correctable) {
-                    let user_message = denial.user_message.as_deref().map(|text| signed(&bounded(text)));
-                    outcome.denial = Some(Denial { reason: signed(&reason), user_message, ..denial });
+                    outcome.denial = Some(sign_denial(component, denial));
                 }
             }
             Effect::AddContext(mut context) => {
@@ -204,6 +202,12 @@ pub fn fail_closed() -> Denial {
 /// Says whose words these are, so that no component can pose as the user or as another.
 pub fn sign(component: &str, text: &str) -> String {
     if component == HOST { format!("Subwarden: {text}") } else { format!("Subwarden ({component}): {text}") }
+}
+
+/// A denial as the model and the user get it.
+pub fn sign_denial(component: &str, denial: Denial) -> Denial {
+    let signed = |text: &str| sign(component, &bounded(text));
+    Denial { reason: signed(&denial.reason), user_message: denial.user_message.as_deref().map(signed), ..denial }
 }
 
 fn bounded(text: &str) -> String {

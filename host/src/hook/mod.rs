@@ -23,7 +23,7 @@ use crate::components::{Adapter, Fault, Roots};
 use crate::config::Config;
 use crate::storage::journal::{self, Entry, Note, Verdict};
 use crate::storage::{Storage, StoredSession};
-use crate::wit::{Denial, Event, EventKind, Gate, Location, NamedKind, Notice, Profile, Request};
+use crate::wit::{Event, EventKind, Gate, Location, NamedKind, Notice, Profile, Request};
 use findings::{HOST, sign};
 
 /// How long the components get, all told. Clients are set to wait 30 seconds.
@@ -244,8 +244,7 @@ impl<'h> Call<'h> {
             self.findings
                 .notes
                 .push(Note::new(NamedKind(EventKind::Spawn), Verdict::Deny, HOST, &denial.rule).saying(&denial.reason));
-            let user_message = denial.user_message.as_deref().map(|text| sign(HOST, text));
-            outcome.denial = Some(Denial { reason: sign(HOST, &denial.reason), user_message, ..denial });
+            outcome.denial = Some(findings::sign_denial(HOST, denial));
             findings::resolve(outcome);
         }
     }
