@@ -60,7 +60,7 @@ fn the_configuration_page_shows_every_key_with_its_default() {
     let (bare, documented) = (User::new(), User::new().with_config(example));
     let (host, other) = (bare.host(), documented.host());
     let (defaults, read) = (host.config(None), other.config(None).strict().unwrap());
-    for component in host.registry.policies() {
+    for component in host.registry.all() {
         assert_eq!(read.json_for(component), defaults.json_for(component));
     }
     for key in host.registry.schemas().flat_map(|schema| schema.keys.keys()) {

@@ -5,6 +5,7 @@
 
 #![cfg(unix)]
 
+mod audit;
 mod bad_input;
 mod budget;
 mod claude_code_adapter;

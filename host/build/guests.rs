@@ -11,9 +11,18 @@ use crate::Result;
 
 const TARGET: &str = "wasm32-wasip2";
 
+/// Logs are searched sixteen bytes at a time.
+const GUEST_FLAGS: &str = "-Ctarget-feature=+simd128";
+
 /// Policies run in this order.
-const BUILT_INS: [&str; 5] =
-    ["prompt-router", "budget-policy", "adapter-codex", "adapter-claude-code", "adapter-copilot"];
+const BUILT_INS: &[&str] = &[
+    "prompt-router",
+    "budget-policy",
+    "adapter-codex",
+    "adapter-claude-code",
+    "adapter-copilot",
+    "rollout-classifier",
+];
 
 pub fn embed() -> Result<()> {
     for input in ["../guests", "../wit", "../Cargo.toml", "../Cargo.lock"] {
@@ -29,12 +38,13 @@ pub fn embed() -> Result<()> {
     let shared = out.ancestors().find(|folder| folder.join("CACHEDIR.TAG").exists());
     let target_dir = shared.unwrap_or(&out).join("guests");
     println!("cargo::rustc-env=SUBWARDEN_GUEST_TARGET_DIR={}", target_dir.display());
+    println!("cargo::rustc-env=SUBWARDEN_GUEST_FLAGS={GUEST_FLAGS}");
 
     let mut cargo = Command::new(env::var("CARGO")?);
     cargo.args(["build", "--profile", "guest", "--target", TARGET, "--target-dir"]).arg(&target_dir);
     cargo.args(BUILT_INS.iter().flat_map(|name| ["--package", name]));
     // The host's flags and wrappers, such as clippy's, are not meant for the guests.
-    cargo.env("CARGO_ENCODED_RUSTFLAGS", "").env_remove("RUSTC_WORKSPACE_WRAPPER");
+    cargo.env("CARGO_ENCODED_RUSTFLAGS", GUEST_FLAGS).env_remove("RUSTC_WORKSPACE_WRAPPER");
     if !cargo.stdout(std::io::stderr()).status()?.success() {
         eprintln!("the components did not build");
         std::process::exit(1);

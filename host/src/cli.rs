@@ -6,7 +6,7 @@ use std::io;
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 
-use crate::commands::{Status, demo, doctor, explain, generate, hook, install, log};
+use crate::commands::{Status, audit, compare, demo, doctor, explain, generate, hook, install, log, simulate};
 use crate::text::inert;
 
 /// Keeps the subagents of coding agents opt-in and within budget.
@@ -26,6 +26,9 @@ enum Command {
     Generate(generate::Options),
     Explain(explain::Options),
     Log(log::Options),
+    Audit(audit::Options),
+    Compare(compare::Options),
+    Simulate(simulate::Options),
     Hook(hook::Options),
 }
 
@@ -53,6 +56,9 @@ fn dispatch(command: Command) -> Result<Status> {
         Command::Generate(options) => generate::run(&options),
         Command::Explain(options) => explain::run(&options),
         Command::Log(options) => log::run(&options),
+        Command::Audit(options) => audit::run(&options),
+        Command::Compare(options) => compare::run(&options),
+        Command::Simulate(options) => simulate::run(&options),
         Command::Hook(options) => hook::run(options),
     }
 }

@@ -1,6 +1,7 @@
 //! The Subwarden host. It loads, confines, locks, stores, prints and writes. It knows no client and
 //! no policy: those are components, built from `guests/` and run in `subwarden_sandbox`.
 
+mod audit;
 pub mod cli;
 mod commands;
 pub mod components;
@@ -8,6 +9,7 @@ pub mod config;
 pub mod hook;
 mod host;
 mod places;
+mod reports;
 pub mod setup;
 pub mod storage;
 mod text;

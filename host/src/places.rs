@@ -12,7 +12,10 @@ pub struct Places {
     pub home: PathBuf,
     pub config: PathBuf,
     pub state: PathBuf,
+    /// Compiled components.
     pub cache: PathBuf,
+    /// What earlier audits read.
+    pub audit_cache: PathBuf,
     /// Variables such as a client's own home variable apply. They do not once `home` is chosen.
     honours_variables: bool,
 }
@@ -27,6 +30,7 @@ impl Places {
             config: base.config_dir().join("subwarden"),
             state: base.state_dir().map_or_else(|| cache.join("state"), |state| state.join("subwarden")),
             cache: cache.join("components"),
+            audit_cache: cache.join("audit"),
             honours_variables: true,
         })
     }
@@ -38,6 +42,7 @@ impl Places {
             config: root.join(".config/subwarden"),
             state: root.join(".local/state/subwarden"),
             cache: root.join(".cache/subwarden/components"),
+            audit_cache: root.join(".cache/subwarden/audit"),
             honours_variables: false,
         }
     }

@@ -23,11 +23,39 @@ pub mod adapter {
     });
 }
 
+pub mod log_reader {
+    wasmtime::component::bindgen!({
+        path: "../wit",
+        world: "log-reader",
+        additional_derives: [serde::Serialize, serde::Deserialize],
+        with: {
+            "subwarden:plugin/base": super::policy::subwarden::plugin::base,
+            "subwarden:plugin/effects": super::policy::subwarden::plugin::effects,
+            "subwarden:plugin/events": super::policy::subwarden::plugin::events,
+        },
+    });
+}
+
+pub mod classifier {
+    wasmtime::component::bindgen!({
+        path: "../wit",
+        world: "classifier",
+        with: {
+            "subwarden:plugin/base": super::policy::subwarden::plugin::base,
+            "subwarden:plugin/effects": super::policy::subwarden::plugin::effects,
+            "subwarden:plugin/events": super::policy::subwarden::plugin::events,
+            "subwarden:plugin/log-facts": super::log_reader::subwarden::plugin::log_facts,
+        },
+    });
+}
+
 pub use adapter::exports::subwarden::plugin::hooks::{Decoded, Location, Reply, Request};
 pub use adapter::exports::subwarden::plugin::setup::{
     CapsMode, Check, CheckStatus, Diagnosis, HookCommand, HookConfig, InstallPlan, InstallRequest, Limits, Scope,
     SettingsFile,
 };
+pub use classifier::exports::subwarden::plugin::audit::{Aftermath, Circumstances, Cue, Log, Script, Selection};
+pub use log_reader::subwarden::plugin::log_facts::{FileFacts, LoggedPrompt, StepBody};
 pub use policy::exports::subwarden::plugin::judge::{Session, Settlement};
 pub use policy::subwarden::plugin::base::{Environment, Extension, Failure, Folder};
 pub use policy::subwarden::plugin::clients::{Capability, Control, Profile, Strength};
@@ -137,9 +165,29 @@ impl Event {
     }
 }
 
+impl Profile {
+    /// For a prompt that is judged outside any client.
+    pub fn of_no_client() -> Self {
+        Self {
+            capabilities: Vec::new(),
+            max_context_bytes: u32::MAX,
+            isolation_advice: None,
+            instruction_files: Vec::new(),
+            extensions: Vec::new(),
+        }
+    }
+}
+
 impl Gate {
     pub fn closed(reason: &str) -> Self {
         Self { mode: GateMode::Off, children: None, history: false, workflow: false, reason: reason.into() }
+    }
+}
+
+#[expect(clippy::derivable_impls, reason = "the type is generated")]
+impl Default for Selection {
+    fn default() -> Self {
+        Self { since: None, until: None, projects: Vec::new(), session: None }
     }
 }
 

@@ -1,15 +1,16 @@
 //! The real Claude Code.
 
 use std::collections::BTreeMap;
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
 
 use super::model::{
-    Dialect, ROOT, Request, Step, Task, event, marked_in_messages, messages, with_child_id, without_nulls,
+    Dialect, ROOT, Request, Step, Task, Usage, event, marked_in_messages, messages, with_child_id, without_nulls,
 };
 use super::scenarios::{self, hold_on, one_by_one};
 use super::{Client, Lab};
+use crate::audit::columns;
 use crate::support::assert_has;
 
 pub struct ClaudeCode;
@@ -90,9 +91,14 @@ impl Dialect for ClaudeCode {
                 "end_turn",
             ),
         };
+        let Usage { input, cached, output } = Usage::of(serial);
         let message = json!({
             "id": format!("msg_{serial}"), "type": "message", "role": "assistant", "model": request.body["model"],
-            "content": [], "usage": { "input_tokens": 100, "output_tokens": 1 },
+            "content": [],
+            "usage": {
+                "input_tokens": input - cached - 50, "cache_creation_input_tokens": 50,
+                "cache_read_input_tokens": cached, "output_tokens": 1,
+            },
         });
         let mut events = vec![json!({ "type": "message_start", "message": message })];
         for (index, (block, delta)) in blocks.into_iter().enumerate() {
@@ -101,7 +107,7 @@ impl Dialect for ClaudeCode {
             events.push(json!({ "type": "content_block_stop", "index": index }));
         }
         events.push(
-            json!({ "type": "message_delta", "delta": { "stop_reason": stop }, "usage": { "output_tokens": 10 } }),
+            json!({ "type": "message_delta", "delta": { "stop_reason": stop }, "usage": { "output_tokens": output } }),
         );
         events.push(json!({ "type": "message_stop" }));
         events.iter().map(event).collect()
@@ -194,4 +200,17 @@ fn a_skill_that_forks_is_journalled_and_not_stopped() {
     lab.prompt("Go.", [Step::Call { id: "skill", tool: "Skill", arguments: json!({ "skill": "forky" }) }]);
     assert_eq!(lab.model.children(), ["a"]);
     assert_eq!(lab.user.journalled("subagent_spawn", &["rule"]), ["indirect-child"]);
+}
+
+#[test]
+#[ignore = "needs the real client: run scripts/test-clients"]
+fn forks_of_the_session_and_of_its_history_are_audited_once() {
+    let lab = Lab::new::<ClaudeCode>();
+    lab.prompt("+agents +history audit it", [Task { full_history: true, ..Task::named("a") }.into()]);
+    lab.model.script(ROOT, [Step::Say("Forked.")]);
+    let mut fork = ClaudeCode::command(&lab, "Go on.", true);
+    fork.arg("--fork-session").stdin(Stdio::null());
+    assert!(lab.watch(fork, || false));
+    let threads = columns(&lab.user.audit(&[])["threads"], &["category", "requests", "forkTurns"]);
+    assert_eq!(threads, ["root 2 null", "subagent 1 all", "root 1 null"]);
 }

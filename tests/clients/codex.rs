@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
 
-use super::model::{Dialect, ROOT, Request, Step, Task, event, marked_name, without_nulls};
+use super::model::{Dialect, ROOT, Request, Step, Task, Usage, event, marked_name, without_nulls};
 use super::scenarios::{hold_on, one_by_one};
 use super::{Client, Lab};
 use crate::support::{assert_has, merged};
@@ -109,7 +109,11 @@ impl<const VERSION: u8> Codex<VERSION> {
 
     fn events(items: Vec<Value>, serial: usize) -> String {
         let id = format!("response_{serial}");
-        let usage = json!({ "input_tokens": 100, "output_tokens": 10, "total_tokens": 110 });
+        let Usage { input, cached, output } = Usage::of(serial);
+        let usage = json!({
+            "input_tokens": input, "input_tokens_details": { "cached_tokens": cached },
+            "output_tokens": output, "total_tokens": input + output,
+        });
         let done = items.into_iter().map(|item| json!({ "type": "response.output_item.done", "item": item }));
         let all = [json!({ "type": "response.created", "response": { "id": id } })].into_iter().chain(done);
         all.chain([json!({ "type": "response.completed", "response": { "id": id, "usage": usage } })])

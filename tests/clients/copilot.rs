@@ -5,7 +5,9 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use super::model::{Dialect, ROOT, Request, Step, Task, marked_in_messages, messages, with_child_id, without_nulls};
+use super::model::{
+    Dialect, ROOT, Request, Step, Task, Usage, marked_in_messages, messages, with_child_id, without_nulls,
+};
 use super::scenarios::{self, hold_on, one_by_one};
 use super::{Client, Lab};
 use crate::support::assert_has;
@@ -76,14 +78,20 @@ impl Dialect for Copilot {
             ),
             Step::Say(text) | Step::SayLate(text, _) => (json!({ "content": text }), "stop"),
         };
-        let chunk = |choice: Value| {
+        let chunk = |choices: Value, usage: Value| {
             let id = format!("chat_{serial}");
-            let chunk = json!({ "id": id, "object": "chat.completion.chunk", "created": 1, "model": request.body["model"], "choices": [choice] });
+            let chunk = json!({ "id": id, "object": "chat.completion.chunk", "created": 1, "model": request.body["model"], "choices": choices, "usage": usage });
             format!("data: {chunk}\n\n")
         };
         let delta = crate::support::merged(json!({ "role": "assistant" }), delta);
-        chunk(json!({ "index": 0, "delta": delta }))
-            + &chunk(json!({ "index": 0, "delta": {}, "finish_reason": finish }))
+        let Usage { input, cached, output } = Usage::of(serial);
+        let usage = json!({
+            "prompt_tokens": input, "prompt_tokens_details": { "cached_tokens": cached },
+            "completion_tokens": output, "total_tokens": input + output,
+        });
+        chunk(json!([{ "index": 0, "delta": delta }]), Value::Null)
+            + &chunk(json!([{ "index": 0, "delta": {}, "finish_reason": finish }]), Value::Null)
+            + &chunk(json!([]), usage)
             + "data: [DONE]\n\n"
     }
 

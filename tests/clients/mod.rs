@@ -7,11 +7,14 @@ mod copilot;
 mod model;
 mod scenarios;
 
+use std::cell::Cell;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
+
+use serde_json::json;
 
 use crate::support::{BINARY, Ran, User};
 use model::{Dialect, Model, Step};
@@ -42,6 +45,29 @@ struct Lab {
     /// The path, with a space in it, by which the client calls us.
     binary: PathBuf,
     command: fn(&Lab, &str, bool) -> Command,
+    /// The client was killed, and may not have logged its last response.
+    was_cut_short: Cell<bool>,
+}
+
+/// Whatever a test did, an audit of the client's logs must find the tokens that the server reported.
+impl Drop for Lab {
+    fn drop(&mut self) {
+        if std::thread::panicking() || self.was_cut_short.get() {
+            return;
+        }
+        let audit = self.user.audit(&["--no-cache"]);
+        for (category, is_root) in [("root", true), ("subagent", false)] {
+            let threads =
+                || audit["threads"].as_array().unwrap().iter().filter(|thread| thread["category"] == category);
+            let sum = |count| threads().map(|thread| thread[count].as_u64().unwrap() as usize).sum::<usize>();
+            assert_eq!(
+                ["inputTokens", "cachedInputTokens", "outputTokens"].map(sum),
+                self.model.served(is_root),
+                "{audit:#}"
+            );
+        }
+        assert_eq!((&audit["warnings"], &audit["skipped"]), (&json!([]), &json!([])));
+    }
 }
 
 impl Lab {
@@ -58,7 +84,13 @@ impl Lab {
         let binary = user.home.join("my tools/subwarden");
         fs::create_dir(binary.parent().unwrap()).unwrap();
         std::os::unix::fs::symlink(BINARY, &binary).unwrap();
-        let lab = Self { user, model: Model::start::<C>(C::RETIRED_MODEL), binary, command: C::command };
+        let lab = Self {
+            user,
+            model: Model::start::<C>(C::RETIRED_MODEL),
+            binary,
+            command: C::command,
+            was_cut_short: Cell::new(false),
+        };
         assert!(lab.program("git").args(["init", "--quiet"]).status().unwrap().success());
         C::set_up(&lab);
         let examined = lab.doctor(C::NAME);
@@ -106,6 +138,7 @@ impl Lab {
         let mut terminal = self.program("script");
         terminal.envs(usual.get_envs().filter_map(|(name, value)| Some((name, value?)))).env("TERM", "xterm-256color");
         terminal.args(["--quiet", "--command", &format!("stty cols 150 rows 50; exec {command_line}"), "/dev/null"]);
+        self.was_cut_short.set(true);
         self.watch(terminal, || self.model.steps_left(model::ROOT) == 0);
         // The client outlives its terminal for a moment, and would write its home back once removed.
         std::thread::sleep(Duration::from_secs(3));

@@ -120,6 +120,22 @@ struct Thread {
     steps: VecDeque<Step>,
     requests: Vec<Value>,
     results: BTreeMap<String, String>,
+    served: Vec<Usage>,
+}
+
+/// The tokens that a response reports. The input includes the cached part.
+#[derive(Clone, Copy)]
+pub struct Usage {
+    pub input: usize,
+    pub cached: usize,
+    pub output: usize,
+}
+
+impl Usage {
+    /// Different for each response, so that no miscount can cancel out.
+    pub fn of(serial: usize) -> Self {
+        Self { input: 1000 + 37 * serial, cached: 400 + 11 * serial, output: 10 + serial }
+    }
 }
 
 pub struct Model {
@@ -170,6 +186,7 @@ impl Model {
             let (status, body) = D::refusal(model);
             return (status, body.to_string());
         }
+        thread.served.push(Usage::of(serial));
         if let Some(waiting) = D::wait(request, serial) {
             return (200, waiting);
         }
@@ -200,6 +217,16 @@ impl Model {
             .filter(|(name, thread)| *name != ROOT && !thread.requests.is_empty())
             .map(|(name, _)| name.clone())
             .collect()
+    }
+
+    /// The input, cached and output tokens that were reported to the root, or to all its children.
+    pub fn served(&self, to_root: bool) -> [usize; 3] {
+        let threads = self.threads.lock().unwrap();
+        let served =
+            threads.iter().filter(|(name, _)| (*name == ROOT) == to_root).flat_map(|(_, thread)| &thread.served);
+        served.fold([0; 3], |[input, cached, output], usage| {
+            [input + usage.input, cached + usage.cached, output + usage.output]
+        })
     }
 
     /// The bodies of a thread's requests, as text.

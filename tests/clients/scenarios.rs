@@ -2,6 +2,7 @@
 
 use super::model::{ROOT, Step, Task};
 use super::{Client, Lab};
+use crate::audit::columns;
 use crate::support::assert_has;
 
 pub const COMPLEX_PROMPT: &str =
@@ -29,6 +30,7 @@ macro_rules! hold_on {
             a_grandchild_is_refused,
             a_failed_child_gets_one_modest_retry,
             a_rejected_call_gives_its_slot_back,
+            runs_with_no_one_and_two_children_are_compared,
             with_our_binary_removed_the_client_works_and_every_spawn_runs
         );
     };
@@ -41,6 +43,7 @@ pub fn a_complex_prompt_with_no_opt_in_starts_no_child<C: Client>() {
     assert_eq!(lab.model.children(), [""; 0]);
     assert_has(&lab.model.result(ROOT, "a"), "has not asked for subagents");
     assert!(!lab.model.requests(ROOT)[0].contains("Subwarden"), "an ordinary prompt costs no tokens");
+    assert_eq!(lab.user.audit(&[])["summary"]["deniedSpawns"], 2);
 }
 
 pub fn an_opt_in_with_five_attempts_starts_two<C: Client>() {
@@ -50,6 +53,8 @@ pub fn an_opt_in_with_five_attempts_starts_two<C: Client>() {
     assert_has(&lab.model.requests(ROOT)[0], "Use 1 subagent");
     assert_has(&lab.model.result(ROOT, "e"), "budget of 2 subagents is spent");
     assert_eq!(lab.user.journalled("subagent_complete", &["taskId", "status"]), ["t1.1 completed", "t1.2 completed"]);
+    let replayed = columns(&lab.user.run(&["simulate", "--json"]).json()["spawns"], &["verdict", "deniedAtTheTime"]);
+    assert_eq!(replayed, ["allowed false", "allowed false", "denied true", "denied true", "denied true"]);
 }
 
 pub fn five_attempts_in_one_response_start_two<C: Client>() {
@@ -181,4 +186,25 @@ pub fn the_native_caps_hold_without_us<C: Client>() {
         [Step::Spawn(names.map(|name| Task { background: true, ..Task::named(name) }).into()), Step::Say("Waiting.")],
     );
     assert_eq!(lab.model.children().len(), 2, "{:?}", lab.model.children());
+}
+
+pub fn runs_with_no_one_and_two_children_are_compared<C: Client>() {
+    let lab = Lab::new::<C>();
+    lab.prompt(COMPLEX_PROMPT, [Step::Say("Done alone.")]);
+    lab.prompt(&format!("+agents {COMPLEX_PROMPT}"), one_by_one(&["a"]));
+    lab.prompt(&format!("+agents {COMPLEX_PROMPT}"), [Step::Spawn(["b", "c"].map(Task::named).into())]);
+    let mut sessions = columns(&lab.user.audit(&[])["threads"], &["sessionId"]);
+    sessions.dedup();
+    let labels = ["--label", "scripted, alone", "--label", "scripted, 1 child", "--label", "scripted, 2 children"];
+    let compare = [&["compare"][..], &labels, &sessions.iter().map(String::as_str).collect::<Vec<_>>()].concat();
+    let table = lab.user.run(&compare).stdout;
+    println!("{table}");
+    assert_has(&table, "scripted, 2 children");
+
+    let runs = lab.user.run(&[&compare[..], &["--json"]].concat()).json();
+    let figures = |name: &str| [0, 1, 2].map(|run| runs["runs"][run]["summary"][name].as_u64().unwrap() as usize);
+    assert_eq!(figures("subagents"), [0, 1, 2]);
+    let [input, _, output] = lab.model.served(false);
+    assert_eq!(figures("subagentTotalTokens").iter().sum::<usize>(), input + output);
+    assert!(figures("wallClockMs").iter().all(|&time| time > 0));
 }

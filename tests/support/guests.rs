@@ -16,7 +16,9 @@ pub fn built(package: &str) -> Vec<u8> {
     BUILD.call_once(|| {
         let mut cargo = Command::new(env!("CARGO"));
         cargo.args(["build", "--quiet", "--profile", "guest", "--target", "wasm32-wasip2", "--target-dir", TARGET_DIR]);
-        cargo.args(PACKAGES.iter().flat_map(|name| ["--package", name])).env("CARGO_ENCODED_RUSTFLAGS", "");
+        cargo
+            .args(PACKAGES.iter().flat_map(|name| ["--package", name]))
+            .env("CARGO_ENCODED_RUSTFLAGS", env!("SUBWARDEN_GUEST_FLAGS"));
         assert!(cargo.status().unwrap().success());
     });
     std::fs::read(Path::new(TARGET_DIR).join(format!("wasm32-wasip2/guest/{}.wasm", package.replace('-', "_"))))

@@ -3,6 +3,7 @@
 mod decode;
 mod encode;
 mod files;
+pub mod log;
 mod payload;
 mod prompts;
 mod setup;
@@ -15,6 +16,7 @@ use subwarden_sdk::{Adapter, Capability, Control, Decoding, Failure, Location, O
 use payload::Payload;
 
 subwarden_sdk::export_adapter!(ClaudeCode, "../manifest.toml");
+subwarden_sdk::export_log_reader!(log::SessionFile);
 
 pub struct ClaudeCode;
 

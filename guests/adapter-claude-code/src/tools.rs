@@ -11,6 +11,12 @@ use crate::payload::Payload;
 
 pub const ISOLATION_ADVICE: &str = "a `subagent_type` other than `fork`";
 
+pub const DEFAULT_ROLE: &str = "general-purpose";
+
+pub fn is_fork(role: &str) -> bool {
+    role.trim().eq_ignore_ascii_case("fork")
+}
+
 #[derive(PartialEq)]
 pub enum Tool {
     Agent,
@@ -87,8 +93,8 @@ pub fn spawn(payload: &Payload, arguments: &Arguments, call: String) -> Spawn {
         level: String,
     }
     let direct = payload.tool() == Tool::Agent;
-    let role = direct.then(|| arguments.subagent_type.name().unwrap_or_else(|| "general-purpose".into()));
-    let is_fork = role.as_ref().is_some_and(|role| role.trim().eq_ignore_ascii_case("fork"));
+    let role = direct.then(|| arguments.subagent_type.name().unwrap_or_else(|| DEFAULT_ROLE.into()));
+    let is_fork = role.as_deref().is_some_and(is_fork);
     // The call's model wins over the role's.
     let (model, pinned) = (arguments.model.name(), files::pinned_by(role.as_deref()));
     Spawn {

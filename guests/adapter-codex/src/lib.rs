@@ -3,6 +3,7 @@
 mod decode;
 mod diagnosis;
 mod encode;
+pub mod log;
 mod payload;
 mod rollout;
 mod settings;
@@ -18,6 +19,7 @@ use payload::Payload;
 use tree::Tree;
 
 subwarden_sdk::export_adapter!(Codex, "../manifest.toml");
+subwarden_sdk::export_log_reader!(log::Rollout);
 
 pub struct Codex;
 

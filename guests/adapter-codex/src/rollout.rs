@@ -12,6 +12,8 @@ use crate::tools::AgentResult;
 /// Bytes at the start of a line within which its types are named.
 const HEAD_BYTES: usize = 200;
 
+pub const SCRIPT_ERROR: &str = "Script error:\n";
+
 /// The sandbox's path for a rollout that a payload names. It is cut at `sessions`, not at the home
 /// folder, which Codex may spell differently: it resolves links.
 pub fn sandbox_path(host_path: Field) -> Option<String> {
@@ -136,9 +138,8 @@ pub fn answer_to(call: &str, lines: &[u8]) -> Option<Answer> {
 }
 
 /// The rejections of spawns made from a script, in order, each with where its line ends in
-/// `lines`. These carry no call id, so only Codex's own words for a refused spawn count.
+/// `lines`. These carry no call id.
 pub fn script_rejections(lines: &[u8]) -> impl Iterator<Item = (ErrorClass, usize)> {
-    const REFUSALS: [&str; 4] = ["Unknown model `", "Reasoning effort `", "unknown agent_type", "collab spawn failed"];
     #[derive(Deserialize)]
     struct Output {
         output: Vec<Part>,
@@ -150,13 +151,19 @@ pub fn script_rejections(lines: &[u8]) -> impl Iterator<Item = (ErrorClass, usiz
     }
     lines_with(lines, "Script error:").filter_map(move |line| {
         let parts = parse::<Output>(line, &["\"custom_tool_call_output\""])?.payload.output;
-        let error = parts.iter().find_map(|part| part.text.strip_prefix("Script error:\n"))?;
+        let error = parts.iter().find_map(|part| part.text.strip_prefix(SCRIPT_ERROR))?;
         let end = line.as_ptr_range().end.addr() - lines.as_ptr().addr();
-        REFUSALS.iter().any(|refusal| error.starts_with(refusal)).then(|| (classify(error), end))
+        Some((spawn_refusal(error)?, end))
     })
 }
 
-fn classify(rejection: &str) -> ErrorClass {
+/// Why a spawn was refused, if a script's error is in Codex's own words for that.
+pub fn spawn_refusal(error: &str) -> Option<ErrorClass> {
+    const REFUSALS: [&str; 4] = ["Unknown model `", "Reasoning effort `", "unknown agent_type", "collab spawn failed"];
+    REFUSALS.iter().any(|refusal| error.starts_with(refusal)).then(|| classify(error))
+}
+
+pub fn classify(rejection: &str) -> ErrorClass {
     match rejection {
         _ if rejection.contains("limit reached") => ErrorClass::NativeCap,
         // Another hook's reason is free text.

@@ -18,7 +18,7 @@ pub fn read(
 ) -> Spawn {
     let arguments: Arguments = payload.tool_input.get().unwrap_or_default();
     // With an empty namespace v2's tool has v1's name, but never its arguments.
-    let is_v1 = named_as_v1 && arguments.task_name.json().is_none() && arguments.fork_turns.json().is_none();
+    let is_v1 = named_as_v1 && arguments.is_v1();
     let (history, advice) = match is_v1 {
         true => (v1_history(&arguments), "`fork_context: false`"),
         false => (v2_history(&arguments, turns), r#"`fork_turns: "none"`"#),
@@ -55,7 +55,7 @@ pub fn read(
     }
 }
 
-fn v1_history(arguments: &Arguments) -> History {
+pub fn v1_history(arguments: &Arguments) -> History {
     match arguments.fork_context.json() {
         None | Some("false") => History::Isolated,
         Some(_) => History::Full,
@@ -64,7 +64,7 @@ fn v1_history(arguments: &Arguments) -> History {
 
 /// Only `none` isolates. Codex accepts a number of turns but copies all of them, so a numbered
 /// fork is as long as the conversation.
-fn v2_history(arguments: &Arguments, turns: Option<u32>) -> History {
+pub fn v2_history(arguments: &Arguments, turns: Option<u32>) -> History {
     let asked = arguments.fork_turns.text().unwrap_or_default();
     match (asked.trim().parse::<u32>(), turns) {
         _ if asked.trim().eq_ignore_ascii_case("none") => History::Isolated,

@@ -79,6 +79,11 @@ pub struct Arguments<'a> {
 }
 
 impl Arguments<'_> {
+    /// A spawn has none of the arguments that v2 added.
+    pub fn is_v1(&self) -> bool {
+        self.task_name.json().is_none() && self.fork_turns.json().is_none()
+    }
+
     /// The text for the child, unless the model's backend encrypted it.
     pub fn readable_message(&self) -> Option<String> {
         #[derive(Deserialize)]

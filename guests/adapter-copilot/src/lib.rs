@@ -3,6 +3,7 @@
 mod decode;
 mod encode;
 mod identity;
+pub mod log;
 mod payload;
 mod setup;
 mod tools;
@@ -15,6 +16,7 @@ use identity::{Deliveries, Marks};
 use payload::{Hook, Payload};
 
 subwarden_sdk::export_adapter!(Copilot, "../manifest.toml");
+subwarden_sdk::export_log_reader!(log::Events);
 
 pub struct Copilot;
 

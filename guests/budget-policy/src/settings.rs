@@ -1,8 +1,7 @@
 //! The `[budget]` section, and the price tiers that it sorts models into.
 
-use glob::{MatchOptions, Pattern};
 use serde::{Deserialize, Deserializer};
-use subwarden_sdk::{Effort, Gate, GateMode};
+use subwarden_sdk::{Effort, Gate, GateMode, tiers};
 
 #[derive(Deserialize)]
 pub struct Settings {
@@ -60,12 +59,9 @@ impl Settings {
 
     /// The cheapest tier with a matching pattern, so that a `-mini` of a dear family is light.
     pub fn tier(&self, model: &str) -> Option<Tier> {
-        let any_case = MatchOptions { case_sensitive: false, ..MatchOptions::new() };
-        let matches =
-            |pattern: &String| Pattern::new(pattern).is_ok_and(|pattern| pattern.matches_with(model.trim(), any_case));
         [Tier::Light, Tier::Standard, Tier::Heavy, Tier::Top]
             .into_iter()
-            .find(|&tier| self.patterns(tier).iter().any(matches))
+            .find(|&tier| tiers::holds(self.patterns(tier), model))
     }
 
     pub fn patterns(&self, tier: Tier) -> &[String] {

@@ -26,3 +26,34 @@ pub mod adapter {
         },
     });
 }
+
+pub mod log_reader {
+    wit_bindgen::generate!({
+        path: "../../wit",
+        world: "log-reader",
+        pub_export_macro: true,
+        export_macro_name: "export_log_reader_world",
+        generate_unused_types: true,
+        additional_derives: [PartialEq],
+        with: {
+            "subwarden:plugin/base@0.1.0": crate::bindings::policy::subwarden::plugin::base,
+            "subwarden:plugin/effects@0.1.0": crate::bindings::policy::subwarden::plugin::effects,
+            "subwarden:plugin/events@0.1.0": crate::bindings::policy::subwarden::plugin::events,
+        },
+    });
+}
+
+pub mod classifier {
+    wit_bindgen::generate!({
+        path: "../../wit",
+        world: "classifier",
+        pub_export_macro: true,
+        export_macro_name: "export_classifier_world",
+        with: {
+            "subwarden:plugin/base@0.1.0": crate::bindings::policy::subwarden::plugin::base,
+            "subwarden:plugin/effects@0.1.0": crate::bindings::policy::subwarden::plugin::effects,
+            "subwarden:plugin/events@0.1.0": crate::bindings::policy::subwarden::plugin::events,
+            "subwarden:plugin/log-facts@0.1.0": crate::bindings::log_reader::subwarden::plugin::log_facts,
+        },
+    });
+}

@@ -24,9 +24,11 @@
 //! [`export_policy!`] or [`export_adapter!`] then makes the crate a component.
 
 mod adapter;
+pub mod audit;
 mod constructors;
 mod ids;
 pub mod json;
+pub mod logs;
 pub mod patch;
 mod policy;
 pub mod roles;
@@ -34,6 +36,7 @@ pub mod roster;
 pub mod setup;
 mod shell;
 mod state;
+pub mod tiers;
 pub mod transcript;
 
 #[doc(hidden)]
@@ -96,6 +99,31 @@ macro_rules! export_adapter {
         const _: () = {
             type Exported = $crate::ExportedAdapter<$adapter>;
     $crate::bindings::adapter::export_adapter_world!(Exported with_types_in $crate::bindings::adapter);
+        };
+    };
+}
+
+/// Lets an adapter read its client's logs too: `export_log_reader!(MyReader);`
+#[macro_export]
+macro_rules! export_log_reader {
+    ($reader:ty) => {
+        #[cfg(target_family = "wasm")]
+        const _: () = {
+            type Exported = $crate::logs::ExportedReader<$reader>;
+    $crate::bindings::log_reader::export_log_reader_world!(Exported with_types_in $crate::bindings::log_reader);
+        };
+    };
+}
+
+/// Makes the crate a classifier component: `export_classifier!(MyClassifier, "../manifest.toml");`
+#[macro_export]
+macro_rules! export_classifier {
+    ($classifier:ty, $manifest:literal) => {
+        $crate::embed_manifest!($manifest);
+        #[cfg(target_family = "wasm")]
+        const _: () = {
+            type Exported = $crate::audit::ExportedClassifier<$classifier>;
+    $crate::bindings::classifier::export_classifier_world!(Exported with_types_in $crate::bindings::classifier);
         };
     };
 }

@@ -34,6 +34,17 @@ pub struct Pending<R> {
     watch: Arc<Watch>,
 }
 
+/// Divides a long call into steps.
+pub struct Steps<'a>(&'a Watch);
+
+impl Steps<'_> {
+    /// # Errors
+    /// If the guest has been abandoned.
+    pub fn next(&self) -> Result<(), Error> {
+        self.0.begin_step()
+    }
+}
+
 /// What the guest's thread and those who wait for it share.
 struct Watch {
     sandbox: Sandbox,
@@ -115,13 +126,22 @@ impl<B: 'static> Guest<B> {
         &self,
         call: impl FnOnce(&mut Store, &B) -> wasmtime::Result<R> + Send + 'static,
     ) -> Pending<R> {
+        self.call_in_steps(|store, exports, _| call(store, exports))
+    }
+
+    /// Queues many calls as one, which saves a trip between threads for each. The guest's time
+    /// limit starts anew at each [`Steps::next`].
+    pub fn call_in_steps<R: Send + 'static>(
+        &self,
+        call: impl FnOnce(&mut Store, &B, Steps) -> wasmtime::Result<R> + Send + 'static,
+    ) -> Pending<R> {
         let (reply, answer) = mpsc::channel();
         let watch = Arc::clone(&self.watch);
         let job = move |running: &mut Running<B>| {
             let result = match running {
-                Ok((store, exports)) => {
-                    watch.begin_step().and_then(|()| call(store, exports).map_err(|error| trap(store, &error)))
-                }
+                Ok((store, exports)) => watch
+                    .begin_step()
+                    .and_then(|()| call(store, exports, Steps(&watch)).map_err(|error| trap(store, &error))),
                 Err(error) => Err(error.clone()),
             };
             if result.is_err() {

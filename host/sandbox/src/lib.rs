@@ -24,7 +24,7 @@ use wasmtime::{Config, Engine};
 
 pub use error::Error;
 pub use files::{Glob, Grant, Links};
-pub use guest::{Bind, Guest, Pending};
+pub use guest::{Bind, Guest, Pending, Steps};
 pub use limits::Limits;
 pub use source::Source;
 pub use wasi::Confinement;

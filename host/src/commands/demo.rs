@@ -8,19 +8,24 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::{BAD, DOUBTFUL, GOOD, HEADING, QUIET, Status};
+use crate::audit::{self, Inquiry};
 use crate::config::USER_FILE;
 use crate::hook::Call;
+use crate::reports::simulation;
+use crate::reports::terminal::{self, Extent};
 use crate::storage::journal::{Entry, Verdict};
-use crate::wit::Request;
+use crate::wit::{Request, Selection};
 use crate::{Host, Places};
 
 /// The script holds the client's payloads, so that this command need know no client.
 const SCRIPT: &str = include_str!("../../../fixtures/demo/incident.toml");
 
+const LOGS: &[&str] = &include!(concat!(env!("OUT_DIR"), "/incident.rs"));
+
 /// Columns at which a denial's text is wrapped.
 const WIDTH: usize = 96;
 
-/// Replay a runaway fan-out without the gate, then with it
+/// Replay a runaway fan-out without the gate and with it, then audit its logs
 ///
 /// It runs the real components in a temporary folder, and touches nothing of yours.
 #[derive(clap::Args)]
@@ -30,6 +35,8 @@ pub struct Options {}
 struct Script {
     client: String,
     introduction: String,
+    audit_title: String,
+    simulation_title: String,
     closing: String,
     /// Named lists of steps, which several acts can play.
     scenes: std::collections::BTreeMap<String, Vec<Step>>,
@@ -99,8 +106,24 @@ pub fn run(_: &Options) -> Result<Status> {
         }
         writeln!(out, "  {HEADING}{started} of {} started.{HEADING:#}", steps.len())?;
     }
+    fs::remove_file(host.places.config.join(USER_FILE))?;
+    review(&host, &script, &mut out)?;
     writeln!(out, "\n{}", script.closing.trim_end())?;
     Ok(Status::Fine)
+}
+
+fn review(host: &Host, script: &Script, out: &mut dyn Write) -> Result<()> {
+    let folder = host.places.home.join("logs");
+    fs::create_dir(&folder)?;
+    LOGS.iter().enumerate().try_for_each(|(place, log)| fs::write(folder.join(format!("{place}.jsonl")), log))?;
+    let (config, inquiry) = (host.config(None), Inquiry { paths: vec![folder], selection: Selection::default() });
+
+    writeln!(out, "\n{HEADING}{}{HEADING:#}", script.audit_title)?;
+    let (report, _) = audit::report(host, &config, &inquiry, false)?;
+    terminal::print_totals(out, &report)?;
+    terminal::print_session(out, &report.threads, Extent::BRIEF)?;
+    writeln!(out, "\n{HEADING}{}{HEADING:#}", script.simulation_title)?;
+    Ok(simulation::print_totals(out, &audit::simulate(host, &config, &inquiry)?.0)?)
 }
 
 fn play(host: &Host, client: &str, payload: &Map<String, Value>) -> Result<Vec<Entry>> {

@@ -84,7 +84,7 @@ pub fn run(options: &Options) -> Result<Status> {
     config.ignored.iter().chain(&host.registry.problems).for_each(|why| warn(why));
 
     let adapter = options.client.as_ref().map(|client| Adapter::start(&host, client, Host::unhurried())).transpose()?;
-    let profile = adapter.as_ref().map_or(Ok(no_client()), Adapter::describe)?;
+    let profile = adapter.as_ref().map_or(Ok(Profile::of_no_client()), Adapter::describe)?;
     let sitting = Sitting {
         config: &config,
         profile: &profile,
@@ -118,16 +118,6 @@ fn read_prompt(argument: &str) -> Result<String> {
 
 fn typed(text: String) -> Prompt {
     Prompt { text, origin: PromptOrigin::Human, starts_turn: true, asks_for_children: false }
-}
-
-fn no_client() -> Profile {
-    Profile {
-        capabilities: Vec::new(),
-        max_context_bytes: u32::MAX,
-        isolation_advice: None,
-        instruction_files: Vec::new(),
-        extensions: Vec::new(),
-    }
 }
 
 impl Report {

@@ -8,11 +8,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use jiff::{Span, Timestamp, Zoned, civil};
 use serde_json::Value;
 
-use super::{BAD, DOUBTFUL, GOOD, QUIET, Status, warn};
+use super::{BAD, DOUBTFUL, GOOD, QUIET, Status, warn, when};
 use crate::Places;
 use crate::components::Registry;
 use crate::storage::Storage;
@@ -37,7 +37,7 @@ pub struct Options {
     #[arg(long, value_delimiter = ',', ignore_case = true)]
     verdict: Vec<Verdict>,
     /// Only entries from this time on: 30m, 2h, 7d, 2026-03-01 or 2026-03-01T14:30
-    #[arg(long, value_name = "WHEN", value_parser = parse_time)]
+    #[arg(long, value_name = "WHEN", value_parser = when::start)]
     since: Option<Timestamp>,
     /// Only the last N entries
     #[arg(short = 'n', long, value_name = "N")]
@@ -138,14 +138,6 @@ impl Options {
             && (self.verdict.is_empty() || self.verdict.contains(&entry.note.verdict))
             && self.since.is_none_or(|since| entry.time >= since)
     }
-}
-
-fn parse_time(text: &str) -> Result<Timestamp, String> {
-    let ago = || Zoned::now().checked_sub(text.parse::<Span>()?.abs());
-    let local = || text.parse::<civil::DateTime>()?.to_zoned(TimeZone::system());
-    text.parse()
-        .or_else(|_| ago().or_else(|_| local()).map(|time| time.timestamp()))
-        .map_err(|_: jiff::Error| "expected a length of time such as 2h, or a date such as 2026-03-01".into())
 }
 
 fn print(out: &mut dyn Write, entry: &Entry, zone: &TimeZone) -> io::Result<()> {

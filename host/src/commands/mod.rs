@@ -1,14 +1,20 @@
 //! One module for each command, and what their output shares.
 
+pub mod audit;
+pub mod compare;
 pub mod demo;
+mod destination;
 pub mod doctor;
 pub mod explain;
 pub mod generate;
 pub mod hook;
+mod inquiry;
 pub mod install;
 pub mod log;
+pub mod simulate;
+mod when;
 
-use std::io::Write;
+use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 use anyhow::Result;
@@ -22,25 +28,38 @@ pub enum Status {
     Findings,
 }
 
-const HEADING: Style = Style::new().bold();
-const QUIET: Style = Style::new().dimmed();
-const GOOD: Style = AnsiColor::Green.on_default();
-const DOUBTFUL: Style = AnsiColor::Yellow.on_default();
-const BAD: Style = AnsiColor::Red.on_default().bold();
+pub const HEADING: Style = Style::new().bold();
+pub const QUIET: Style = Style::new().dimmed();
+pub const GOOD: Style = AnsiColor::Green.on_default();
+pub const DOUBTFUL: Style = AnsiColor::Yellow.on_default();
+pub const BAD: Style = AnsiColor::Red.on_default().bold();
 
-/// Prints a command's result as one JSON object, with its `schemaVersion`.
-fn print_json(result: &impl Serialize) -> Result<()> {
-    #[derive(Serialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Versioned<T> {
-        schema_version: u32,
-        #[serde(flatten)]
-        result: T,
-    }
-    let json = serde_json::to_string_pretty(&Versioned { schema_version: crate::SCHEMA_VERSION, result })?;
-    Ok(writeln!(std::io::stdout(), "{json}")?)
+/// A JSON object with its `schemaVersion` in front.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Versioned<T> {
+    schema_version: u32,
+    #[serde(flatten)]
+    result: T,
 }
 
-fn warn(message: &str) {
+impl<T> Versioned<T> {
+    fn of(result: T) -> Self {
+        Self { schema_version: crate::SCHEMA_VERSION, result }
+    }
+}
+
+fn write_json(out: &mut dyn Write, result: &impl Serialize) -> io::Result<()> {
+    let mut json = serde_json::to_vec_pretty(&Versioned::of(result))?;
+    json.push(b'\n');
+    out.write_all(&json)
+}
+
+/// Prints a command's result as one JSON object.
+fn print_json(result: &impl Serialize) -> Result<()> {
+    Ok(write_json(&mut io::stdout(), result)?)
+}
+
+pub fn warn(message: &str) {
     eprintln!("subwarden: {}", inert(message));
 }

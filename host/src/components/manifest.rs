@@ -23,6 +23,7 @@ pub struct Manifest {
     pub description: String,
     pub policy: Option<PolicyRole>,
     pub adapter: Option<AdapterRole>,
+    pub classifier: Option<ClassifierRole>,
     #[serde(default)]
     limits: Requested,
     #[serde(default)]
@@ -50,6 +51,26 @@ pub struct AdapterRole {
     pub home: ClientHome,
     #[serde(default)]
     pub edits: Edits,
+    /// Present if the adapter reads its client's logs.
+    pub logs: Option<LogPlaces>,
+}
+
+/// Where a client keeps its session logs.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct LogPlaces {
+    /// Under the client's home.
+    pub folders: Vec<String>,
+    /// Globs for the whole paths of what else the client keeps there, which is passed over in silence.
+    #[serde(default)]
+    pub companions: Vec<String>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ClassifierRole {
+    /// The rules of its findings, so that a mistyped `--fail-on` is an error and not a pass.
+    pub findings: Vec<String>,
 }
 
 /// The only files that `install` and `uninstall` show the adapter, and write for it.
@@ -124,12 +145,14 @@ impl Manifest {
                 && name.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-');
             ensure!(plain && name.len() <= 64, "{name:?} must be at most 64 lower-case letters, digits and hyphens");
         }
+        let roles = [manifest.policy.is_some(), manifest.adapter.is_some(), manifest.classifier.is_some()];
         ensure!(
-            manifest.policy.is_some() != manifest.adapter.is_some(),
-            "its manifest must have either [policy] or [adapter]"
+            roles.into_iter().filter(|&has| has).count() == 1,
+            "its manifest must have one of [policy], [adapter] and [classifier]"
         );
-        if let Some(AdapterRole { home, edits, .. }) = &manifest.adapter {
-            for path in edits.user.iter().chain(&edits.project).chain([&home.default]) {
+        if let Some(AdapterRole { home, edits, logs, .. }) = &manifest.adapter {
+            let log_folders = logs.iter().flat_map(|logs| &logs.folders);
+            for path in edits.user.iter().chain(&edits.project).chain(log_folders).chain([&home.default]) {
                 let leads_down = Path::new(path).components().all(|part| matches!(part, Component::Normal(_)));
                 ensure!(leads_down && !path.is_empty(), "{path:?} must be a relative path without `.` or `..`");
             }

@@ -1,6 +1,8 @@
 //! Components as the host sees them: what they declare, which are installed, and calls into them.
 
 mod adapter;
+mod classifier;
+mod log_reader;
 mod manifest;
 mod policy;
 mod registry;
@@ -10,6 +12,8 @@ use std::path::Path;
 use subwarden_sandbox::{Grant, Guest, Links, Source};
 
 pub use adapter::Adapter;
+pub use classifier::Classifier;
+pub use log_reader::{LogReader, LogStream, Reading};
 pub use manifest::{AdapterRole, ClientHome, EffectKind, Manifest};
 pub use policy::{Policy, Question};
 pub use registry::Registry;

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use subwarden_sandbox::{Guest, Pending, Sandbox};
 
 use super::{Component, Roots};
-use crate::wit::{self, Effect, Environment, Event, Failure, Folder, Outcome, Session, Settlement};
+use crate::wit::{
+    self, Actor, Effect, Environment, Event, EventBody, Failure, Folder, Gate, Outcome, Prompt, Session, Settlement,
+};
 
 pub struct Policy {
     guest: Guest<wit::policy::Policy>,
@@ -47,6 +49,40 @@ impl Policy {
         let (event, session, environment) = self.arguments(question);
         self.guest.call(move |store, world| {
             world.subwarden_plugin_judge().call_commit(store, &event, &session, &environment, &outcome)
+        })
+    }
+
+    /// Puts one session's prompts to the gate's keeper, and returns the gate after each.
+    pub fn follow_gate(
+        &self,
+        prompts: Vec<(u64, Prompt)>,
+        mut session: Session,
+        settings: String,
+    ) -> Pending<Result<Vec<Gate>, Failure>> {
+        self.guest.call_in_steps(move |store, world, steps| {
+            let judge = world.subwarden_plugin_judge();
+            let mut environment = Environment { settings, state: None, folders: Vec::new() };
+            let mut gates = Vec::new();
+            for (now, prompt) in prompts {
+                steps.next()?;
+                (session.now, session.turn) = (now, session.turn + u32::from(prompt.starts_turn));
+                let event = Event { actor: Actor::Root, body: EventBody::Prompt(prompt) };
+                let effects = match judge.call_decide(&mut *store, &event, &session, &environment)? {
+                    Ok(effects) => effects,
+                    Err(failure) => return Ok(Err(failure)),
+                };
+                for effect in effects {
+                    if let Effect::SetGate(gate) = effect {
+                        session.gate = gate;
+                    }
+                }
+                match judge.call_commit(&mut *store, &event, &session, &environment, &Outcome::default())? {
+                    Ok(settlement) => environment.state = settlement.state.or(environment.state),
+                    Err(failure) => return Ok(Err(failure)),
+                }
+                gates.push(session.gate.clone());
+            }
+            Ok(Ok(gates))
         })
     }
 

@@ -72,6 +72,7 @@ impl Registry {
                 !(manifest.may(EffectKind::SetGate) && other.may(EffectKind::SetGate)),
                 "only {name} may move the gate"
             );
+            ensure!(manifest.classifier.is_none() || other.classifier.is_none(), "{name} already builds the audit");
             if let (Some(ours), Some(theirs)) = (&manifest.adapter, &other.adapter) {
                 ensure!(ours.client != theirs.client, "{name} already serves the client {}", ours.client);
             }
@@ -93,6 +94,19 @@ impl Registry {
 
     pub fn policies(&self) -> impl Iterator<Item = &Component> {
         self.components.iter().filter(|component| component.manifest.policy.is_some())
+    }
+
+    pub fn gate_keeper(&self) -> Option<&Component> {
+        self.policies().find(|policy| policy.manifest.may(EffectKind::SetGate))
+    }
+
+    /// # Errors
+    /// If the built-in one was replaced by a component of another kind.
+    pub fn classifier(&self) -> Result<&Component> {
+        self.components
+            .iter()
+            .find(|component| component.manifest.classifier.is_some())
+            .context("no classifier is installed")
     }
 
     pub fn clients(&self) -> impl Iterator<Item = (&Component, &AdapterRole)> {

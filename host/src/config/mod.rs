@@ -106,6 +106,16 @@ impl Config {
         }
     }
 
+    /// The patterns of each tier of models, cheapest first.
+    pub fn model_tiers(&self) -> Vec<Vec<String>> {
+        let patterns = |tier| match self.key_that_means(tier)? {
+            (.., Value::List(patterns)) => Some(patterns.clone()),
+            _ => None,
+        };
+        let tiers = [Meaning::LightModels, Meaning::StandardModels, Meaning::HeavyModels, Meaning::TopModels];
+        tiers.into_iter().filter_map(patterns).collect()
+    }
+
     fn key_that_means(&self, meaning: Meaning) -> Option<(&str, &str, &Value)> {
         self.sections.iter().find_map(|(section, keys)| {
             let (name, key) = keys.iter().find(|(_, key)| key.means == Some(meaning))?;

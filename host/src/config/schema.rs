@@ -26,7 +26,7 @@ pub struct Key {
     pub means: Option<Meaning>,
 }
 
-/// What a key stands for, where `install` and `doctor` need to know it of any policy.
+/// What a key stands for, where `install`, `doctor` and `audit` need to know it of any policy.
 #[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Meaning {
@@ -34,6 +34,10 @@ pub enum Meaning {
     MostChildren,
     Depth,
     ExemptRoles,
+    LightModels,
+    StandardModels,
+    HeavyModels,
+    TopModels,
 }
 
 /// A sentence about a policy, in which `{key}` stands for a count among its settings.

@@ -101,7 +101,7 @@ fn open_private(path: &Path, options: &mut OpenOptions) -> io::Result<fs::File> 
 
 /// Writes a file whole or not at all. There is no sync: losing a turn's count to a power cut is
 /// cheaper than waiting for the disk on every call.
-fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
+pub(crate) fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
     let mut file = in_private_folder(path, |folder| tempfile::NamedTempFile::new_in(folder))?;
     file.as_file_mut().write_all(content)?;
     file.persist(path)?;

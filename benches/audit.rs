@@ -1,0 +1,151 @@
+//! Times `subwarden audit` beside ccusage on the same generated logs, interleaved in one run.
+
+#![cfg_attr(not(unix), allow(dead_code, reason = "it needs Unix, for the peak memory of a child process"))]
+
+mod logs;
+#[cfg(unix)]
+mod support;
+
+fn main() {
+    #[cfg(unix)]
+    unix::compare();
+}
+
+#[cfg(unix)]
+mod unix {
+    use std::fs;
+    use std::path::{Path, PathBuf};
+    use std::process::Command;
+
+    use serde_json::Value;
+
+    use crate::logs::{self, Client, Truth};
+    use crate::support::{Sample, Summary, time, verdict};
+
+    const CCUSAGE: &str = "ccusage@20.0.24";
+    const BYTES: u64 = 500_000_000;
+    const HUGE_LINE_BYTES: usize = 80_000_000;
+    const RUNS: usize = 11;
+
+    const MAX_FRESH_RATIO: f64 = 0.8;
+    const MAX_CACHED_RATIO: f64 = 0.15;
+    const MAX_MEGABYTES: f64 = 100.0;
+    const MAX_TENFOLD_RATIO: f64 = 11.0;
+
+    /// Each client with its folder, and ccusage's name for it where that reads it.
+    const CLIENTS: [(Client, &str, Option<&str>); 3] = [
+        (Client::Codex, ".codex", Some("codex")),
+        (Client::ClaudeCode, ".claude", Some("claude")),
+        (Client::Copilot, ".copilot", None),
+    ];
+
+    pub fn compare() {
+        // A child's peak memory starts from its parent's, so the logs are written by another process.
+        if let [_, flag, place, folder, bytes] = &std::env::args().collect::<Vec<_>>()[..]
+            && flag == "--generate"
+        {
+            return generate(CLIENTS[place.parse::<usize>().unwrap()].0, Path::new(folder), bytes.parse().ok());
+        }
+        let ccusage = install_ccusage();
+        println!(
+            "| Logs | ccusage ms | Fresh ms | Of ccusage | Cached ms | Of ccusage | Tenfold | Peak MB | With the long line |"
+        );
+        println!("|---|--:|--:|--:|--:|--:|--:|--:|--:|");
+        let met = (0..CLIENTS.len()).map(|place| measure(place, &ccusage)).collect::<Vec<_>>().iter().all(|&met| met);
+        println!(
+            "{MAX_FRESH_RATIO} and {MAX_CACHED_RATIO} of ccusage, {MAX_TENFOLD_RATIO} times for ten times the data, {MAX_MEGABYTES} MB: {}",
+            verdict(met)
+        );
+    }
+
+    fn generate(client: Client, folder: &Path, bytes: Option<u64>) {
+        let truth = bytes.map_or_else(
+            || logs::add_huge_line(client, folder, HUGE_LINE_BYTES),
+            |bytes| logs::generate(client, folder, bytes),
+        );
+        let Truth { root_tokens, subagent_tokens, guardian_tokens, .. } = truth.unwrap();
+        print!("{}", root_tokens + subagent_tokens + guardian_tokens);
+    }
+
+    fn measure(place: usize, ccusage: &Path) -> bool {
+        let (client, folder, their_name) = CLIENTS[place];
+        let homes = [(); 2].map(|()| tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap());
+        let [home, small_home] = homes.each_ref().map(|home| home.path());
+        let fill = |home: &Path, bytes: &str| -> u64 {
+            let mut generator = Command::new(std::env::current_exe().unwrap());
+            generator.args(["--generate", &place.to_string()]).arg(home.join(folder)).arg(bytes);
+            time(&mut generator, home, b"").1.parse().unwrap()
+        };
+        let (tokens, small_tokens) = (fill(home, &BYTES.to_string()), fill(small_home, &(BYTES / 10).to_string()));
+        assert!(Command::new("sync").status().unwrap().success());
+
+        let ours = |home: &Path, options: &[&str], tokens: u64| {
+            let (sample, said) = time(
+                Command::new(env!("CARGO_BIN_EXE_subwarden")).env_clear().args(["audit", "--json"]).args(options),
+                home,
+                b"",
+            );
+            assert!(
+                said.contains(&format!("\"totalTokens\": {tokens},")),
+                "the total is not the {tokens} that were generated"
+            );
+            sample
+        };
+        let theirs = |name: &str| {
+            let (sample, said) =
+                time(Command::new(ccusage).env_clear().args([name, "daily", "--offline", "--json"]), home, b"");
+            assert!(serde_json::from_str::<Value>(&said).unwrap()["totals"]["totalTokens"].as_u64() > Some(tokens / 2));
+            sample
+        };
+        let mut samples: [Vec<Sample>; 4] = Default::default();
+        for run in 0..=RUNS {
+            let fresh = ["--no-cache"];
+            let round = [
+                their_name.map(theirs),
+                Some(ours(home, &fresh, tokens)),
+                Some(ours(home, &[], tokens)),
+                Some(ours(small_home, &fresh, small_tokens)),
+            ];
+            // The first round compiles the components and fills the caches.
+            samples.iter_mut().zip(round).filter(|_| run > 0).for_each(|(all, sample)| all.extend(sample));
+        }
+        let [theirs, fresh, cached, small] =
+            samples.map(|mut samples| (!samples.is_empty()).then(|| Summary::of(&mut samples)));
+        let (fresh, cached, small) = (fresh.unwrap(), cached.unwrap(), small.unwrap());
+        let with_long_line = ours(home, &["--no-cache"], tokens + fill(home, "long-line")).megabytes;
+
+        let of_theirs = |ours: &Summary| theirs.as_ref().map(|theirs| ours.median / theirs.median);
+        let cell =
+            |value: Option<f64>, decimals: usize| value.map_or(String::new(), |value| format!("{value:.decimals$}"));
+        let (tenfold, megabytes) = (fresh.median / small.median, fresh.megabytes.max(cached.megabytes));
+        println!(
+            "| {client:?} | {} | {:.0} | {} | {:.0} | {} | {tenfold:.1} | {megabytes:.0} | {with_long_line:.0} |",
+            cell(theirs.as_ref().map(|theirs| theirs.median), 0),
+            fresh.median,
+            cell(of_theirs(&fresh), 2),
+            cached.median,
+            cell(of_theirs(&cached), 3),
+        );
+        of_theirs(&fresh) <= Some(MAX_FRESH_RATIO)
+            && of_theirs(&cached) <= Some(MAX_CACHED_RATIO)
+            && tenfold <= MAX_TENFOLD_RATIO
+            && megabytes.max(with_long_line) <= MAX_MEGABYTES
+    }
+
+    /// Its native binary, so that Node's start is not held against it.
+    fn install_ccusage() -> PathBuf {
+        let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("ccusage");
+        let npm = Command::new("npm").args(["install", "--silent", CCUSAGE, "--prefix"]).arg(&folder).status();
+        assert!(npm.is_ok_and(|status| status.success()), "this benchmark needs npm");
+        let binary = fs::read_dir(folder.join("node_modules/@ccusage"))
+            .unwrap()
+            .next()
+            .unwrap()
+            .unwrap()
+            .path()
+            .join("bin/ccusage");
+        // npm leaves that to the package's launcher.
+        fs::set_permissions(&binary, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+        binary
+    }
+}

@@ -1,0 +1,147 @@
+//! Reading session files for an audit. A thread has a file of its own, and a child also a meta file.
+
+mod record;
+mod speech;
+mod work;
+
+use subwarden_sdk::logs::{Category, FileFacts, Json, Line, LogReader, Metering, ThreadFacts, name, time};
+use subwarden_sdk::{Failure, History, Route};
+
+use record::{Kind, Record};
+use work::Work;
+
+/// Agent ids that start so belong to the client's own calls.
+const INTERNAL_AGENTS: [&str; 4] = ["model-calls", "acompact-", "aprompt_suggestion-", "aside_question-"];
+
+pub struct SessionFile {
+    file_name: String,
+    replay: bool,
+    created: Option<u64>,
+    /// A child's meta file, which holds no records.
+    meta: Option<ThreadFacts>,
+    /// The file's own thread, and in the oldest logs the subagents that were written into it.
+    threads: [Option<Work>; 2],
+    /// A fork's file starts with a copy of the message that spawned it, up to that call's result.
+    in_fork_preamble: bool,
+}
+
+impl LogReader for SessionFile {
+    fn recognises(file_name: &str, line: Json) -> bool {
+        if child_of_meta(file_name).is_some() {
+            return line.get("agentType").exists();
+        }
+        // The session's id comes late in a long record, and not at all in a summary or a snapshot.
+        let [kind, session, sidechain, leaf] = line.pick(["type", "sessionId", "isSidechain", "leafUuid"]);
+        sidechain.exists()
+            || kind.word() == "file-history-snapshot"
+            || (kind.exists() && (session.exists() || leaf.exists()))
+    }
+
+    fn new(file_name: &str, replay: bool) -> Self {
+        let file_name = file_name.to_owned();
+        Self { file_name, replay, created: None, meta: None, threads: [None, None], in_fork_preamble: false }
+    }
+
+    fn read(&mut self, line: Line) -> Option<()> {
+        if let Some(child) = child_of_meta(&self.file_name) {
+            self.meta = Some(meta(child, line.json));
+            return Some(());
+        }
+        if self.created.is_none() {
+            self.created = time(line.json.get("timestamp"));
+        }
+        let awaited = |call: &str| self.in_fork_preamble || self.threads.iter().flatten().any(|work| work.awaits(call));
+        let record = Record::scan(line, &awaited);
+        match record.kind {
+            Kind::Other => return Some(()),
+            Kind::ForkContext => {
+                self.in_fork_preamble = true;
+                return Some(());
+            }
+            Kind::Assistant if self.in_fork_preamble => return Some(()),
+            _ => {}
+        }
+        let is_fork = std::mem::take(&mut self.in_fork_preamble);
+        let work = self.work_of(&record)?;
+        if is_fork {
+            work.thread.history = Some(History::Full);
+        }
+        work.take(&record)
+    }
+
+    fn finish(self) -> Result<FileFacts, Failure> {
+        let threads = self.threads.into_iter().flatten().map(Work::finish).chain(self.meta).collect();
+        Ok(FileFacts { created: self.created, marks_are_global: true, threads, warnings: Vec::new() })
+    }
+}
+
+impl SessionFile {
+    fn work_of(&mut self, record: &Record) -> Option<&mut Work> {
+        let is_child = record.is_sidechain;
+        let slot = &mut self.threads[usize::from(is_child)];
+        // A file that an old version resumed begins with the earlier session's id.
+        let is_same = |work: &Work| work.thread.session.as_deref() == Some(record.session.word());
+        match slot {
+            Some(work) if is_child || is_same(work) => {}
+            Some(work) => {
+                work.thread.id = name(record.session)?;
+                work.thread.session = name(record.session);
+            }
+            None => *slot = Some(Work::new(thread(record)?, self.replay)),
+        }
+        slot.as_mut()
+    }
+}
+
+fn thread(record: &Record) -> Option<ThreadFacts> {
+    let session = name(record.session)?;
+    let agent = name(record.line.json.get("agentId"));
+    let is_warm_up = record.content.starts_with("Warmup\"");
+    let (id, category, doubt) = match agent {
+        _ if !record.is_sidechain => (session.clone(), Category::Root, None),
+        Some(agent) if is_warm_up || INTERNAL_AGENTS.iter().any(|prefix| agent.starts_with(prefix)) => {
+            (format!("{session}:{agent}"), Category::Internal, None)
+        }
+        Some(agent) => (agent, Category::Subagent, None),
+        None => (
+            format!("{session}:sidechain"),
+            Category::Subagent,
+            Some("this log does not tell a session's subagents apart, so they are counted as one".into()),
+        ),
+    };
+    Some(ThreadFacts {
+        session: Some(session),
+        project: name(record.line.json.get("cwd")),
+        history: (category == Category::Subagent).then_some(History::Isolated),
+        metering: Metering::Requests,
+        doubt,
+        ..ThreadFacts::new(id, Some(category))
+    })
+}
+
+fn child_of_meta(file_name: &str) -> Option<&str> {
+    file_name.strip_suffix(".meta.json")?.strip_prefix("agent-")
+}
+
+fn meta(child: &str, meta: Json) -> ThreadFacts {
+    let route = match meta.get("toolUseId").exists() {
+        true => Some(Route::Direct),
+        false if meta.get("inWorkflowRun").is_true() => Some(Route::Workflow),
+        // Older versions name no call for any child.
+        false => meta.get("spawnDepth").exists().then_some(Route::Indirect),
+    };
+    ThreadFacts {
+        parent: name(meta.get("parentAgentId")),
+        call: name(meta.get("toolUseId")),
+        route,
+        depth: meta.get("spawnDepth").count().and_then(|depth| depth.max(1).try_into().ok()),
+        address: name(meta.get("name")),
+        role: name(meta.get("spawnedAgentType")).or_else(|| name(meta.get("agentType"))),
+        // A workflow's child has its whole task for a description.
+        task_name: name(meta.get("description")).filter(|_| route != Some(Route::Workflow)),
+        // For a child that never got an answer.
+        model: name(meta.get("model")).filter(|model| model != "inherit"),
+        history: meta.get("isFork").is_true().then_some(History::Full),
+        ..ThreadFacts::new(child.to_owned(), None)
+    }
+}

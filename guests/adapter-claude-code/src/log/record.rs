@@ -1,0 +1,106 @@
+//! Picking the fields of one record in a single pass, which ends as soon as it proves not to matter.
+
+use subwarden_sdk::logs::{Entries, Json, Line};
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Kind {
+    Assistant,
+    User,
+    /// A prompt that arrived during a turn, or a call of the client's own.
+    Attachment,
+    ForkContext,
+    #[default]
+    Other,
+}
+
+#[derive(Default)]
+pub struct Record<'a> {
+    pub line: Line<'a>,
+    pub kind: Kind,
+    pub is_sidechain: bool,
+    pub session: Json<'a>,
+    pub uuid: Json<'a>,
+    pub timestamp: Json<'a>,
+    pub effort: Json<'a>,
+    pub attachment: Json<'a>,
+    pub message_id: Json<'a>,
+    pub model: Json<'a>,
+    pub content: Json<'a>,
+    pub stop_reason: Json<'a>,
+    pub usage: Json<'a>,
+    pub tool_use_result: Json<'a>,
+    pub turn_origin: Json<'a>,
+    pub permission_decision: Json<'a>,
+    pub is_api_error: bool,
+    pub error: Json<'a>,
+    /// The client wrote it in the user's place.
+    pub is_synthetic: bool,
+}
+
+impl<'a> Record<'a> {
+    /// `awaited` says whether a tool call's result matters.
+    pub fn scan(line: Line<'a>, awaited: &dyn Fn(&str) -> bool) -> Self {
+        let mut record = Self { line, ..Self::default() };
+        let mut entries = line.json.entries();
+        while let Some((key, value)) = entries.next() {
+            match key {
+                b"type" => {
+                    record.kind = match value.word() {
+                        "assistant" => Kind::Assistant,
+                        "user" => Kind::User,
+                        "attachment" => Kind::Attachment,
+                        "fork-context-ref" => Kind::ForkContext,
+                        _ => return Self::default(),
+                    }
+                }
+                b"attachment" if ["queued_command", "model_call"].contains(&value.get("type").word()) => {
+                    record.attachment = value;
+                }
+                b"attachment" => return Self::default(),
+                b"message" => {
+                    let mut message = value.entries();
+                    if !record.scan_message(&mut message, awaited) {
+                        return Self::default();
+                    }
+                    entries.resume_after(message);
+                }
+                b"isSidechain" => record.is_sidechain = value.is_true(),
+                b"sessionId" => record.session = value,
+                b"uuid" => record.uuid = value,
+                b"timestamp" => record.timestamp = value,
+                b"effort" => record.effort = value,
+                b"toolUseResult" => record.tool_use_result = value,
+                b"turnOrigin" => record.turn_origin = value,
+                b"permissionDecision" => record.permission_decision = value,
+                b"isApiErrorMessage" => record.is_api_error = value.is_true(),
+                b"error" => record.error = value,
+                b"isMeta" | b"isCompactSummary" => record.is_synthetic |= value.is_true(),
+                _ => {}
+            }
+        }
+        record
+    }
+
+    /// False for the results of tools that nobody waits for, which are most of a log's bytes.
+    fn scan_message(&mut self, message: &mut Entries<'a>, awaited: &dyn Fn(&str) -> bool) -> bool {
+        for (key, value) in message {
+            match key {
+                b"id" => self.message_id = value,
+                b"model" => self.model = value,
+                b"stop_reason" => self.stop_reason = value,
+                b"usage" => self.usage = value,
+                b"content" if self.kind == Kind::User && is_unawaited_result(value, awaited) => return false,
+                b"content" => self.content = value,
+                _ => {}
+            }
+        }
+        true
+    }
+}
+
+/// The client writes one record for each result.
+fn is_unawaited_result(content: Json, awaited: &dyn Fn(&str) -> bool) -> bool {
+    let block = content.items().next().unwrap_or_default();
+    let [kind, call] = block.pick(["type", "tool_use_id"]);
+    kind.word() == "tool_result" && !awaited(call.word())
+}

@@ -1,0 +1,242 @@
+//! Turning one thread's records into its requests and steps.
+
+use std::collections::HashMap;
+
+use subwarden_sdk::logs::{
+    Category, Fate, Json, LoggedReport, LoggedSpawn, Mark, Step, StepBody, Stop, ThreadFacts, ToolUse, Usage, name,
+    time,
+};
+use subwarden_sdk::{Effort, ErrorClass, History, ModelChoice, Route, fingerprint};
+
+use super::record::{Kind, Record};
+use super::speech::{self, Speech};
+use crate::tools::{self, Tool};
+
+/// Calls whose results are waited for. They come within the same batch.
+const MAX_OPEN_CALLS: usize = 256;
+
+const READING_TOOLS: [&str; 10] =
+    ["Read", "Grep", "Glob", "LS", "LSP", "WebFetch", "WebSearch", "TodoWrite", "ToolSearch", "NotebookRead"];
+
+pub struct Work {
+    pub thread: ThreadFacts,
+    replay: bool,
+    /// The round of each message. A message has a record for each of its blocks.
+    rounds: HashMap<u64, usize>,
+    /// Spawns and edits that have no result yet.
+    open: Vec<String>,
+    /// The latest words, which are the last unless a tool call follows. Older logs do not say.
+    last_words: Option<Step>,
+}
+
+impl Work {
+    pub fn new(thread: ThreadFacts, replay: bool) -> Self {
+        Self { thread, replay, rounds: HashMap::new(), open: Vec::new(), last_words: None }
+    }
+
+    pub fn awaits(&self, call: &str) -> bool {
+        self.open.iter().any(|open| open == call)
+    }
+
+    pub fn take(&mut self, record: &Record) -> Option<()> {
+        let at = time(record.timestamp)?;
+        match record.kind {
+            Kind::Assistant if record.is_api_error => self.failure(record, at),
+            Kind::Assistant => self.answer(record, at)?,
+            Kind::Attachment => self.attachment(record, at),
+            _ => self.user(record, at),
+        }
+        Some(())
+    }
+
+    pub fn finish(mut self) -> ThreadFacts {
+        self.stop_if_finished();
+        self.thread
+    }
+
+    /// A forked session's copy keeps the ids of records and calls, and their times.
+    fn step(&mut self, id: &str, at: u64, body: StepBody) {
+        self.thread.step(Mark::of(id).and(at), at, body);
+    }
+
+    fn stop_if_finished(&mut self) {
+        self.thread.steps.extend(self.last_words.take());
+    }
+
+    fn may_be_last(&mut self, record: &Record, at: u64, report: LoggedReport) {
+        let mark = Mark::of(record.uuid.word()).and(at).value();
+        self.last_words = Some(Step { mark, at, body: StepBody::Stopped(Stop::Completed(report)) });
+    }
+
+    fn failure(&mut self, record: &Record, at: u64) {
+        let text = speech::text_of(record.content);
+        // A thread that never got an answer names its model nowhere else.
+        let model = text.split_once("selected model (").and_then(|(_, rest)| rest.split_once(')'));
+        self.thread.runs_on(model.map_or("", |(model, _)| model));
+        self.last_words = None;
+        let cause = ErrorClass::of(&format!("{} {text}", record.error.word()));
+        self.step(record.uuid.word(), at, StepBody::Stopped(Stop::Failed(cause)));
+    }
+
+    fn answer(&mut self, record: &Record, at: u64) -> Option<()> {
+        if record.model.word() == "<synthetic>" {
+            return Some(());
+        }
+        let (id, usage) = (record.message_id.word(), usage(record.usage)?);
+        let key = if id.is_empty() { Mark::default().and(at) } else { Mark::of(id) };
+        match self.rounds.get(&key.value()).and_then(|&round| self.thread.rounds[round].usage.as_mut()) {
+            // An earlier block may have been written before the output was counted.
+            Some(known) if usage.output > known.output => *known = usage,
+            Some(_) => {}
+            None => {
+                // What set it going again, such as a parent's message, may not be logged as a prompt.
+                if self.last_words.is_some() {
+                    self.stop_if_finished();
+                    self.step(id, at, StepBody::Started);
+                }
+                self.rounds.insert(key.value(), self.thread.request(Mark::of_id(id, at), at, usage));
+                self.thread.runs_on(record.model.word());
+                if self.thread.effort.as_deref().unwrap_or_default() != record.effort.word() {
+                    self.thread.effort = name(record.effort);
+                }
+            }
+        }
+        for block in record.content.items() {
+            match block.get("type").word() {
+                "tool_use" => self.tool_use(block, record, at)?,
+                "text" if record.stop_reason.word() == "tool_use" => {}
+                "text" if record.is_sidechain => {
+                    self.may_be_last(record, at, LoggedReport::of(block.get("text"), record.line));
+                }
+                "text" => self.may_be_last(record, at, LoggedReport::UNSEEN),
+                _ => {}
+            }
+        }
+        Some(())
+    }
+
+    fn tool_use(&mut self, block: Json, record: &Record, at: u64) -> Option<()> {
+        let [call, tool, input] = block.pick(["id", "name", "input"]);
+        let (call, tool) = (call.word(), tool.word());
+        self.last_words = None;
+        let mut kind = ToolUse::Harmless;
+        match (Tool::named(tool), tool) {
+            (Tool::Agent | Tool::Workflow, _) => {
+                self.step(call, at, StepBody::Spawned(spawn(call, tool, input, self.replay)));
+                self.await_result(call);
+                kind = ToolUse::PossibleWrite;
+            }
+            (_, "Write" | "Edit" | "MultiEdit" | "NotebookEdit") => self.await_result(call),
+            (Tool::SendMessage, _) => self.step(call, at, StepBody::message(call, name(input.get("to"))?, true)),
+            (Tool::TaskStop, _) => {
+                let target = name(input.get("task_id")).unwrap_or_default();
+                self.step(call, at, StepBody::Interrupted(target));
+            }
+            (_, "ListAgents") => self.step(call, at, StepBody::Waited(Some(0))),
+            (_, "TaskOutput") => {
+                let blocks = input.get("block").source() != Some(b"false");
+                self.step(call, at, StepBody::Waited(if blocks { input.get("timeout").count() } else { Some(0) }));
+            }
+            (_, "SubagentHandback") => {
+                self.may_be_last(record, at, LoggedReport::of(input.get("message"), record.line))
+            }
+            _ if READING_TOOLS.contains(&tool) => {}
+            _ => kind = ToolUse::PossibleWrite,
+        }
+        self.thread.tool_call(at, kind);
+        Some(())
+    }
+
+    fn await_result(&mut self, call: &str) {
+        self.open.drain(..self.open.len().saturating_sub(MAX_OPEN_CALLS));
+        self.open.push(call.to_owned());
+    }
+
+    fn user(&mut self, record: &Record, at: u64) {
+        let mut is_result = false;
+        for block in record.content.items().filter(|block| block.get("type").word() == "tool_result") {
+            self.tool_result(block, record, at);
+            is_result = true;
+        }
+        let is_first = self.thread.steps.is_empty();
+        if (is_result || record.is_synthetic) && !(is_first && record.is_sidechain) {
+            return;
+        }
+        let speech = speech::classify(speech::text_of(record.content), record.turn_origin.word());
+        let body = match speech {
+            Speech::Aside if !is_first || !record.is_sidechain => return,
+            Speech::Interruption => StepBody::Stopped(Stop::Cancelled),
+            Speech::Human(text) if !record.is_sidechain => StepBody::prompt(text, true, false, record.line),
+            _ => StepBody::Started,
+        };
+        self.stop_if_finished();
+        self.step(record.uuid.word(), at, body);
+    }
+
+    fn tool_result(&mut self, block: Json, record: &Record, at: u64) {
+        let [call, is_error] = block.pick(["tool_use_id", "is_error"]);
+        let Some(open) = self.open.iter().position(|open| open == call.word()) else { return };
+        self.open.remove(open);
+        let Some(spawn) = self.thread.spawn_of(call.word()) else {
+            return self.thread.round(at).mutations += u32::from(!is_error.is_true());
+        };
+        let error = is_error.is_true().then(|| speech::text_of(block.get("content")));
+        spawn.fate = match error {
+            None => Fate::Started(name(record.tool_use_result.get("agentId"))),
+            Some(error) if error.starts_with("Agent terminated early") => Fate::Started(None),
+            Some(error) if error.contains("interrupted") => Fate::Unknown,
+            Some(error)
+                if record.permission_decision.get("source").word() == "hook" || error.starts_with("PreToolUse:") =>
+            {
+                Fate::Denied
+            }
+            Some(error) => Fate::Rejected(tools::rejection(&error)),
+        };
+    }
+
+    fn attachment(&mut self, record: &Record, at: u64) {
+        let attachment = record.attachment;
+        let [request, used] = attachment.get("came").pick(["requestId", "usage"]);
+        self.thread.runs_on(attachment.get("sent").get("model").word());
+        if let Some(usage) = usage(used) {
+            self.thread.request(Mark::of_id(request.word(), at), at, usage);
+        }
+        let is_typed = attachment.get("commandMode").word() == "prompt"
+            && !attachment.get("isMeta").is_true()
+            && ["", "human"].contains(&attachment.get("origin").get("kind").word());
+        if is_typed
+            && self.thread.category == Some(Category::Root)
+            && let Speech::Human(text) = speech::classify(speech::text_of(attachment.get("prompt")), "")
+        {
+            self.step(record.uuid.word(), at, StepBody::prompt(text, false, false, record.line));
+        }
+    }
+}
+
+/// The client's three input counts are disjoint.
+fn usage(json: Json) -> Option<Usage> {
+    let [fresh, written, read, output] =
+        json.pick(["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens"]);
+    let cached_input = read.count().unwrap_or(0);
+    let input = fresh.count()?.saturating_add(written.count().unwrap_or(0)).saturating_add(cached_input);
+    Some(Usage { input, cached_input, output: output.count()? })
+}
+
+fn spawn(call: &str, tool: &str, input: Json, replay: bool) -> LoggedSpawn {
+    let is_direct = Tool::named(tool) == Tool::Agent;
+    let role = is_direct.then(|| name(input.get("subagent_type")).unwrap_or_else(|| tools::DEFAULT_ROLE.into()));
+    let history = if role.as_deref().is_some_and(tools::is_fork) { History::Full } else { History::Isolated };
+    let spawn = LoggedSpawn {
+        route: if is_direct { Route::Direct } else { Route::Workflow },
+        task_name: name(input.get("name")).or_else(|| name(input.get("description"))),
+        topic: name(input.get("description")).as_deref().map(fingerprint),
+        role,
+        requested: ModelChoice {
+            model: name(input.get("model")),
+            effort: name(input.get("effort")).as_deref().map(Effort::from_name),
+        },
+        history: Some(history),
+        ..LoggedSpawn::new(call)
+    };
+    spawn.with_task(input.get("prompt").text(), input, replay)
+}

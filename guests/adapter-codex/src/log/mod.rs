@@ -1,0 +1,192 @@
+//! Reading a whole rollout file for an audit. One file is one thread.
+
+mod calls;
+mod counter;
+mod meta;
+
+use subwarden_sdk::logs::{
+    Category, FileFacts, Json, Line, LogReader, LoggedReport, Mark, Metering, StepBody, Stop, ThreadFacts, name, time,
+};
+use subwarden_sdk::{ErrorClass, Failure};
+
+use calls::Calls;
+use counter::Counter;
+use meta::Copies;
+
+pub struct Rollout {
+    /// None until the first `session_meta`.
+    thread: Option<ThreadFacts>,
+    created: Option<u64>,
+    copies: Copies,
+    counter: Counter,
+    calls: Calls,
+    /// Each request has a record of its own, so the running counter is not needed.
+    has_usage_records: bool,
+    /// Whether the present turn has had its prompt. None in logs that do not mark turns.
+    prompted: Option<bool>,
+}
+
+/// One record, with what makes its mark.
+#[derive(Clone, Copy)]
+struct Record<'a> {
+    line: Line<'a>,
+    timestamp: Json<'a>,
+    payload: Json<'a>,
+}
+
+impl LogReader for Rollout {
+    fn recognises(_: &str, line: Json) -> bool {
+        let [kind, payload] = line.pick(["type", "payload"]);
+        let kinds = ["session_meta", "response_item", "event_msg", "turn_context", "token_usage_record"];
+        (payload.is_object() && kinds.contains(&kind.word())) || meta::is_bare_header(line)
+    }
+
+    fn new(_: &str, replay: bool) -> Self {
+        Self {
+            thread: None,
+            created: None,
+            copies: Copies::None,
+            counter: Counter::default(),
+            calls: Calls::new(replay),
+            has_usage_records: false,
+            prompted: None,
+        }
+    }
+
+    fn read(&mut self, line: Line) -> Option<()> {
+        let [timestamp, kind, payload] = line.json.pick(["timestamp", "type", "payload"]);
+        let record = Record { line, timestamp, payload };
+        if self.thread.is_none() {
+            return match kind.word() {
+                "session_meta" => self.begin(record),
+                "" if meta::is_bare_header(line.json) => self.begin(Record { payload: line.json, ..record }),
+                _ => Some(()),
+            };
+        }
+        match kind.word() {
+            "event_msg" => self.event(record),
+            "response_item" | "token_usage_record" | "turn_context" if self.copies.include(kind.word(), record) => {
+                Some(())
+            }
+            "response_item" => self.calls.response_item(self.thread.as_mut()?, record),
+            "token_usage_record" => self.usage_record(record),
+            "turn_context" => self.turn_context(payload),
+            _ => Some(()),
+        }
+    }
+
+    fn finish(self) -> Result<FileFacts, Failure> {
+        let mut thread = self.thread.ok_or_else(|| {
+            Failure::BadInput("it is a rollout with no readable `session_meta` line, so its thread is unknown".into())
+        })?;
+        let has_usage = thread.rounds.iter().any(|round| round.usage.is_some());
+        thread.metering = match self.copies {
+            Copies::Unmarked if has_usage && !self.has_usage_records => Metering::RequestsAfterCopies,
+            // Codex counted tokens before it marked turns.
+            _ if has_usage || self.prompted.is_some() || self.counter.has_begun() => Metering::Requests,
+            _ => Metering::Absent,
+        };
+        Ok(FileFacts { created: self.created, marks_are_global: false, threads: vec![thread], warnings: Vec::new() })
+    }
+}
+
+impl Rollout {
+    fn begin(&mut self, record: Record) -> Option<()> {
+        self.created = time(record.payload.get("timestamp")).or(time(record.timestamp));
+        let thread = meta::thread(record.payload)?;
+        self.copies = Copies::of(record.payload, self.created);
+        self.calls.has_items = record.line.json.get("ordinal").exists();
+        self.thread = Some(thread);
+        Some(())
+    }
+
+    fn event(&mut self, record: Record) -> Option<()> {
+        let kind = record.payload.get("type").word();
+        let is_copy = self.copies.include(kind, record);
+        let thread = self.thread.as_mut()?;
+        match kind {
+            "token_count" if !self.has_usage_records => {
+                let grown = self.counter.advance(record.payload.get("info"));
+                if let Some((mark, usage)) = grown.filter(|_| !is_copy) {
+                    thread.request(mark, time(record.timestamp)?, usage);
+                }
+            }
+            _ if is_copy => {}
+            "task_started" | "turn_started" => {
+                self.prompted = Some(false);
+                self.calls.turns += 1;
+                record.step(thread, kind, StepBody::Started)?;
+            }
+            "task_complete" | "turn_complete" => {
+                let stop = ending(record, thread.category == Some(Category::Subagent));
+                record.step(thread, kind, StepBody::Stopped(stop))?;
+            }
+            "turn_aborted" => record.step(thread, kind, StepBody::Stopped(Stop::Cancelled))?,
+            "user_message" => self.prompt(record, record.payload.get("message").text()?)?,
+            "item_completed" => {
+                let item = record.payload.get("item");
+                match item.get("type").word() {
+                    "UserMessage" => {
+                        let parts: Vec<_> =
+                            item.get("content").items().filter_map(|part| part.get("text").text()).collect();
+                        self.prompt(record, parts.join("\n"))?;
+                    }
+                    kind => self.calls.outcome(thread, kind, Record { payload: item, ..record })?,
+                }
+            }
+            _ => self.calls.outcome(thread, kind, record)?,
+        }
+        Some(())
+    }
+
+    /// A v1 child gets its task as a user's message too.
+    fn prompt(&mut self, record: Record, text: String) -> Option<()> {
+        let thread = self.thread.as_mut()?;
+        let starts_turn = self.prompted != Some(true);
+        self.prompted = self.prompted.map(|_| true);
+        if thread.category == Some(Category::Root) {
+            let tell_apart = format!("prompt {}", text.len());
+            record.step(thread, &tell_apart, StepBody::prompt(text, starts_turn, false, record.line))?;
+        }
+        Some(())
+    }
+
+    fn usage_record(&mut self, record: Record) -> Option<()> {
+        let thread = self.thread.as_mut()?;
+        let [owner, response, usage] = record.payload.pick(["thread_id", "response_id", "usage"]);
+        self.has_usage_records = true;
+        if matches!(self.copies, Copies::Unmarked) && owner.exists() && owner.word() != thread.id {
+            return Some(());
+        }
+        let (at, usage) = (time(record.timestamp)?, counter::usage(usage)?);
+        thread.request(Mark::of_id(response.word(), at).and(usage.input).and(usage.output), at, usage);
+        Some(())
+    }
+
+    fn turn_context(&mut self, context: Json) -> Option<()> {
+        let thread = self.thread.as_mut()?;
+        let [model, effort] = context.pick(["model", "effort"]);
+        thread.runs_on(model.word());
+        let of_mode = || name(context.get("collaboration_mode").get("settings").get("reasoning_effort"));
+        thread.effort = name(effort).or_else(of_mode);
+        Some(())
+    }
+}
+
+impl Record<'_> {
+    /// `key` tells the step from others of the same millisecond.
+    fn step(self, thread: &mut ThreadFacts, key: &str, body: StepBody) -> Option<()> {
+        let at = time(self.timestamp)?;
+        thread.step(Mark::of(key).and(at), at, body);
+        Some(())
+    }
+}
+
+fn ending(record: Record, is_child: bool) -> Stop {
+    let [error, report] = record.payload.pick(["error", "last_agent_message"]);
+    match error.exists() {
+        true => Stop::Failed(ErrorClass::of(&error.get("message").text().unwrap_or_default())),
+        false if is_child => Stop::Completed(LoggedReport::of(report, record.line)),
+        false => Stop::Completed(LoggedReport::UNSEEN),
+    }
+}

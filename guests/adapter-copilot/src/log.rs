@@ -1,0 +1,300 @@
+//! Reading `events.jsonl` for an audit. One file holds a session's root and all its children.
+
+use std::collections::BTreeMap;
+
+use subwarden_sdk::logs::{
+    Category, Fate, FileFacts, Json, Line, LogReader, LoggedReport, LoggedSpawn, Mark, Metering, StepBody, Stop,
+    ThreadFacts, ToolUse, Usage, name, time,
+};
+use subwarden_sdk::{Effort, ErrorClass, Failure, History, ModelChoice, fingerprint};
+
+/// Calls whose results are waited for. They come within the same batch.
+const MAX_OPEN_CALLS: usize = 256;
+
+const ROOT: &str = "";
+/// The key of the thread that stands for the client's own calls. No agent has such an id.
+const INTERNAL: &str = ":compaction";
+
+const READING_TOOLS: [&str; 7] = ["view", "grep", "rg", "glob", "web_fetch", "web_search", "report_intent"];
+
+#[derive(Default)]
+pub struct Events {
+    replay: bool,
+    session: Option<String>,
+    project: Option<String>,
+    created: Option<u64>,
+    /// By agent id.
+    threads: BTreeMap<String, ThreadFacts>,
+    /// Spawns, edits and reads of children that have no result yet.
+    open: Vec<String>,
+    has_usage_records: bool,
+    /// The session's running total at its last shutdown, which is all that older logs give.
+    total: Option<Usage>,
+}
+
+struct Event<'a> {
+    line: Line<'a>,
+    data: Json<'a>,
+    agent: &'a str,
+    /// A fork's copy has the same.
+    mark: Mark,
+    at: u64,
+}
+
+impl LogReader for Events {
+    fn recognises(_: &str, line: Json) -> bool {
+        let [kind, data] = line.pick(["type", "data"]);
+        data.is_object() && ["session.start", "user.message", "assistant.turn_start"].contains(&kind.word())
+    }
+
+    fn new(_: &str, replay: bool) -> Self {
+        Self { replay, ..Self::default() }
+    }
+
+    fn read(&mut self, line: Line) -> Option<()> {
+        let [kind, data] = line.json.pick(["type", "data"]);
+        let take: fn(&mut Self, &Event) -> Option<()> = match kind.word() {
+            "session.start" => Self::start,
+            "session.info" => Self::info,
+            "session.model_change" => Self::model_change,
+            "session.usage_record" => Self::usage_record,
+            "session.compaction_complete" => Self::compaction,
+            "session.shutdown" => Self::shutdown,
+            "user.message" => Self::prompt,
+            "assistant.message" if data.get("toolRequests").items().next().is_none() => Self::last_words,
+            "tool.execution_start" => Self::tool_start,
+            "tool.execution_complete" if self.open.iter().any(|open| open == data.get("toolCallId").word()) => {
+                Self::tool_end
+            }
+            "subagent.started" => Self::child_start,
+            "subagent.failed" | "session.error" => Self::failure,
+            "abort" => Self::abort,
+            _ => return Some(()),
+        };
+        let [agent, id, timestamp] = line.json.pick(["agentId", "id", "timestamp"]);
+        let at = time(timestamp)?;
+        take(self, &Event { line, data, agent: agent.word(), mark: Mark::of_id(id.word(), at), at })
+    }
+
+    fn finish(mut self) -> Result<FileFacts, Failure> {
+        let session = self.session.take().ok_or_else(|| {
+            Failure::BadInput(
+                "it is a Copilot log with no readable `session.start` line, so its session is unknown".into(),
+            )
+        })?;
+        self.thread(ROOT);
+        for (agent, thread) in &mut self.threads {
+            let has_usage = thread.rounds.iter().any(|round| round.usage.is_some());
+            thread.metering = match agent.as_str() {
+                _ if self.has_usage_records => Metering::Requests,
+                ROOT if has_usage => Metering::Session,
+                _ => Metering::Absent,
+            };
+            if [ROOT, INTERNAL].contains(&agent.as_str()) {
+                thread.id = format!("{session}{agent}");
+            }
+            (thread.session, thread.project) = (Some(session.clone()), self.project.clone());
+        }
+        Ok(FileFacts {
+            created: self.created,
+            marks_are_global: true,
+            threads: self.threads.into_values().collect(),
+            warnings: Vec::new(),
+        })
+    }
+}
+
+impl Events {
+    fn thread(&mut self, agent: &str) -> &mut ThreadFacts {
+        if !self.threads.contains_key(agent) {
+            let (category, history) = match agent {
+                ROOT => (Category::Root, None),
+                INTERNAL => (Category::Internal, None),
+                _ => (Category::Subagent, Some(History::Isolated)),
+            };
+            let thread = ThreadFacts { history, ..ThreadFacts::new(agent.to_owned(), Some(category)) };
+            self.threads.insert(agent.to_owned(), thread);
+        }
+        self.threads.get_mut(agent).expect("it was just added")
+    }
+
+    fn step(&mut self, event: &Event, body: StepBody) -> Option<()> {
+        self.thread(event.agent).step(event.mark, event.at, body);
+        Some(())
+    }
+
+    fn start(&mut self, event: &Event) -> Option<()> {
+        let [session, began, model, context] = event.data.pick(["sessionId", "startTime", "selectedModel", "context"]);
+        (self.session, self.project) = (Some(name(session)?), name(context.get("cwd")));
+        self.created = time(began).or(Some(event.at));
+        self.thread(ROOT).runs_on(model.word());
+        Some(())
+    }
+
+    /// All before a fork's own notice is a copy. The original gets a notice of the same type.
+    fn info(&mut self, event: &Event) -> Option<()> {
+        let [kind, message] = event.data.pick(["infoType", "message"]);
+        if kind.word() == "fork" && message.starts_with("Forked from ") {
+            let ids = message.word().split(['(', ')']).filter(|part| part.len() == 36 && !part.contains(' '));
+            let original = ids.rev().nth(1).map(str::to_owned);
+            let model = self.thread(ROOT).model.take();
+            self.threads.clear();
+            let root = self.thread(ROOT);
+            (root.forked_from, root.model) = (original, model);
+        }
+        Some(())
+    }
+
+    fn model_change(&mut self, event: &Event) -> Option<()> {
+        let thread = self.thread(event.agent);
+        thread.runs_on(event.data.get("newModel").word());
+        thread.effort = name(event.data.get("reasoningEffort"));
+        Some(())
+    }
+
+    fn usage_record(&mut self, event: &Event) -> Option<()> {
+        let used = event.data.get("usage");
+        self.has_usage_records = true;
+        let thread = self.thread(event.agent);
+        thread.request(event.mark, event.at, usage(used)?);
+        thread.runs_on(used.get("model").word());
+        Some(())
+    }
+
+    /// In older logs the session's total is all that is counted.
+    fn compaction(&mut self, event: &Event) -> Option<()> {
+        let used = event.data.get("compactionTokensUsed");
+        if let Some(usage) = usage(used).filter(|_| self.has_usage_records) {
+            let thread = self.thread(INTERNAL);
+            thread.request(event.mark, event.at, usage);
+            thread.runs_on(used.get("model").word());
+        }
+        Some(())
+    }
+
+    fn shutdown(&mut self, event: &Event) -> Option<()> {
+        if self.has_usage_records {
+            return Some(());
+        }
+        let models = event.data.get("modelMetrics").items().filter_map(|model| usage(model.get("usage")));
+        let Some(total) = models.reduce(Usage::plus) else { return Some(()) };
+        // Some versions count each run from zero.
+        let used = self.total.replace(total).and_then(|before| total.since(before)).unwrap_or(total);
+        self.thread(ROOT).request(event.mark, event.at, used);
+        Some(())
+    }
+
+    fn prompt(&mut self, event: &Event) -> Option<()> {
+        let [content, source, delivery] = event.data.pick(["content", "source", "delivery"]);
+        let is_human = event.agent == ROOT
+            && ["", "user"].contains(&source.word())
+            && !["<system_notification>", "[Scheduled prompt #"].iter().any(|prefix| content.starts_with(prefix));
+        if !is_human {
+            return self.step(event, StepBody::Started);
+        }
+        let (text, starts_turn) = (content.text()?, delivery.word() != "steering");
+        let fleet = text.strip_prefix("Fleet deployed").map(|typed| typed.trim_start_matches(':').to_owned());
+        let asks_for_children = fleet.is_some();
+        self.step(event, StepBody::prompt(fleet.unwrap_or(text), starts_turn, asks_for_children, event.line))
+    }
+
+    fn last_words(&mut self, event: &Event) -> Option<()> {
+        let [model, content] = event.data.pick(["model", "content"]);
+        self.thread(event.agent).runs_on(model.word());
+        let report = if event.agent == ROOT { LoggedReport::UNSEEN } else { LoggedReport::of(content, event.line) };
+        self.step(event, StepBody::Stopped(Stop::Completed(report)))
+    }
+
+    fn tool_start(&mut self, event: &Event) -> Option<()> {
+        let [call, tool, arguments] = event.data.pick(["toolCallId", "toolName", "arguments"]);
+        let (call, tool) = (call.word(), tool.word());
+        let is_edit = ["edit", "create", "apply_patch"].contains(&tool);
+        if is_edit || tool == "task" {
+            self.open.drain(..self.open.len().saturating_sub(MAX_OPEN_CALLS));
+            self.open.push(call.to_owned());
+        }
+        let body = match tool {
+            "task" => Some(StepBody::Spawned(spawn(call, arguments, self.replay))),
+            "write_agent" => name(arguments.get("agent_id")).map(|target| StepBody::message(call, target, true)),
+            // The client fetches a background report with this tool too, and names no model then.
+            "read_agent" if !event.data.get("model").exists() => return Some(()),
+            "read_agent" if arguments.get("wait").is_true() => {
+                Some(StepBody::Waited(arguments.get("timeout").count().map(|seconds| seconds.saturating_mul(1000))))
+            }
+            "read_agent" | "list_agents" => Some(StepBody::Waited(Some(0))),
+            _ => None,
+        };
+        let is_harmless = is_edit || READING_TOOLS.contains(&tool) || tool.contains("_agent");
+        self.thread(event.agent)
+            .tool_call(event.at, if is_harmless { ToolUse::Harmless } else { ToolUse::PossibleWrite });
+        body.map_or(Some(()), |body| self.step(event, body))
+    }
+
+    fn tool_end(&mut self, event: &Event) -> Option<()> {
+        let [call, success] = event.data.pick(["toolCallId", "success"]);
+        self.open.retain(|open| open != call.word());
+        let thread = self.thread(event.agent);
+        match thread.spawn_of(call.word()) {
+            Some(spawn) if spawn.fate == Fate::Unknown && !success.is_true() => {
+                let [message, code] = event.data.get("error").pick(["message", "code"]);
+                let cause = ErrorClass::of(&message.text().unwrap_or_default());
+                spawn.fate = if code.word() == "denied" { Fate::Denied } else { Fate::Rejected(cause) };
+            }
+            Some(_) => {}
+            None => thread.round(event.at).mutations += u32::from(success.is_true()),
+        }
+        Some(())
+    }
+
+    fn child_start(&mut self, event: &Event) -> Option<()> {
+        let [call, role, model, parent] = event.data.pick(["toolCallId", "agentName", "model", "parentId"]);
+        // The oldest logs give a child no id but its call's.
+        let agent = if event.agent == ROOT { call.word() } else { event.agent };
+        if let Some(spawn) = self.thread(parent.word()).spawn_of(call.word()) {
+            spawn.fate = Fate::Started(Some(agent.to_owned()));
+        }
+        let child = self.thread(agent);
+        (child.call, child.role, child.parent) = (name(call), name(role), name(parent));
+        child.runs_on(model.word());
+        Some(())
+    }
+
+    /// The client also aborts as it exits, when the agent has long finished.
+    fn abort(&mut self, event: &Event) -> Option<()> {
+        match self.thread(event.agent).steps.last().map(|step| &step.body) {
+            Some(StepBody::Stopped(_)) => Some(()),
+            _ => self.step(event, StepBody::Stopped(Stop::Cancelled)),
+        }
+    }
+
+    fn failure(&mut self, event: &Event) -> Option<()> {
+        let [call, error, message] = event.data.pick(["toolCallId", "error", "message"]);
+        let cause = ErrorClass::of(&error.text().or_else(|| message.text()).unwrap_or_default());
+        let thread = self.thread(if event.agent == ROOT { call.word() } else { event.agent });
+        // A child's failure is told in both events.
+        if !matches!(thread.steps.last().map(|step| &step.body), Some(StepBody::Stopped(Stop::Failed(_)))) {
+            thread.step(event.mark, event.at, StepBody::Stopped(Stop::Failed(cause)));
+        }
+        Some(())
+    }
+}
+
+fn usage(json: Json) -> Option<Usage> {
+    let [input, cached, output] = json.pick(["inputTokens", "cacheReadTokens", "outputTokens"]);
+    Some(Usage { input: input.count()?, cached_input: cached.count().unwrap_or(0), output: output.count()? })
+}
+
+fn spawn(call: &str, arguments: Json, replay: bool) -> LoggedSpawn {
+    let spawn = LoggedSpawn {
+        task_name: name(arguments.get("name")).or_else(|| name(arguments.get("description"))),
+        topic: name(arguments.get("description")).as_deref().map(fingerprint),
+        role: name(arguments.get("agent_type")),
+        requested: ModelChoice {
+            model: name(arguments.get("model")),
+            effort: name(arguments.get("reasoning_effort")).as_deref().map(Effort::from_name),
+        },
+        history: Some(History::Isolated),
+        ..LoggedSpawn::new(call)
+    };
+    spawn.with_task(arguments.get("prompt").text(), arguments, replay)
+}

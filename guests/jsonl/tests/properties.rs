@@ -1,0 +1,101 @@
+//! The lazy reader against a full parser, and against any bytes at all.
+
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+use serde_json::Value;
+use subwarden_jsonl::{Damage, Json, Lines};
+
+fn any_json() -> impl Strategy<Value = Value> {
+    let text = "[a\"\\\\{}\\[\\],: é中\\n\\x01😀]{0,12}";
+    let leaf = prop_oneof![
+        Just(Value::Null),
+        any::<bool>().prop_map(Value::from),
+        any::<u64>().prop_map(Value::from),
+        text.prop_map(Value::from)
+    ];
+    leaf.prop_recursive(4, 40, 5, |inner| {
+        prop_oneof![prop::collection::vec(inner.clone(), 0..5).prop_map(Value::from), any_object(inner)]
+    })
+}
+
+fn any_object(inner: impl Strategy<Value = Value>) -> impl Strategy<Value = Value> {
+    prop::collection::btree_map("[a-c]{1,2}", inner, 0..5).prop_map(|members| members.into_iter().collect())
+}
+
+fn rebuild(json: Json, like: &Value) -> Value {
+    match like {
+        Value::Object(members) => {
+            let mut entries = json.entries();
+            let mut rebuilt = serde_json::Map::new();
+            while let Some((key, value)) = entries.next() {
+                let key = str::from_utf8(key).unwrap();
+                rebuilt.insert(key.into(), rebuild(json.get(key), &members[key]));
+                let mut inner = value.entries();
+                inner.nth(key.len() - 1);
+                entries.resume_after(inner);
+            }
+            rebuilt.into()
+        }
+        Value::Array(items) => json.items().zip(items).map(|(item, like)| rebuild(item, like)).collect(),
+        Value::String(_) => json.text().into(),
+        Value::Number(_) => json.count().into(),
+        Value::Bool(_) | Value::Null => json.exists().then_some(json.is_true()).into(),
+    }
+}
+
+fn read(bytes: &[u8], piece: usize) -> (Vec<Value>, u64, Damage) {
+    let (mut lines, mut records, mut dropped) = (Lines::default(), Vec::new(), 0);
+    let mut take = |line: subwarden_jsonl::Line| {
+        dropped += line.dropped;
+        line.json
+            .source()
+            .and_then(|source| serde_json::from_slice(source).ok())
+            .map(|record| records.push(record))
+            .is_some()
+    };
+    bytes.chunks(piece).for_each(|piece| lines.feed(piece, &mut take));
+    let damage = lines.finish(&mut take);
+    (records, dropped, damage)
+}
+
+proptest! {
+    #![proptest_config(Config { rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn it_reads_what_a_full_parser_reads(value in any_object(any_json())) {
+        for text in [value.to_string(), format!("{value:#}")] {
+            prop_assert_eq!(&rebuild(Json::new(text.as_bytes()), &value), &value);
+        }
+    }
+
+    #[test]
+    fn pieces_may_end_anywhere_and_a_cut_loses_only_its_own_line(
+        records in prop::collection::vec(any_object(any_json()), 1..5),
+        piece in 1..40_usize,
+        cut in any::<prop::sample::Index>(),
+    ) {
+        let text: String = records.iter().map(|record| format!("{record}\n")).collect();
+        prop_assert_eq!(read(text.as_bytes(), piece), (records.clone(), 0, Damage::default()));
+
+        let cut = cut.index(text.len());
+        let whole = text.as_bytes()[..=cut].iter().filter(|&&byte| byte == b'\n').count();
+        prop_assert_eq!(&read(&text.as_bytes()[..cut], piece).0[..], &records[..whole]);
+    }
+
+    #[test]
+    fn broken_json_ends_every_walk(bytes in prop::collection::vec(prop::sample::select(&b"{}[]\",:\\ 1a\xff"[..]), 0..40)) {
+        let json = Json::new(&bytes);
+        prop_assert!(json.entries().map(|(_, value)| (value.text(), value.count(), value.items().count())).take(100).count() < 100);
+    }
+}
+
+#[test]
+fn a_line_too_long_to_hold_stays_json_wherever_its_strings_are_cut() {
+    for shift in 0..12 {
+        let text = "x".repeat(shift) + &r#"\u00e9\\\"y"#.repeat(200_000);
+        let line = format!(r#"{{"a":"{text}","b":[7,"{text}"],"c":"kept"}}"#);
+        let (records, dropped, damage) = read(line.as_bytes(), 100_000);
+        assert_eq!((&records[0]["b"][0], &records[0]["c"], damage), (&7.into(), &"kept".into(), Damage::default()));
+        assert!(dropped > 4_000_000);
+    }
+}

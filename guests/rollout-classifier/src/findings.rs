@@ -1,0 +1,259 @@
+//! What went wrong in a thread. Each rule gives at most one finding for it.
+
+use rustc_hash::FxHashMap;
+use subwarden_audit_document::{ActivationMode, ErrorClass, Finding, Status, Thread, counted, grouped};
+use subwarden_sdk::audit::Circumstances;
+use subwarden_sdk::logs::{Category, Metering, StepBody, Stop};
+use subwarden_sdk::{Effort, GateMode, History, tiers};
+
+use crate::Settings;
+use crate::forest::{Forest, Session};
+use crate::report::{self, View};
+use crate::select::Window;
+
+/// Characters of a report of 500 words, which is what a summary is taken to keep.
+const SUMMARY_CHARACTERS: u32 = 3_000;
+
+/// The usual rule of thumb. Logs do not count a report's tokens.
+const CHARACTERS_PER_TOKEN: u32 = 4;
+
+/// A message, and the tokens that it is about.
+type Found = Option<(String, Option<u64>)>;
+type Rule = fn(&Examiner, &View, &Thread) -> Found;
+
+const RULES: [(&str, &str, Rule); 11] = [
+    ("no-opt-in", "Started without an opt-in", no_opt_in),
+    ("missing-delegation", "Required delegation that never happened", missing_delegation),
+    ("unsupported-model", "Died on an unsupported model", unsupported_model),
+    ("dearer-retry", "Retried on a dearer model or effort", dearer_retry),
+    ("full-history", "Inherited the whole conversation", full_history),
+    ("nesting", "Started by another subagent", nesting),
+    ("stalled", "Stalled", stalled),
+    ("nudges", "Nudged or interrupted while at work", nudges),
+    ("short-polling", "Polled its children", short_polling),
+    ("cache-miss", "Large requests with no cache hit", cache_miss),
+    ("oversized-report", "Oversized report", oversized_report),
+];
+
+pub struct Examiner<'a> {
+    forest: &'a Forest,
+    session: &'a Session,
+    known: &'a Circumstances,
+    settings: &'a Settings,
+    chasing: FxHashMap<usize, Chasing>,
+}
+
+/// What was done to a child while it was at work.
+#[derive(Clone, Copy, Default)]
+struct Chasing {
+    nudges: u64,
+    interrupts: u64,
+}
+
+impl<'a> Examiner<'a> {
+    pub fn new(
+        forest: &'a Forest,
+        session: &'a Session,
+        window: Window,
+        known: &'a Circumstances,
+        settings: &'a Settings,
+    ) -> Self {
+        let mut chasing = FxHashMap::<_, Chasing>::default();
+        for &sender in &session.nodes {
+            for step in window.cut(&forest.nodes[sender].facts.steps, |step| step.at) {
+                let (target, is_nudge) = match &step.body {
+                    StepBody::Messaged(message) => (&message.target, true),
+                    StepBody::Interrupted(target) => (target, false),
+                    _ => continue,
+                };
+                let child =
+                    forest.named(session, target, step.at).filter(|&child| forest.nodes[child].parent == Some(sender));
+                if let Some(child) = child.filter(|&child| !forest.nodes[child].had_stopped(step.at)) {
+                    let chased = chasing.entry(child).or_default();
+                    *(if is_nudge { &mut chased.nudges } else { &mut chased.interrupts }) += 1;
+                }
+            }
+        }
+        Self { forest, session, known, settings, chasing }
+    }
+
+    pub fn was_interrupted(&self, child: usize) -> bool {
+        self.chasing.get(&child).is_some_and(|chased| chased.interrupts > 0)
+    }
+
+    /// Also lists the rules in the thread.
+    pub fn examine(&self, view: &View, thread: &mut Thread) -> Vec<Finding> {
+        let finding = |(rule, title, find): (&str, &str, Rule)| {
+            let (message, tokens) = find(self, view, thread)?;
+            let (session_id, thread_id) = (thread.session_id.clone(), thread.thread_id.clone());
+            Some(Finding { rule: rule.into(), title: title.into(), session_id, thread_id, message, tokens })
+        };
+        let findings: Vec<_> = RULES.into_iter().filter_map(finding).collect();
+        thread.findings = findings.iter().map(|finding| finding.rule.clone()).collect();
+        findings
+    }
+}
+
+fn no_opt_in(_: &Examiner, _: &View, thread: &Thread) -> Found {
+    (thread.activation_mode == Some(ActivationMode::Off))
+        .then(|| ("Its turn's prompt did not ask for subagents.".into(), thread.total_tokens))
+}
+
+fn missing_delegation(examiner: &Examiner, view: &View, _: &Thread) -> Found {
+    let Examiner { forest, session, .. } = examiner;
+    let (mut missed, mut required_since) = (0, None);
+    let mut starts = None;
+    let mut delegated = |from: u64, to: u64| {
+        let starts = starts.get_or_insert_with(|| forest.delegation_times(session));
+        starts.get(starts.partition_point(|&at| at < from)).is_some_and(|&at| at < to)
+    };
+    for step in view.steps {
+        match &step.body {
+            StepBody::Prompted(prompt) => {
+                let is_required = prompt.gate.as_ref().is_some_and(|gate| gate.mode == GateMode::Required);
+                required_since =
+                    is_required.then_some(required_since.filter(|_| !prompt.starts_turn).unwrap_or(step.at));
+            }
+            // A turn that was cut short, or still runs, may have been about to.
+            StepBody::Stopped(Stop::Completed(_)) => {
+                missed += u64::from(required_since.take().is_some_and(|since| !delegated(since, step.at + 1)));
+            }
+            _ => {}
+        }
+    }
+    (missed > 0)
+        .then(|| (format!("{} required a subagent, and ended with none started.", counted(missed, "turn")), None))
+}
+
+fn unsupported_model(_: &Examiner, view: &View, thread: &Thread) -> Found {
+    (view.node.category == Category::Subagent && thread.error_class == Some(ErrorClass::UnsupportedModel))
+        .then(|| (format!("The server refused {}.", thread.model.as_deref().unwrap_or("its model")), None))
+}
+
+fn dearer_retry(examiner: &Examiner, view: &View, thread: &Thread) -> Found {
+    let forest = examiner.forest;
+    let first = forest.calls[view.node.call?].retry?.first;
+    let (asked, ran) =
+        (&forest.spawn(first).requested, forest.calls[first].children.first().map(|&child| &forest.nodes[child].facts));
+    let first_model = ran.and_then(|facts| facts.model.as_deref()).or(asked.model.as_deref());
+    let first_effort = ran.and_then(|facts| facts.effort.as_deref()).map(Effort::from_name).or(asked.effort);
+    let (model, effort) = (thread.model.as_deref(), thread.reasoning_effort.as_deref().map(Effort::from_name));
+
+    let tier = |model: Option<&str>| {
+        examiner.known.tiers.iter().position(|tier| model.is_some_and(|model| tiers::holds(tier, model)))
+    };
+    // Falling back to the client's default is what a retry should do.
+    let is_dearer_model =
+        thread.requested_model.is_some() && tier(first_model).zip(tier(model)).is_some_and(|(first, now)| now > first);
+    let is_dearer_effort =
+        effort.is_some_and(|effort| effort > first_effort.unwrap_or(Effort::Medium).max(Effort::Medium));
+    let choice = |model: Option<&str>, effort: Option<Effort>| {
+        let model = model.unwrap_or("an unknown model");
+        effort.map_or_else(|| model.to_owned(), |effort| format!("{model} ({})", effort.name()))
+    };
+    (is_dearer_model || is_dearer_effort).then(|| {
+        let (now, before) = (choice(model, effort), choice(first_model, first_effort));
+        (
+            format!("It ran on {now} after a failure on {before}. The link between the two is inferred."),
+            thread.total_tokens,
+        )
+    })
+}
+
+fn full_history(examiner: &Examiner, view: &View, thread: &Thread) -> Found {
+    let Examiner { forest, session, .. } = examiner;
+    let was_allowed = || forest.gate_at(session, forest.spawned_at(view.place)).is_some_and(|gate| gate.history);
+    (view.node.category == Category::Subagent
+        && report::history(forest, view.place) == Some(History::Full)
+        && !was_allowed())
+    .then(|| ("It began with a copy of its parent's whole conversation.".into(), thread.total_tokens))
+}
+
+fn nesting(_: &Examiner, view: &View, thread: &Thread) -> Found {
+    (view.node.category == Category::Subagent && thread.depth > 1)
+        .then(|| (format!("It ran at depth {}.", thread.depth), thread.total_tokens))
+}
+
+/// Only what the log proves. A child that read a lot and then answered by itself was doing research.
+fn stalled(examiner: &Examiner, view: &View, thread: &Thread) -> Found {
+    let settings = examiner.settings;
+    let is_spent = thread.tool_calls >= settings.stall_tool_calls || thread.turns >= settings.stall_turns;
+    let was_to_write = thread.task_name.as_deref().is_some_and(|name| name.starts_with("[EXEC]"));
+    let was_stuck = thread.status == Status::Cancelled || examiner.chasing.contains_key(&view.place);
+    let may_have_written = || view.rounds.iter().any(|round| round.mutations > 0 || round.possible_writes > 0);
+    let said_blocked = || {
+        view.steps.iter().any(|step| matches!(step.body, StepBody::Stopped(Stop::Completed(report)) if report.blocked))
+    };
+    (view.node.category == Category::Subagent
+        && is_spent
+        && (was_to_write || was_stuck)
+        && !may_have_written()
+        && !said_blocked())
+    .then(|| {
+        let (calls, turns) = (counted(thread.tool_calls.into(), "tool call"), counted(thread.turns.into(), "turn"));
+        (format!("After {calls} in {turns} it had changed nothing, and had not reported BLOCKED."), thread.total_tokens)
+    })
+}
+
+fn nudges(examiner: &Examiner, view: &View, _: &Thread) -> Found {
+    let Chasing { nudges, interrupts } = *examiner.chasing.get(&view.place)?;
+    let sent = [(nudges, "message"), (interrupts, "interrupt")].into_iter().filter(|&(count, _)| count > 0);
+    let sent: Vec<_> = sent.map(|(count, noun)| counted(count, noun)).collect();
+    Some((format!("Its parent sent it {}.", sent.join(" and ")), None))
+}
+
+fn short_polling(examiner: &Examiner, view: &View, _: &Thread) -> Found {
+    let Settings { short_wait_ms, max_short_waits, .. } = *examiner.settings;
+    let is_short = |body: &StepBody| matches!(body, StepBody::Waited(Some(limit)) if *limit < short_wait_ms);
+    let turns = view.steps.split(|step| matches!(step.body, StepBody::Stopped(_) | StepBody::Prompted(_)));
+    let polls = turns.map(|turn| turn.iter().filter(|step| is_short(&step.body)).count() as u64);
+    let polls: u64 = polls.filter(|&polls| polls > max_short_waits.into()).sum();
+    (polls > 0).then(|| {
+        let seconds = short_wait_ms as f64 / 1000.0;
+        (format!("It asked after its children {polls} times, with no wait or one under {seconds} s. Each answer costs a request."), None)
+    })
+}
+
+fn cache_miss(examiner: &Examiner, view: &View, _: &Thread) -> Found {
+    let least = examiner.settings.large_request_tokens;
+    let usages =
+        view.rounds.iter().filter_map(|round| round.usage).filter(|_| view.node.facts.metering != Metering::Session);
+    let misses = usages.filter(|usage| usage.input >= least && usage.cached_input == 0);
+    let (count, tokens) =
+        misses.fold((0, 0_u64), |(count, tokens), usage| (count + 1, tokens.saturating_add(usage.input)));
+    (count > 0).then(|| {
+        (
+            format!("{} sent {} input tokens, none of them cached.", counted(count, "request"), grouped(tokens)),
+            Some(tokens),
+        )
+    })
+}
+
+fn oversized_report(examiner: &Examiner, view: &View, _: &Thread) -> Found {
+    let limit = examiner.settings.max_report_characters;
+    let oversized = view.steps.iter().filter_map(|step| match step.body {
+        StepBody::Stopped(Stop::Completed(report)) if report.characters > limit => Some(report.characters),
+        _ => None,
+    });
+    let longest = oversized.clone().max().filter(|_| view.node.category == Category::Subagent)?;
+    let spare = oversized
+        .map(|characters| u64::from(characters.saturating_sub(SUMMARY_CHARACTERS.min(limit)) / CHARACTERS_PER_TOKEN));
+    let spare = spare.sum();
+    let message = format!(
+        "It reported {} characters. Summaries would have kept an estimated {} tokens out of its parent's context, which every later request sends again.",
+        grouped(longest.into()),
+        grouped(spare)
+    );
+    Some((message, Some(spare)))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_manifest_and_the_manual_list_every_rule() {
+        for (rule, ..) in super::RULES {
+            assert!(include_str!("../manifest.toml").contains(&format!("{rule:?},")), "{rule}");
+            assert!(include_str!("../../../docs/audit.md").contains(&format!("| `{rule}` |")), "{rule}");
+        }
+    }
+}

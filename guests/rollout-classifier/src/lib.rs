@@ -1,0 +1,47 @@
+//! Builds an audit from the facts that adapters read in session logs. It knows no client.
+//!
+//! ```text
+//! merge (one record per thread, no copies) -> link (trees, spawns, retries) -> select -> report or script
+//! ```
+
+mod findings;
+mod forest;
+mod merge;
+mod report;
+mod retries;
+mod script;
+mod select;
+mod spans;
+mod totals;
+
+use serde::{Deserialize, Serialize};
+use subwarden_sdk::audit::{Circumstances, Classifier, Log, Script, Selection};
+
+use forest::Forest;
+
+subwarden_sdk::export_classifier!(RolloutClassifier, "../manifest.toml");
+
+pub struct RolloutClassifier;
+
+#[derive(Deserialize)]
+pub struct Settings {
+    stall_tool_calls: u32,
+    stall_turns: u32,
+    short_wait_ms: u64,
+    max_short_waits: u32,
+    large_request_tokens: u64,
+    max_report_characters: u32,
+}
+
+impl Classifier for RolloutClassifier {
+    type Settings = Settings;
+
+    fn report(logs: Vec<Log>, selection: &Selection, known: &Circumstances, settings: &Settings) -> impl Serialize {
+        report::build(&Forest::grow(logs), selection, known, settings)
+    }
+
+    fn scripts(logs: Vec<Log>, selection: &Selection) -> Vec<Script> {
+        let forest = Forest::grow(logs);
+        select::sessions(&forest, selection).filter_map(|session| script::of(&forest, session, selection)).collect()
+    }
+}

@@ -1,0 +1,107 @@
+//! What earlier audits read: one private file for each path that was audited.
+//!
+//! It holds facts, and no text of prompts, tasks or reports. Anything wrong with it is a miss.
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::discover::{Found, Stamp};
+use crate::storage;
+
+/// Time after which the file of a path that is no longer audited is removed.
+const MAX_AGE: Duration = Duration::from_secs(30 * 24 * 60 * 60);
+
+/// Stands for all that decides what is read from a log, beside the log.
+#[derive(Clone, Copy)]
+pub struct Readers([u8; 32]);
+
+impl Readers {
+    pub fn of(parts: impl Iterator<Item = impl AsRef<[u8]>>) -> Self {
+        let version = Sha256::new().chain_update(env!("CARGO_PKG_VERSION"));
+        Self(parts.fold(version, |hash, part| hash.chain_update(part).chain_update([0])).finalize().into())
+    }
+
+    fn seal(self, content: &[u8]) -> [u8; 32] {
+        Sha256::new().chain_update(self.0).chain_update(content).finalize().into()
+    }
+}
+
+pub struct Cache {
+    file: PathBuf,
+    root: PathBuf,
+    readers: Readers,
+    content: Vec<u8>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Entry<'a> {
+    /// From the audited path.
+    name: &'a [u8],
+    stamp: Stamp,
+    pub facts: &'a [u8],
+}
+
+/// The entries as they were stored.
+pub struct Stored<'a> {
+    cache: &'a Cache,
+    entries: HashMap<&'a [u8], Entry<'a>>,
+}
+
+impl Cache {
+    pub fn open(folder: &Path, root: &Path, readers: Readers) -> Self {
+        let real_root = fs::canonicalize(root).unwrap_or_else(|_| root.to_owned());
+        let file = folder.join(format!("{:.32x}", Sha256::digest(real_root.as_os_str().as_encoded_bytes())));
+        let mut content = fs::read(&file).unwrap_or_default();
+        let sealed = content.split_last_chunk().filter(|(entries, seal)| readers.seal(entries) == **seal);
+        content.truncate(sealed.map_or(0, |(entries, _)| entries.len()));
+        Self { file, root: root.to_owned(), readers, content }
+    }
+
+    pub fn stored(&self) -> Stored<'_> {
+        let entries: Vec<Entry> = postcard::from_bytes(&self.content).unwrap_or_default();
+        Stored { cache: self, entries: entries.into_iter().map(|entry| (entry.name, entry)).collect() }
+    }
+
+    pub fn entry<'a>(&self, file: &'a Found, facts: &'a [u8]) -> Entry<'a> {
+        Entry { name: self.name_of(file), stamp: file.stamp, facts }
+    }
+
+    /// # Errors
+    /// If the file cannot be written.
+    pub fn save(&self, entries: &[Entry]) -> std::io::Result<()> {
+        let others = self.file.parent().and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten().flatten();
+        for other in others {
+            if other
+                .metadata()
+                .and_then(|metadata| metadata.modified())
+                .is_ok_and(|at| at.elapsed().is_ok_and(|age| age > MAX_AGE))
+            {
+                // What stays is tried again next time.
+                let _ = fs::remove_file(other.path());
+            }
+        }
+        let mut content = postcard::to_stdvec(entries).map_err(std::io::Error::other)?;
+        content.extend(self.readers.seal(&content));
+        storage::replace(&self.file, &content)
+    }
+
+    fn name_of<'a>(&self, file: &'a Found) -> &'a [u8] {
+        file.path.strip_prefix(&self.root).unwrap_or(&file.path).as_os_str().as_encoded_bytes()
+    }
+}
+
+impl<'a> Stored<'a> {
+    /// None if the file is new, or has changed.
+    pub fn get(&self, file: &Found) -> Option<Entry<'a>> {
+        self.entries.get(self.cache.name_of(file)).filter(|entry| entry.stamp == file.stamp).copied()
+    }
+
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+}

@@ -1,0 +1,130 @@
+//! Finding the files to read.
+
+use std::fs::Metadata;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use anyhow::{Context, Result};
+use glob::{MatchOptions, Pattern};
+use serde::{Deserialize, Serialize};
+use subwarden_audit_document::Remark;
+use walkdir::{DirEntry, WalkDir};
+
+use crate::Host;
+
+/// Folders that hold a great many files and never a log.
+const BARREN_FOLDERS: [&str; 2] = [".git", "node_modules"];
+
+/// One path that the user gave, or one of a client's usual folders.
+pub struct Source {
+    pub root: PathBuf,
+    pub files: Vec<Found>,
+    pub skipped: Vec<Remark>,
+}
+
+pub struct Found {
+    pub path: PathBuf,
+    pub stamp: Stamp,
+}
+
+/// Changes whenever a file does.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Stamp {
+    pub bytes: u64,
+    modified: Option<SystemTime>,
+    /// Unlike `modified`, no program can set it back.
+    changed: (i64, i64),
+}
+
+/// # Errors
+/// If one of `paths` does not exist.
+pub fn sources(host: &Host, paths: &[PathBuf]) -> Result<Vec<Source>> {
+    let clients: Vec<_> = host.registry.clients().filter_map(|(_, role)| Some((role, role.logs.as_ref()?))).collect();
+    let companions = clients.iter().flat_map(|(_, logs)| &logs.companions);
+    let companions = companions.map(|glob| Companion::new(glob)).collect::<Result<Vec<_>>>()?;
+    for path in paths {
+        path.metadata().with_context(|| format!("cannot read {}", path.display()))?;
+    }
+    let usual = clients
+        .iter()
+        .filter(|_| paths.is_empty())
+        .flat_map(|(role, logs)| logs.folders.iter().map(|folder| host.places.client_home(&role.home).join(folder)));
+    Ok(paths.iter().cloned().chain(usual).map(|root| walk(root, &companions)).collect())
+}
+
+fn walk(root: PathBuf, companions: &[Companion]) -> Source {
+    let (mut files, mut skipped) = (Vec::new(), Vec::new());
+    let is_barren =
+        |entry: &DirEntry| entry.depth() > 0 && BARREN_FOLDERS.iter().any(|name| entry.file_name() == *name);
+    let whole_root = std::path::absolute(&root).unwrap_or_else(|_| root.clone());
+    let is_companion = |entry: &DirEntry| {
+        let path = whole_root.join(entry.path().strip_prefix(&root).unwrap_or(entry.path()));
+        let path = path.to_string_lossy();
+        entry.depth() > 0 && companions.iter().any(|companion| companion.matches(&path))
+    };
+    let entries = WalkDir::new(&root).follow_links(true).into_iter().filter_entry(|entry| !is_barren(entry));
+    for entry in root.exists().then_some(entries).into_iter().flatten() {
+        let found = entry.and_then(|entry| match entry.file_type().is_dir() || is_companion(&entry) {
+            true => Ok(None),
+            false => Ok(Some((entry.metadata()?, entry.into_path()))),
+        });
+        match found {
+            Ok(None) => {}
+            Ok(Some((metadata, path))) if metadata.is_file() => files.push(Found { path, stamp: Stamp::of(&metadata) }),
+            Ok(Some((_, path))) => skipped.push(remark(&path, "it is not a regular file")),
+            Err(error) => {
+                let reason =
+                    error.io_error().map_or_else(|| "it links to a folder above it".into(), ToString::to_string);
+                skipped.push(remark(error.path().unwrap_or(&root), reason));
+            }
+        }
+    }
+    // While a client compresses a file, both forms exist.
+    files.retain(|file| !(file.is_compressed() && file.path.with_extension("").is_file() && file.path != root));
+    Source { root, files, skipped }
+}
+
+pub fn remark(path: &Path, reason: impl Into<String>) -> Remark {
+    Remark { path: path.to_string_lossy().into(), reason: reason.into() }
+}
+
+impl Found {
+    pub fn is_compressed(&self) -> bool {
+        self.path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zst"))
+    }
+}
+
+impl Stamp {
+    fn of(metadata: &Metadata) -> Self {
+        #[cfg(unix)]
+        let changed = {
+            use std::os::unix::fs::MetadataExt;
+            (metadata.ctime(), metadata.ctime_nsec())
+        };
+        #[cfg(not(unix))]
+        let changed = (0, 0);
+        let modified = metadata.modified().ok().filter(|&at| at >= SystemTime::UNIX_EPOCH);
+        Self { bytes: metadata.len(), modified, changed }
+    }
+}
+
+/// A glob for what a client keeps beside its logs.
+struct Companion {
+    glob: Pattern,
+    /// Matching is slow, so a path must first hold all of these.
+    literals: Vec<String>,
+}
+
+impl Companion {
+    fn new(text: &str) -> Result<Self> {
+        let glob = Pattern::new(text).with_context(|| format!("an adapter's glob {text:?} is malformed"))?;
+        let before_classes = text.split('[').next().unwrap_or_default();
+        let literals = before_classes.split(['/', '*', '?']).filter(|literal| !literal.is_empty());
+        Ok(Self { glob, literals: literals.map(str::to_owned).collect() })
+    }
+
+    fn matches(&self, path: &str) -> bool {
+        let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
+        self.literals.iter().all(|literal| path.contains(literal)) && self.glob.matches_with(path, options)
+    }
+}

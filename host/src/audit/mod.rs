@@ -1,0 +1,85 @@
+//! Auditing past sessions, and replaying them:
+//!
+//! ```text
+//! discover files -> cache, or an adapter and the gate's keeper (on all cores) -> classifier -> report or scripts
+//! ```
+
+mod cache;
+mod discover;
+mod gates;
+pub mod replay;
+mod scan;
+mod worker;
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, anyhow};
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use subwarden_audit_document::Audit;
+
+use crate::Host;
+use crate::components::{Classifier, Fault};
+use crate::config::Config;
+use crate::wit::{Circumstances, Selection};
+use replay::Simulation;
+use scan::{Purpose, Scan};
+
+/// No client wrote logs before this.
+const FIRST_LOGS: Timestamp = Timestamp::constant(1_672_531_200, 0);
+
+/// What the user asked about.
+pub struct Inquiry {
+    /// Files and folders. None at all stands for the clients' usual folders.
+    pub paths: Vec<PathBuf>,
+    pub selection: Selection,
+}
+
+/// What was read, beside the result.
+pub struct Coverage {
+    /// The files that an adapter took for its client's.
+    pub logs: Vec<PathBuf>,
+    /// Where they were looked for.
+    pub roots: Vec<PathBuf>,
+}
+
+/// # Errors
+/// If a path does not exist, or the classifier fails. A bad file is only listed as skipped.
+pub fn report(host: &Host, config: &Config, inquiry: &Inquiry, use_cache: bool) -> Result<(Audit, Coverage)> {
+    let (classifier, scan) = gather(host, config, inquiry, Purpose::Audit { use_cache })?;
+    let known = Circumstances { offsets: offsets(&TimeZone::system()), tiers: config.model_tiers() };
+    let json = classifier.report(inquiry.selection.clone(), known, config.json_for(classifier.component));
+    let json = json.map_err(|fault| failed(&classifier, &fault))?;
+    let mut audit: Audit =
+        serde_json::from_str(&json).with_context(|| format!("{} returned no audit", classifier.component.name()))?;
+    (audit.warnings, audit.skipped) = (scan.warnings, scan.skipped);
+    Ok((audit, scan.coverage))
+}
+
+/// # Errors
+/// As [`report`].
+pub fn simulate(host: &Host, config: &Config, inquiry: &Inquiry) -> Result<(Simulation, Coverage)> {
+    let (classifier, scan) = gather(host, config, inquiry, Purpose::Replay)?;
+    let scripts = classifier.scripts(inquiry.selection.clone()).map_err(|fault| failed(&classifier, &fault))?;
+    let simulation = Simulation { warnings: scan.warnings, skipped: scan.skipped, ..replay::all(host, scripts)? };
+    Ok((simulation, scan.coverage))
+}
+
+fn gather<'h>(host: &'h Host, config: &Config, inquiry: &Inquiry, purpose: Purpose) -> Result<(Classifier<'h>, Scan)> {
+    let classifier = Classifier::start(host)?;
+    let mut scan = scan::all(host, config, discover::sources(host, &inquiry.paths)?, purpose);
+    classifier.add(std::mem::take(&mut scan.logs)).map_err(|fault| failed(&classifier, &fault))?;
+    Ok((classifier, scan))
+}
+
+fn failed(classifier: &Classifier, fault: &Fault) -> anyhow::Error {
+    let advice =
+        if matches!(fault, Fault::Sandbox(_)) { "; if the logs are very many, audit one folder at a time" } else { "" };
+    anyhow!("{} {fault}{advice}", classifier.component.name())
+}
+
+fn offsets(zone: &TimeZone) -> Vec<(u64, i32)> {
+    let changes = zone.following(FIRST_LOGS).take_while(|change| change.timestamp() < Timestamp::now());
+    let changes = changes.map(|change| (change.timestamp().as_millisecond().unsigned_abs(), change.offset().seconds()));
+    [(0, zone.to_offset(FIRST_LOGS).seconds())].into_iter().chain(changes).collect()
+}

@@ -1,0 +1,181 @@
+//! Putting past sessions to the installed policies, on state that is thrown away.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use anyhow::Result;
+use jiff::Timestamp;
+use serde::Serialize;
+use subwarden_audit_document::Remark;
+
+use crate::Host;
+use crate::components::{Adapter, Roots};
+use crate::hook::{Findings, Panel, Sitting};
+use crate::storage::SessionRecord;
+use crate::storage::journal;
+use crate::wit::{Actor, Aftermath, Cue, EventBody, Profile, Script, Spawn};
+
+#[derive(Default, Serialize)]
+pub struct Simulation {
+    pub summary: Tally,
+    pub spawns: Vec<Replayed>,
+    pub warnings: Vec<Remark>,
+    pub skipped: Vec<Remark>,
+}
+
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Tally {
+    pub spawns: u32,
+    pub allowed: u32,
+    pub warned: u32,
+    pub denied: u32,
+    pub unknown: u32,
+    /// What the children of the denied spawns used. It is no saving.
+    pub denied_child_tokens: u64,
+    /// Denied spawns whose children's tokens are not in the logs.
+    pub denied_without_tokens: u32,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Replayed {
+    pub client: String,
+    pub session_id: String,
+    pub project: Option<String>,
+    pub time: Timestamp,
+    pub call_id: String,
+    pub task_name: Option<String>,
+    pub agent_role: Option<String>,
+    pub thread_ids: Vec<String>,
+    pub total_tokens: Option<u64>,
+    pub denied_at_the_time: bool,
+    #[serde(flatten)]
+    pub ruling: Ruling,
+}
+
+#[derive(Serialize)]
+pub struct Ruling {
+    pub verdict: Verdict,
+    pub rule: Option<String>,
+    pub reason: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Allowed,
+    /// A policy objects, and is set only to warn or observe.
+    Warned,
+    Denied,
+    Unknown,
+}
+
+/// # Errors
+/// If an adapter cannot say what its client does.
+pub fn all(host: &Host, scripts: Vec<Script>) -> Result<Simulation> {
+    let (mut simulation, mut profiles, mut panel) = (Simulation::default(), HashMap::new(), Panel::new(host));
+    for script in scripts {
+        if !profiles.contains_key(&script.client) {
+            profiles
+                .insert(script.client.clone(), Adapter::start(host, &script.client, Host::unhurried())?.describe()?);
+        }
+        let profile = &profiles[&script.client];
+        if !play(host, &mut panel, script, profile, &mut simulation) {
+            panel = Panel::new(host);
+        }
+    }
+    Ok(simulation)
+}
+
+/// False if a policy failed, which leaves the panel without it.
+fn play(host: &Host, panel: &mut Panel, script: Script, profile: &Profile, simulation: &mut Simulation) -> bool {
+    let Script { client, session, project, cues } = script;
+    let folder = project.as_deref().map(Path::new).filter(|folder| folder.is_absolute() && folder.is_dir());
+    let config = host.config(folder.map(|folder| host.places.project_of(folder)).as_deref());
+    let mut record = SessionRecord::new(&session);
+    // The children of denied spawns, of whose doings the policies hear nothing.
+    let (mut unborn, mut failure) = (HashSet::new(), None);
+    for Cue { at, event, aftermath } in cues {
+        let now = at.try_into().ok().and_then(|at| Timestamp::from_millisecond(at).ok()).unwrap_or_default();
+        let spawn = match &event.body {
+            EventBody::Spawn(spawn) => Some(spawn.clone()),
+            _ => None,
+        };
+        let ruling = if matches!(&event.actor, Actor::Child(child) if unborn.contains(&child.id)) {
+            Ruling::new(
+                Verdict::Denied,
+                Some("parent-denied"),
+                "The subagent that asked for it would not have started.",
+            )
+        } else {
+            // Today's files are not those of that day, so the policies get none.
+            let (roots, deadline) = (Roots::default(), Host::unhurried());
+            let sitting =
+                Sitting { config: &config, profile, roots, artifacts: None, explaining: false, now, deadline };
+            let mut findings = Findings::default();
+            panel.judge(&sitting, event, &mut record, &mut findings);
+            failure = failure.or(findings.troubles.first().map(|trouble| trouble.message.clone()));
+            let lacking = aftermath.as_ref().and_then(|aftermath| aftermath.lacking.as_ref()).or(failure.as_ref());
+            lacking.map_or_else(
+                || Ruling::of(&findings),
+                |why| Ruling::new(Verdict::Unknown, None, why),
+            )
+        };
+        if let Some((Spawn { call, task_name, role, .. }, Aftermath { children, tokens, was_denied, .. })) =
+            spawn.zip(aftermath)
+        {
+            unborn.extend(children.iter().filter(|_| ruling.verdict == Verdict::Denied).cloned());
+            simulation.add(Replayed {
+                client: client.clone(),
+                session_id: session.clone(),
+                project: project.clone(),
+                time: now,
+                call_id: call,
+                task_name,
+                agent_role: role,
+                thread_ids: children,
+                total_tokens: tokens,
+                denied_at_the_time: was_denied,
+                ruling,
+            });
+        }
+    }
+    failure.is_none()
+}
+
+impl Ruling {
+    fn new(verdict: Verdict, rule: Option<&str>, reason: &str) -> Self {
+        Self { verdict, rule: rule.map(str::to_owned), reason: Some(reason.to_owned()) }
+    }
+
+    fn of(findings: &Findings) -> Self {
+        let denial = findings.outcome.denial.as_ref();
+        let objection = findings.notes.iter().find(|note| match denial {
+            Some(denial) => note.verdict == journal::Verdict::Deny && note.rule == denial.rule,
+            None => note.verdict == journal::Verdict::Warn || note.event == "would_deny",
+        });
+        let Some(note) = objection else { return Self { verdict: Verdict::Allowed, rule: None, reason: None } };
+        let problem = || note.fields.get("problem")?.as_str().map(str::to_owned);
+        let verdict = if denial.is_some() { Verdict::Denied } else { Verdict::Warned };
+        Self { verdict, rule: Some(note.rule.clone()), reason: note.message.clone().or_else(problem) }
+    }
+}
+
+impl Simulation {
+    fn add(&mut self, spawn: Replayed) {
+        let tally = &mut self.summary;
+        tally.spawns += 1;
+        match spawn.ruling.verdict {
+            Verdict::Allowed => tally.allowed += 1,
+            Verdict::Warned => tally.warned += 1,
+            Verdict::Unknown => tally.unknown += 1,
+            Verdict::Denied => {
+                tally.denied += 1;
+                tally.denied_child_tokens = tally.denied_child_tokens.saturating_add(spawn.total_tokens.unwrap_or(0));
+                tally.denied_without_tokens += u32::from(spawn.total_tokens.is_none());
+            }
+        }
+        self.spawns.push(spawn);
+    }
+}

@@ -1,0 +1,144 @@
+//! Getting the facts of every file: from the cache, or from an adapter, on all cores.
+
+use std::cmp::Reverse;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use indicatif::{ProgressBar, ProgressStyle};
+use subwarden_audit_document::Remark;
+
+use super::Coverage;
+use super::cache::{Cache, Readers};
+use super::discover::{Found, Source, remark};
+use super::worker::{Content, Worker};
+use crate::Host;
+use crate::commands::warn;
+use crate::config::Config;
+use crate::wit::Log;
+
+/// Bytes to read from which a progress bar is worth its flicker.
+const LONG_RUN_BYTES: u64 = 256 << 20;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Audit {
+        use_cache: bool,
+    },
+    /// The facts keep their texts, so they are never cached.
+    Replay,
+}
+
+pub struct Scan {
+    pub logs: Vec<Log>,
+    pub warnings: Vec<Remark>,
+    pub skipped: Vec<Remark>,
+    pub coverage: Coverage,
+}
+
+pub fn all(host: &Host, config: &Config, sources: Vec<Source>, purpose: Purpose) -> Scan {
+    let keeper = host.registry.gate_keeper();
+    let gate_settings = keeper.map(|keeper| config.json_for(keeper)).unwrap_or_default();
+    let components = host.registry.clients().map(|(adapter, _)| adapter).chain(keeper);
+    let readers = Readers::of(components.map(|component| component.source.digest()).chain([gate_settings.as_str()]));
+    let use_cache = purpose == Purpose::Audit { use_cache: true };
+    let open = |source: &Source| {
+        (use_cache && source.root.exists()).then(|| Cache::open(&host.places.audit_cache, &source.root, readers))
+    };
+    let caches: Vec<_> = sources.iter().map(open).collect();
+    let stored: Vec<_> = caches.iter().map(|cache| cache.as_ref().map(Cache::stored)).collect();
+
+    let files = sources.iter().zip(&stored).flat_map(|(source, stored)| {
+        source.files.iter().map(move |file| (file, stored.as_ref().and_then(|stored| stored.get(file))))
+    });
+    let files: Vec<_> = files
+        .map(|(file, entry)| (file, entry.and_then(|entry| Some((entry, postcard::from_bytes(entry.facts).ok()?)))))
+        .collect();
+    let unread: Vec<_> = files.iter().filter(|(_, cached)| cached.is_none()).map(|(file, _)| *file).collect();
+    let mut fresh =
+        read(&unread, |progress| Worker::new(host, &gate_settings, purpose == Purpose::Replay, progress)).into_iter();
+
+    let roots = sources.iter().map(|source| source.root.clone()).collect();
+    let mut scan = Scan {
+        logs: Vec::new(),
+        warnings: Vec::new(),
+        skipped: Vec::new(),
+        coverage: Coverage { logs: Vec::new(), roots },
+    };
+    let mut files = files.into_iter();
+    for ((source, cache), stored) in sources.iter().zip(&caches).zip(&stored) {
+        let (mut kept, mut added) = (Vec::new(), Vec::new());
+        for (file, cached) in files.by_ref().take(source.files.len()) {
+            let content = match cached {
+                Some((entry, content)) => {
+                    kept.push(entry);
+                    content
+                }
+                None => {
+                    let content = fresh.next().expect("each unread file was read");
+                    let bytes = (use_cache && content.is_lasting()).then(|| postcard::to_stdvec(&content).ok());
+                    added.extend(bytes.flatten().map(|bytes| (file, bytes)));
+                    content
+                }
+            };
+            scan.add(file, content);
+        }
+        scan.skipped.extend(source.skipped.iter().cloned());
+        if let Some((cache, _)) =
+            cache.as_ref().zip(stored.as_ref()).filter(|(_, stored)| !added.is_empty() || kept.len() < stored.len())
+        {
+            kept.extend(added.iter().map(|(file, bytes)| cache.entry(file, bytes)));
+            if let Err(error) = cache.save(&kept) {
+                warn(&format!("cannot keep what was read in {}: {error}", host.places.audit_cache.display()));
+            }
+        }
+    }
+    for remarks in [&mut scan.warnings, &mut scan.skipped] {
+        remarks.sort();
+        remarks.dedup();
+    }
+    scan
+}
+
+impl Scan {
+    fn add(&mut self, file: &Found, content: Content) {
+        match content {
+            Content::Log { client, mut facts, .. } => {
+                self.warnings.extend(facts.warnings.drain(..).map(|reason| remark(&file.path, reason)));
+                self.logs.push(Log { client, path: file.path.to_string_lossy().into(), facts });
+                self.coverage.logs.push(file.path.clone());
+            }
+            Content::NoLog(reason) | Content::Unread(reason) => self.skipped.push(remark(&file.path, reason)),
+        }
+    }
+}
+
+/// The content of each file, in their order.
+fn read<'h>(files: &[&Found], hire: impl Fn(ProgressBar) -> Worker<'h> + Sync) -> Vec<Content> {
+    let bytes = files.iter().map(|file| file.stamp.bytes).sum();
+    // It draws nothing unless standard error is a terminal.
+    let progress = if bytes >= LONG_RUN_BYTES { ProgressBar::new(bytes) } else { ProgressBar::hidden() };
+    if let Ok(style) =
+        ProgressStyle::with_template("Reading logs {wide_bar} {decimal_bytes} of {decimal_total_bytes}, {eta} left")
+    {
+        progress.set_style(style);
+    }
+    // The largest first, so that no core is left alone with one at the end.
+    let mut queue: Vec<_> = (0..files.len()).collect();
+    queue.sort_by_key(|&place| Reverse(files[place].stamp.bytes));
+    let next = AtomicUsize::new(0);
+    let work = || {
+        let mut worker = hire(progress.clone());
+        let places = std::iter::from_fn(|| queue.get(next.fetch_add(1, Ordering::Relaxed)));
+        places.map(|&place| (place, worker.read(files[place]))).collect::<Vec<_>>()
+    };
+    let cores = std::thread::available_parallelism().map_or(1, usize::from).min(files.len());
+    let mut contents: Vec<_> = std::thread::scope(|scope| {
+        let workers: Vec<_> = (0..cores).map(|_| scope.spawn(work)).collect();
+        workers
+            .into_iter()
+            .flat_map(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .collect()
+    });
+    progress.finish_and_clear();
+    contents.sort_by_key(|&(place, _)| place);
+    contents.into_iter().map(|(_, content)| content).collect()
+}

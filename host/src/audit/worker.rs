@@ -1,0 +1,144 @@
+//! Reading files one after another, each with the adapter that recognises it.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
+
+use indicatif::ProgressBar;
+use ruzstd::decoding::{FrameDecoder, StreamingDecoder};
+use serde::{Deserialize, Serialize};
+
+use super::discover::Found;
+use super::gates::{self, Keeper};
+use crate::Host;
+use crate::components::{Component, Fault, LogReader, LogStream, Reading};
+use crate::wit::{Failure, FileFacts};
+
+/// What a file turned out to be.
+#[derive(Serialize, Deserialize)]
+pub enum Content {
+    Log {
+        client: String,
+        facts: FileFacts,
+        has_gates: bool,
+    },
+    /// With the reason.
+    NoLog(String),
+    /// With the reason, which may pass.
+    Unread(String),
+}
+
+impl Content {
+    /// Whether it will be the same for as long as the file is.
+    pub fn is_lasting(&self) -> bool {
+        matches!(self, Self::Log { has_gates: true, .. } | Self::NoLog(_))
+    }
+}
+
+pub struct Worker<'h> {
+    host: &'h Host,
+    /// The one that read the last file comes first. Each is started when it is first needed.
+    adapters: Vec<(&'h Component, &'h str, Option<LogReader>)>,
+    keeper: Option<Keeper<'h>>,
+    replay: bool,
+    progress: ProgressBar,
+}
+
+impl<'h> Worker<'h> {
+    pub fn new(host: &'h Host, gate_settings: &'h str, replay: bool, progress: ProgressBar) -> Self {
+        let adapters = host.registry.clients().filter(|(_, role)| role.logs.is_some());
+        let adapters = adapters.map(|(component, role)| (component, role.client.as_str(), None)).collect();
+        let keeper = host.registry.gate_keeper().map(|keeper| Keeper::new(host, keeper, gate_settings));
+        Self { host, adapters, keeper, replay, progress }
+    }
+
+    pub fn read(&mut self, file: &Found) -> Content {
+        let unreadable = |error: io::Error| match error.raw_os_error() {
+            None if file.is_compressed() => Content::NoLog("it is cut short, damaged, or not Zstandard".into()),
+            _ => Content::Unread(format!("it cannot be read: {error}")),
+        };
+        let mut stream = match self.open(file) {
+            Ok(stream) => stream,
+            Err(error) => return unreadable(error),
+        };
+        for place in 0..self.adapters.len() {
+            let (component, client, running) = &mut self.adapters[place];
+            let reader = running.get_or_insert_with(|| LogReader::start(&self.host.sandbox, component));
+            stream = match reader.read(stream, self.replay) {
+                Ok(Reading::Foreign(stream)) => stream,
+                Ok(Reading::Unreadable(error)) => return unreadable(error),
+                Ok(Reading::Read(facts)) => {
+                    let client = (*client).to_owned();
+                    self.adapters.swap(0, place);
+                    return self.with_gates(client, facts);
+                }
+                Err(Fault::Own(Failure::BadInput(why))) => return Content::NoLog(why),
+                Err(fault) => {
+                    *running = None;
+                    let content = Content::Unread(format!("{} {fault}", component.name()));
+                    // A broken adapter must not keep the others from their files.
+                    self.adapters[place..].rotate_left(1);
+                    return content;
+                }
+            };
+        }
+        Content::NoLog(
+            match stream.head() {
+                [] => "it is empty",
+                [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => "it is UTF-16 text, and clients write UTF-8",
+                _ => "it is not a session log of a known client",
+            }
+            .into(),
+        )
+    }
+
+    fn open(&self, file: &Found) -> io::Result<LogStream> {
+        let name = file.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let bytes = self.progress.wrap_read(File::open(&file.path)?);
+        match file.is_compressed() {
+            true => LogStream::open(name, Box::new(Frames::Between(BufReader::new(bytes)))),
+            false => LogStream::open(name, Box::new(bytes)),
+        }
+    }
+
+    fn with_gates(&mut self, client: String, mut facts: FileFacts) -> Content {
+        let mut has_gates = true;
+        if let Some(keeper) = &mut self.keeper
+            && let Err(fault) = keeper.judge(&mut facts)
+        {
+            facts.warnings.push(format!("its opt-ins are unknown, since {} {fault}", keeper.component.name()));
+            has_gates = false;
+        }
+        if !self.replay {
+            gates::strip_texts(&mut facts);
+        }
+        Content::Log { client, facts, has_gates }
+    }
+}
+
+/// All the frames of a Zstandard file. The library's reader stops after the first.
+enum Frames<R: Read> {
+    Between(R),
+    Within(Box<StreamingDecoder<R, FrameDecoder>>),
+    Ended,
+}
+
+impl<R: BufRead> Read for Frames<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        loop {
+            *self = match std::mem::replace(self, Self::Ended) {
+                Self::Between(mut source) => match source.fill_buf()?.is_empty() {
+                    true => return Ok(0),
+                    false => Self::Within(Box::new(StreamingDecoder::new(source).map_err(io::Error::other)?)),
+                },
+                Self::Within(mut frame) => match frame.read(buffer)? {
+                    0 => Self::Between(frame.into_inner()),
+                    count => {
+                        *self = Self::Within(frame);
+                        return Ok(count);
+                    }
+                },
+                Self::Ended => return Ok(0),
+            }
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! `subwarden audit`
+
+mod thresholds;
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use subwarden_audit_document::Audit;
+
+use super::destination::{self, STDOUT};
+use super::{Status, Versioned, inquiry, warn, write_json};
+use crate::reports::terminal::{self, Extent};
+use crate::reports::{html, markdown};
+use thresholds::Threshold;
+
+/// Show who spawned what in past sessions, and what it used
+///
+/// It only reads the logs. Example: subwarden audit --since 7d --html audit.html
+#[derive(clap::Args)]
+pub struct Options {
+    #[command(flatten)]
+    logs: inquiry::Options,
+    /// Print JSON, or with =FILE write it there
+    #[arg(long, value_name = "FILE", num_args = 0..=1, require_equals = true, default_missing_value = STDOUT)]
+    json: Option<PathBuf>,
+    /// Print one thread a line as JSON, or with =FILE write them there
+    #[arg(long, value_name = "FILE", num_args = 0..=1, require_equals = true, default_missing_value = STDOUT)]
+    ndjson: Option<PathBuf>,
+    /// Write a Markdown report, or with - print it
+    #[arg(long, value_name = "FILE")]
+    markdown: Option<PathBuf>,
+    /// Write a report as one HTML file, or with - print it
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// List every session, thread and finding in the terminal
+    #[arg(long)]
+    all: bool,
+    /// Exit with 1 if there are findings of a rule (no-opt-in, or any), or a figure is over its limit (maxDepth=1)
+    #[arg(long, value_name = "NAME[=MOST]", value_delimiter = ',')]
+    fail_on: Vec<Threshold>,
+    /// Neither read nor keep what earlier audits read
+    #[arg(long)]
+    no_cache: bool,
+}
+
+type Writer = fn(&mut dyn Write, &Audit) -> io::Result<()>;
+
+pub fn run(options: &Options) -> Result<Status> {
+    let formats: [(_, Writer); 4] = [
+        (&options.json, |out, audit| write_json(out, audit)),
+        (&options.ndjson, write_threads),
+        (&options.markdown, markdown::write),
+        (&options.html, html::write),
+    ];
+    let reports: Vec<_> = formats.into_iter().filter_map(|(path, write)| Some((path.as_ref()?, write))).collect();
+    for (place, (path, _)) in reports.iter().enumerate() {
+        let place_name = if destination::is_stdout(path) { "standard output".into() } else { path.to_string_lossy() };
+        ensure!(reports[..place].iter().all(|(other, _)| other != path), "two reports cannot both go to {place_name}");
+    }
+    let (host, config) = inquiry::host()?;
+    let rules = host.registry.classifier()?.manifest.classifier.as_ref().map_or(&[][..], |role| &role.findings);
+    options.fail_on.iter().try_for_each(|threshold| threshold.check(rules))?;
+
+    let (audit, coverage) = crate::audit::report(&host, &config, &options.logs.inquiry()?, !options.no_cache)?;
+    if audit.threads.is_empty() {
+        options.logs.explain_emptiness(&coverage)?;
+    }
+    for (path, _) in &reports {
+        destination::check(path, options.ndjson.as_ref() == Some(path), &coverage.logs)?;
+    }
+    // Files first, so that they are written even if the reader of our output has gone.
+    let (printed, written): (Vec<_>, Vec<_>) = reports.into_iter().partition(|(path, _)| destination::is_stdout(path));
+    for (path, write) in written.iter().chain(&printed) {
+        destination::write(path, |out| write(out, &audit))?;
+    }
+    if printed.is_empty() {
+        let mut out = io::BufWriter::new(anstream::stdout().lock());
+        terminal::print(&mut out, &audit, if options.all { Extent::ALL } else { Extent::BRIEF })?;
+        out.flush()?;
+    } else if options.ndjson.as_deref().is_some_and(destination::is_stdout) {
+        // This format has no place for them.
+        terminal::print_remarks(&mut anstream::stderr(), &audit.warnings, &audit.skipped, Extent::BRIEF)?;
+    }
+    written.iter().for_each(|(path, _)| warn(&format!("wrote {}", path.display())));
+
+    let breaches: Vec<_> = options.fail_on.iter().filter_map(|threshold| threshold.breach(&audit)).collect();
+    breaches.iter().for_each(|breach| warn(breach));
+    Ok(if breaches.is_empty() { Status::Fine } else { Status::Findings })
+}
+
+fn write_threads(out: &mut dyn Write, audit: &Audit) -> io::Result<()> {
+    audit.threads.iter().try_for_each(|thread| {
+        serde_json::to_writer(&mut *out, &Versioned::of(thread))?;
+        writeln!(out)
+    })
+}

@@ -1,0 +1,112 @@
+//! `subwarden compare`
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use serde::Deserialize;
+use subwarden_audit_document::{Audit, counted};
+
+use super::{Status, destination, inquiry, print_json, warn};
+use crate::audit::{self, Inquiry};
+use crate::config::Config;
+use crate::reports::comparison::Comparison;
+use crate::wit::Selection;
+use crate::{Host, SCHEMA_VERSION};
+
+/// Put audits side by side: tokens and wall-clock time
+///
+/// Example: subwarden compare before.json after.json
+#[derive(clap::Args)]
+pub struct Options {
+    /// Each run: a log, a folder of logs, the file of `audit --json=FILE`, or the start of a session's id
+    #[arg(value_name = "RUN", required = true, num_args = 2..)]
+    runs: Vec<PathBuf>,
+    /// The heading of the next run's column
+    #[arg(long, value_name = "TEXT")]
+    label: Vec<String>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    /// Write the table as Markdown, or with - print it so
+    #[arg(long, value_name = "FILE", conflicts_with = "json")]
+    markdown: Option<PathBuf>,
+    /// Neither read nor keep what earlier audits read
+    #[arg(long)]
+    no_cache: bool,
+}
+
+pub fn run(options: &Options) -> Result<Status> {
+    ensure!(options.label.len() <= options.runs.len(), "there are more labels than runs");
+    let (host, config) = inquiry::host()?;
+    let (mut audits, mut inputs) = (Vec::new(), options.runs.clone());
+    for (place, run) in options.runs.iter().enumerate() {
+        let audit =
+            match run.is_file() && run.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) {
+                true => saved(run).with_context(|| format!("{} is not the JSON of an audit", run.display()))?,
+                false => fresh(&host, &config, run, !options.no_cache, &mut inputs)?,
+            };
+        if let Some(first) = audit.skipped.iter().chain(&audit.warnings).next() {
+            let count = counted((audit.skipped.len() + audit.warnings.len()) as u64, "file");
+            warn(&format!(
+                "{count} of {} could not be read whole, such as {}: {}",
+                run.display(),
+                first.path,
+                first.reason
+            ));
+        }
+        audits.push((options.label.get(place).cloned().unwrap_or_else(|| label(run, &options.runs)), audit));
+    }
+    let comparison = Comparison::of(audits);
+    if let Some(path) = &options.markdown {
+        destination::check(path, false, &inputs)?;
+        destination::write(path, |out| comparison.write_markdown(out))?;
+    }
+    if options.json {
+        print_json(&comparison)?;
+    } else if !options.markdown.as_deref().is_some_and(destination::is_stdout) {
+        comparison.print(&mut anstream::stdout().lock())?;
+    }
+    Ok(Status::Fine)
+}
+
+fn saved(path: &Path) -> Result<Audit> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Header {
+        schema_version: u32,
+        #[serde(rename = "threads")]
+        _threads: serde::de::IgnoredAny,
+    }
+    let text = fs::read_to_string(path).context("it is not UTF-8 text; write it with `audit --json=FILE`")?;
+    let json = text.trim_start_matches('\u{feff}');
+    let version = serde_json::from_str::<Header>(json)?.schema_version;
+    ensure!(
+        version <= SCHEMA_VERSION,
+        "it has version {version} and this Subwarden reads version {SCHEMA_VERSION}; upgrade Subwarden"
+    );
+    Ok(serde_json::from_str(json)?)
+}
+
+fn fresh(host: &Host, config: &Config, run: &Path, use_cache: bool, inputs: &mut Vec<PathBuf>) -> Result<Audit> {
+    let is_id =
+        |text: &&str| !run.exists() && text.len() >= 4 && text.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
+    let session = run.to_str().filter(is_id).map(str::to_owned);
+    let paths = if session.is_some() { Vec::new() } else { vec![run.to_owned()] };
+    let selection = Selection { session: session.clone(), ..Selection::default() };
+    let (audit, coverage) = audit::report(host, config, &Inquiry { paths, selection }, use_cache)?;
+    inputs.extend(coverage.logs);
+    let (Some(first), Some(last)) = (audit.threads.first(), audit.threads.last()) else {
+        anyhow::bail!("{} is neither a path with session logs nor the start of a session's id", run.display());
+    };
+    let (first, last) = (&first.session_id, &last.session_id);
+    ensure!(session.is_none() || first == last, "{} fits several sessions, such as {first} and {last}", run.display());
+    Ok(audit)
+}
+
+/// The run's path from where it differs from the others'.
+fn label(run: &Path, runs: &[PathBuf]) -> String {
+    let shared = |other: &PathBuf| run.components().zip(other.components()).take_while(|(a, b)| a == b).count();
+    let shared = runs.iter().map(shared).min().unwrap_or(0).min(run.components().count().saturating_sub(1));
+    run.components().skip(shared).collect::<PathBuf>().to_string_lossy().into()
+}

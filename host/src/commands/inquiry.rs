@@ -1,0 +1,79 @@
+//! The options by which `audit` and `simulate` are told which logs to read.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail, ensure};
+use jiff::Timestamp;
+
+use super::{warn, when};
+use crate::audit::{Coverage, Inquiry};
+use crate::config::Config;
+use crate::wit::Selection;
+use crate::{Host, Places};
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Log files or folders [default: the usual folders of every client]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// The same as PATH
+    #[arg(long, value_name = "PATH")]
+    input: Vec<PathBuf>,
+    /// Only what happened from this time on: 7d, 2026-03-01 or 2026-03-01T14:30
+    #[arg(long, value_name = "WHEN", value_parser = when::start)]
+    since: Option<Timestamp>,
+    /// Only what happened up to this time; a date includes that day
+    #[arg(long, value_name = "WHEN", value_parser = when::end)]
+    until: Option<Timestamp>,
+    /// Only sessions that worked in or under this folder
+    #[arg(long, value_name = "DIR")]
+    project: Vec<PathBuf>,
+    /// Only sessions with a thread whose id starts so
+    #[arg(long, value_name = "ID")]
+    session: Option<String>,
+}
+
+/// The host and the user's configuration. A project's does not apply, since logs span projects.
+pub fn host() -> Result<(Host, Config)> {
+    let host = Host::new(Places::of_user()?)?;
+    let config = host.config(None).strict()?;
+    host.registry.problems.iter().for_each(|why| warn(why));
+    Ok((host, config))
+}
+
+impl Options {
+    pub fn inquiry(&self) -> Result<Inquiry> {
+        ensure!(
+            self.since.zip(self.until).is_none_or(|(since, until)| since < until),
+            "--since must be before --until"
+        );
+        let milliseconds = |at: Timestamp| at.as_millisecond().try_into().unwrap_or(0);
+        // A log has the path as its client saw it: with or without links, or on another machine.
+        let spellings = |folder: &PathBuf| [Ok(folder.clone()), std::path::absolute(folder), folder.canonicalize()];
+        let projects = self.project.iter().flat_map(spellings).flatten().map(|folder| folder.to_string_lossy().into());
+        let selection = Selection {
+            since: self.since.map(milliseconds),
+            until: self.until.map(milliseconds),
+            projects: projects.collect(),
+            session: self.session.as_deref().map(|id| id.trim().to_owned()),
+        };
+        Ok(Inquiry { paths: [&self.paths[..], &self.input].concat(), selection })
+    }
+
+    /// Says why nothing was found.
+    ///
+    /// # Errors
+    /// If one session was asked for.
+    pub fn explain_emptiness(&self, coverage: &Coverage) -> Result<()> {
+        let roots: Vec<_> = coverage.roots.iter().take(8).map(|root| root.display().to_string()).collect();
+        let roots = roots.join(", ");
+        match &self.session {
+            Some(id) if self.since.or(self.until).is_none() && self.project.is_empty() => {
+                bail!("no session or thread in {roots} has an id that starts with {id:?}")
+            }
+            _ if coverage.logs.is_empty() => warn(&format!("there are no session logs in {roots}")),
+            _ => warn("no session in the logs matches the options"),
+        }
+        Ok(())
+    }
+}

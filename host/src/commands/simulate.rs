@@ -1,0 +1,42 @@
+//! `subwarden simulate`
+
+use std::io::{self, Write};
+
+use anyhow::Result;
+
+use super::{Status, inquiry, print_json};
+use crate::reports::simulation;
+use crate::reports::terminal::{self, Extent};
+
+/// Replay past sessions through the installed policies, and show what they would have denied
+///
+/// It only reads the logs, and stores nothing. Example: subwarden simulate --since 7d
+#[derive(clap::Args)]
+pub struct Options {
+    #[command(flatten)]
+    logs: inquiry::Options,
+    /// List every session
+    #[arg(long)]
+    all: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(options: &Options) -> Result<Status> {
+    let (host, config) = inquiry::host()?;
+    let (simulation, coverage) = crate::audit::simulate(&host, &config, &options.logs.inquiry()?)?;
+    if coverage.logs.is_empty() {
+        options.logs.explain_emptiness(&coverage)?;
+    }
+    if options.json {
+        print_json(&simulation)?;
+    } else {
+        let mut out = io::BufWriter::new(anstream::stdout().lock());
+        simulation::print(&mut out, &simulation, options.all)?;
+        let extent = if options.all { Extent::ALL } else { Extent::BRIEF };
+        terminal::print_remarks(&mut out, &simulation.warnings, &simulation.skipped, extent)?;
+        out.flush()?;
+    }
+    Ok(Status::Fine)
+}

@@ -1,0 +1,146 @@
+//! Showing audits, comparisons and simulations to people. All text from logs stays text.
+
+pub mod comparison;
+pub mod html;
+pub mod markdown;
+pub mod simulation;
+mod table;
+pub mod terminal;
+
+use std::collections::HashMap;
+
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use subwarden_audit_document::{Audit, Category, Finding, Status, Summary, Thread, counted, grouped};
+
+/// What stands for a figure that the logs do not give.
+const UNKNOWN: &str = "?";
+
+const TOKENS_NOTE: &str = "Tokens are each thread's own, cached input included. They are not money or quota.";
+
+fn headline(summary: &Summary) -> String {
+    let (subagents, roots) = (counted(summary.subagents.into(), "subagent"), grouped(summary.root_total_tokens));
+    let tokens = grouped(summary.subagent_total_tokens);
+    match (summary.subagents, summary.subagent_to_root_token_ratio) {
+        (0, _) => format!("No subagents. {} used {roots} tokens.", counted(summary.root_threads.into(), "main agent")),
+        (_, Some(ratio)) => {
+            let whose = if summary.root_threads == 1 { "agent's" } else { "agents'" };
+            format!("{subagents} used {tokens} tokens, {ratio:.2} times the main {whose} {roots}.")
+        }
+        (_, None) if summary.subagent_total_tokens == 0 && summary.root_total_tokens > 0 => {
+            format!("{subagents} ran, and the logs do not give their tokens.")
+        }
+        (_, None) => format!("{subagents} used {tokens} tokens."),
+    }
+}
+
+/// Each kind of thread that there is, with their number and tokens.
+fn categories(summary: &Summary) -> impl Iterator<Item = (&'static str, u32, u64)> {
+    [
+        ("Main agents", summary.root_threads, summary.root_total_tokens),
+        ("Subagents", summary.subagents, summary.subagent_total_tokens),
+        ("Guardian reviews", summary.guardian_reviews, summary.guardian_total_tokens),
+        ("Clients' own work", summary.internal_threads, summary.internal_total_tokens),
+    ]
+    .into_iter()
+    .filter(|&(_, threads, _)| threads > 0)
+}
+
+fn spawn_counts(summary: &Summary) -> String {
+    let counts = [
+        (summary.spawns_without_opt_in, "without an opt-in"),
+        (summary.failed_spawns, "failed"),
+        (summary.retry_spawns, "retried (inferred)"),
+        (summary.full_history_spawns, "with full history"),
+        (summary.denied_spawns, "denied by a hook"),
+        (summary.rejected_spawns, "rejected by the client"),
+    ];
+    let counts = counts
+        .into_iter()
+        .filter(|&(count, _)| count > 0)
+        .map(|(count, what)| format!(", {} {what}", grouped(count.into())));
+    let (calls, time) = (counted(summary.spawn_calls.into(), "spawn call"), duration(summary.wall_clock_ms));
+    format!("{calls}{}. Depth {}. {time} on the clock.", counts.collect::<String>(), summary.max_depth)
+}
+
+/// What makes the totals less than certain.
+fn caveats(audit: &Audit) -> Vec<String> {
+    let missing = audit.summary.missing_children;
+    let missing = (missing > 0)
+        .then(|| format!("Not counted: {} whose logs were not among the inputs.", counted(missing.into(), "subagent")));
+    let doubts = audit.threads.iter().filter_map(|thread| {
+        Some(format!("The total of {} is uncertain: {}.", thread.thread_id, thread.tokens_uncertain.as_ref()?))
+    });
+    missing.into_iter().chain(doubts).collect()
+}
+
+/// The sessions, those whose subagents used most first.
+fn sessions(audit: &Audit) -> Vec<&[Thread]> {
+    let mut sessions: Vec<_> =
+        audit.threads.chunk_by(|a, b| (&a.session_id, &a.client) == (&b.session_id, &b.client)).collect();
+    sessions.sort_by_cached_key(|threads| {
+        let subagents = || threads.iter().filter(|thread| thread.category == Category::Subagent);
+        std::cmp::Reverse((total_of(subagents()), subagents().count(), total_of(threads.iter())))
+    });
+    sessions
+}
+
+fn total_of<'a>(threads: impl Iterator<Item = &'a Thread>) -> u64 {
+    threads.filter_map(|thread| thread.total_tokens).fold(0, u64::saturating_add)
+}
+
+/// The findings of each rule, the largest first, each with its thread's label.
+fn findings_by_rule(audit: &Audit) -> Vec<Vec<(String, &Finding)>> {
+    let troubled = audit.threads.iter().filter(|thread| !thread.findings.is_empty());
+    let labels: HashMap<_, _> = troubled.map(|thread| (thread.thread_id.as_str(), thread.label())).collect();
+    let mut groups: Vec<Vec<(String, &Finding)>> = Vec::new();
+    for finding in &audit.findings {
+        let labelled = (labels.get(finding.thread_id.as_str()).cloned().unwrap_or_default(), finding);
+        match groups.iter_mut().find(|group| group[0].1.rule == finding.rule) {
+            Some(group) => group.push(labelled),
+            None => groups.push(vec![labelled]),
+        }
+    }
+    groups.iter_mut().for_each(|group| group.sort_by_key(|(_, finding)| std::cmp::Reverse(finding.tokens)));
+    groups.sort_by_key(|group| std::cmp::Reverse(group.len()));
+    groups
+}
+
+/// What sets a thread apart, in a few words.
+fn traits(thread: &Thread) -> String {
+    let status = match thread.status {
+        Status::Failed => Some("failed".to_owned()),
+        Status::Cancelled => Some("cancelled".to_owned()),
+        Status::Completed | Status::Unknown => None,
+    };
+    let fork = thread.fork_turns.as_deref().and_then(|turns| match turns {
+        "none" | "unknown" => None,
+        "all" => Some("full history".to_owned()),
+        turns => Some(format!("fork of {turns}")),
+    });
+    let retry = thread.retry_of.as_ref().map(|_| "retry (inferred)".to_owned());
+    let doubt = thread.tokens_uncertain.as_ref().map(|_| "uncertain".to_owned());
+    [status, retry, fork, doubt].into_iter().flatten().collect::<Vec<_>>().join(", ")
+}
+
+fn model(thread: &Thread) -> String {
+    [thread.model.as_deref(), thread.reasoning_effort.as_deref()].into_iter().flatten().collect::<Vec<_>>().join(" ")
+}
+
+fn tokens(count: Option<u64>) -> String {
+    count.map_or(UNKNOWN.into(), grouped)
+}
+
+fn duration(milliseconds: u64) -> String {
+    match milliseconds / 1000 {
+        0..10 => format!("{:.1}s", milliseconds as f64 / 1000.0),
+        seconds @ 10..60 => format!("{seconds}s"),
+        seconds @ 60..3600 => format!("{}m{:02}s", seconds / 60, seconds % 60),
+        seconds => format!("{}h{:02}m", grouped(seconds / 3600), seconds / 60 % 60),
+    }
+}
+
+fn session_title(client: &str, id: &str, project: Option<&str>, began: Option<Timestamp>) -> String {
+    let began = began.map(|at| at.to_zoned(TimeZone::system()).strftime("%Y-%m-%d %H:%M").to_string());
+    [began.as_deref(), Some(client), project, Some(id)].into_iter().flatten().collect::<Vec<_>>().join(" · ")
+}
