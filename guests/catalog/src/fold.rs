@@ -1,0 +1,110 @@
+//! Makes the spellings of a word equal: case, accents, width and common endings.
+
+/// Letters that an ending must leave. Shorter stems would join unrelated words.
+const MIN_STEM: usize = 4;
+
+/// Whether `c` belongs to a script that is written without spaces, where each character is a word.
+pub fn is_ideograph(c: char) -> bool {
+    matches!(c, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{323af}')
+}
+
+/// An underscore joins, so that `memory_limit` is not a mention of memory.
+pub fn is_letter(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '_' || !c.is_ascii() && !is_ideograph(c) && (c.is_alphanumeric() || is_accent(c))
+}
+
+fn is_accent(c: char) -> bool {
+    matches!(c, '\u{300}'..='\u{36f}')
+}
+
+/// Replaces the content of `folded` with the stem of `word`.
+pub fn fold(word: &str, folded: &mut String) {
+    folded.clear();
+    if word.is_ascii() {
+        folded.push_str(word);
+        folded.make_ascii_lowercase();
+    } else {
+        folded.extend(word.chars().flat_map(char::to_lowercase).filter(|&c| !is_accent(c)).map(plain));
+    }
+    if folded.is_ascii() {
+        folded.truncate(stem(folded).len());
+    }
+}
+
+fn plain(c: char) -> char {
+    match c {
+        'à'..='å' | 'ā' | 'ă' | 'ą' => 'a',
+        'ç' | 'ć' | 'č' => 'c',
+        'ď' | 'đ' => 'd',
+        'è'..='ë' | 'ē' | 'ė' | 'ę' | 'ě' => 'e',
+        'ğ' => 'g',
+        'ì'..='ï' | 'ī' | 'ı' => 'i',
+        'ł' => 'l',
+        'ñ' | 'ń' | 'ň' => 'n',
+        'ò'..='ö' | 'ø' | 'ō' | 'ő' => 'o',
+        'ř' => 'r',
+        'ś' | 'ş' | 'š' | 'ș' => 's',
+        'ť' | 'ț' => 't',
+        'ù'..='ü' | 'ū' | 'ů' | 'ű' => 'u',
+        'ý' | 'ÿ' => 'y',
+        'ź' | 'ż' | 'ž' => 'z',
+        '０'..='９' | 'ａ'..='ｚ' => char::from_u32(u32::from(c) - 0xfee0).unwrap_or(c),
+        _ => c,
+    }
+}
+
+/// Drops an English plural or verb ending, and the vowel with which Italian marks gender and number.
+fn stem(word: &str) -> &str {
+    let word = match word.as_bytes() {
+        [.., b's' | b'u' | b'i', b's'] => word,
+        [.., b'x', b'e', b's'] => &word[..word.len() - 2],
+        [_, _, _, .., b's'] => &word[..word.len() - 1],
+        _ => word,
+    };
+    let is_long = |stem: &&str| stem.len() >= MIN_STEM;
+    if let Some(verb) = word.strip_suffix("ing").or_else(|| word.strip_suffix("ed")).filter(is_long) {
+        return match verb.as_bytes() {
+            [.., a, b] if a == b && b"bgmnpt".contains(b) => &verb[..verb.len() - 1],
+            _ => verb.strip_suffix(['i', 'y']).filter(is_long).unwrap_or(verb),
+        };
+    }
+    let Some(stem) = word.strip_suffix(['a', 'e', 'i', 'o', 'y']).filter(is_long) else {
+        return word;
+    };
+    let softened = if stem.ends_with("ich") { stem.strip_suffix('h') } else { stem.strip_suffix('i') };
+    softened.filter(is_long).unwrap_or(stem)
+}
+
+#[cfg(test)]
+mod tests {
+    fn folded(word: &str) -> String {
+        let mut folded = String::new();
+        super::fold(word, &mut folded);
+        folded
+    }
+
+    #[test]
+    fn forms_of_one_word_are_equal() {
+        for forms in [
+            "query queries Querying queried",
+            "commit commits committed",
+            "branch branches",
+            "index indexes",
+            "log logs logging",
+            "tabella TABELLE",
+            "specifica specifiche",
+            "perché PERCHÈ perche perche\u{301}",
+            "sql ＳＱＬ",
+        ] {
+            let stems: Vec<_> = forms.split(' ').map(folded).collect();
+            assert!(stems.iter().all(|stem| *stem == stems[0]), "{stems:?}");
+        }
+    }
+
+    #[test]
+    fn short_words_stay_apart() {
+        for (one, other) in [("data", "date"), ("string", "str"), ("css", "cs"), ("dom", "dome"), ("red", "r")] {
+            assert_ne!(folded(one), folded(other));
+        }
+    }
+}

@@ -1,0 +1,172 @@
+//! Cuts text into hashed words and passages.
+
+use std::ops::Range;
+
+use crate::fold::{fold, is_ideograph, is_letter};
+use crate::matching::WordSet;
+use crate::terms::Phrase;
+
+/// Words after which the next end of a sentence ends the passage. Weak signals add up only within
+/// a passage, or every long prompt would collect enough of them.
+const PASSAGE_WORDS: usize = 80;
+
+/// Stands between clauses, so that no phrase runs across one and a signal can ask for a clause's start.
+const BOUNDARY: u64 = hash(",");
+
+/// What `0` in a signal stands for: any number.
+pub(crate) const ANY_NUMBER: u64 = hash("0");
+
+/// A word, or the boundary of a clause.
+#[derive(Debug, Clone)]
+pub struct Word {
+    pub hash: u64,
+    /// Where it stands in the source.
+    pub bytes: Range<usize>,
+    pub(crate) sentence: u32,
+    pub(crate) is_number: bool,
+    /// A folder or a file's stem, as `sql` is in `src/sql/pool.rs`. Alone it says nothing about the task.
+    pub(crate) is_inside_path: bool,
+}
+
+impl Word {
+    pub fn is_boundary(&self) -> bool {
+        self.hash == BOUNDARY
+    }
+}
+
+/// The words of a text that is given piece by piece.
+#[derive(Default)]
+pub struct Text {
+    words: Vec<Word>,
+    sentence: u32,
+    folded: String,
+}
+
+/// The words of a signal.
+pub fn phrase(text: &str) -> Phrase {
+    Text::of(text).words.iter().map(|word| word.hash).collect()
+}
+
+impl Text {
+    pub fn of(source: &str) -> Self {
+        let mut text = Self::default();
+        text.push(source, 0);
+        text
+    }
+
+    pub fn words(&self) -> &[Word] {
+        &self.words
+    }
+
+    /// Adds a piece that starts at byte `offset` of the source.
+    pub fn push(&mut self, piece: &str, offset: usize) {
+        let mut at = 0;
+        while let Some(c) = piece[at..].chars().next() {
+            let mut end = at + c.len_utf8();
+            if is_letter(c) {
+                let in_run = |c| is_letter(c) || matches!(c, '-' | '.' | '/' | '\\');
+                let run = piece[at..].split(|c| !in_run(c)).next().unwrap_or_default();
+                let run = run.trim_end_matches(|c| !is_letter(c));
+                self.push_run(run, offset + at);
+                end = at + run.len();
+            } else if is_ideograph(c) {
+                self.push_hash(hash(&piece[at..end]), offset + at..offset + end);
+            } else if matches!(c, ',' | ':' | '，' | '：' | '、' | '—') {
+                self.end_clause(offset + at);
+            } else if matches!(c, '\n' | ';' | '?' | '。' | '；' | '？' | '！')
+                || matches!(c, '.' | '!') && !piece[end..].starts_with(is_letter)
+            {
+                self.end_sentence(offset + at);
+            }
+            at = end;
+        }
+    }
+
+    /// Adds a word that matches nothing, in place of a quotation.
+    pub fn push_blank(&mut self, at: usize) {
+        self.push_hash(hash(""), at..at);
+    }
+
+    pub fn end_sentence(&mut self, at: usize) {
+        self.sentence += 1;
+        self.end_clause(at);
+        if let Some(boundary) = self.words.last_mut() {
+            boundary.sentence = self.sentence;
+        }
+    }
+
+    /// The passages, in order. Neighbours share the boundary between them.
+    pub fn passages(&self) -> impl Iterator<Item = &[Word]> {
+        let mut rest = self.words.as_slice();
+        std::iter::from_fn(move || {
+            let most = rest.len().min(WordSet::BITS as usize);
+            let sentence_end = (PASSAGE_WORDS..most).find(|&at| rest[at].sentence != rest[at - 1].sentence);
+            let passage = &rest[..sentence_end.map_or(most, |at| at + 1)];
+            rest = &rest[sentence_end.unwrap_or(most)..];
+            (!passage.is_empty()).then_some(passage)
+        })
+    }
+
+    fn end_clause(&mut self, at: usize) {
+        if !self.words.last().is_some_and(Word::is_boundary) {
+            self.push_hash(BOUNDARY, at..at);
+        }
+    }
+
+    /// Adds words that are joined by hyphens, dots or slashes.
+    fn push_run(&mut self, run: &str, mut at: usize) {
+        // One slash is also how people write "or".
+        let is_path = run.contains('.') || run.bytes().filter(|byte| matches!(byte, b'/' | b'\\')).count() > 1;
+        let end = at + run.len();
+        for word in run.split(['-', '.', '/', '\\']) {
+            if !word.is_empty() {
+                fold(word, &mut self.folded);
+                self.words.push(Word {
+                    hash: hash(&self.folded),
+                    bytes: at..at + word.len(),
+                    sentence: self.sentence,
+                    is_number: self.folded.bytes().all(|byte| byte.is_ascii_digit()),
+                    is_inside_path: is_path && at + word.len() < end,
+                });
+            }
+            at += word.len() + 1;
+        }
+    }
+
+    fn push_hash(&mut self, hash: u64, bytes: Range<usize>) {
+        self.words.push(Word { hash, bytes, sentence: self.sentence, is_number: false, is_inside_path: false });
+    }
+}
+
+/// FNV-1a. The standard hasher may change between Rust releases, and these are stored.
+const fn hash(text: &str) -> u64 {
+    let (bytes, mut hash, mut at) = (text.as_bytes(), 0xcbf2_9ce4_8422_2325_u64, 0);
+    while at < bytes.len() {
+        hash = (hash ^ bytes[at] as u64).wrapping_mul(0x0100_0000_01b3);
+        at += 1;
+    }
+    hash
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn hyphens_and_scripts_separate_words_but_underscores_do_not() {
+        assert_eq!(phrase("Range-Diff"), phrase("range diff"));
+        assert_eq!(phrase("用SQL查询"), phrase("用 sql 查 询"));
+        assert_eq!(phrase("memory_limit").len(), 1);
+    }
+
+    #[test]
+    fn passages_cover_a_text_with_or_without_sentences() {
+        for source in ["one two three. ".repeat(100), "word ".repeat(400)] {
+            let text = Text::of(&source);
+            let lengths: Vec<_> = text.passages().map(<[Word]>::len).collect();
+            assert!(lengths.iter().all(|&length| length <= WordSet::BITS as usize));
+            let words = text.passages().flatten().filter(|word| !word.is_boundary()).count();
+            assert_eq!(words, source.split_whitespace().count());
+        }
+    }
+}
