@@ -1,0 +1,123 @@
+//! Joins rulebooks, skills and roles into the contents of one index.
+
+use std::collections::BTreeSet;
+
+use subwarden_catalog::{Contents, Kind, Record, Route, Signal, Target, phrase};
+
+use crate::Role;
+use crate::derive::{self, Derived};
+use crate::language::Language;
+use crate::rules::{self, RouteRule, Rulebook};
+use crate::skills::{Skill, Skills};
+
+/// Routes of packs and cards, roles, and cues: of each this many, so that records can be numbered with 16 bits.
+const MAX_OF_A_KIND: usize = 10_000;
+
+/// Characters of a role's name, which the model is told.
+const MAX_ROLE_CHARS: usize = 100;
+
+/// Of two rules with one id, the earlier book's is kept.
+pub fn contents(books: Vec<Rulebook>, skills: &Skills, roles: &[Role], language: Language) -> Contents {
+    let mut contents = Contents::default();
+    let (mut routes, mut cues) = (Vec::new(), Vec::new());
+    let (mut route_ids, mut reminder_ids) = (BTreeSet::new(), BTreeSet::new());
+    for book in books {
+        routes.extend(book.routes.into_iter().filter(|rule| route_ids.insert(rule.route.id.clone())));
+        contents.reminders.extend(book.reminders.into_iter().filter(|rule| reminder_ids.insert(rule.id.clone())));
+        cues.extend(book.cues);
+        contents.outline.combined.extend(book.combined);
+        contents.startup.bootstraps.extend(book.startup.bootstraps);
+        contents.startup.expects_agents_md |= book.startup.expects_agents_md;
+    }
+    routes.truncate(MAX_OF_A_KIND);
+
+    // A pack's author has chosen when its skills apply, which their descriptions must not undo.
+    let claimed: BTreeSet<_> = routes
+        .iter()
+        .filter(|rule| !rule.shares_skill)
+        .filter_map(|rule| Some(rule.route.skill.as_ref()?.to_lowercase()))
+        .collect();
+    let unclaimed = skills.iter().filter(|(key, skill)| skill.routable && !claimed.contains(*key));
+    routes.into_iter().for_each(|rule| add_route(&mut contents, rule, skills));
+    add_skills(&mut contents, &unclaimed.map(|(_, skill)| skill).collect::<Vec<_>>(), &language);
+
+    let first_role = next_target(&contents);
+    add_roles(&mut contents, roles, &language);
+    let first_cue = next_target(&contents);
+    contents.records.extend(cues.into_iter().take(MAX_OF_A_KIND).map(|(cue, signals)| (Record::Cue(cue), signals)));
+    contents.outline.roles = first_role..first_cue;
+    contents.outline.cues = first_cue..next_target(&contents);
+    contents.language = language.signals;
+    contents
+}
+
+fn next_target(contents: &Contents) -> Target {
+    contents.records.len() as Target
+}
+
+fn add_route(contents: &mut Contents, rule: RouteRule, skills: &Skills) {
+    let RouteRule { mut route, mut signals, .. } = rule;
+    let skill = route.skill.take().and_then(|name| skills.get(&name.to_lowercase())).filter(|skill| skill.routable);
+    if let Some(skill) = skill {
+        route.skill = Some(skill.name.clone());
+        route.orchestrates |= skill.orchestrates;
+        signals.push(derive::by_name(&skill.name, "skill"));
+        let name = phrase(&skill.name);
+        signals.extend((name.len() > 1).then(|| Signal::phrase(Kind::Pattern, name)));
+    }
+    route.lacks_skill = rule.needs_skill && skill.is_none();
+    let target = next_target(contents);
+    contents.outline.knowledge.extend(rule.knowledge.then_some(target));
+    contents.outline.delegation.extend(route.is_about_delegation.then_some(target));
+    contents.records.push((Record::Route(route), signals));
+}
+
+fn add_skills(contents: &mut Contents, skills: &[&Skill], language: &Language) {
+    let derived: Vec<_> = skills.iter().map(|skill| Derived::new(&skill.name, &skill.description, language)).collect();
+    for (skill, mut signals) in skills.iter().zip(derive::telling(&derived)) {
+        signals.push(derive::by_name(&skill.name, "skill"));
+        let route = Route {
+            id: rule_id(&skill.name),
+            skill: Some(skill.name.clone()),
+            is_derived: true,
+            orchestrates: skill.orchestrates,
+            ..Route::default()
+        };
+        contents.records.push((Record::Route(route), signals));
+    }
+}
+
+/// A skill's name in the characters that the host accepts for a rule.
+fn rule_id(name: &str) -> String {
+    if !name.is_ascii() {
+        return format!("skill-{:08x}", phrase(name).iter().fold(0, |sum: u64, word| sum.rotate_left(7) ^ word) as u32);
+    }
+    let id: String = name.chars().map(|c| if rules::is_id_char(c) { c } else { '-' }).collect();
+    if id.starts_with('.') { format!("skill{id}") } else { id }
+}
+
+fn add_roles(contents: &mut Contents, roles: &[Role], language: &Language) {
+    let mut names = BTreeSet::new();
+    let is_printable = |name: &str| (1..=MAX_ROLE_CHARS).contains(&name.len()) && !name.contains(['`', '\n']);
+    let distinct = roles.iter().filter(|role| is_printable(&role.name) && names.insert(role.name.to_lowercase()));
+    let roles: Vec<_> = distinct.take(MAX_OF_A_KIND).collect();
+    let place = |name: &String| roles.iter().position(|role| role.name.eq_ignore_ascii_case(name));
+    let general = language.general_roles.iter().find_map(place);
+    contents.outline.general_role = general.map(|place| next_target(contents) + place as Target);
+
+    let derived: Vec<_> = roles.iter().map(|role| Derived::new(&role.name, &role.description, language)).collect();
+    for (place, (role, mut signals)) in roles.iter().zip(derive::telling(&derived)).enumerate() {
+        signals.extend(["agent", "subagent", "role"].map(|noun| derive::by_name(&role.name, noun)));
+        let work_in = |text: &str| {
+            let words = phrase(&text.replace('_', " "));
+            words.iter().find_map(|word| language.work.iter().find(|work| work.role_words.contains(word)))
+        };
+        // A description only suggests a role's work, so that a role named for it comes first.
+        if let Some(work) = work_in(&role.name) {
+            signals.extend([work.verbs.clone(), work.objects.clone()]);
+        } else if let Some(work) = work_in(&role.description).filter(|_| general != Some(place)) {
+            signals.push(Signal { kind: Kind::Implicit, ..work.verbs.clone() });
+        }
+        contents.records.push((Record::Role(role.name.clone()), signals));
+    }
+}

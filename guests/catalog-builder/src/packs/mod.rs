@@ -1,0 +1,32 @@
+//! Finds the packs that the configuration names.
+
+mod format;
+
+use crate::rules::{self, Origin, Rulebook};
+use crate::{SourceFolder, files};
+
+/// The name and text of each file in `packs/`.
+const BUILT_IN: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/packs.rs"));
+
+pub fn read(names: &[String], folders: &[SourceFolder], problems: &mut Vec<String>) -> Vec<Rulebook> {
+    let distinct = names.iter().enumerate().filter(|(at, name)| !names[..*at].contains(name));
+    distinct.filter_map(|(_, name)| load(name, folders).map_err(|problem| problems.push(problem)).ok()).collect()
+}
+
+fn load(name: &str, folders: &[SourceFolder]) -> Result<Rulebook, String> {
+    // The name becomes part of a path.
+    rules::id(name).map_err(|cause| format!("router.packs: {cause}"))?;
+    let origin = |file, in_project| Origin { name: name.into(), file, in_project, ..Origin::default() };
+    for folder in folders {
+        let file = format!("{}/{name}.toml", folder.label);
+        let skipped = |cause: String| files::skipped(&file, &cause);
+        if let Some(text) = files::text(&folder.path.join(format!("{name}.toml"))).map_err(skipped)? {
+            return format::compile(&text, origin(Some(file.clone()), folder.in_project)).map_err(skipped);
+        }
+    }
+    let Some((_, text)) = BUILT_IN.iter().find(|(built_in, _)| *built_in == name) else {
+        let known: Vec<_> = BUILT_IN.iter().map(|(name, _)| *name).collect();
+        return Err(format!("router.packs: there is no pack named `{name}` (built in: {})", known.join(", ")));
+    };
+    format::compile(text, origin(None, false)).map_err(|cause| files::skipped(&format!("the pack {name}"), &cause))
+}

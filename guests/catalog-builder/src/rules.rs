@@ -1,0 +1,68 @@
+//! What a pack or a card comes to, once it is checked.
+
+use subwarden_catalog::{Combined, Cue, Reminder, Route, Signal, Startup};
+
+/// Characters of an id. Two joined ones still fit the host's limit for a rule.
+const MAX_ID_CHARS: usize = 48;
+
+/// Characters of a reminder. With its caveat and the host's signature it stays under 500.
+pub const MAX_REMINDER_CHARS: usize = 440;
+
+/// The rules of one pack or one card.
+#[derive(Default)]
+pub struct Rulebook {
+    pub origin: Origin,
+    pub routes: Vec<RouteRule>,
+    pub cues: Vec<(Cue, Vec<Signal>)>,
+    pub combined: Vec<Combined>,
+    pub reminders: Vec<Reminder>,
+    pub startup: Startup,
+}
+
+/// What the catalog says about a rulebook.
+#[derive(Default)]
+pub struct Origin {
+    pub is_card: bool,
+    pub name: String,
+    /// None for a built-in pack.
+    pub file: Option<String>,
+    pub in_project: bool,
+    pub definition: serde_json::Value,
+}
+
+#[derive(Default)]
+pub struct RouteRule {
+    /// Its skill is the wanted one, whether installed or not.
+    pub route: Route,
+    pub signals: Vec<Signal>,
+    pub needs_skill: bool,
+    /// The skill is also routed by its own description.
+    pub shares_skill: bool,
+    pub knowledge: bool,
+}
+
+pub fn is_id_char(c: char) -> bool {
+    c.is_ascii_alphanumeric() || "-_.".contains(c)
+}
+
+pub fn id(id: &str) -> Result<String, String> {
+    if (1..=MAX_ID_CHARS).contains(&id.len()) && !id.starts_with('.') && id.chars().all(is_id_char) {
+        Ok(id.into())
+    } else {
+        Err(format!("`{id}` must be 1 to {MAX_ID_CHARS} letters, digits, `-`, `_` and `.`, and not start with `.`"))
+    }
+}
+
+/// The text on one line, if it is neither empty nor too long.
+pub fn text(field: &str, text: &str, max_chars: usize) -> Result<String, String> {
+    let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    match text.chars().count() {
+        0 => Err(format!("`{field}` is empty")),
+        length if length > max_chars => Err(format!("`{field}` has {length} characters; the limit is {max_chars}")),
+        _ => Ok(text),
+    }
+}
+
+pub fn optional_text(field: &str, value: Option<&str>, max_chars: usize) -> Result<Option<String>, String> {
+    value.map(|value| text(field, value, max_chars)).transpose()
+}

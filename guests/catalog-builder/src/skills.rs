@@ -1,0 +1,110 @@
+//! Finds and reads the installed skills.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::Serialize;
+
+use crate::{SourceFolder, files, front_matter};
+
+/// Folders between a skills folder and a `SKILL.md`. A link can make a folder contain itself.
+const MAX_DEPTH: usize = 4;
+
+/// Folders visited under one source, which also bounds the skills that it can give.
+const MAX_FOLDERS: usize = 10_000;
+
+/// Skills in all. Records are numbered with 16 bits.
+const MAX_SKILLS: usize = 20_000;
+
+/// The limit of the Agent Skills format.
+const MAX_NAME_CHARS: usize = 64;
+
+/// Characters of a description that are used. The format allows half as many.
+const MAX_DESCRIPTION_CHARS: usize = 2048;
+
+/// A skill that says one of these may read as leave to delegate.
+const DELEGATION_WORDS: [&str; 9] =
+    ["subagent", "sub-agent", "sottoagent", "orchestr", "delega", "spawn", "parallel agent", "子代理", "子智能体"];
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Skill {
+    pub name: String,
+    pub description: String,
+    pub file: String,
+    pub in_project: bool,
+    /// False if only the user may invoke it.
+    pub routable: bool,
+    pub orchestrates: bool,
+}
+
+/// By name in lower case.
+pub type Skills = BTreeMap<String, Skill>;
+
+pub fn read(folders: &[SourceFolder], problems: &mut Vec<String>) -> Skills {
+    let mut skills = Skills::new();
+    for folder in folders {
+        let mut walk = Walk { source: folder, visited: 0, skills: &mut skills, problems };
+        walk.enter(&folder.path, folder.label.trim_end_matches('/'), MAX_DEPTH);
+        if walk.is_full() {
+            problems.push(format!("{} holds too much; the rest of it was skipped", folder.label));
+        }
+    }
+    skills
+}
+
+struct Walk<'a> {
+    source: &'a SourceFolder,
+    visited: usize,
+    skills: &'a mut Skills,
+    problems: &'a mut Vec<String>,
+}
+
+impl Walk<'_> {
+    fn is_full(&self) -> bool {
+        self.visited >= MAX_FOLDERS || self.skills.len() >= MAX_SKILLS
+    }
+
+    fn enter(&mut self, folder: &Path, label: &str, depth: usize) {
+        for name in files::names(folder).iter().filter(|name| !matches!(name.as_str(), ".git" | "node_modules")) {
+            if self.is_full() {
+                return;
+            }
+            self.visited += 1;
+            let (folder, label) = (folder.join(name), format!("{label}/{name}"));
+            let file = format!("{label}/SKILL.md");
+            let text = files::text(&folder.join("SKILL.md"));
+            match text.and_then(|text| text.map(|text| parse(&text, name, &file, self.source.in_project)).transpose()) {
+                // What lies below a skill is its own material, not further skills.
+                Ok(Some(skill)) => drop(self.skills.entry(skill.name.to_lowercase()).or_insert(skill)),
+                Ok(None) if depth > 1 => self.enter(&folder, &label, depth - 1),
+                Ok(None) => {}
+                Err(cause) => self.problems.push(files::skipped(&file, &cause)),
+            }
+        }
+    }
+}
+
+fn parse(text: &str, folder_name: &str, file: &str, in_project: bool) -> Result<Skill, String> {
+    let (fields, body) = front_matter::parse(text)?;
+    let field = |key: &str| fields.get(key).map(|value| value.trim()).filter(|value| !value.is_empty());
+    let name = field("name").unwrap_or(folder_name);
+    // The name is all of a skill that reaches the model, so it must not be able to carry markup.
+    if name.chars().count() > MAX_NAME_CHARS || !name.chars().all(|c| c.is_alphanumeric() || "-_.: ".contains(c)) {
+        return Err(format!(
+            "its name must be at most {MAX_NAME_CHARS} letters, digits, spaces, `-`, `_`, `.` and `:`"
+        ));
+    }
+    let description = field("description").ok_or("it has no description")?;
+    let words: Vec<_> =
+        description.split_whitespace().chain(field("when_to_use").unwrap_or("").split_whitespace()).collect();
+    let everything = format!("{name} {description} {body}").to_lowercase();
+    Ok(Skill {
+        name: name.into(),
+        description: words.join(" ").chars().take(MAX_DESCRIPTION_CHARS).collect(),
+        file: file.into(),
+        in_project,
+        routable: !field("disable-model-invocation").is_some_and(|value| value.eq_ignore_ascii_case("true")),
+        orchestrates: DELEGATION_WORDS.iter().any(|word| everything.contains(word)),
+    })
+}
