@@ -1,129 +1,100 @@
-//! Keeps the opt-in gate: reads what the human typed, and says what this turn allows.
+//! Keeps the opt-in gate, and tells the model what it would otherwise miss: a fitting skill, the
+//! project's instructions, the rules of a tool.
+//!
+//! Routing reads an index that `catalog-builder` compiled. Without a usable one it says nothing,
+//! and the gate works all the same.
 
 mod gate;
+mod hints;
+mod mounts;
+mod reminders;
+mod settings;
+mod startup;
+mod state;
+#[cfg(test)]
+mod tests;
+mod turn;
 
-use serde::{Deserialize, Serialize};
-use subwarden_sdk::{Call, Effect, EventBody, Failure, Gate, GateMode, Outcome, Policy, Prompt, PromptOrigin, Records};
+use std::cell::Cell;
 
-use gate::{Reading, Stance};
+use subwarden_sdk::{Effect, EventBody, Failure, Outcome, Policy, PromptOrigin, Records, SessionSource};
+
+use mounts::Mounts;
+use settings::Settings;
+use state::{Lessons, State};
 
 subwarden_sdk::export_policy!(PromptRouter, "../manifest.toml");
 
+type Call = subwarden_sdk::Call<Settings>;
+
+/// The host refuses a longer answer whole, gate included.
+const MAX_EFFECTS: usize = 64;
+
+const CHILD_NOTICE: &str = "You are a subagent. Keep to the task and the scope that you were given, stop when it is \
+    done, and report briefly. Start no subagents of your own unless your task says that you may.";
+
+thread_local! {
+    /// Spares `commit` from routing the event a second time. A new instance finds it empty, and does.
+    static LAST_LESSONS: Cell<Option<Lessons>> = const { Cell::new(None) };
+}
+
 pub struct PromptRouter;
-
-#[derive(Deserialize)]
-pub struct Settings {
-    default_mode: DefaultMode,
-    opt_in_commands: Vec<String>,
-    packs: Vec<String>,
-}
-
-#[derive(Deserialize, PartialEq)]
-#[serde(rename_all = "lowercase")]
-enum DefaultMode {
-    Off,
-    Requested,
-}
-
-#[derive(Default, Serialize, Deserialize)]
-pub struct State {
-    /// What `+agents=session` or `+agents=0` last said. It outranks the configured default.
-    standing: Option<bool>,
-}
 
 impl Policy for PromptRouter {
     type Settings = Settings;
     type State = State;
 
-    fn decide(call: &Call<Settings>, state: &State) -> Result<Vec<Effect>, Failure> {
-        let Some(prompt) = human_prompt(call) else {
-            return Ok(Vec::new());
-        };
-        let reading = gate::read(&prompt.text);
-        let mut effects = vec![Effect::SetGate(next_gate(call, prompt, &reading, state))];
-        for evidence in &reading.evidence {
-            if evidence.rule == "bad-marker" {
-                effects.push(Effect::warn(evidence.rule, evidence.meaning));
-            }
-            if call.session.explaining {
-                effects.push(Effect::explain(
-                    evidence.rule,
-                    format!("\"{}\": {}", evidence.excerpt, evidence.meaning),
-                    None,
-                ));
-            }
-        }
-        if call.session.turn == 1 && prompt.starts_turn {
-            let missing = |pack| Effect::warn("unknown-pack", format!("there is no pack named `{pack}`"));
-            effects.extend(call.settings.packs.iter().map(missing));
-        }
-        Ok(effects)
+    fn decide(call: &Call, state: &State) -> Result<Vec<Effect>, Failure> {
+        let answer = answer(call, state);
+        LAST_LESSONS.set(Some(answer.lessons));
+        Ok(answer.effects)
     }
 
-    fn commit(call: &Call<Settings>, _: &Outcome, state: &mut State) -> Result<Records, Failure> {
-        // The gate's reason says what the prompt held, which saves reading it again.
-        if human_prompt(call).is_some() {
-            match call.session.gate.reason.as_str() {
-                SESSION_OPENED => state.standing = Some(true),
-                SESSION_CLOSED => state.standing = Some(false),
-                _ => {}
+    fn commit(call: &Call, outcome: &Outcome, state: &mut State) -> Result<Records, Failure> {
+        let lessons = LAST_LESSONS.take().unwrap_or_else(|| answer(call, state).lessons);
+        // A denial drops all added context, so the model has not read it.
+        if outcome.denial.is_none() {
+            state.learn(call, lessons);
+        }
+        match &call.event.body {
+            EventBody::Prompt(prompt) if prompt.origin == PromptOrigin::Human => {
+                turn::remember(&call.session.gate, state);
             }
+            EventBody::Compaction(_) | EventBody::SessionStarted(SessionSource::Compacted) => state.forget(call),
+            // The conversation was cleared. In the first turn it may only be a start that is reported late.
+            EventBody::SessionStarted(SessionSource::Fresh) if call.session.turn > 1 => state.forget(call),
+            _ => {}
         }
         Ok(Records::default())
     }
 }
 
-const SESSION_OPENED: &str = "user-session-opt-in";
-const SESSION_CLOSED: &str = "user-session-opt-out";
+/// What to do about an event, and what to remember if it is done.
+#[derive(Default)]
+struct Answer {
+    effects: Vec<Effect>,
+    lessons: Lessons,
+}
 
-fn human_prompt(call: &Call<Settings>) -> Option<&Prompt> {
+fn answer(call: &Call, state: &State) -> Answer {
+    let mut answer = Answer::default();
+    let mounts = Mounts::new(&call.folders);
     match &call.event.body {
-        EventBody::Prompt(prompt) if prompt.origin == PromptOrigin::Human => Some(prompt),
-        _ => None,
-    }
-}
-
-fn next_gate(call: &Call<Settings>, prompt: &Prompt, reading: &Reading, state: &State) -> Gate {
-    let settings = &call.settings;
-    // A message typed during a turn keeps what that turn had, unless it says otherwise.
-    let mut gate = if prompt.starts_turn { standing_gate(settings, state) } else { call.session.gate.clone() };
-    let is_opt_in = |command: &str| {
-        settings.opt_in_commands.iter().any(|listed| listed.trim_start_matches('/').eq_ignore_ascii_case(command))
-    };
-    let stated = match reading.stance {
-        Stance::Required => Some((GateMode::Required, "user-hotword-agents")),
-        Stance::Requested => Some((GateMode::Requested, "user-request")),
-        Stance::Refused => Some((GateMode::Off, "user-refusal")),
-        Stance::Silent if prompt.asks_for_children || slash_command(&prompt.text).is_some_and(is_opt_in) => {
-            Some((GateMode::Requested, "user-command"))
+        EventBody::Prompt(prompt) if prompt.origin == PromptOrigin::Human => {
+            let turn = turn::read(call, prompt, state, &mut answer.effects);
+            hints::route(call, &prompt.text, &turn, state, &mounts, &mut answer);
         }
-        Stance::Silent => None,
-    };
-    if let Some((mode, reason)) = stated {
-        gate.mode = mode;
-        gate.children = reading.children.or(gate.children).filter(|_| mode != GateMode::Off);
-        gate.reason = match reading.session {
-            Some(true) => SESSION_OPENED,
-            Some(false) => SESSION_CLOSED,
-            None => reason,
+        // A fork has its parent's conversation, and so all of this already.
+        EventBody::SessionStarted(source) if *source != SessionSource::Forked => {
+            answer.effects = startup::effects(call, &mounts);
         }
-        .into();
+        EventBody::ChildStarted(_) if call.settings.child_notice => {
+            answer.effects.push(Effect::instruct("child-limits", CHILD_NOTICE));
+        }
+        EventBody::ToolRequested(tool) => reminders::before(call, tool, state, &mounts, &mut answer),
+        EventBody::ToolFinished(result) => reminders::after(call, result, state, &mounts, &mut answer),
+        _ => {}
     }
-    gate.history |= reading.history;
-    gate.workflow = reading.workflow || (gate.workflow && reading.stance != Stance::Refused);
-    gate
-}
-
-fn slash_command(text: &str) -> Option<&str> {
-    text.trim_start().strip_prefix('/')?.split(char::is_whitespace).next().filter(|name| !name.is_empty())
-}
-
-/// The gate of a turn whose prompt says nothing about it.
-fn standing_gate(settings: &Settings, state: &State) -> Gate {
-    let (mode, reason) = match state.standing {
-        Some(true) => (GateMode::Requested, "standing-opt-in"),
-        None if settings.default_mode == DefaultMode::Requested => (GateMode::Requested, "default-mode"),
-        _ => (GateMode::Off, "no-opt-in"),
-    };
-    Gate { mode, children: None, history: false, workflow: false, reason: reason.into() }
+    answer.effects.truncate(MAX_EFFECTS);
+    answer
 }

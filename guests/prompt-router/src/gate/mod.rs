@@ -23,7 +23,7 @@ mod tokens;
 mod word;
 
 use anchors::Anchors;
-use prose::{Pieces, Zone};
+pub use prose::{Pieces, Zone};
 use sentence::Sentence;
 use tally::Tally;
 use tokens::{Token, Tokens};

@@ -1,0 +1,95 @@
+//! Takes from a prompt the words that the user wrote, and not what they quoted or pasted.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+
+use subwarden_catalog::Text;
+
+use crate::gate::{Pieces, Zone};
+
+/// Bytes of prose read at each end of a prompt. A request stands before a long paste or after it.
+const HEAD_BYTES: usize = 4 << 10;
+const TAIL_BYTES: usize = 2 << 10;
+
+/// Bytes of a code span that still names something, as `git rebase -i` does, and is not a paste.
+const MAX_NAME_BYTES: usize = 60;
+
+pub struct OwnWords {
+    pub text: Text,
+    /// The user typed `+quick` or `!quick`.
+    pub is_quick: bool,
+}
+
+enum Piece {
+    Words(Range<usize>),
+    Quotation(usize),
+    Break(usize),
+}
+
+impl Piece {
+    fn bytes(&self) -> usize {
+        if let Self::Words(range) = self { range.len() } else { 1 }
+    }
+}
+
+impl OwnWords {
+    pub fn of(prompt: &str) -> Self {
+        let mut own = Self { text: Text::default(), is_quick: false };
+        own.text.end_sentence(0);
+        let (mut room, mut tail, mut tail_bytes) = (HEAD_BYTES, VecDeque::new(), 0);
+        let mut is_after_break = true;
+        for (range, zone) in Pieces::new(prompt) {
+            let mut piece = match zone {
+                Zone::Own => Piece::Words(range),
+                Zone::CodeSpan if range.len() <= MAX_NAME_BYTES => Piece::Words(range),
+                Zone::CodeSpan | Zone::Quoted => Piece::Quotation(range.start),
+                _ if is_after_break => continue,
+                _ => Piece::Break(range.start),
+            };
+            is_after_break = matches!(piece, Piece::Break(_));
+            if piece.bytes() <= room {
+                room -= piece.bytes();
+                own.push(prompt, piece);
+                continue;
+            }
+            if let Piece::Words(range) = &mut piece {
+                let head_end = word_start(prompt, range.start, range.start + room);
+                own.push(prompt, Piece::Words(range.start..head_end));
+                let tail_start = range.end.saturating_sub(TAIL_BYTES).max(head_end);
+                range.start = word_start(prompt, head_end, tail_start);
+            }
+            room = 0;
+            tail_bytes += piece.bytes();
+            tail.push_back(piece);
+            while tail.front().is_some_and(|first| tail_bytes - first.bytes() >= TAIL_BYTES) {
+                tail_bytes -= tail.pop_front().map_or(0, |first| first.bytes());
+            }
+        }
+        own.text.end_sentence(prompt.len());
+        tail.into_iter().for_each(|piece| own.push(prompt, piece));
+        own.text.end_sentence(prompt.len());
+        own
+    }
+
+    fn push(&mut self, prompt: &str, piece: Piece) {
+        match piece {
+            Piece::Words(range) => {
+                let words = prompt.get(range.clone()).unwrap_or_default();
+                self.is_quick |= words.split_whitespace().any(|word| {
+                    let name = word.trim_end_matches([',', '.', ':']).strip_prefix(['+', '!']);
+                    name.is_some_and(|name| name.eq_ignore_ascii_case("quick"))
+                });
+                self.text.push(words, range.start);
+            }
+            Piece::Quotation(at) => self.text.push_blank(at),
+            Piece::Break(at) => self.text.end_sentence(at),
+        }
+    }
+}
+
+/// A place to cut at or just before `at`, and not before `floor`. Half a word could be another word.
+fn word_start(text: &str, floor: usize, at: usize) -> usize {
+    let at = text.floor_char_boundary(at);
+    let before = text.as_bytes().get(floor..at).unwrap_or_default();
+    at - before.iter().rev().take(MAX_NAME_BYTES).take_while(|byte| byte.is_ascii_alphanumeric()).count()
+}

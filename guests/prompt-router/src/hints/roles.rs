@@ -1,0 +1,38 @@
+//! Recommends roles for a turn that may delegate.
+
+use subwarden_catalog::{Index, Outline, Record};
+use subwarden_sdk::{Effect, Gate};
+
+use super::score::Findings;
+use crate::state::{State, Topic};
+use crate::{Answer, Call};
+
+/// Points that a role needs. The user has already chosen to delegate, so this is below a hint's.
+const FITTING: i32 = 2;
+
+/// The best role, and a second if the work has independent parts and other words call for it.
+pub fn recommend(findings: &Findings, outline: &Outline, index: &Index, gate: &Gate) -> Vec<String> {
+    let ranked = findings.ranked(|target| outline.roles.contains(&target));
+    let first = ranked.first().filter(|best| best.score(false, 0) >= FITTING);
+    let may_split = gate.children.map_or(findings.has_independent_parts, |stated| stated > 1);
+    let second = first
+        .filter(|_| may_split)
+        .and_then(|first| ranked.iter().skip(1).find(|other| other.score(false, first.words_beside(other)) >= FITTING));
+    let targets = first.map(|first| first.target).or(outline.general_role).into_iter();
+    let name = |target| if let Record::Role(name) = index.record(target)? { Some(name) } else { None };
+    targets.chain(second.map(|second| second.target)).filter_map(name).collect()
+}
+
+/// The budget policy states the limits, so this only names the roles.
+pub fn announce(call: &Call, roles: &[String], state: &State, answer: &mut Answer) {
+    let topics = || roles.iter().cloned().map(Topic::Role);
+    if topics().all(|topic| state.said_in(call, &topic).is_some()) {
+        return;
+    }
+    let text = match roles {
+        [first, second] => format!("The roles `{first}` and, for an independent part only, `{second}` fit this work."),
+        _ => format!("The role `{}` fits this work.", roles.concat()),
+    };
+    answer.effects.push(Effect::instruct("recommended-agents", format!("Non-binding: {text}")));
+    answer.lessons.said.extend(topics());
+}

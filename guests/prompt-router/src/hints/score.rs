@@ -1,0 +1,148 @@
+//! Weighs the signals of a prompt.
+
+use std::cmp::Reverse;
+
+use subwarden_catalog::{Index, Kind, Match, Outline, Record, Target, Terms, Text, Word, WordSet};
+
+use crate::turn::Turn;
+
+/// Points that a hint needs. No single keyword or turn of phrase reaches it.
+pub const THRESHOLD: i32 = 3;
+
+/// Concepts that one hint names.
+const MAX_CONCEPTS: usize = 2;
+
+/// All the signals in a prompt.
+pub struct Findings<'a> {
+    /// The evidence for each route and role that has any, passage by passage.
+    pub evidence: Vec<Evidence<'a>>,
+    pub has_independent_parts: bool,
+    cues: Vec<Target>,
+}
+
+/// What one passage says for one target.
+#[derive(Clone)]
+pub struct Evidence<'a> {
+    pub target: Target,
+    pub passage: &'a [Word],
+    pub matches: Vec<Match>,
+    pub bonuses: Vec<Bonus>,
+}
+
+/// Points that rest on no words of the route's own.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Bonus {
+    Question,
+    Cue,
+    AsksForChildren,
+}
+
+impl Bonus {
+    pub fn points(self) -> i32 {
+        if self == Self::AsksForChildren { THRESHOLD } else { 1 }
+    }
+}
+
+pub fn weight(kind: Kind) -> i32 {
+    match kind {
+        Kind::Intent | Kind::Pattern => 5,
+        Kind::Term | Kind::Generic => 3,
+        Kind::Implicit | Kind::NameWord => 2,
+        Kind::Keyword | Kind::Described | Kind::Pair => 1,
+        Kind::Against => -3,
+        Kind::OtherSense | Kind::Negation | Kind::Question | Kind::Independence => 0,
+    }
+}
+
+impl<'a> Findings<'a> {
+    pub fn new(prompt: &str, text: &'a Text, terms: &Terms, outline: &Outline, turn: &Turn) -> Self {
+        let mut findings = Self { evidence: Vec::new(), has_independent_parts: false, cues: Vec::new() };
+        let delegation = if turn.asks_for_children() { outline.delegation.as_slice() } else { &[] };
+        for passage in text.passages() {
+            let matches = terms.find(passage);
+            let has = |kind| matches.iter().any(|found| found.kind == kind && !found.negated);
+            let has_mark = |word: &Word| prompt.get(word.bytes.end..).is_some_and(|rest| rest.starts_with(['?', '？']));
+            let is_question = has(Kind::Question) || passage.iter().any(has_mark);
+            findings.has_independent_parts |= has(Kind::Independence);
+            let earlier_cues = findings.cues.len();
+            let cues = matches.iter().filter(|found| outline.cues.contains(&found.target) && !found.negated);
+            findings.cues.extend(cues.map(|found| found.target));
+            let has_cue = findings.cues.len() > earlier_cues;
+
+            for matches in matches.chunk_by(|a, b| a.target == b.target) {
+                let target = matches[0].target;
+                if target < outline.cues.start {
+                    let seeks_knowledge = outline.knowledge.contains(&target);
+                    let bonuses = [
+                        (seeks_knowledge && is_question).then_some(Bonus::Question),
+                        (seeks_knowledge && has_cue).then_some(Bonus::Cue),
+                        delegation.contains(&target).then_some(Bonus::AsksForChildren),
+                    ];
+                    let bonuses = bonuses.into_iter().flatten().collect();
+                    findings.evidence.push(Evidence { target, passage, matches: matches.into(), bonuses });
+                }
+            }
+        }
+        let unworded =
+            |&target| Evidence { target, passage: &[], matches: Vec::new(), bonuses: vec![Bonus::AsksForChildren] };
+        findings.evidence.extend(delegation.iter().map(unworded));
+        findings
+    }
+
+    /// The evidence for each of these targets from its best passage, best first.
+    pub fn ranked(&self, is_wanted: impl Fn(Target) -> bool) -> Vec<&Evidence<'a>> {
+        let wanted = self.evidence.iter().filter(|evidence| is_wanted(evidence.target));
+        let mut ranked: Vec<_> = wanted.map(|evidence| (Reverse(evidence.score(true, 0)), evidence)).collect();
+        ranked.sort_by_key(|&(score, evidence)| (evidence.target, score));
+        ranked.dedup_by_key(|(_, evidence)| evidence.target);
+        ranked.sort_by_key(|&(score, evidence)| (score, evidence.target));
+        ranked.into_iter().map(|(_, evidence)| evidence).collect()
+    }
+
+    /// The subjects of the first search cues.
+    pub fn concepts(&self, index: &Index) -> Vec<String> {
+        let mut cues = self.cues.clone();
+        cues.sort_unstable();
+        cues.dedup();
+        let concept = |cue| if let Record::Cue(cue) = index.record(cue)? { Some(cue.concept) } else { None };
+        cues.into_iter().take(MAX_CONCEPTS).filter_map(concept).collect()
+    }
+}
+
+impl Evidence<'_> {
+    /// Each match with its points. A word counts once, and not at all if it is among `taken`.
+    pub fn points(&self, has_markers: bool, taken: WordSet) -> impl Iterator<Item = (&Match, i32)> {
+        let mut counted = taken;
+        self.matches.iter().map(move |found| {
+            let counts = match found.kind {
+                _ if found.negated => false,
+                Kind::Against => true,
+                Kind::OtherSense => false,
+                Kind::Generic if !has_markers => false,
+                // Chinese words are found as overlapping pairs of characters.
+                Kind::Described => found.words & counted == 0,
+                _ => found.words & !counted != 0 && found.words & taken == 0,
+            };
+            if counts {
+                counted |= found.words;
+            }
+            (found, if counts { weight(found.kind) } else { 0 })
+        })
+    }
+
+    pub fn score(&self, has_markers: bool, taken: WordSet) -> i32 {
+        let own: i32 = self.points(has_markers, taken).map(|(_, points)| points).sum();
+        own + self.bonuses.iter().map(|bonus| bonus.points()).sum::<i32>()
+    }
+
+    /// The words on which this evidence rests, if `other` is from the same passage.
+    pub fn words_beside(&self, other: &Self) -> WordSet {
+        let counted =
+            self.points(true, 0).filter(|&(_, points)| points > 0 && std::ptr::eq(self.passage, other.passage));
+        counted.fold(0, |words, (found, _)| words | found.words)
+    }
+
+    pub fn first(&self, kind: Kind) -> Option<&Match> {
+        self.matches.iter().find(|found| found.kind == kind && !found.negated)
+    }
+}

@@ -1,0 +1,52 @@
+//! The folders that the host grants.
+
+use std::path::PathBuf;
+
+use subwarden_catalog::Index;
+use subwarden_sdk::Folder;
+
+pub struct Mounts<'a>(&'a [Folder]);
+
+/// A granted folder.
+pub struct Mount<'a> {
+    /// Where to read it.
+    pub path: PathBuf,
+    /// Where the user knows it.
+    pub host_path: &'a str,
+}
+
+impl<'a> Mounts<'a> {
+    pub fn new(folders: &'a [Folder]) -> Self {
+        Self(folders)
+    }
+
+    pub fn index(&self) -> Option<Index> {
+        Index::open(&self.find("/index")?.path.join("catalog"))
+    }
+
+    /// It shows names, and no content.
+    pub fn project(&self) -> Option<Mount<'a>> {
+        self.find("/project")
+    }
+
+    /// The working folder and its ancestors, nearest first.
+    pub fn upward(&self) -> impl Iterator<Item = Mount<'a>> {
+        self.0.iter().filter(|folder| folder.mount.starts_with("/upward/")).map(Mount::of)
+    }
+
+    pub fn fallback(&self) -> Option<Mount<'a>> {
+        self.find("/fallback")
+    }
+
+    fn find(&self, mount: &str) -> Option<Mount<'a>> {
+        self.0.iter().find(|folder| folder.mount == mount).map(Mount::of)
+    }
+}
+
+impl<'a> Mount<'a> {
+    fn of(folder: &'a Folder) -> Self {
+        // Outside the sandbox nothing is mounted, and a folder is where the host says it is.
+        let path = if cfg!(target_family = "wasm") { &folder.mount } else { &folder.host_path };
+        Self { path: path.into(), host_path: &folder.host_path }
+    }
+}

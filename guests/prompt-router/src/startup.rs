@@ -1,0 +1,106 @@
+//! What a session starts with: the packs' bootstraps, and an `AGENTS.md` that the client would not load.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use subwarden_sdk::Effect;
+
+use crate::Call;
+use crate::mounts::{Mount, Mounts};
+
+const AGENTS_MD: &str = "AGENTS.md";
+
+/// Bytes that the host adds to each text: its signature and a line feed.
+const SIGNATURE_BYTES: usize = 40;
+
+/// Bytes read of an instruction file, however much a client would take.
+const MAX_FILE_BYTES: u64 = 256 << 10;
+
+pub fn effects(call: &Call, mounts: &Mounts) -> Vec<Effect> {
+    let startup = mounts.index().and_then(|index| index.startup()).unwrap_or_default();
+    let mut room = call.session.client.max_context_bytes as usize;
+    let mut effects = Vec::new();
+    for bootstrap in startup.bootstraps {
+        if let Some(left) = room.checked_sub(bootstrap.len() + SIGNATURE_BYTES) {
+            room = left;
+            effects.push(Effect::instruct("bootstrap", bootstrap));
+        }
+    }
+    if !call.settings.load_agents_md {
+        return effects;
+    }
+
+    let candidates =
+        mounts.upward().map(|folder| (folder, true)).chain(mounts.fallback().map(|folder| (folder, false)));
+    let found = candidates.into_iter().find_map(|(folder, is_upward)| {
+        let text = read(&folder.path.join(AGENTS_MD)).transpose()?;
+        Some((folder, is_upward, text))
+    });
+    let fallback = &call.settings.fallback_root;
+    match found {
+        Some((folder, true, Ok(text))) if client_loads(call, &folder, &text) => {}
+        Some((_, _, Ok(text))) if text.trim().is_empty() => {}
+        Some((folder, _, Ok(text))) => effects.extend(injection(&shown_path(&folder), text.trim(), room)),
+        Some((folder, _, Err(error))) => {
+            let text = format!("{} cannot be read ({}).", shown_path(&folder), error.kind());
+            effects.push(Effect::warn("agents-md-unreadable", text));
+        }
+        None if startup.expects_agents_md || !fallback.is_empty() => {
+            let also = if fallback.is_empty() { String::new() } else { format!(", nor in {fallback}") };
+            let text = format!("There is no {AGENTS_MD} in or above the working folder{also}.");
+            effects.push(Effect::warn("agents-md-missing", text));
+        }
+        None => {}
+    }
+    effects
+}
+
+fn read(path: &Path) -> io::Result<Option<String>> {
+    let mut bytes = Vec::new();
+    match File::open(path).and_then(|file| file.take(MAX_FILE_BYTES).read_to_end(&mut bytes)) {
+        Ok(_) => Ok(Some(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n"))),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(error),
+    }
+}
+
+fn client_loads(call: &Call, folder: &Mount, text: &str) -> bool {
+    let own_files = &call.session.client.instruction_files;
+    if own_files.iter().any(|name| name == AGENTS_MD) {
+        // Clients look no higher than the project's root.
+        return call.session.project.as_ref().is_none_or(|root| is_within(folder.host_path, root));
+    }
+    // Teams make the client's own file a link to AGENTS.md, or import it there.
+    let imports = |own: &str| own.split_whitespace().any(|word| matches!(word, "@AGENTS.md" | "@./AGENTS.md"));
+    own_files.iter().filter_map(|name| read(&folder.path.join(name)).ok()?).any(|own| own == text || imports(&own))
+}
+
+/// Compares text, because the host's separator need not be the sandbox's.
+fn is_within(folder: &str, root: &str) -> bool {
+    let rest = folder.strip_prefix(root.trim_end_matches(['/', '\\']));
+    rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '\\']))
+}
+
+fn shown_path(folder: &Mount) -> String {
+    let separator = if folder.host_path.contains('\\') { '\\' } else { '/' };
+    format!("{}{separator}{AGENTS_MD}", folder.host_path.trim_end_matches(separator))
+}
+
+fn injection(path: &str, text: &str, room: usize) -> Vec<Effect> {
+    let room = room.saturating_sub(SIGNATURE_BYTES);
+    let whole = format!("The project's instructions, from {path}:\n\n{text}");
+    if whole.len() <= room {
+        return vec![Effect::instruct("agents-md", whole)];
+    }
+    let heading =
+        format!("The project's instructions, from {path}. They were cut to fit: read the file for the rest.\n\n");
+    let fitting = &text[..text.floor_char_boundary(room.saturating_sub(heading.len()))];
+    // Half a rule can say the opposite of the whole, so the cut falls between lines if one is near.
+    let kept = fitting.rsplit_once('\n').map(|(lines, _)| lines).filter(|lines| lines.len() > fitting.len() / 2);
+    let kept = kept.unwrap_or(fitting);
+    vec![
+        Effect::instruct("agents-md", heading + kept),
+        Effect::warn("agents-md-cut", format!("{path} was cut to its first {} bytes to fit this client.", kept.len())),
+    ]
+}
