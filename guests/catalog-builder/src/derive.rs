@@ -1,6 +1,6 @@
 //! Derives signals from a name and a description, which were not written for routing.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use subwarden_catalog::{Kind, Phrase, Signal, Text, is_ideograph, phrase};
 
@@ -15,23 +15,19 @@ const SHARE: usize = 16;
 /// Words of a quotation in a description that is taken for something a user would say.
 const TRIGGER_WORDS: std::ops::RangeInclusive<usize> = 2..=8;
 
-/// Each phrase with the strongest kind that it has.
 #[derive(Default)]
-pub struct Derived(BTreeMap<Phrase, Kind>);
+pub struct Derived {
+    /// Each with the strongest kind that it has.
+    phrases: BTreeMap<Phrase, Kind>,
+    /// The words of the name, without filler.
+    name: Phrase,
+    /// Words of the description that count only beside the name, as "extract" does beside "PDF".
+    everyday: BTreeSet<Phrase>,
+}
 
 impl Derived {
     pub fn new(name: &str, description: &str, language: &Language) -> Self {
         let mut derived = Self::default();
-        let name = name.replace(['_', ':', '.'], " ");
-        let words = phrase(&name);
-        for word in words.chunks(1).filter(|word| !language.is_filler(word) && !name.contains(is_ideograph)) {
-            derived.add(if language.is_everyday(word) { Kind::Keyword } else { Kind::NameWord }, word);
-        }
-        if words.len() > 1 {
-            // "Fix the bug" and "run tests" are said without a thought of the skills of those names.
-            let is_telling = words.len() > 2 || words.chunks(1).any(|word| !language.is_everyday(word));
-            derived.add(if is_telling { Kind::Term } else { Kind::Implicit }, &words);
-        }
         for sentence in description.split_inclusive(['。', ';', '；']).flat_map(|part| part.split(". ")) {
             let sentence = sentence.to_lowercase();
             let excluded = language.exclusions.iter().filter_map(|opening| sentence.find(opening)).min();
@@ -44,7 +40,24 @@ impl Derived {
                 }
             }
         }
+        derived.add_name(name, language);
         derived
+    }
+
+    fn add_name(&mut self, name: &str, language: &Language) {
+        let whole = phrase(&name.replace(['_', ':', '.'], " "));
+        let words: Phrase = whole.iter().copied().filter(|&word| !language.is_filler(&[word])).collect();
+        let is_telling = |word: &[u64]| !language.is_everyday(word);
+        for word in words.chunks(1).filter(|_| !name.contains(is_ideograph)) {
+            self.add(if is_telling(word) { Kind::NameWord } else { Kind::Keyword }, word);
+        }
+        // Two everyday words are a subject of their own only if the description joins them too.
+        let is_subject = whole.len() > 2 || words.chunks(1).any(is_telling) || self.phrases.contains_key(&whole);
+        if whole.len() > 1 {
+            self.add(if is_subject { Kind::Term } else { Kind::Implicit }, &whole);
+        }
+        self.everyday.retain(|word| !whole.contains(&word[0]));
+        self.name = words;
     }
 
     fn add_words(&mut self, sentence: &str, language: &Language) {
@@ -65,7 +78,9 @@ impl Derived {
                 }
                 last_ideograph = Some(word.hash);
             } else if spelling.len() > 1 && spelling.contains(char::is_alphabetic) {
-                if !language.is_everyday(&[word.hash]) {
+                if language.is_everyday(&[word.hash]) {
+                    self.everyday.insert(vec![word.hash]);
+                } else {
                     self.add(Kind::Described, &[word.hash]);
                 }
                 if let Some(before) = word_before {
@@ -77,27 +92,44 @@ impl Derived {
     }
 
     fn add(&mut self, kind: Kind, phrase: &[u64]) {
-        let strongest = self.0.entry(phrase.to_vec()).or_insert(kind);
+        let strongest = self.phrases.entry(phrase.to_vec()).or_insert(kind);
         *strongest = kind.min(*strongest);
+    }
+
+    /// Each phrase, and whether it comes from the description's running text.
+    fn uses(&self) -> impl Iterator<Item = (&Phrase, bool)> {
+        let phrases = self.phrases.iter().map(|(phrase, &kind)| (phrase, kind >= Kind::Described));
+        phrases.chain(self.everyday.iter().map(|word| (word, true)))
     }
 }
 
 /// The signals of each, without the phrases that too many of them share.
 pub fn telling(all: &[Derived]) -> Vec<Vec<Signal>> {
-    let mut sharers = HashMap::<&Phrase, (usize, usize)>::new();
-    for (phrase, &kind) in all.iter().flat_map(|derived| &derived.0) {
-        let (anywhere, in_names) = sharers.entry(phrase).or_default();
-        *anywhere += 1;
-        *in_names += usize::from(kind < Kind::Described);
+    let mut sharers = HashMap::new();
+    for usage in all.iter().flat_map(Derived::uses) {
+        *sharers.entry(usage).or_insert(0) += 1;
     }
     let most = (all.len() / SHARE).clamp(MIN_SHARERS, MAX_SHARERS);
     let tells =
-        |phrase: &Phrase, kind| most >= if kind < Kind::Described { sharers[phrase].1 } else { sharers[phrase].0 };
+        |phrase: &Phrase, is_described| sharers.get(&(phrase, is_described)).is_some_and(|&count| count <= most);
     let signals = |derived: &Derived| {
-        let kept = derived.0.iter().filter(|&(phrase, &kind)| tells(phrase, kind));
-        kept.map(|(phrase, &kind)| Signal::phrase(kind, phrase.clone())).collect()
+        let kept = derived.phrases.iter().filter(|&(phrase, &kind)| tells(phrase, kind >= Kind::Described));
+        let support: Vec<_> = derived.everyday.iter().filter(|word| tells(word, true)).cloned().collect();
+        let mut signals: Vec<_> = kept.map(|(phrase, &kind)| Signal::phrase(kind, phrase.clone())).collect();
+        signals.extend(supported(&derived.name, &signals, support));
+        signals
     };
     all.iter().map(signals).collect()
+}
+
+/// A point for a weak name that comes with an everyday word of the description. A mere part of the name needs two.
+fn supported(name: &Phrase, signals: &[Signal], support: Vec<Phrase>) -> Option<Signal> {
+    let weak = signals.iter().filter(|signal| matches!(signal.kind, Kind::NameWord | Kind::Implicit));
+    let weak: Vec<_> = weak.flat_map(|signal| signal.parts.concat()).collect();
+    let needed = if weak.contains(name) { 1 } else { 2 };
+    let is_possible = !weak.is_empty() && support.len() >= needed;
+    let parts = [weak].into_iter().chain(std::iter::repeat_n(support, needed)).collect();
+    is_possible.then_some(Signal { kind: Kind::Pair, parts, any_order: true })
 }
 
 /// The ways of asking for a skill or a role by name, where `noun` says which it is.

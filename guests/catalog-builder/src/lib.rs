@@ -12,6 +12,8 @@ mod packs;
 mod rules;
 mod signals;
 mod skills;
+#[cfg(test)]
+mod tests;
 mod tool_names;
 
 use std::path::PathBuf;

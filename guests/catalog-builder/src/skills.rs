@@ -90,7 +90,8 @@ fn parse(text: &str, folder_name: &str, file: &str, in_project: bool) -> Result<
     let field = |key: &str| fields.get(key).map(|value| value.trim()).filter(|value| !value.is_empty());
     let name = field("name").unwrap_or(folder_name);
     // The name is all of a skill that reaches the model, so it must not be able to carry markup.
-    if name.chars().count() > MAX_NAME_CHARS || !name.chars().all(|c| c.is_alphanumeric() || "-_.: ".contains(c)) {
+    let is_plain = name.chars().all(|c| c.is_alphanumeric() || "-_.: ".contains(c));
+    if !is_plain || !name.contains(char::is_alphanumeric) || name.chars().count() > MAX_NAME_CHARS {
         return Err(format!(
             "its name must be at most {MAX_NAME_CHARS} letters, digits, spaces, `-`, `_`, `.` and `:`"
         ));

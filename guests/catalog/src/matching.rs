@@ -44,7 +44,7 @@ fn span(start: usize, end: usize) -> WordSet {
 }
 
 impl Terms {
-    /// Each signal in the passage once, ordered by target and then by kind.
+    /// Each signal in the passage once, ordered by target, kind and place.
     pub fn find(&self, passage: &[Word]) -> Vec<Match> {
         let passage = &passage[..passage.len().min(WordSet::BITS as usize)];
         let mut hits = Vec::new();
@@ -77,6 +77,7 @@ impl Terms {
                 }
             }
         }
+        matches.sort_by_key(|found| (found.target, found.kind, found.words.trailing_zeros()));
         matches
     }
 

@@ -30,7 +30,7 @@ pub enum Kind {
     Keyword,
     /// A telling word of a description.
     Described,
-    /// Two words that are neighbours in a description.
+    /// Two words that a description joins.
     Pair,
     /// The task is about something else.
     Against,

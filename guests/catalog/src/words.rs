@@ -67,8 +67,9 @@ impl Text {
                 let in_run = |c| is_letter(c) || matches!(c, '-' | '.' | '/' | '\\');
                 let run = piece[at..].split(|c| !in_run(c)).next().unwrap_or_default();
                 let run = run.trim_end_matches(|c| !is_letter(c));
-                self.push_run(run, offset + at);
                 end = at + run.len();
+                let is_folder = piece[end..].strip_prefix('/').is_some_and(|rest| !rest.starts_with(is_ideograph));
+                self.push_run(run, offset + at, is_folder);
             } else if is_ideograph(c) {
                 self.push_hash(hash(&piece[at..end]), offset + at..offset + end);
             } else if matches!(c, ',' | ':' | '，' | '：' | '、' | '—') {
@@ -114,7 +115,7 @@ impl Text {
     }
 
     /// Adds words that are joined by hyphens, dots or slashes.
-    fn push_run(&mut self, run: &str, mut at: usize) {
+    fn push_run(&mut self, run: &str, mut at: usize, is_folder: bool) {
         // One slash is also how people write "or".
         let is_path = run.contains('.') || run.bytes().filter(|byte| matches!(byte, b'/' | b'\\')).count() > 1;
         let end = at + run.len();
@@ -126,7 +127,7 @@ impl Text {
                     bytes: at..at + word.len(),
                     sentence: self.sentence,
                     is_number: self.folded.bytes().all(|byte| byte.is_ascii_digit()),
-                    is_inside_path: is_path && at + word.len() < end,
+                    is_inside_path: is_folder || is_path && at + word.len() < end,
                 });
             }
             at += word.len() + 1;

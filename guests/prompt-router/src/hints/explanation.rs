@@ -97,6 +97,7 @@ fn signals(prompt: &str, candidate: &Candidate) -> Vec<Step> {
             Bonus::Question => "question",
             Bonus::Cue => "search-cue",
             Bonus::AsksForChildren => "asks-for-subagents",
+            Bonus::Chance(_) => "long-passage",
         };
         Step { kind, words: String::new(), points: bonus.points(), why_not: None }
     });

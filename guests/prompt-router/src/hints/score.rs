@@ -9,6 +9,9 @@ use crate::turn::Turn;
 /// Points that a hint needs. No single keyword or turn of phrase reaches it.
 pub const THRESHOLD: i32 = 3;
 
+/// Words of a passage for each one that it may share with a description by chance.
+const WORDS_PER_CHANCE: usize = 30;
+
 /// Concepts that one hint names.
 const MAX_CONCEPTS: usize = 2;
 
@@ -21,7 +24,6 @@ pub struct Findings<'a> {
 }
 
 /// What one passage says for one target.
-#[derive(Clone)]
 pub struct Evidence<'a> {
     pub target: Target,
     pub passage: &'a [Word],
@@ -30,16 +32,22 @@ pub struct Evidence<'a> {
 }
 
 /// Points that rest on no words of the route's own.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub enum Bonus {
     Question,
     Cue,
     AsksForChildren,
+    /// The passage is long enough to share this many words with a description by chance.
+    Chance(i32),
 }
 
 impl Bonus {
     pub fn points(self) -> i32 {
-        if self == Self::AsksForChildren { THRESHOLD } else { 1 }
+        match self {
+            Self::Question | Self::Cue => 1,
+            Self::AsksForChildren => THRESHOLD,
+            Self::Chance(words) => -words,
+        }
     }
 }
 
@@ -52,6 +60,12 @@ pub fn weight(kind: Kind) -> i32 {
         Kind::Against => -3,
         Kind::OtherSense | Kind::Negation | Kind::Question | Kind::Independence => 0,
     }
+}
+
+fn chance_words(passage: &[Word], matches: &[Match]) -> i32 {
+    let described = matches.iter().filter(|found| matches!(found.kind, Kind::Described | Kind::Pair));
+    let is_named = matches.iter().any(|found| found.kind <= Kind::Term);
+    if is_named { 0 } else { described.count().min(passage.len() / WORDS_PER_CHANCE) as i32 }
 }
 
 impl<'a> Findings<'a> {
@@ -73,7 +87,9 @@ impl<'a> Findings<'a> {
                 let target = matches[0].target;
                 if target < outline.cues.start {
                     let seeks_knowledge = outline.knowledge.contains(&target);
+                    let chance = chance_words(passage, matches);
                     let bonuses = [
+                        (chance > 0).then_some(Bonus::Chance(chance)),
                         (seeks_knowledge && is_question).then_some(Bonus::Question),
                         (seeks_knowledge && has_cue).then_some(Bonus::Cue),
                         delegation.contains(&target).then_some(Bonus::AsksForChildren),

@@ -20,8 +20,11 @@ pub fn given<'a>(candidates: &'a [Candidate]) -> Vec<&'a Candidate<'a>> {
 
 /// The hint that stands for both routes. An intent has something of its own to say, and keeps its hint.
 pub fn combined<'a>(given: &[&Candidate], outline: &'a Outline) -> Option<&'a Combined> {
-    let is_plain =
-        |id: &String| given.iter().any(|candidate| candidate.route.id == *id && candidate.intent().is_none());
+    let is_plain = |id: &String| {
+        given
+            .iter()
+            .any(|candidate| candidate.route.id == *id && !candidate.route.is_derived && candidate.intent().is_none())
+    };
     outline.combined.iter().find(|combined| combined.routes.iter().all(is_plain))
 }
 

@@ -35,3 +35,18 @@ fn the_pack_on_its_own_cases() {
 fn skills_by_name_and_description_alone() {
     assert_accurate(Stage::bare().built(fixture("plain-skills"), &[]), "plain-cases.jsonl");
 }
+
+#[test]
+fn the_pack_on_the_corpus() {
+    assert_accurate(Stage::with_pack(), "corpus.jsonl");
+}
+
+#[test]
+fn the_pack_on_later_cases() {
+    assert_accurate(Stage::with_pack(), "later-cases.jsonl");
+}
+
+#[test]
+fn skills_alone_on_later_cases() {
+    assert_accurate(Stage::bare().built(fixture("plain-skills"), &[]), "later-plain-cases.jsonl");
+}
