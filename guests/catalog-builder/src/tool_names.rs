@@ -34,7 +34,7 @@ fn table(hir: &Hir) -> Option<NamePattern> {
         thompson::Config::new().utf8(false).which_captures(thompson::WhichCaptures::None).nfa_size_limit(limit);
     let nfa = thompson::Compiler::new().configure(config).build_from_hir(hir).ok()?;
     let config = dense::Config::new().start_kind(StartKind::Anchored).match_kind(MatchKind::All).accelerate(false);
-    let config = config.dfa_size_limit(limit).determinize_size_limit(limit);
+    let config = config.minimize(true).dfa_size_limit(limit).determinize_size_limit(limit);
     let dfa = dense::Builder::new().configure(config).build_from_nfa(&nfa).ok()?;
 
     let columns: Vec<u8> = (0..=OTHER_BYTE).map(|byte| dfa.byte_classes().get(byte)).collect();

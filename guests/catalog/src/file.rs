@@ -15,7 +15,7 @@ use crate::terms::{self, Signal, Terms};
 const MAGIC: &[u8; 8] = b"subwidx1";
 
 /// Bytes read with the header. They usually hold all that a tool call or a session's start needs.
-const HEAD_BYTES: usize = 8 << 10;
+const HEAD_BYTES: usize = 16 << 10;
 
 /// Far above any real index. It keeps a damaged header from exhausting memory.
 const MAX_BYTES: usize = 64 << 20;

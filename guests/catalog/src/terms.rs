@@ -10,8 +10,10 @@ pub type Phrase = Vec<u64>;
 /// Parts of one signal. A posting has three bits for their number.
 pub const MAX_PARTS: usize = 7;
 
-/// A phrase's key, and where its postings end.
-const ENTRY_BYTES: usize = 12;
+/// An entry is one number: the high bits of a phrase's key, and in these low bits where its postings
+/// end. Every prompt reads the whole table, and 40 bits keep even a million phrases apart.
+const END_BITS: u64 = (1 << 24) - 1;
+
 const POSTING_BYTES: usize = 6;
 
 /// What a signal says about its target, strongest first: a word counts for the first kind that claims it.
@@ -121,10 +123,10 @@ pub(crate) fn encode<'a>(targets: impl Iterator<Item = (Target, &'a [Signal])>) 
                     Posting { target, kind: *kind, signal, part, parts: parts.len() as u8, any_order: *any_order };
                 for phrase in phrases {
                     let key = phrase.iter().fold(0, |key, &word| {
-                        table.entry(key).or_default();
+                        table.entry(key & !END_BITS).or_default();
                         extend(key, word)
                     });
-                    let postings = table.entry(key).or_default();
+                    let postings = table.entry(key & !END_BITS).or_default();
                     if postings.last() != Some(&posting) {
                         postings.push(posting);
                     }
@@ -135,8 +137,7 @@ pub(crate) fn encode<'a>(targets: impl Iterator<Item = (Target, &'a [Signal])>) 
     let (mut entries, mut postings) = (Vec::new(), Vec::new());
     for (key, list) in table {
         postings.extend(list.into_iter().flat_map(Posting::encode));
-        entries.extend(key.to_le_bytes());
-        entries.extend(((postings.len() / POSTING_BYTES) as u32).to_le_bytes());
+        entries.extend((key | END_BITS.min((postings.len() / POSTING_BYTES) as u64)).to_le_bytes());
     }
     (entries, postings)
 }
@@ -150,9 +151,10 @@ pub struct Terms {
 impl Terms {
     /// None if no phrase starts like this one.
     pub(crate) fn postings(&self, key: u64) -> Option<impl Iterator<Item = Posting>> {
-        let (entries, _) = self.entries.as_chunks::<ENTRY_BYTES>();
-        let at = entries.binary_search_by_key(&key, |&[key @ .., _, _, _, _]| u64::from_le_bytes(key)).ok()?;
-        let end = |&[.., a, b, c, d]: &[u8; ENTRY_BYTES]| u32::from_le_bytes([a, b, c, d]) as usize;
+        let (entries, _) = self.entries.as_chunks();
+        let at =
+            entries.binary_search_by_key(&(key & !END_BITS), |&entry| u64::from_le_bytes(entry) & !END_BITS).ok()?;
+        let end = |&entry| (u64::from_le_bytes(entry) & END_BITS) as usize;
         let range = entries[..at].last().map_or(0, end)..end(&entries[at]);
         Some(self.postings.as_chunks().0.get(range)?.iter().filter_map(Posting::decode))
     }
