@@ -31,7 +31,7 @@ impl<'a> Mounts<'a> {
 
     /// The working folder and its ancestors, nearest first.
     pub fn upward(&self) -> impl Iterator<Item = Mount<'a>> {
-        self.0.iter().filter(|folder| folder.mount.starts_with("/upward/")).map(Mount::of)
+        (0..).map_while(|level: u32| self.find(&format!("/upward/{level}")))
     }
 
     pub fn fallback(&self) -> Option<Mount<'a>> {

@@ -32,6 +32,7 @@ pub enum Verdict {
     NoMarkers,
     NotInstalled,
     Refused,
+    GateOff,
     Invoked,
     AlreadyGiven,
     SameWords,
@@ -88,6 +89,7 @@ impl Chooser<'_> {
             ..THRESHOLD => Verdict::BelowThreshold,
             _ if route.lacks_skill => Verdict::NotInstalled,
             _ if route.is_about_delegation && self.turn.stance == Stance::Refused => Verdict::Refused,
+            _ if route.is_about_delegation && route.hint_gate_off.is_none() && !self.turn.is_open() => Verdict::GateOff,
             _ => Verdict::Given,
         };
         Some(Candidate { route, evidence, has_markers, score, verdict })

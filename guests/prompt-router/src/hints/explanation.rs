@@ -136,6 +136,7 @@ fn verdict(verdict: Verdict) -> (&'static str, &'static str) {
         Verdict::NoMarkers => ("no-markers", "its signals are generic, and the project has none of its marker files"),
         Verdict::NotInstalled => ("not-installed", "its skill is not installed, or only you may invoke it"),
         Verdict::Refused => ("refused", "you ruled out subagents"),
+        Verdict::GateOff => ("gate-off", "it is about delegating, and the gate is off"),
         Verdict::Invoked => ("invoked", "you invoked it yourself"),
         Verdict::AlreadyGiven => ("already-given", "the model has been told already"),
         Verdict::SameWords => ("same-words", "a better match covers it"),

@@ -18,14 +18,13 @@ pub fn given<'a>(candidates: &'a [Candidate]) -> Vec<&'a Candidate<'a>> {
     candidates.iter().filter(|candidate| candidate.verdict == Verdict::Given).collect()
 }
 
-/// The hint that stands for both routes. An intent has something of its own to say, and keeps its hint.
+/// The hint that stands for both routes. One with an intent, or with wording for a closed gate, keeps its own.
 pub fn combined<'a>(given: &[&Candidate], outline: &'a Outline) -> Option<&'a Combined> {
-    let is_plain = |id: &String| {
-        given
-            .iter()
-            .any(|candidate| candidate.route.id == *id && !candidate.route.is_derived && candidate.intent().is_none())
+    let is_plain = |candidate: &Candidate| {
+        !candidate.route.is_derived && candidate.route.hint_gate_off.is_none() && candidate.intent().is_none()
     };
-    outline.combined.iter().find(|combined| combined.routes.iter().all(is_plain))
+    let is_given = |id: &String| given.iter().any(|candidate| candidate.route.id == *id && is_plain(candidate));
+    outline.combined.iter().find(|combined| combined.routes.iter().all(is_given))
 }
 
 pub fn hints(candidates: &[Candidate], outline: &Outline, concepts: &[String], turn: &Turn, answer: &mut Answer) {

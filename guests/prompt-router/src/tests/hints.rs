@@ -72,7 +72,7 @@ fn a_skill_that_is_not_installed_is_never_named() {
 #[test]
 fn near_misses_are_explained() {
     let mut stage = Stage::with_pack();
-    assert_eq!(stage.prompt("fix the controller").verdict("yii"), "no-markers");
+    assert_eq!(stage.prompt("fix the controller").fields["routes"][0]["verdict"], "no-markers");
     assert_eq!(stage.prompt("subagents are costly. Do not use subagents").verdict("subagent"), "refused");
     let reply = stage.prompt("The QUERY hangs");
     let signal = json!({ "kind": "implicit", "words": "QUERY", "points": 2, "ignored": null });
@@ -153,4 +153,21 @@ fn hints_can_be_turned_off() {
     let mut stage = Stage::with_pack();
     stage.settings["hints"] = false.into();
     assert_eq!(stage.prompt("+agents write a SQL query").text(), "");
+}
+
+#[test]
+fn a_route_about_delegating_is_silent_while_the_gate_is_off() {
+    let stage = Stage::bare();
+    stage.write("packs/team.toml", "[[route]]\nid='crew'\ndelegation=true\nterms=['crew']\nhint='Delegate it.'");
+    let mut stage = with_own_skills(stage, &["team".into()]);
+    assert_eq!(stage.prompt("what can the crew do").verdict("crew"), "gate-off");
+    assert_eq!(stage.prompt("+agents go").hints(), ["crew"]);
+}
+
+#[test]
+fn chance_words_in_a_long_prompt_do_not_add_up() {
+    let mut stage = Stage::bare().built(fixture("plain-skills"), &[]);
+    let words = "the poster has polished typography";
+    assert_eq!(stage.first_prompt(words).hints(), ["frontend-design"]);
+    assert_eq!(stage.first_prompt(&format!("{words}{}", " and so on".repeat(12))).text(), "");
 }
