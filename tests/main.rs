@@ -22,6 +22,7 @@ mod gate;
 mod generate;
 mod install;
 mod retries;
+mod routing;
 mod sandbox;
 mod support;
 mod wit;

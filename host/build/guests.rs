@@ -21,6 +21,7 @@ const BUILT_INS: &[&str] = &[
     "adapter-codex",
     "adapter-claude-code",
     "adapter-copilot",
+    "catalog-builder",
     "rollout-classifier",
 ];
 

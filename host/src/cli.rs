@@ -6,7 +6,7 @@ use std::io;
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 
-use crate::commands::{Status, audit, compare, demo, doctor, explain, generate, hook, install, log, simulate};
+use crate::commands::{Status, audit, catalog, compare, demo, doctor, explain, generate, hook, install, log, simulate};
 use crate::text::inert;
 
 /// Keeps the subagents of coding agents opt-in and within budget.
@@ -29,6 +29,7 @@ enum Command {
     Audit(audit::Options),
     Compare(compare::Options),
     Simulate(simulate::Options),
+    Catalog(catalog::Options),
     Hook(hook::Options),
 }
 
@@ -59,6 +60,7 @@ fn dispatch(command: Command) -> Result<Status> {
         Command::Audit(options) => audit::run(&options),
         Command::Compare(options) => compare::run(&options),
         Command::Simulate(options) => simulate::run(&options),
+        Command::Catalog(options) => catalog::run(&options),
         Command::Hook(options) => hook::run(options),
     }
 }

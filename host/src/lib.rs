@@ -8,6 +8,7 @@ pub mod components;
 pub mod config;
 pub mod hook;
 mod host;
+mod index;
 mod places;
 mod reports;
 pub mod setup;

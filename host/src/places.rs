@@ -16,6 +16,7 @@ pub struct Places {
     pub cache: PathBuf,
     /// What earlier audits read.
     pub audit_cache: PathBuf,
+    pub index_cache: PathBuf,
     /// Variables such as a client's own home variable apply. They do not once `home` is chosen.
     honours_variables: bool,
 }
@@ -31,6 +32,7 @@ impl Places {
             state: base.state_dir().map_or_else(|| cache.join("state"), |state| state.join("subwarden")),
             cache: cache.join("components"),
             audit_cache: cache.join("audit"),
+            index_cache: cache.join("index"),
             honours_variables: true,
         })
     }
@@ -43,6 +45,7 @@ impl Places {
             state: root.join(".local/state/subwarden"),
             cache: root.join(".cache/subwarden/components"),
             audit_cache: root.join(".cache/subwarden/audit"),
+            index_cache: root.join(".cache/subwarden/index"),
             honours_variables: false,
         }
     }

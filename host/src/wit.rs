@@ -49,12 +49,35 @@ pub mod classifier {
     });
 }
 
+pub mod role_keeper {
+    wasmtime::component::bindgen!({
+        path: "../wit",
+        world: "role-keeper",
+        with: {
+            "subwarden:plugin/base": super::policy::subwarden::plugin::base,
+        },
+    });
+}
+
+pub mod indexer {
+    wasmtime::component::bindgen!({
+        path: "../wit",
+        world: "indexer",
+        with: {
+            "subwarden:plugin/base": super::policy::subwarden::plugin::base,
+            "subwarden:plugin/events": super::policy::subwarden::plugin::events,
+            "subwarden:plugin/role-facts": super::role_keeper::subwarden::plugin::role_facts,
+        },
+    });
+}
+
 pub use adapter::exports::subwarden::plugin::hooks::{Decoded, Location, Reply, Request};
 pub use adapter::exports::subwarden::plugin::setup::{
     CapsMode, Check, CheckStatus, Diagnosis, HookCommand, HookConfig, InstallPlan, InstallRequest, Limits, Scope,
     SettingsFile,
 };
 pub use classifier::exports::subwarden::plugin::audit::{Aftermath, Circumstances, Cue, Log, Script, Selection};
+pub use indexer::exports::subwarden::plugin::index::{Built, Source, Sources};
 pub use log_reader::subwarden::plugin::log_facts::{FileFacts, LoggedPrompt, StepBody};
 pub use policy::exports::subwarden::plugin::judge::{Session, Settlement};
 pub use policy::subwarden::plugin::base::{Environment, Extension, Failure, Folder};
@@ -66,6 +89,7 @@ pub use policy::subwarden::plugin::events::{
     Actor, Child, ChildEnd, ChildStart, Ending, Event, EventBody, EventKind, History, Message, ModelChoice, Prompt,
     PromptOrigin, Route, Spawn, ToolCall,
 };
+pub use role_keeper::subwarden::plugin::role_facts::{InstalledRole, Role, RoleFile};
 
 /// How manifests and the journal spell an [`EventKind`].
 #[derive(Serialize, Deserialize)]

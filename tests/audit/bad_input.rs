@@ -159,3 +159,17 @@ fn a_missing_path_is_an_error_and_an_empty_home_is_not() {
     assert_eq!((empty.code, &empty.json()["threads"]), (Some(0), &json!([])));
     assert_has(&empty.stderr, "there are no session logs in");
 }
+
+#[test]
+fn records_with_no_time_keep_their_tokens_and_joined_records_draw_a_warning() {
+    for (folder, tokens) in
+        [("codex/rollouts/plain", 5_440), ("claude-code/logs/plain", 19_686), ("copilot/logs/plain", 19_014)]
+    {
+        let user = User::new();
+        let log = user.copy(folder, "my project").remove(0);
+        edit(&log, |text| text.replace("\"timestamp\"", "\"other\""));
+        assert_eq!(user.audit(&["."])["summary"]["totalTokens"], tokens, "{folder}");
+        edit(&log, |text| text.replace('\n', "\r"));
+        assert_has(&user.run(&["audit", "."]).stdout, "line 1 is damaged");
+    }
+}

@@ -181,3 +181,70 @@ fn a_rollout_from_before_token_counts_has_none() {
     );
     assert_eq!(columns(&user.audit(&[])["threads"], &["threadId", "category", "totalTokens"]), ["old root null"]);
 }
+
+#[test]
+fn a_branch_that_marks_its_copies_or_has_no_children_leaves_the_original_its_tokens() {
+    for marked in [true, false] {
+        let user = User::new();
+        let original = user.copy("claude-code/logs/fanout", ".claude").pop().unwrap();
+        let start = records(&original).into_iter().take_while(|record| record["toolUseResult"].is_null());
+        let mark = if marked { json!({ "sessionId": CLAUDE_ROOT }) } else { Value::Null };
+        let branch = start.map(|record| merged(record, json!({ "sessionId": "0-branch", "forkedFrom": mark })));
+        user.write(".claude/projects/0/0-branch.jsonl", lines(branch));
+        let audit = user.audit(&[]);
+        assert_eq!([CLAUDE_ROOT, "0-branch"].map(|id| thread(&audit, id)["totalTokens"].clone()), [20_934, 0]);
+    }
+}
+
+#[test]
+fn a_backup_that_caught_a_request_half_counted_does_not_lower_it() {
+    let user = User::new();
+    let whole = records(&user.copy("claude-code/logs/plain", ".claude")[0]);
+    let mut stale = whole[..=whole.iter().position(|record| record["type"] == "assistant").unwrap()].to_vec();
+    stale.last_mut().unwrap()["message"]["usage"]["output_tokens"] = 1.into();
+    user.write(".claude/projects/0/backup.jsonl", lines(stale));
+    assert_eq!(user.audit(&[])["summary"]["totalTokens"], 19_686);
+}
+
+#[test]
+fn children_of_two_sessions_may_have_one_id() {
+    let user = User::new();
+    user.copy("claude-code/logs/fanout", ".claude");
+    for log in user.copy("claude-code/logs/fanout", ".claude/projects/other") {
+        edit(&log, |text| text.replace(CLAUDE_ROOT, "other").replace("2026-12-25", "2026-12-26"));
+    }
+    let session = ["null 20934", "Task child-a 13748", "Task child-b 13436"];
+    assert_eq!(columns(&user.audit(&[])["threads"], &["taskName", "totalTokens"]), [session, session].concat());
+}
+
+#[test]
+fn an_older_copilot_counts_on_after_a_resume_or_starts_from_zero() {
+    for (requests, input, total) in [(3, 1000, 1000), (1, 1000, 1400)] {
+        let user = User::new();
+        let event =
+            |kind: &str, data: Value| json!({ "type": kind, "data": data, "timestamp": "2026-08-05T12:00:00Z" });
+        let answer = || event("assistant.message", json!({}));
+        let shutdown = |count: u32, input: u32| {
+            let metrics = json!({ "m": { "requests": { "count": count }, "usage": { "inputTokens": input, "outputTokens": 0 } } });
+            merged(event("session.shutdown", json!({ "modelMetrics": metrics })), json!({ "id": input.to_string() }))
+        };
+        let start = event("session.start", json!({ "sessionId": "s" }));
+        user.write(
+            ".copilot/session-state/s/events.jsonl",
+            lines([start, answer(), answer(), shutdown(2, 400), answer(), shutdown(requests, input)]),
+        );
+        assert_eq!(user.audit(&[])["summary"]["totalTokens"], total);
+    }
+}
+
+#[test]
+fn a_fork_whose_first_line_is_lost_is_not_taken_for_its_parent() {
+    let user = User::new();
+    edit(&user.copy("codex/rollouts/fanout", ".codex")[1], |text| text[40..].to_owned());
+    let audit = user.audit(&[]);
+    assert_eq!(
+        (&audit["summary"]["rootTotalTokens"], &audit["summary"]["missingChildren"]),
+        (&json!(23_040), &json!(1))
+    );
+    assert_has(&columns(&audit["skipped"], &["reason"])[0], "no readable `session_meta`");
+}

@@ -39,7 +39,7 @@ fn text_from_logs_stays_text() {
     Rollout::root("Go.").spawn("a", json!({ "task_name": HOSTILE })).save(&user);
     Rollout::child("a").record("turn_context", json!({ "model": "m<b>" })).save(&user);
     user.write(".codex/sessions/\u{1b}[2J<i>.txt", "");
-    for arguments in [&["audit"][..], &["simulate"], &["audit", "--markdown", "-"]] {
+    for arguments in [&["audit"][..], &["simulate"], &["audit", "--markdown", "-"], &["audit", "--json"]] {
         let shown = user.command(arguments).env("CLICOLOR_FORCE", "1").output().unwrap().stdout;
         let shown = String::from_utf8(shown).unwrap();
         assert!(
@@ -59,9 +59,14 @@ fn a_report_never_overwrites_a_log() {
     let log = Rollout::root("Go.").save(&user);
     let (before, renamed) = (fs::read(&log).unwrap(), user.write("my project/log.txt", fs::read(&log).unwrap()));
     let (log_path, as_ndjson) = (text_of(&log), format!("--ndjson={}", log.display()));
-    for arguments in
-        [&["--html", &log_path, "log.txt"][..], &[&as_ndjson], &[".", "--json=log.txt"], &["--json", "--ndjson"]]
-    {
+    for arguments in [
+        &["--html", &log_path, "log.txt"][..],
+        &[&as_ndjson],
+        &[".", "--json=log.txt"],
+        &["log.txt", &as_ndjson],
+        &["--json", "--ndjson"],
+        &["--json=r", "--html", "./r"],
+    ] {
         assert_eq!(user.run(&[&["audit"], arguments].concat()).code, Some(2), "{arguments:?}");
     }
     assert_eq!(user.run(&["audit", "--json", &log_path]).json()["summary"]["rootThreads"], 1);

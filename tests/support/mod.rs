@@ -54,6 +54,16 @@ impl User {
         Self { cache: self.home.join(".cache"), ..self }
     }
 
+    /// With caches of their own, but for the compiled components.
+    pub fn with_own_facts(self) -> Self {
+        let (shared, user) = (self.cache.join("subwarden/components"), self.with_own_cache());
+        let private = &mut fs::DirBuilder::new();
+        std::os::unix::fs::DirBuilderExt::mode(private.recursive(true), 0o700).create(&shared).unwrap();
+        private.create(user.cache.join("subwarden")).unwrap();
+        std::os::unix::fs::symlink(shared, user.cache.join("subwarden/components")).unwrap();
+        user
+    }
+
     pub fn with_config(self, toml: &str) -> Self {
         self.write(".config/subwarden/config.toml", toml);
         self

@@ -29,7 +29,7 @@ pub fn call_of(child: &str, root_transcript: Field) -> Option<String> {
 }
 
 pub fn pinned_by(role: Option<&str>) -> ModelChoice {
-    let folders: &[&str] = if role.is_some() { &["/project/.claude/agents", "/client/agents"] } else { &[] };
+    let folders: &[&str] = if role.is_some() { &crate::roles::FOLDERS } else { &[] };
     roles::pinned_in_markdown(folders, role.unwrap_or_default())
 }
 

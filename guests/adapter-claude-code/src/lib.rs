@@ -6,16 +6,21 @@ mod files;
 pub mod log;
 mod payload;
 mod prompts;
+mod roles;
 mod setup;
 mod tools;
 
 use serde::{Deserialize, Serialize};
 use subwarden_sdk::roster::Roster;
-use subwarden_sdk::{Adapter, Capability, Control, Decoding, Failure, Location, Outcome, Profile, Request, Strength};
+use subwarden_sdk::{
+    Adapter, Capability, Control, Decoding, Extension, FALLBACK_INSTRUCTIONS, Failure, Location, Outcome, Profile,
+    Request, Strength,
+};
 
 use payload::Payload;
 
 subwarden_sdk::export_adapter!(ClaudeCode, "../manifest.toml");
+subwarden_sdk::export_role_keeper!(ClaudeCode);
 subwarden_sdk::export_log_reader!(log::SessionFile);
 
 pub struct ClaudeCode;
@@ -55,8 +60,8 @@ impl Adapter for ClaudeCode {
             // From 10,000 characters on, the model gets only a preview.
             max_context_bytes: 9_900,
             isolation_advice: Some(tools::ISOLATION_ADVICE.into()),
-            instruction_files: vec!["CLAUDE.md".into()],
-            extensions: Vec::new(),
+            instruction_files: ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"].map(String::from).into(),
+            extensions: vec![Extension { name: FALLBACK_INSTRUCTIONS.into(), data: r#""AGENTS.md""#.into() }],
         }
     }
 

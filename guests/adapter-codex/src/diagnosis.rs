@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
+use subwarden_sdk::roles::RoleKeeper;
 use subwarden_sdk::setup::{Cap, Entry, HOME, Layout, PROJECT, Survey, check_concurrency};
 use subwarden_sdk::{Check, Diagnosis, Failure, Folder, HookCommand, Limits, Request, SettingsFile};
 
@@ -133,14 +134,8 @@ fn snake_case(name: &str) -> String {
 
 fn defaults(model: Option<&Value>, effort: Option<&Value>, install: &str) -> Check {
     const ID: &str = "codex_subagent_defaults";
-    // The catalog is only there once Codex has fetched it.
-    let catalog = std::fs::read(format!("{HOME}/models_cache.json"))
-        .ok()
-        .and_then(|bytes| serde_json::from_slice::<Value>(&bytes).ok());
-    let listed = catalog.as_ref().and_then(|catalog| catalog["models"].as_array());
-    if let Some((model, listed)) = model.zip(listed)
-        && listed.iter().all(|entry| entry["slug"] != *model)
-    {
+    let catalog = crate::Codex::models();
+    if let Some(model) = model.filter(|&model| !catalog.is_empty() && catalog.iter().all(|listed| model != listed)) {
         let message =
             format!("The default subagent model {model} is not in Codex's catalog, so subagents will fail on it.");
         return Check::failure(ID, message, format!("{install} --force-policy --subagent-model MODEL"));

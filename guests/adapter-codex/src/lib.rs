@@ -5,6 +5,7 @@ mod diagnosis;
 mod encode;
 pub mod log;
 mod payload;
+mod roles;
 mod rollout;
 mod settings;
 mod setup;
@@ -19,6 +20,7 @@ use payload::Payload;
 use tree::Tree;
 
 subwarden_sdk::export_adapter!(Codex, "../manifest.toml");
+subwarden_sdk::export_role_keeper!(Codex);
 subwarden_sdk::export_log_reader!(log::Rollout);
 
 pub struct Codex;

@@ -6,11 +6,13 @@ use std::path::Path;
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use subwarden_sdk::roles;
+use subwarden_sdk::roles::{self, InstalledRole};
 use subwarden_sdk::setup::HOME;
 
 /// The folders that hold Codex configuration, the one that wins first.
 const LAYERS: [&str; 2] = ["/project/.codex", HOME];
+
+const ROLE_FOLDERS: [&str; 2] = ["/project/.codex/agents", "/client/agents"];
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -31,7 +33,7 @@ struct Agents {
 #[derive(Deserialize)]
 #[serde(untagged)]
 enum Declared {
-    Role { config_file: String },
+    Role { config_file: String, description: Option<String> },
     Other(serde::de::IgnoredAny),
 }
 
@@ -39,6 +41,7 @@ enum Declared {
 #[serde(default)]
 pub struct Role {
     name: Option<String>,
+    description: Option<String>,
     pub model: Option<String>,
     pub model_reasoning_effort: Option<String>,
 }
@@ -60,15 +63,40 @@ impl Settings {
         self.0.iter().find_map(|(_, agents)| agents.default_subagent_reasoning_effort.as_ref())
     }
 
+    /// Those that the settings declare, then those in the folders of roles.
+    pub fn roles(&self) -> Vec<InstalledRole> {
+        let installed = |file: &Path, name: Option<&String>, description: Option<&String>| {
+            let role: Role = read(file)?;
+            let description = description.cloned().or(role.description).unwrap_or_default();
+            Some(InstalledRole {
+                name: name.cloned().or(role.name)?,
+                description,
+                file: Some(file.to_str()?.into()),
+                model: role.model,
+            })
+        };
+        let declared = self.0.iter().flat_map(|(folder, agents)| {
+            agents.others.iter().filter_map(move |(name, declared)| match declared {
+                Declared::Role { config_file, description } => {
+                    installed(&Path::new(folder).join(config_file), Some(name), description.as_ref())
+                }
+                Declared::Other(_) => None,
+            })
+        });
+        declared
+            .chain(roles::files_under(&ROLE_FOLDERS).iter().filter_map(|file| installed(file, None, None)))
+            .collect()
+    }
+
     pub fn role(&self, name: &str) -> Option<Role> {
         let declared = self.0.iter().find_map(|(folder, agents)| match agents.others.get(name)? {
             // A file outside the grants may pin anything, and a model with no tier counts as dear.
-            Declared::Role { config_file } => read(&Path::new(folder).join(config_file))
+            Declared::Role { config_file, .. } => read(&Path::new(folder).join(config_file))
                 .or_else(|| Some(Role { model: Some(format!("the model in {config_file}")), ..Role::default() })),
             Declared::Other(_) => None,
         });
         declared.or_else(|| {
-            let files = roles::files_under(&["/project/.codex/agents", "/client/agents"]).into_iter();
+            let files = roles::files_under(&ROLE_FOLDERS).into_iter();
             files.filter_map(|file| read::<Role>(&file)).find(|role| role.name.as_deref() == Some(name))
         })
     }

@@ -5,6 +5,7 @@ mod encode;
 mod identity;
 pub mod log;
 mod payload;
+mod roles;
 mod setup;
 mod tools;
 
@@ -16,6 +17,7 @@ use identity::{Deliveries, Marks};
 use payload::{Hook, Payload};
 
 subwarden_sdk::export_adapter!(Copilot, "../manifest.toml");
+subwarden_sdk::export_role_keeper!(Copilot);
 subwarden_sdk::export_log_reader!(log::Events);
 
 pub struct Copilot;

@@ -10,8 +10,6 @@ use subwarden_sdk::{
 
 use crate::payload::Payload;
 
-const ROLE_FOLDERS: [&str; 3] = ["/project/.github/agents", "/project/.claude/agents", "/client/agents"];
-
 /// The arguments that matter, of whichever tool.
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
@@ -57,7 +55,7 @@ pub fn spawn(payload: &Payload, call: String) -> Spawn {
     let pinned = role
         .as_deref()
         .filter(|_| model.is_none())
-        .and_then(|role| roles::pinned_in_markdown(&ROLE_FOLDERS, role).model);
+        .and_then(|role| roles::pinned_in_markdown(&crate::roles::FOLDERS, role).model);
     Spawn {
         call,
         route: Route::Direct,

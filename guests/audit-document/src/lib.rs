@@ -37,6 +37,8 @@ pub struct Summary {
     /// Children that a call started, and whose logs were not among the inputs.
     pub missing_children: u32,
     pub uncertain_threads: u32,
+    /// Threads whose logs give no tokens, and which add none to the totals.
+    pub uncounted_threads: u32,
     pub max_depth: u32,
     pub root_total_tokens: u64,
     pub subagent_total_tokens: u64,

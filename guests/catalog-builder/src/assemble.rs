@@ -37,7 +37,7 @@ pub fn contents(books: Vec<Rulebook>, skills: &Skills, roles: &[Role], language:
         .filter(|rule| !rule.shares_skill)
         .filter_map(|rule| Some(rule.route.skill.as_ref()?.to_lowercase()))
         .collect();
-    let unclaimed = skills.iter().filter(|(key, skill)| skill.routable && !claimed.contains(*key));
+    let unclaimed = skills.iter().filter(|(key, skill)| skill.routable && skill.is_native && !claimed.contains(*key));
     routes.into_iter().for_each(|rule| add_route(&mut contents, rule, skills));
     add_skills(&mut contents, &unclaimed.map(|(_, skill)| skill).collect::<Vec<_>>(), &language);
 
@@ -57,9 +57,11 @@ fn next_target(contents: &Contents) -> Target {
 
 fn add_route(contents: &mut Contents, rule: RouteRule, skills: &Skills) {
     let RouteRule { mut route, mut signals, .. } = rule;
-    let skill = route.skill.take().and_then(|name| skills.get(&name.to_lowercase())).filter(|skill| skill.routable);
+    let skill =
+        route.skill.take().and_then(|name| skills.get(&name.to_lowercase())).filter(|skill| skill.can_be_named());
     if let Some(skill) = skill {
-        route.skill = Some(skill.name.clone());
+        // The model can only read a skill that its client does not load.
+        route.skill = Some(if skill.is_native { skill.name.clone() } else { skill.file.clone() });
         route.orchestrates |= skill.orchestrates;
         signals.push(derive::by_name(&skill.name, "skill"));
         let name = phrase(&skill.name);

@@ -3,6 +3,7 @@
 
 mod assemble;
 mod cards;
+pub mod component;
 mod derive;
 mod files;
 mod front_matter;
@@ -38,6 +39,8 @@ pub struct SourceFolder {
     /// What messages and the catalog call it, such as `.agents/skills`.
     pub label: String,
     pub in_project: bool,
+    /// The client loads its skills. Those of another folder serve only the routes that name them.
+    pub is_native: bool,
 }
 
 /// A kind of subagent.

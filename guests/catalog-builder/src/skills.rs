@@ -33,9 +33,18 @@ pub struct Skill {
     pub description: String,
     pub file: String,
     pub in_project: bool,
+    #[serde(skip)]
+    pub is_native: bool,
     /// False if only the user may invoke it.
     pub routable: bool,
     pub orchestrates: bool,
+}
+
+impl Skill {
+    /// One that the client does not load is named by its path, which must be as plain as a name.
+    pub fn can_be_named(&self) -> bool {
+        self.routable && (self.is_native || self.file.chars().all(|c| c.is_alphanumeric() || "-_./~".contains(c)))
+    }
 }
 
 /// By name in lower case.
@@ -74,7 +83,7 @@ impl Walk<'_> {
             let (folder, label) = (folder.join(name), format!("{label}/{name}"));
             let file = format!("{label}/SKILL.md");
             let text = files::text(&folder.join("SKILL.md"));
-            match text.and_then(|text| text.map(|text| parse(&text, name, &file, self.source.in_project)).transpose()) {
+            match text.and_then(|text| text.map(|text| parse(&text, name, &file, self.source)).transpose()) {
                 // What lies below a skill is its own material, not further skills.
                 Ok(Some(skill)) => drop(self.skills.entry(skill.name.to_lowercase()).or_insert(skill)),
                 Ok(None) if depth > 1 => self.enter(&folder, &label, depth - 1),
@@ -85,7 +94,7 @@ impl Walk<'_> {
     }
 }
 
-fn parse(text: &str, folder_name: &str, file: &str, in_project: bool) -> Result<Skill, String> {
+fn parse(text: &str, folder_name: &str, file: &str, source: &SourceFolder) -> Result<Skill, String> {
     let (fields, body) = front_matter::parse(text)?;
     let field = |key: &str| fields.get(key).map(|value| value.trim()).filter(|value| !value.is_empty());
     let name = field("name").unwrap_or(folder_name);
@@ -104,7 +113,8 @@ fn parse(text: &str, folder_name: &str, file: &str, in_project: bool) -> Result<
         name: name.into(),
         description: words.join(" ").chars().take(MAX_DESCRIPTION_CHARS).collect(),
         file: file.into(),
-        in_project,
+        in_project: source.in_project,
+        is_native: source.is_native,
         routable: !field("disable-model-invocation").is_some_and(|value| value.eq_ignore_ascii_case("true")),
         orchestrates: DELEGATION_WORDS.iter().any(|word| everything.contains(word)),
     })

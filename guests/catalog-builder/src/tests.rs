@@ -17,6 +17,7 @@ fn built(files: &[(&str, &str)], packs: &[&str]) -> Built {
         path: home.path().join(label),
         label: label.into(),
         in_project: label == "project",
+        is_native: true,
     };
     build(&Sources {
         skill_folders: vec![folder("project"), folder("user")],

@@ -14,6 +14,8 @@ pub struct Line<'a> {
     pub json: Json<'a>,
     /// Bytes that were left out of its longest strings.
     pub dropped: u64,
+    /// An earlier line was unreadable.
+    pub follows_damage: bool,
 }
 
 impl<'a> Line<'a> {
@@ -64,10 +66,14 @@ impl Lines {
     /// Ends the stream. A last line needs no line end, but it must be complete.
     pub fn finish(mut self, take: &mut dyn FnMut(Line) -> bool) -> Damage {
         let last = trimmed(self.abridger.as_ref().map_or(&self.partial, |abridger| &abridger.kept));
-        if last.is_empty() || Json::new(last).source().is_some() {
-            self.deliver_held(take);
-        } else {
-            self.damage.torn_end = true;
+        match Json::new(last).source().map(|record| record.len() < last.len()) {
+            None => self.damage.torn_end = !last.is_empty(),
+            Some(false) => self.deliver_held(take),
+            // Several records with no line feed between them.
+            Some(true) => self.deliver_held(&mut |line| {
+                take(line);
+                false
+            }),
         }
         self.damage
     }
@@ -98,7 +104,9 @@ impl Lines {
         self.number += 1;
         let understood = match trimmed(line) {
             [] => true,
-            line @ [b'{', .., b'}'] => take(Line { json: Json::new(line), dropped }),
+            line @ [b'{', .., b'}'] => {
+                take(Line { json: Json::new(line), dropped, follows_damage: self.damage.unreadable.is_some() })
+            }
             _ => false,
         };
         if !understood {

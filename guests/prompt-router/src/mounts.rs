@@ -35,7 +35,7 @@ impl<'a> Mounts<'a> {
     }
 
     pub fn fallback(&self) -> Option<Mount<'a>> {
-        self.find("/fallback")
+        self.find("/configured/fallback_root")
     }
 
     fn find(&self, mount: &str) -> Option<Mount<'a>> {

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use subwarden_sdk::Effect;
+use subwarden_sdk::{Effect, FALLBACK_INSTRUCTIONS};
 
 use crate::Call;
 use crate::mounts::{Mount, Mounts};
@@ -39,7 +39,7 @@ pub fn effects(call: &Call, mounts: &Mounts) -> Vec<Effect> {
     });
     let fallback = &call.settings.fallback_root;
     match found {
-        Some((folder, true, Ok(text))) if client_loads(call, &folder, &text) => {}
+        Some((folder, true, Ok(text))) if client_loads(call, &folder, &text) || client_falls_back(call, mounts) => {}
         Some((_, _, Ok(text))) if text.trim().is_empty() => {}
         Some((folder, _, Ok(text))) => effects.extend(injection(&shown_path(&folder), text.trim(), room)),
         Some((folder, _, Err(error))) => {
@@ -74,6 +74,14 @@ fn client_loads(call: &Call, folder: &Mount, text: &str) -> bool {
     // Teams make the client's own file a link to AGENTS.md, or import it there.
     let imports = |own: &str| own.split_whitespace().any(|word| matches!(word, "@AGENTS.md" | "@./AGENTS.md"));
     own_files.iter().filter_map(|name| read(&folder.path.join(name)).ok()?).any(|own| own == text || imports(&own))
+}
+
+/// Some clients load `AGENTS.md` only where they find no file of their own.
+fn client_falls_back(call: &Call, mounts: &Mounts) -> bool {
+    let client = &call.session.client;
+    let has_own = |folder: Mount| client.instruction_files.iter().any(|name| folder.path.join(name).exists());
+    client.extensions.iter().any(|fact| fact.name == FALLBACK_INSTRUCTIONS && fact.data.trim_matches('"') == AGENTS_MD)
+        && !mounts.upward().any(has_own)
 }
 
 /// Compares text, because the host's separator need not be the sandbox's.

@@ -110,7 +110,12 @@ impl Forest {
             by_id.entry((caller.session_key(), spawn.call.as_str())).or_insert(place);
             match &spawn.fate {
                 _ if spawn.route == Route::Workflow => workflows.entry(caller.session_key()).or_default().push(place),
-                Fate::Started(Some(child)) => drop(by_child.entry(child.as_str()).or_insert(place)),
+                Fate::Started(Some(child)) => {
+                    // Older logs do not name the session of a grandchild.
+                    for session in [Some(caller.session_key()), None] {
+                        by_child.entry((session, child.as_str())).or_insert(place);
+                    }
+                }
                 _ => {}
             }
         }
@@ -121,7 +126,8 @@ impl Forest {
                 let calls = workflows.get(&session).filter(|_| facts.route == Some(Route::Workflow))?;
                 calls[..calls.partition_point(|&call| self.calls[call].at <= node.began)].last()
             };
-            let call = (by_child.get(facts.id.as_str()))
+            let call = (by_child.get(&(Some(session), facts.id.as_str())))
+                .or_else(|| by_child.get(&(None, facts.id.as_str())))
                 .or_else(|| by_id.get(&(session, facts.call.as_deref()?)))
                 .or_else(of_workflow)
                 .copied()

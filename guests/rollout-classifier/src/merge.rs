@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use subwarden_audit_document::grouped;
 use subwarden_sdk::History;
 use subwarden_sdk::audit::Log;
-use subwarden_sdk::logs::{Mark, Metering, ThreadFacts};
+use subwarden_sdk::logs::{Category, Mark, Metering, ThreadFacts, Usage};
 
 pub struct Merged {
     pub client: String,
@@ -12,35 +12,66 @@ pub struct Merged {
     pub path: String,
     pub facts: ThreadFacts,
     created: Option<u64>,
+    /// Within which its marks are compared.
+    scope: Mark,
 }
 
 pub fn threads(mut logs: Vec<Log>) -> Vec<Merged> {
-    // Where a copy keeps its original's first time, the one that stopped earlier is the original.
-    logs.sort_by_cached_key(|log| {
-        let latest = log.facts.threads.iter().filter_map(|thread| thread.rounds.last()).map(|round| round.at).max();
-        (log.facts.created.unwrap_or(u64::MAX), latest, log.path.clone())
-    });
-    let rounds = logs.iter().flat_map(|log| &log.facts.threads).map(|thread| thread.rounds.len() + thread.steps.len());
-    let mut seen = FxHashSet::with_capacity_and_hasher(rounds.sum(), Default::default());
+    originals_first(&mut logs);
+    let records = logs.iter().flat_map(|log| &log.facts.threads).map(|thread| thread.rounds.len() + thread.steps.len());
+    let mut seen = FxHashSet::with_capacity_and_hasher(records.sum(), Default::default());
+    // The largest count of each request that came again. A backup may have caught it half counted.
+    let mut repeated = FxHashMap::<u64, Usage>::default();
     let mut merged = Vec::<Merged>::new();
-    let mut places = FxHashMap::<_, usize>::default();
+    let mut namesakes = FxHashMap::<_, Vec<usize>>::default();
 
     for Log { client, path, facts } in logs {
         for mut thread in facts.threads {
-            let owner = Mark::of(&client).and_text(&thread.id);
-            let scope = if facts.marks_are_global { Mark::of(&client) } else { owner };
-            thread.rounds.retain(|round| seen.insert(scope.and(round.mark).value()));
+            let scope = if facts.marks_are_global { Mark::of(&client) } else { Mark::of(&client).and_text(&thread.id) };
+            let had_records = !thread.rounds.is_empty() || !thread.steps.is_empty();
+            thread.rounds.retain(|round| {
+                let key = scope.and(round.mark).value();
+                let is_new = seen.insert(key);
+                if let Some(usage) = round.usage.filter(|_| !is_new) {
+                    repeated.entry(key).and_modify(|known| *known = fuller(*known, usage)).or_insert(usage);
+                }
+                is_new
+            });
             thread.steps.retain(|step| seen.insert(!scope.and(step.mark).value()));
-            let place = *places.entry((client.clone(), thread.id.clone())).or_insert(merged.len());
-            match merged.get_mut(place) {
-                Some(known) => known.absorb(thread, &path),
-                None => merged.push(Merged {
-                    client: client.clone(),
-                    path: path.clone(),
-                    facts: thread,
-                    created: facts.created,
-                }),
+            let is_all_copies = had_records && thread.rounds.is_empty() && thread.steps.is_empty();
+
+            // Short ids of children recur in other sessions. A file of details lies beside its thread's.
+            let namesakes = namesakes.entry((client.clone(), thread.id.clone())).or_default();
+            let is_same = |&&place: &&usize| match &thread.session {
+                Some(_) => {
+                    is_all_copies
+                        || merged[place]
+                            .facts
+                            .session
+                            .as_ref()
+                            .is_none_or(|known| Some(known) == thread.session.as_ref())
+                }
+                None => namesakes.len() == 1 || folder_of(&merged[place].path) == folder_of(&path),
+            };
+            match namesakes.iter().find(is_same) {
+                Some(&place) => merged[place].absorb(thread, &path),
+                None => {
+                    namesakes.push(merged.len());
+                    merged.push(Merged {
+                        client: client.clone(),
+                        path: path.clone(),
+                        facts: thread,
+                        created: facts.created,
+                        scope,
+                    });
+                }
             }
+        }
+    }
+    for Merged { facts, scope, .. } in merged.iter_mut().filter(|_| !repeated.is_empty()) {
+        for round in &mut facts.rounds {
+            let again = repeated.get(&scope.and(round.mark).value());
+            round.usage = round.usage.map(|usage| again.map_or(usage, |&again| fuller(usage, again)));
         }
     }
 
@@ -48,7 +79,8 @@ pub fn threads(mut logs: Vec<Log>) -> Vec<Merged> {
     let copies: Vec<_> = (merged.iter().enumerate())
         .filter(|(_, thread)| thread.facts.metering == Metering::RequestsAfterCopies)
         .map(|(place, thread)| {
-            let original = thread.facts.forked_from.clone().and_then(|id| places.get(&(thread.client.clone(), id)));
+            let original =
+                thread.facts.forked_from.clone().and_then(|id| namesakes.get(&(thread.client.clone(), id))?.first());
             (place, original.map(|&original| copied_rounds(&thread.facts, &merged[original].facts)))
         })
         .collect();
@@ -58,6 +90,29 @@ pub fn threads(mut logs: Vec<Log>) -> Vec<Merged> {
     merged.retain(|thread| thread.facts.category.is_some());
     merged.iter_mut().for_each(Merged::doubt_older_records);
     merged
+}
+
+/// A copy may keep its original's first time. Then a root goes before a thread that replays it, and
+/// a session with children before one with none, since forks leave those behind. Failing that, the
+/// one that stopped earlier is taken for the original.
+fn originals_first(logs: &mut [Log]) {
+    let threads = logs.iter().flat_map(|log| &log.facts.threads);
+    let children = threads.filter(|thread| thread.category.is_some_and(|category| category != Category::Root));
+    let parents: FxHashSet<_> = children.filter_map(|child| child.session.clone()).collect();
+    logs.sort_by_cached_key(|log| {
+        let root = log.facts.threads.iter().find(|thread| thread.category == Some(Category::Root));
+        let latest = log.facts.threads.iter().filter_map(|thread| thread.rounds.last()).map(|round| round.at).max();
+        let rank = root.map_or(2, |root| u8::from(!parents.contains(&root.id)));
+        (log.facts.created.unwrap_or(u64::MAX), rank, latest, log.path.clone())
+    });
+}
+
+fn fuller(a: Usage, b: Usage) -> Usage {
+    if b.output > a.output { b } else { a }
+}
+
+fn folder_of(path: &str) -> Option<&str> {
+    Some(path.rsplit_once(['/', '\\'])?.0)
 }
 
 /// How many rounds at the start of a fork are its original's.

@@ -185,5 +185,6 @@ fn error_class(cause: ErrorClass) -> document::ErrorClass {
 }
 
 pub fn timestamp(at: u64) -> Option<Timestamp> {
-    Timestamp::from_millisecond(at.try_into().ok()?).ok()
+    // 0 stands for a log with no times.
+    Timestamp::from_millisecond(at.try_into().ok().filter(|&at| at > 0)?).ok()
 }

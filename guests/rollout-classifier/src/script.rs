@@ -144,8 +144,9 @@ impl Writer<'_> {
             let actor = node.parent.map_or(Actor::Unknown, |parent| self.actor(parent));
             self.add(node.began, actor, body, Some(self.aftermath(&[place], Some(NO_CALL))));
         }
+        let uncalled = (node.call.is_none() && route == Route::Indirect).then(|| self.aftermath(&[place], None));
         let start = ChildStart { child: self.child(place), route, model: node.facts.model.clone() };
-        self.add(node.began.max(forest.spawned_at(place)), self.actor(place), EventBody::ChildStarted(start), None);
+        self.add(node.began.max(forest.spawned_at(place)), self.actor(place), EventBody::ChildStarted(start), uncalled);
     }
 
     /// Where a call names no model, the one that its child ran on stands for the client's default.

@@ -50,6 +50,7 @@ impl<'a> Totals<'a> {
             *sum = sum.saturating_add(count);
         }
         summary.uncertain_threads += u32::from(thread.tokens_uncertain.is_some());
+        summary.uncounted_threads += u32::from(thread.total_tokens.is_none());
         match thread.category {
             Category::Root => summary.root_turns += thread.turns,
             Category::Subagent => self.add_subagent(view, thread),
@@ -66,7 +67,7 @@ impl<'a> Totals<'a> {
             let day = day_of(first.at);
             let (same_day, later) = rounds.split_at(rounds.partition_point(|round| day_of(round.at) <= day).max(1));
             let tokens = report::own_usage(view.node, same_day).map_or(0, Usage::total);
-            if tokens > 0 {
+            if tokens > 0 && first.at > 0 {
                 let sum = &mut self.days.entry(day).or_default()[column];
                 *sum = sum.saturating_add(tokens);
             }

@@ -57,3 +57,30 @@ pub mod classifier {
         },
     });
 }
+
+pub mod role_keeper {
+    wit_bindgen::generate!({
+        path: "../../wit",
+        world: "role-keeper",
+        pub_export_macro: true,
+        export_macro_name: "export_role_keeper_world",
+        generate_unused_types: true,
+        with: {
+            "subwarden:plugin/base@0.1.0": crate::bindings::policy::subwarden::plugin::base,
+        },
+    });
+}
+
+pub mod indexer {
+    wit_bindgen::generate!({
+        path: "../../wit",
+        world: "indexer",
+        pub_export_macro: true,
+        export_macro_name: "export_indexer_world",
+        with: {
+            "subwarden:plugin/base@0.1.0": crate::bindings::policy::subwarden::plugin::base,
+            "subwarden:plugin/events@0.1.0": crate::bindings::policy::subwarden::plugin::events,
+            "subwarden:plugin/role-facts@0.1.0": crate::bindings::role_keeper::subwarden::plugin::role_facts,
+        },
+    });
+}

@@ -27,6 +27,7 @@ mod adapter;
 pub mod audit;
 mod constructors;
 mod ids;
+pub mod index;
 pub mod json;
 pub mod logs;
 pub mod patch;
@@ -66,6 +67,10 @@ pub use state::Nothing;
 #[doc(hidden)]
 pub use {adapter::ExportedAdapter, policy::ExportedPolicy};
 
+/// A [`Profile`] extension: the file, as a JSON string, that the client loads from the working folder
+/// and from all above it, but only while none of them holds one of its `instruction_files`.
+pub const FALLBACK_INSTRUCTIONS: &str = "subwarden.fallback-instructions";
+
 /// Embeds a manifest, by its path from the calling file, where the host looks for it.
 #[macro_export]
 macro_rules! embed_manifest {
@@ -77,16 +82,25 @@ macro_rules! embed_manifest {
     };
 }
 
+/// Links a type to the exports of one world.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! export_world {
+    ($world:ident::$export:ident, $exported:ty) => {
+        #[cfg(target_family = "wasm")]
+        const _: () = {
+            type Exported = $exported;
+    $crate::bindings::$world::$export!(Exported with_types_in $crate::bindings::$world);
+        };
+    };
+}
+
 /// Makes the crate a policy component: `export_policy!(MyPolicy, "../manifest.toml");`
 #[macro_export]
 macro_rules! export_policy {
     ($policy:ty $(, $manifest:literal)?) => {
         $($crate::embed_manifest!($manifest);)?
-        #[cfg(target_family = "wasm")]
-        const _: () = {
-            type Exported = $crate::ExportedPolicy<$policy>;
-            $crate::bindings::policy::export_policy_world!(Exported with_types_in $crate::bindings::policy);
-        };
+        $crate::export_world!(policy::export_policy_world, $crate::ExportedPolicy<$policy>);
     };
 }
 
@@ -95,11 +109,7 @@ macro_rules! export_policy {
 macro_rules! export_adapter {
     ($adapter:ty, $manifest:literal) => {
         $crate::embed_manifest!($manifest);
-        #[cfg(target_family = "wasm")]
-        const _: () = {
-            type Exported = $crate::ExportedAdapter<$adapter>;
-    $crate::bindings::adapter::export_adapter_world!(Exported with_types_in $crate::bindings::adapter);
-        };
+        $crate::export_world!(adapter::export_adapter_world, $crate::ExportedAdapter<$adapter>);
     };
 }
 
@@ -107,11 +117,15 @@ macro_rules! export_adapter {
 #[macro_export]
 macro_rules! export_log_reader {
     ($reader:ty) => {
-        #[cfg(target_family = "wasm")]
-        const _: () = {
-            type Exported = $crate::logs::ExportedReader<$reader>;
-    $crate::bindings::log_reader::export_log_reader_world!(Exported with_types_in $crate::bindings::log_reader);
-        };
+        $crate::export_world!(log_reader::export_log_reader_world, $crate::logs::ExportedReader<$reader>);
+    };
+}
+
+/// Lets an adapter list and write its client's roles too: `export_role_keeper!(MyAdapter);`
+#[macro_export]
+macro_rules! export_role_keeper {
+    ($keeper:ty) => {
+        $crate::export_world!(role_keeper::export_role_keeper_world, $crate::roles::ExportedKeeper<$keeper>);
     };
 }
 
@@ -120,10 +134,15 @@ macro_rules! export_log_reader {
 macro_rules! export_classifier {
     ($classifier:ty, $manifest:literal) => {
         $crate::embed_manifest!($manifest);
-        #[cfg(target_family = "wasm")]
-        const _: () = {
-            type Exported = $crate::audit::ExportedClassifier<$classifier>;
-    $crate::bindings::classifier::export_classifier_world!(Exported with_types_in $crate::bindings::classifier);
-        };
+        $crate::export_world!(classifier::export_classifier_world, $crate::audit::ExportedClassifier<$classifier>);
+    };
+}
+
+/// Makes the crate an indexer component: `export_indexer!(MyIndexer, "../manifest.toml");`
+#[macro_export]
+macro_rules! export_indexer {
+    ($indexer:ty, $manifest:literal) => {
+        $crate::embed_manifest!($manifest);
+        $crate::export_world!(indexer::export_indexer_world, $crate::index::ExportedIndexer<$indexer>);
     };
 }

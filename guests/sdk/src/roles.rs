@@ -1,9 +1,84 @@
-//! Finding what a role pins, in the folders of role files that clients read.
+//! The role files that clients read: the trait that an adapter implements, and the Markdown form
+//! that several clients share.
 
 use std::fs;
+use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
 
+use crate::bindings::role_keeper::exports::subwarden::plugin::roles::{Environment, Guest};
+pub use crate::bindings::role_keeper::subwarden::plugin::role_facts::{InstalledRole, Role, RoleFile};
 use crate::{Effort, ModelChoice};
+
+/// How an adapter lists and writes its client's roles.
+pub trait RoleKeeper {
+    /// The project's roles, the user's, then the built-in ones.
+    fn installed() -> Vec<InstalledRole>;
+
+    /// The models in the client's catalog, if it keeps one on this machine.
+    fn models() -> Vec<String> {
+        Vec::new()
+    }
+
+    fn render(role: &Role) -> RoleFile;
+}
+
+pub struct ExportedKeeper<K>(PhantomData<K>);
+
+impl<K: RoleKeeper> Guest for ExportedKeeper<K> {
+    fn installed(_: Environment) -> Vec<InstalledRole> {
+        K::installed()
+    }
+
+    fn models(_: Environment) -> Vec<String> {
+        K::models()
+    }
+
+    fn render(role: Role) -> RoleFile {
+        K::render(&role)
+    }
+}
+
+impl InstalledRole {
+    pub fn built_in((name, description): (&str, &str)) -> Self {
+        Self { name: name.into(), description: description.into(), file: None, model: None }
+    }
+}
+
+impl Role {
+    /// The role as Markdown, with `more` keys in its front matter where they have a value.
+    pub fn as_markdown(&self, more: &[(&str, Option<&str>)]) -> String {
+        let own = [
+            ("name", Some(self.name.as_str())),
+            ("description", Some(&self.purpose)),
+            ("model", self.model.as_deref()),
+        ];
+        // A JSON string is a YAML string, whatever it holds.
+        let line = |&(key, value): &(&str, Option<&str>)| Some(format!("{key}: {}\n", serde_json::Value::from(value?)));
+        format!(
+            "---\n# {{stamp}}\n{}---\n\n{}\n",
+            own.iter().chain(more).filter_map(line).collect::<String>(),
+            self.instructions
+        )
+    }
+}
+
+/// The Markdown roles under these folders.
+pub fn in_markdown(folders: &[&str]) -> impl Iterator<Item = InstalledRole> {
+    files_under(folders).into_iter().filter_map(|file| {
+        let text = fs::read_to_string(&file).ok()?;
+        Some(InstalledRole {
+            name: name_of(&text, &file)?.into(),
+            description: front_matter(&text, "description")?.into(),
+            model: front_matter(&text, "model").map(str::to_owned),
+            file: Some(file.to_str()?.into()),
+        })
+    })
+}
+
+/// A role with no `name` goes by its file's.
+fn name_of<'a>(text: &'a str, file: &'a Path) -> Option<&'a str> {
+    front_matter(text, "name").or_else(|| file.file_name()?.to_str()?.split('.').next())
+}
 
 /// Levels of folders searched. A link can make a folder contain itself.
 const MAX_DEPTH: u32 = 4;
@@ -14,8 +89,10 @@ pub fn files_under(folders: &[&str]) -> Vec<PathBuf> {
 }
 
 fn walk(folder: &Path, depth: u32) -> Vec<PathBuf> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut entries: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().collect();
+    entries.sort_by_key(fs::DirEntry::file_name);
     entries
+        .into_iter()
         .flat_map(|entry| match entry.file_type() {
             Ok(kind) if kind.is_dir() && depth > 1 => walk(&entry.path(), depth - 1),
             _ => vec![entry.path()],
@@ -23,12 +100,11 @@ fn walk(folder: &Path, depth: u32) -> Vec<PathBuf> {
         .collect()
 }
 
-/// What the first Markdown role of this name pins. A role with no `name` goes by its file's.
+/// What the first Markdown role of this name pins.
 pub fn pinned_in_markdown(folders: &[&str], role: &str) -> ModelChoice {
     let pinned = files_under(folders).into_iter().find_map(|file| {
         let text = fs::read_to_string(&file).ok()?;
-        let by_file = || file.file_name()?.to_str()?.split('.').next();
-        front_matter(&text, "name").or_else(by_file)?.eq_ignore_ascii_case(role.trim()).then(|| ModelChoice {
+        name_of(&text, &file)?.eq_ignore_ascii_case(role.trim()).then(|| ModelChoice {
             model: front_matter(&text, "model").filter(|&model| model != "inherit").map(str::to_owned),
             effort: front_matter(&text, "effort").map(Effort::from_name),
         })

@@ -5,16 +5,12 @@
 use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::discover::{Found, Stamp};
-use crate::storage;
-
-/// Time after which the file of a path that is no longer audited is removed.
-const MAX_AGE: Duration = Duration::from_secs(30 * 24 * 60 * 60);
+use super::discover::Found;
+use crate::storage::{self, Stamp};
 
 /// Stands for all that decides what is read from a log, beside the log.
 #[derive(Clone, Copy)]
@@ -74,17 +70,7 @@ impl Cache {
     /// # Errors
     /// If the file cannot be written.
     pub fn save(&self, entries: &[Entry]) -> std::io::Result<()> {
-        let others = self.file.parent().and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten().flatten();
-        for other in others {
-            if other
-                .metadata()
-                .and_then(|metadata| metadata.modified())
-                .is_ok_and(|at| at.elapsed().is_ok_and(|age| age > MAX_AGE))
-            {
-                // What stays is tried again next time.
-                let _ = fs::remove_file(other.path());
-            }
-        }
+        self.file.parent().into_iter().for_each(storage::prune_cache);
         let mut content = postcard::to_stdvec(entries).map_err(std::io::Error::other)?;
         content.extend(self.readers.seal(&content));
         storage::replace(&self.file, &content)

@@ -1,16 +1,14 @@
 //! Finding the files to read.
 
-use std::fs::Metadata;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 use glob::{MatchOptions, Pattern};
-use serde::{Deserialize, Serialize};
 use subwarden_audit_document::Remark;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::Host;
+use crate::storage::Stamp;
 
 /// Folders that hold a great many files and never a log.
 const BARREN_FOLDERS: [&str; 2] = [".git", "node_modules"];
@@ -25,15 +23,6 @@ pub struct Source {
 pub struct Found {
     pub path: PathBuf,
     pub stamp: Stamp,
-}
-
-/// Changes whenever a file does.
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct Stamp {
-    pub bytes: u64,
-    modified: Option<SystemTime>,
-    /// Unlike `modified`, no program can set it back.
-    changed: (i64, i64),
 }
 
 /// # Errors
@@ -91,20 +80,6 @@ pub fn remark(path: &Path, reason: impl Into<String>) -> Remark {
 impl Found {
     pub fn is_compressed(&self) -> bool {
         self.path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zst"))
-    }
-}
-
-impl Stamp {
-    fn of(metadata: &Metadata) -> Self {
-        #[cfg(unix)]
-        let changed = {
-            use std::os::unix::fs::MetadataExt;
-            (metadata.ctime(), metadata.ctime_nsec())
-        };
-        #[cfg(not(unix))]
-        let changed = (0, 0);
-        let modified = metadata.modified().ok().filter(|&at| at >= SystemTime::UNIX_EPOCH);
-        Self { bytes: metadata.len(), modified, changed }
     }
 }
 

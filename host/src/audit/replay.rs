@@ -13,7 +13,7 @@ use crate::components::{Adapter, Roots};
 use crate::hook::{Findings, Panel, Sitting};
 use crate::storage::SessionRecord;
 use crate::storage::journal;
-use crate::wit::{Actor, Aftermath, Cue, EventBody, Profile, Script, Spawn};
+use crate::wit::{Actor, Aftermath, ChildStart, Cue, EventBody, Profile, Script};
 
 #[derive(Default, Serialize)]
 pub struct Simulation {
@@ -98,8 +98,10 @@ fn play(host: &Host, panel: &mut Panel, script: Script, profile: &Profile, simul
     let (mut unborn, mut failure) = (HashSet::new(), None);
     for Cue { at, event, aftermath } in cues {
         let now = at.try_into().ok().and_then(|at| Timestamp::from_millisecond(at).ok()).unwrap_or_default();
+        let is_start = matches!(event.body, EventBody::ChildStarted(_));
         let spawn = match &event.body {
-            EventBody::Spawn(spawn) => Some(spawn.clone()),
+            EventBody::Spawn(spawn) => Some((spawn.call.clone(), spawn.task_name.clone(), spawn.role.clone())),
+            EventBody::ChildStarted(ChildStart { child, .. }) => Some((child.id.clone(), None, child.role.clone())),
             _ => None,
         };
         let ruling = if matches!(&event.actor, Actor::Child(child) if unborn.contains(&child.id)) {
@@ -117,14 +119,17 @@ fn play(host: &Host, panel: &mut Panel, script: Script, profile: &Profile, simul
             panel.judge(&sitting, event, &mut record, &mut findings);
             failure = failure.or(findings.troubles.first().map(|trouble| trouble.message.clone()));
             let lacking = aftermath.as_ref().and_then(|aftermath| aftermath.lacking.as_ref()).or(failure.as_ref());
-            lacking.map_or_else(
-                || Ruling::of(&findings),
-                |why| Ruling::new(Verdict::Unknown, None, why),
-            )
+            match lacking {
+                _ if is_start => Ruling::new(
+                    Verdict::Allowed,
+                    Some("no-call"),
+                    "A skill started it, with no call that a hook could stop.",
+                ),
+                Some(why) => Ruling::new(Verdict::Unknown, None, why),
+                None => Ruling::of(&findings),
+            }
         };
-        if let Some((Spawn { call, task_name, role, .. }, Aftermath { children, tokens, was_denied, .. })) =
-            spawn.zip(aftermath)
-        {
+        if let Some(((call, task_name, role), Aftermath { children, tokens, was_denied, .. })) = spawn.zip(aftermath) {
             unborn.extend(children.iter().filter(|_| ruling.verdict == Verdict::Denied).cloned());
             simulation.add(Replayed {
                 client: client.clone(),

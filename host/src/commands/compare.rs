@@ -41,15 +41,16 @@ pub fn run(options: &Options) -> Result<Status> {
     let (host, config) = inquiry::host()?;
     let (mut audits, mut inputs) = (Vec::new(), options.runs.clone());
     for (place, run) in options.runs.iter().enumerate() {
-        let audit =
-            match run.is_file() && run.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) {
-                true => saved(run).with_context(|| format!("{} is not the JSON of an audit", run.display()))?,
-                false => fresh(&host, &config, run, !options.no_cache, &mut inputs)?,
-            };
+        let is_named_json =
+            run.is_file() && run.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
+        let audit = match is_named_json || destination::is_our_json(run) {
+            true => saved(run).with_context(|| format!("{} is not the JSON of an audit", run.display()))?,
+            false => fresh(&host, &config, run, !options.no_cache, &mut inputs)?,
+        };
         if let Some(first) = audit.skipped.iter().chain(&audit.warnings).next() {
             let count = counted((audit.skipped.len() + audit.warnings.len()) as u64, "file");
             warn(&format!(
-                "{count} of {} could not be read whole, such as {}: {}",
+                "{} has {count} skipped or with a warning, such as {}: {}",
                 run.display(),
                 first.path,
                 first.reason
@@ -59,7 +60,7 @@ pub fn run(options: &Options) -> Result<Status> {
     }
     let comparison = Comparison::of(audits);
     if let Some(path) = &options.markdown {
-        destination::check(path, false, &inputs)?;
+        destination::check(path, &inputs)?;
         destination::write(path, |out| comparison.write_markdown(out))?;
     }
     if options.json {

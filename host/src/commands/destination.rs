@@ -1,7 +1,7 @@
 //! Where a report goes: standard output, or a file that is never a log.
 
 use std::fs;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -13,17 +13,25 @@ pub fn is_stdout(path: &Path) -> bool {
 }
 
 /// # Errors
-/// If writing there would destroy one of `logs`, or a file that may be a log and was named by mistake.
-pub fn check(path: &Path, may_be_lines: bool, logs: &[PathBuf]) -> Result<()> {
-    let Ok(real) = fs::canonicalize(path) else { return Ok(()) };
+/// If writing there would destroy one of `inputs`, or a file that may be a log and was named by mistake.
+pub fn check<'a>(path: &Path, inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
+    let Some(real) = fs::canonicalize(path).ok().filter(|real| real.is_file()) else { return Ok(()) };
     let is_named_like_log = real.extension().is_some_and(|extension| extension == "jsonl" || extension == "zst");
-    let is_input = || logs.iter().any(|log| fs::canonicalize(log).is_ok_and(|log| log == real));
+    let file = same_file::Handle::from_path(&real).ok();
+    let is_input = |input| file.is_some() && same_file::Handle::from_path(input).ok() == file;
     ensure!(
-        (may_be_lines || !is_named_like_log) && !is_input(),
-        "{} looks like a session log, so it is not overwritten; name another file for the report",
+        (!is_named_like_log || is_our_json(&real)) && !inputs.into_iter().filter(|input| input.is_file()).any(is_input),
+        "{} is an input or looks like a session log, so it is not overwritten; name another file for the report",
         path.display()
     );
     Ok(())
+}
+
+/// All our JSON starts with its version, and no client's log does.
+pub fn is_our_json(path: &Path) -> bool {
+    let mut head = Vec::new();
+    let is_read = path.is_file() && fs::File::open(path).and_then(|file| file.take(32).read_to_end(&mut head)).is_ok();
+    is_read && String::from_utf8_lossy(&head).contains("\"schemaVersion\"")
 }
 
 /// # Errors

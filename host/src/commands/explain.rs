@@ -1,5 +1,6 @@
 //! `subwarden explain`
 
+use std::collections::BTreeMap;
 use std::io::{self, Read, Write};
 use std::path::PathBuf;
 
@@ -8,9 +9,10 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::hook::MAX_INPUT_BYTES;
-use super::{GOOD, HEADING, QUIET, Status, print_json, warn};
+use super::{GOOD, HEADING, QUIET, Status, print_json, project_at, warn};
 use crate::components::{Adapter, Roots};
 use crate::hook::{Findings, Panel, Sitting};
+use crate::index::{Care, Subject};
 use crate::storage::{SessionRecord, StoredGate};
 use crate::text::inert_line;
 use crate::wit::{Actor, Event, EventBody, Gate, GateMode, Profile, Prompt, PromptOrigin};
@@ -27,7 +29,7 @@ pub struct Options {
     /// The project whose configuration applies [default: the one around the working folder]
     #[arg(long, value_name = "DIR")]
     project: Option<PathBuf>,
-    /// Word the advice as for this client
+    /// Use the skills and roles of this client, and its wording [default: the skills and roles of all]
     #[arg(long)]
     client: Option<String>,
     /// Print JSON
@@ -62,6 +64,9 @@ const OWN_FIELDS: [&str; 10] = [
     "warnings",
 ];
 
+/// The field in which a policy lists the ids that one of its hints stands for.
+const COMBINED_HINTS: &str = "combinedHints";
+
 #[derive(Serialize)]
 struct Reason {
     component: String,
@@ -77,18 +82,32 @@ struct Text {
 
 pub fn run(options: &Options) -> Result<Status> {
     let host = Host::new(Places::of_user()?)?;
-    let folder = std::path::absolute(options.project.as_deref().unwrap_or(".".as_ref()))?;
-    ensure!(folder.is_dir(), "{} is not a folder", folder.display());
-    let project = host.places.project_of(&folder);
+    let project = project_at(&host, options.project.as_deref())?;
     let config = host.config(Some(&project)).strict()?;
     config.ignored.iter().chain(&host.registry.problems).for_each(|why| warn(why));
 
-    let adapter = options.client.as_ref().map(|client| Adapter::start(&host, client, Host::unhurried())).transpose()?;
-    let profile = adapter.as_ref().map_or(Ok(Profile::of_no_client()), Adapter::describe)?;
+    let adapters = Adapter::enter_all(&host, options.client.as_deref(), Some(&project), &config)?;
+    let adapters: Vec<_> = adapters.iter().collect();
+    let subject = Subject {
+        host: &host,
+        config: &config,
+        project: Some(&project),
+        adapters: &adapters,
+        deadline: Host::unhurried(),
+    };
+    let index = subject.index(Care::Everything);
+    index.problems.iter().for_each(|why| warn(why));
+    let adapter = adapters.first().filter(|_| options.client.is_some());
+    let profile = adapter.map_or(Ok(Profile::of_no_client()), |adapter| adapter.describe())?;
     let sitting = Sitting {
         config: &config,
         profile: &profile,
-        roots: Roots { project: Some(&project), client_home: adapter.as_ref().map(|adapter| adapter.home.as_path()) },
+        roots: Roots {
+            project: Some(&project),
+            client_home: adapter.map(|adapter| adapter.home.as_path()),
+            index: index.folder.as_deref(),
+            ..Roots::default()
+        },
         artifacts: None,
         explaining: true,
         now: jiff::Timestamp::now(),
@@ -122,15 +141,21 @@ fn typed(text: String) -> Prompt {
 
 impl Report {
     fn new(gate: Gate, Findings { outcome, explanations, .. }: Findings) -> Self {
-        let texts = |hint| {
-            let chosen = outcome.contexts.iter().filter(|context| context.hint == hint);
-            chosen.map(|context| Text { id: context.rule.clone(), text: context.text.clone() }).collect()
-        };
         let fields =
             explanations.iter().filter_map(|(_, step)| serde_json::from_str::<Map<_, _>>(step.fields.as_ref()?).ok());
+        let mut fields: Map<_, _> = fields.flatten().filter(|(name, _)| !OWN_FIELDS.contains(&name.as_str())).collect();
+        let combined: BTreeMap<String, Vec<String>> =
+            fields.shift_remove(COMBINED_HINTS).and_then(|ids| serde_json::from_value(ids).ok()).unwrap_or_default();
+        let texts = |hint| {
+            let chosen = outcome.contexts.iter().filter(|context| context.hint == hint);
+            let ids = |rule: &String| combined.get(rule).cloned().unwrap_or_else(|| vec![rule.clone()]);
+            chosen
+                .flat_map(|context| ids(&context.rule).into_iter().map(|id| Text { id, text: context.text.clone() }))
+                .collect()
+        };
         Self {
             gate,
-            fields: fields.flatten().filter(|(name, _)| !OWN_FIELDS.contains(&name.as_str())).collect(),
+            fields,
             hints: texts(true),
             instructions: texts(false),
             warnings: outcome.warnings.into_iter().map(|notice| Text { id: notice.rule, text: notice.text }).collect(),
@@ -156,8 +181,8 @@ impl Report {
             [("The model is told:", &self.instructions), ("Hints:", &self.hints), ("You are told:", &self.warnings)];
         for (heading, texts) in sections.into_iter().filter(|(_, texts)| !texts.is_empty()) {
             writeln!(out, "{HEADING}{heading}{HEADING:#}")?;
-            for Text { text, .. } in texts {
-                writeln!(out, "  {}", inert_line(text))?;
+            for same in texts.chunk_by(|a, b| a.text == b.text) {
+                writeln!(out, "  {}", inert_line(&same[0].text))?;
             }
         }
         Ok(())

@@ -60,6 +60,10 @@ impl Options {
         Ok(Inquiry { paths: [&self.paths[..], &self.input].concat(), selection })
     }
 
+    pub fn narrows(&self) -> bool {
+        self.since.or(self.until).is_some() || self.session.is_some() || !self.project.is_empty()
+    }
+
     /// Says why nothing was found.
     ///
     /// # Errors

@@ -86,6 +86,7 @@ pub fn run(options: &Options) -> Result<Status> {
         // Compiling now spares the first hook call the wait.
         host.registry
             .policies()
+            .chain(host.registry.indexer().map(|(indexer, _)| indexer))
             .try_for_each(|policy| host.sandbox.load(&policy.source).map(drop).context(policy.name().to_owned()))?;
     }
 

@@ -1,6 +1,7 @@
 //! One module for each command, and what their output shares.
 
 pub mod audit;
+pub mod catalog;
 pub mod compare;
 pub mod demo;
 mod destination;
@@ -15,17 +16,32 @@ pub mod simulate;
 mod when;
 
 use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 
 use anstyle::{AnsiColor, Style};
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use serde::Serialize;
 
-use crate::text::inert;
+use crate::Host;
+use crate::text::{inert, inert_json};
 
 /// How a command that ran to its end went.
 pub enum Status {
     Fine,
     Findings,
+}
+
+impl Status {
+    fn of(is_fine: bool) -> Self {
+        if is_fine { Self::Fine } else { Self::Findings }
+    }
+}
+
+/// The project around a folder, or around the working folder.
+fn project_at(host: &Host, folder: Option<&Path>) -> Result<PathBuf> {
+    let folder = std::path::absolute(folder.unwrap_or(".".as_ref()))?;
+    ensure!(folder.is_dir(), "{} is not a folder", folder.display());
+    Ok(host.places.project_of(&folder))
 }
 
 pub const HEADING: Style = Style::new().bold();
@@ -50,9 +66,7 @@ impl<T> Versioned<T> {
 }
 
 fn write_json(out: &mut dyn Write, result: &impl Serialize) -> io::Result<()> {
-    let mut json = serde_json::to_vec_pretty(&Versioned::of(result))?;
-    json.push(b'\n');
-    out.write_all(&json)
+    out.write_all((inert_json(serde_json::to_string_pretty(&Versioned::of(result))?) + "\n").as_bytes())
 }
 
 /// Prints a command's result as one JSON object.

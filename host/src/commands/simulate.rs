@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 
-use super::{Status, inquiry, print_json};
+use super::{Status, inquiry, print_json, warn};
 use crate::reports::simulation;
 use crate::reports::terminal::{self, Extent};
 
@@ -28,6 +28,8 @@ pub fn run(options: &Options) -> Result<Status> {
     let (simulation, coverage) = crate::audit::simulate(&host, &config, &options.logs.inquiry()?)?;
     if coverage.logs.is_empty() {
         options.logs.explain_emptiness(&coverage)?;
+    } else if simulation.spawns.is_empty() && options.logs.narrows() {
+        warn("no spawn in the logs matches the options");
     }
     if options.json {
         print_json(&simulation)?;

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::Result;
-use subwarden_sandbox::{Guest, Store};
+use subwarden_sandbox::{Guest, Sandbox, Store};
 
-use super::{AdapterRole, Component, Fault, Roots};
+use super::{AdapterRole, Component, Fault, RoleKeeper, Roots};
 use crate::Host;
 use crate::config::Config;
 use crate::wit::{
@@ -23,7 +23,9 @@ pub struct Adapter<'h> {
     pub client: &'h str,
     /// The client's home folder.
     pub home: PathBuf,
+    sandbox: &'h Sandbox,
     guest: Guest<World>,
+    project: Option<PathBuf>,
     folders: Vec<Folder>,
     settings: String,
     deadline: Instant,
@@ -39,6 +41,8 @@ impl<'h> Adapter<'h> {
         let limits = component.manifest.limits();
         Ok(Self {
             guest: host.sandbox.start(component.source.clone(), limits, |store, instance| World::new(store, instance)),
+            sandbox: &host.sandbox,
+            project: None,
             role,
             client: &role.client,
             home: host.places.client_home(&role.home),
@@ -51,8 +55,39 @@ impl<'h> Adapter<'h> {
 
     /// Gives the adapter its files and settings, which depend on the session that it located.
     pub fn enter(&mut self, project: Option<&Path>, config: &Config) {
-        self.folders = self.component.grant(&self.guest, Roots { project, client_home: Some(&self.home) });
+        self.project = project.map(Path::to_owned);
+        self.folders = self.component.grant(&self.guest, self.roots());
         self.settings = config.json_for(self.component);
+    }
+
+    /// Starts the adapter of one client, or of all, in a project.
+    ///
+    /// # Errors
+    /// If no adapter serves the client.
+    pub fn enter_all(
+        host: &'h Host,
+        client: Option<&str>,
+        project: Option<&Path>,
+        config: &Config,
+    ) -> Result<Vec<Self>> {
+        let all = host.registry.clients().map(|(_, role)| role.client.as_str());
+        let enter = |client| {
+            let mut adapter = Self::start(host, client, Host::unhurried())?;
+            adapter.enter(project, config);
+            Ok(adapter)
+        };
+        client.map_or_else(|| all.map(enter).collect(), |client| Ok(vec![enter(client)?]))
+    }
+
+    /// None if the adapter does not know its client's roles.
+    pub fn roles(&self) -> Option<RoleKeeper> {
+        let start =
+            |_| RoleKeeper::start(self.sandbox, self.component, self.roots(), self.settings.clone(), self.deadline);
+        self.role.roles.as_ref().map(start)
+    }
+
+    fn roots(&self) -> Roots<'_> {
+        Roots { project: self.project.as_deref(), client_home: Some(&self.home), ..Roots::default() }
     }
 
     /// Also asks for the profile, which saves a trip to the guest's thread.

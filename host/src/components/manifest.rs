@@ -1,5 +1,6 @@
 //! What a component declares about itself, in TOML embedded in its bytes.
 
+use std::collections::BTreeMap;
 use std::path::{Component, Path};
 use std::time::Duration;
 
@@ -24,6 +25,7 @@ pub struct Manifest {
     pub policy: Option<PolicyRole>,
     pub adapter: Option<AdapterRole>,
     pub classifier: Option<ClassifierRole>,
+    pub indexer: Option<IndexerRole>,
     #[serde(default)]
     limits: Requested,
     #[serde(default)]
@@ -35,6 +37,9 @@ pub struct Manifest {
 #[serde(deny_unknown_fields)]
 pub struct PolicyRole {
     events: Vec<NamedKind>,
+    /// Events that it sees only while its index asks for them.
+    #[serde(default)]
+    events_on_demand: Vec<NamedKind>,
     effects: Vec<EffectKind>,
     /// What `install` tells the user about the policy.
     #[serde(default)]
@@ -53,6 +58,29 @@ pub struct AdapterRole {
     pub edits: Edits,
     /// Present if the adapter reads its client's logs.
     pub logs: Option<LogPlaces>,
+    #[serde(default)]
+    pub skills: Folders,
+    /// Where teams keep skills that this client does not load.
+    #[serde(default)]
+    pub foreign_skills: Folders,
+    /// Present if the adapter knows its client's roles. It writes them to the project's first folder.
+    pub roles: Option<Folders>,
+}
+
+/// Folders under three roots.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Folders {
+    pub project: Vec<String>,
+    pub client_home: Vec<String>,
+    pub home: Vec<String>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct IndexerRole {
+    /// The policy that reads the index, and whose settings it is built with.
+    pub serves: String,
 }
 
 /// Where a client keeps its session logs.
@@ -100,7 +128,20 @@ pub struct Scopes {
     pub project: Vec<Glob>,
     #[serde(deserialize_with = "globs")]
     pub client_home: Vec<Glob>,
+    /// Files of the project that can be listed, and not opened.
+    #[serde(deserialize_with = "globs")]
+    pub project_names: Vec<Glob>,
+    #[serde(deserialize_with = "globs")]
+    pub index: Vec<Glob>,
+    /// In the working folder and those above it, when a session starts.
+    #[serde(deserialize_with = "globs")]
+    pub upward: Vec<Glob>,
+    /// In the folder that one of the component's settings names.
+    pub configured: BTreeMap<String, Globs>,
 }
+
+#[derive(Debug, Deserialize)]
+pub struct Globs(#[serde(deserialize_with = "globs")] pub Vec<Glob>);
 
 #[derive(Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -145,14 +186,21 @@ impl Manifest {
                 && name.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-');
             ensure!(plain && name.len() <= 64, "{name:?} must be at most 64 lower-case letters, digits and hyphens");
         }
-        let roles = [manifest.policy.is_some(), manifest.adapter.is_some(), manifest.classifier.is_some()];
+        let roles = [
+            manifest.policy.is_some(),
+            manifest.adapter.is_some(),
+            manifest.classifier.is_some(),
+            manifest.indexer.is_some(),
+        ];
         ensure!(
             roles.into_iter().filter(|&has| has).count() == 1,
-            "its manifest must have one of [policy], [adapter] and [classifier]"
+            "its manifest must have one of [policy], [adapter], [classifier] and [indexer]"
         );
-        if let Some(AdapterRole { home, edits, logs, .. }) = &manifest.adapter {
-            let log_folders = logs.iter().flat_map(|logs| &logs.folders);
-            for path in edits.user.iter().chain(&edits.project).chain(log_folders).chain([&home.default]) {
+        if let Some(AdapterRole { home, edits, logs, skills, foreign_skills, roles, .. }) = &manifest.adapter {
+            let others = [skills, foreign_skills].into_iter().chain(roles);
+            let others = others.flat_map(|Folders { project, client_home, home }| [project, client_home, home]);
+            let folders = logs.iter().map(|logs| &logs.folders).chain(others).flatten();
+            for path in edits.user.iter().chain(&edits.project).chain(folders).chain([&home.default]) {
                 let leads_down = Path::new(path).components().all(|part| matches!(part, Component::Normal(_)));
                 ensure!(leads_down && !path.is_empty(), "{path:?} must be a relative path without `.` or `..`");
             }
@@ -171,8 +219,12 @@ impl Manifest {
         Limits { time: Duration::from_millis(time_ms), memory: memory_mib << 20, output: output_kib << 10 }
     }
 
-    pub fn sees(&self, kind: EventKind) -> bool {
-        self.policy.as_ref().is_some_and(|policy| policy.events.contains(&NamedKind(kind)))
+    /// `wanted` is what the index asks for.
+    pub fn sees(&self, kind: EventKind, wanted: &[EventKind]) -> bool {
+        self.policy.as_ref().is_some_and(|policy| {
+            policy.events.contains(&NamedKind(kind))
+                || (wanted.contains(&kind) && policy.events_on_demand.contains(&NamedKind(kind)))
+        })
     }
 
     pub fn may(&self, effect: EffectKind) -> bool {

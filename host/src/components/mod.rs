@@ -2,23 +2,27 @@
 
 mod adapter;
 mod classifier;
+mod grants;
+mod indexer;
 mod log_reader;
 mod manifest;
 mod policy;
 mod registry;
+mod role_keeper;
 
-use std::path::Path;
-
-use subwarden_sandbox::{Grant, Guest, Links, Source};
+use subwarden_sandbox::Source;
 
 pub use adapter::Adapter;
 pub use classifier::Classifier;
+pub use grants::{Roots, Upward, configured_folder};
+pub use indexer::Indexer;
 pub use log_reader::{LogReader, LogStream, Reading};
-pub use manifest::{AdapterRole, ClientHome, EffectKind, Manifest};
+pub use manifest::{AdapterRole, ClientHome, EffectKind, Folders, Manifest};
 pub use policy::{Policy, Question};
 pub use registry::Registry;
+pub use role_keeper::RoleKeeper;
 
-use crate::wit::{Failure, Folder};
+use crate::wit::Failure;
 
 /// A component that is built in, or that the user pinned.
 pub struct Component {
@@ -55,35 +59,8 @@ impl Fault {
     }
 }
 
-/// The real folders behind the scopes that a manifest can ask for.
-#[derive(Clone, Copy, Default)]
-pub struct Roots<'a> {
-    pub project: Option<&'a Path>,
-    pub client_home: Option<&'a Path>,
-}
-
 impl Component {
     pub fn name(&self) -> &str {
         &self.manifest.name
-    }
-
-    /// Grants a running guest what the manifest asks for, as far as it exists here.
-    fn grant<B: 'static>(&self, guest: &Guest<B>, roots: Roots) -> Vec<Folder> {
-        let read = &self.manifest.read;
-        let (folders, grants): (Vec<_>, Vec<_>) = [
-            ("/project", roots.project, &read.project, Links::Confined),
-            ("/client", roots.client_home, &read.client_home, Links::Followed),
-        ]
-        .into_iter()
-        .filter_map(|(mount, root, globs, links)| {
-            let root = root.filter(|_| !globs.is_empty())?;
-            let folder = Folder { mount: mount.into(), host_path: root.to_string_lossy().into() };
-            Some((folder, Grant::new(mount, root, globs.clone(), links)))
-        })
-        .unzip();
-        if !grants.is_empty() {
-            guest.grant(grants);
-        }
-        folders
     }
 }

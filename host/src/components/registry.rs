@@ -72,6 +72,7 @@ impl Registry {
                 !(manifest.may(EffectKind::SetGate) && other.may(EffectKind::SetGate)),
                 "only {name} may move the gate"
             );
+            ensure!(manifest.indexer.is_none() || other.indexer.is_none(), "{name} already builds the index");
             ensure!(manifest.classifier.is_none() || other.classifier.is_none(), "{name} already builds the audit");
             if let (Some(ours), Some(theirs)) = (&manifest.adapter, &other.adapter) {
                 ensure!(ours.client != theirs.client, "{name} already serves the client {}", ours.client);
@@ -94,6 +95,17 @@ impl Registry {
 
     pub fn policies(&self) -> impl Iterator<Item = &Component> {
         self.components.iter().filter(|component| component.manifest.policy.is_some())
+    }
+
+    /// The indexer, and the policy that it serves.
+    pub fn indexer(&self) -> Option<(&Component, &Component)> {
+        self.components.iter().find_map(|indexer| {
+            let served = &indexer.manifest.indexer.as_ref()?.serves;
+            Some((
+                indexer,
+                self.policies().find(|policy| policy.name() == served && !policy.manifest.read.index.is_empty())?,
+            ))
+        })
     }
 
     pub fn gate_keeper(&self) -> Option<&Component> {

@@ -73,6 +73,14 @@ impl Config {
         serde_json::json!(values).to_string()
     }
 
+    /// One of a component's settings, if it is a text.
+    pub fn text_of(&self, component: &Component, key: &str) -> Option<&str> {
+        match self.values_of(component).find(|(name, _)| *name == key)? {
+            (_, Value::Text(text)) => Some(text),
+            _ => None,
+        }
+    }
+
     /// What a policy says of itself under the settings in force.
     pub fn summary_of(&self, component: &Component) -> Vec<String> {
         let holds = |line: &&SummaryLine| {

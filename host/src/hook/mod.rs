@@ -19,8 +19,9 @@ pub use findings::{Findings, Trouble};
 pub use panel::{Panel, Sitting};
 
 use crate::Host;
-use crate::components::{Adapter, Fault, Roots};
+use crate::components::{Adapter, Fault, Roots, Upward};
 use crate::config::Config;
+use crate::index::{Care, Index, Subject};
 use crate::storage::journal::{self, Entry, Note, Verdict};
 use crate::storage::{Storage, StoredSession};
 use crate::wit::{Event, EventKind, Gate, Location, NamedKind, Notice, Profile, Request};
@@ -29,8 +30,14 @@ use findings::{HOST, sign};
 /// How long the components get, all told. Clients are set to wait 30 seconds.
 const JUDGING_TIME: Duration = Duration::from_secs(22);
 
+/// Time kept back for the policies, however long an index takes to build.
+const GATE_TIME: Duration = Duration::from_secs(10);
+
 /// Time kept back so that the verdicts that were reached can still be worded.
 const REPLY_TIME: Duration = Duration::from_secs(5);
+
+/// Broken skills and packs that a session is told of. `subwarden explain` lists them all.
+const MAX_TOLD_PROBLEMS: usize = 5;
 
 /// What a hook call came to.
 #[derive(Default)]
@@ -93,8 +100,9 @@ impl<'h> Call<'h> {
         let storage = Storage(&host.places.state);
         let root = location.aliases.iter().find_map(|alias| storage.resolve(client, alias)).unwrap_or(location.session);
         let mut stored = storage.open(client, &root);
+        let cwd = location.cwd.as_deref().map(Path::new).filter(|cwd| cwd.is_absolute());
+        let is_start = location.kind == Some(EventKind::SessionStarted);
         if stored.record.project.is_none() {
-            let cwd = location.cwd.as_deref().map(Path::new).filter(|cwd| cwd.is_absolute());
             stored.record.project = cwd.map(|cwd| host.places.project_of(cwd));
         }
         let (project, turn) = (stored.record.project.clone(), stored.record.turn);
@@ -102,13 +110,27 @@ impl<'h> Call<'h> {
         let may_refuse = location.kind == Some(EventKind::Spawn) && config.fails_closed();
         self.adapter.enter(project.as_deref(), &config);
 
+        let index = self.index(&config, project.as_deref(), location.kind);
+        panel.wanted.clone_from(&index.wanted);
+        location.kind.into_iter().for_each(|kind| panel.summon(kind));
+
         match self.decode(request, &mut stored) {
             Ok(events) => {
                 let home = self.adapter.home.clone();
                 let sitting = Sitting {
                     config: &config,
                     profile,
-                    roots: Roots { project: project.as_deref(), client_home: Some(&home) },
+                    roots: Roots {
+                        project: project.as_deref(),
+                        client_home: Some(&home),
+                        index: index.folder.as_deref(),
+                        upward: cwd.filter(|_| is_start).map(|cwd| Upward {
+                            cwd,
+                            home: &host.places.home,
+                            instruction_files: &profile.instruction_files,
+                        }),
+                        configured: is_start.then_some((&config, host.places.home.as_path())),
+                    },
                     artifacts: Some(stored.artifacts()),
                     explaining: false,
                     now: Timestamp::now(),
@@ -134,7 +156,7 @@ impl<'h> Call<'h> {
         }
 
         self.save_artifacts(&stored);
-        self.tell_troubles(&config, &mut stored);
+        self.tell_troubles(&config, &index, &mut stored);
         let mut stdout = self.encode(request, &mut stored);
         if let Err(why) = stored.save() {
             if stored.record.turn != turn {
@@ -155,10 +177,28 @@ impl<'h> Call<'h> {
         drop(stored);
         // Only `doctor` reads the mark, and a folder that cannot be written has been reported.
         let _ = location.kind.map(|kind| storage.mark_fired(client, &NamedKind(kind).to_string()));
-        if let (Some(EventKind::SessionStarted), Some(retention)) = (location.kind, config.retention()) {
+        if let Some(retention) = config.retention().filter(|_| is_start) {
             storage.prune(retention);
         }
         answer
+    }
+
+    fn index(&self, config: &Config, project: Option<&Path>, kind: Option<EventKind>) -> Index {
+        let subject = Subject {
+            host: self.host,
+            config,
+            project,
+            adapters: &[&self.adapter],
+            deadline: self.deadline - GATE_TIME,
+        };
+        match kind {
+            Some(EventKind::SessionStarted | EventKind::Prompt) => subject.index(Care::Everything),
+            // The user has had, or will have, its problems with a prompt.
+            Some(EventKind::ToolRequested | EventKind::ToolFinished) => {
+                Index { problems: Vec::new(), ..subject.index(Care::PacksOnly) }
+            }
+            _ => Index::default(),
+        }
     }
 
     fn decode(&mut self, request: &Arc<Request>, stored: &mut StoredSession) -> Result<Vec<Event>, Fault> {
@@ -205,7 +245,7 @@ impl<'h> Call<'h> {
 
     /// A component's failure is always journalled, and told once a turn. A standing problem, such
     /// as a mistake in the configuration, is told and journalled once a session.
-    fn tell_troubles(&mut self, config: &Config, stored: &mut StoredSession) {
+    fn tell_troubles(&mut self, config: &Config, index: &Index, stored: &mut StoredSession) {
         let record = &mut stored.record;
         for trouble in &self.findings.troubles {
             self.findings.notes.push(error_note(trouble));
@@ -224,6 +264,7 @@ impl<'h> Call<'h> {
         });
         let standing = (config.errors.iter().chain(&config.ignored).map(|why| ("configuration", why.clone())))
             .chain(self.host.registry.problems.iter().map(|why| ("component-not-loaded", why.clone())))
+            .chain(index.problems.iter().take(MAX_TOLD_PROBLEMS).map(|why| ("routing", why.clone())))
             .chain(recovered)
             .chain(cache);
         for (rule, message) in standing.filter(|(_, message)| record.first_telling(message)) {

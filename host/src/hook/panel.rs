@@ -34,6 +34,8 @@ pub struct Sitting<'a> {
 pub struct Panel<'h> {
     host: &'h Host,
     members: Vec<Member<'h>>,
+    /// The events on demand that the index asks for.
+    pub wanted: Vec<EventKind>,
 }
 
 struct Member<'h> {
@@ -46,12 +48,12 @@ struct Member<'h> {
 impl<'h> Panel<'h> {
     pub fn new(host: &'h Host) -> Self {
         let members = host.registry.policies().map(|component| Member { component, running: None, failed: false });
-        Self { host, members: members.collect() }
+        Self { host, members: members.collect(), wanted: Vec::new() }
     }
 
     /// Starts loading the policies that see a kind of event.
     pub fn summon(&mut self, kind: EventKind) {
-        for member in self.members.iter_mut().filter(|member| member.component.manifest.sees(kind)) {
+        for member in self.members.iter_mut().filter(|member| member.component.manifest.sees(kind, &self.wanted)) {
             member.running.get_or_insert_with(|| Policy::start(&self.host.sandbox, member.component));
         }
     }
@@ -64,7 +66,7 @@ impl<'h> Panel<'h> {
         let (mut keepers, mut others): (Vec<_>, Vec<_>) = self
             .members
             .iter_mut()
-            .filter(|member| member.component.manifest.sees(kind))
+            .filter(|member| member.component.manifest.sees(kind, &self.wanted))
             .partition(|member| member.component.manifest.may(EffectKind::SetGate));
 
         if hearing.event.human_prompt().is_some_and(|prompt| prompt.starts_turn) {

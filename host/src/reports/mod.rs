@@ -27,7 +27,7 @@ fn headline(summary: &Summary) -> String {
             let whose = if summary.root_threads == 1 { "agent's" } else { "agents'" };
             format!("{subagents} used {tokens} tokens, {ratio:.2} times the main {whose} {roots}.")
         }
-        (_, None) if summary.subagent_total_tokens == 0 && summary.root_total_tokens > 0 => {
+        (_, None) if summary.subagent_total_tokens == 0 && summary.uncounted_threads > 0 => {
             format!("{subagents} ran, and the logs do not give their tokens.")
         }
         (_, None) => format!("{subagents} used {tokens} tokens."),
@@ -71,7 +71,10 @@ fn caveats(audit: &Audit) -> Vec<String> {
     let doubts = audit.threads.iter().filter_map(|thread| {
         Some(format!("The total of {} is uncertain: {}.", thread.thread_id, thread.tokens_uncertain.as_ref()?))
     });
-    missing.into_iter().chain(doubts).collect()
+    let uncounted = audit.summary.uncounted_threads;
+    let uncounted = (uncounted > 0)
+        .then(|| format!("Counted as 0: {} whose logs give no tokens.", counted(uncounted.into(), "thread")));
+    missing.into_iter().chain(uncounted).chain(doubts).collect()
 }
 
 /// The sessions, those whose subagents used most first.

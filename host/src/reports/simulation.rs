@@ -33,7 +33,7 @@ pub fn print(out: &mut dyn Write, simulation: &Simulation, all: bool) -> io::Res
 pub fn print_totals(out: &mut dyn Write, simulation: &Simulation) -> io::Result<()> {
     let tally = &simulation.summary;
     if tally.spawns == 0 {
-        return writeln!(out, "The logs hold no spawns.");
+        return writeln!(out, "There are no spawns to replay.");
     }
     let others =
         [(tally.warned, "drawn a warning"), (tally.allowed, "passed")].into_iter().filter(|&(count, _)| count > 0);
@@ -41,8 +41,14 @@ pub fn print_totals(out: &mut dyn Write, simulation: &Simulation) -> io::Result<
     let (denied, spawns) = (grouped(tally.denied.into()), counted(tally.spawns.into(), "spawn"));
     writeln!(out, "{HEADING}Of {spawns}, {denied} would have been denied{others}.{HEADING:#}")?;
     if tally.denied > 0 {
-        let at_least = if tally.denied_without_tokens > 0 { "at least " } else { "" };
-        writeln!(out, "Their subagents used {at_least}{} tokens.", grouped(tally.denied_child_tokens))?;
+        let uncounted = (tally.denied_without_tokens > 0)
+            .then(|| format!(", not counting {} whose tokens the logs lack", tally.denied_without_tokens));
+        writeln!(
+            out,
+            "The denied subagents used {} tokens{}.",
+            grouped(tally.denied_child_tokens),
+            uncounted.unwrap_or_default()
+        )?;
         writeln!(out, "That is not a saving: the main agent would have done some of the work itself.")?;
     }
     if tally.unknown > 0 {

@@ -9,6 +9,7 @@
 //! backups/<time>/             settings files as they were before a change
 //! ```
 
+mod cache;
 pub mod journal;
 mod receipt;
 mod record;
@@ -22,6 +23,7 @@ use std::time::{Duration, SystemTime};
 
 use sha2::{Digest, Sha256};
 
+pub use cache::{Stamp, prune_cache};
 pub use receipt::{Original, Receipt};
 pub use record::{SessionRecord, StoredGate};
 pub use session::StoredSession;
@@ -70,25 +72,27 @@ impl Storage<'_> {
 
     /// Removes what has not changed for `retention`, unless that was done within the last day.
     pub fn prune(&self, retention: Duration) {
-        let age =
-            |path: &Path| fs::symlink_metadata(path).and_then(|metadata| metadata.modified()).ok()?.elapsed().ok();
         let marker = self.0.join("pruned");
-        if age(&marker).is_some_and(|age| age < PRUNE_INTERVAL) || replace(&marker, b"").is_err() {
-            return;
-        }
-        let entries =
-            [SESSIONS, ALIASES, JOURNAL].into_iter().flat_map(|folder| fs::read_dir(self.0.join(folder))).flatten();
-        for path in
-            entries.flatten().map(|entry| entry.path()).filter(|path| age(path).is_some_and(|age| age > retention))
-        {
-            // What stays is tried again tomorrow.
-            let _ = fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path));
+        if age(&marker).is_none_or(|age| age >= PRUNE_INTERVAL) && replace(&marker, b"").is_ok() {
+            [SESSIONS, ALIASES, JOURNAL].into_iter().for_each(|folder| remove_older(&self.0.join(folder), retention));
         }
     }
 
     /// Ids come from clients and may hold anything, `../` included, so only their hash names a file.
     fn path_for(&self, folder: &str, client: &str, id: &str) -> PathBuf {
         self.0.join(folder).join(format!("{client}-{:.32x}", Sha256::digest(id)))
+    }
+}
+
+fn age(path: &Path) -> Option<Duration> {
+    fs::symlink_metadata(path).and_then(|metadata| metadata.modified()).ok()?.elapsed().ok()
+}
+
+fn remove_older(folder: &Path, most: Duration) {
+    let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    for path in paths.filter(|path| age(path).is_some_and(|age| age > most)) {
+        // What stays is tried again next time.
+        let _ = fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path));
     }
 }
 

@@ -58,13 +58,17 @@ impl LogReader for SessionFile {
                 self.in_fork_preamble = true;
                 return Some(());
             }
-            Kind::Assistant if self.in_fork_preamble => return Some(()),
+            Kind::Assistant if self.in_fork_preamble && !line.follows_damage => return Some(()),
             _ => {}
         }
         let is_fork = std::mem::take(&mut self.in_fork_preamble);
         let work = self.work_of(&record)?;
         if is_fork {
             work.thread.history = Some(History::Full);
+        }
+        if record.forked_from.is_object() {
+            work.thread.forked_from = name(record.forked_from.get("sessionId"));
+            return Some(());
         }
         work.take(&record)
     }

@@ -20,6 +20,9 @@ pub struct Record<'a> {
     pub is_sidechain: bool,
     pub session: Json<'a>,
     pub uuid: Json<'a>,
+    pub request_id: Json<'a>,
+    /// Set on each record that a branch copied.
+    pub forked_from: Json<'a>,
     pub timestamp: Json<'a>,
     pub effort: Json<'a>,
     pub attachment: Json<'a>,
@@ -66,6 +69,8 @@ impl<'a> Record<'a> {
                 }
                 b"isSidechain" => record.is_sidechain = value.is_true(),
                 b"sessionId" => record.session = value,
+                b"requestId" => record.request_id = value,
+                b"forkedFrom" => record.forked_from = value,
                 b"uuid" => record.uuid = value,
                 b"timestamp" => record.timestamp = value,
                 b"effort" => record.effort = value,

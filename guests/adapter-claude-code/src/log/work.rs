@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use subwarden_sdk::logs::{
-    Category, Fate, Json, LoggedReport, LoggedSpawn, Mark, Step, StepBody, Stop, ThreadFacts, ToolUse, Usage, name,
-    time,
+    Category, Fate, Json, LoggedReport, LoggedSpawn, Mark, Step, StepBody, Stop, ThreadFacts, ToolUse, Usage, moment,
+    name,
 };
 use subwarden_sdk::{Effort, ErrorClass, History, ModelChoice, Route, fingerprint};
 
@@ -39,7 +39,7 @@ impl Work {
     }
 
     pub fn take(&mut self, record: &Record) -> Option<()> {
-        let at = time(record.timestamp)?;
+        let at = moment(record.timestamp);
         match record.kind {
             Kind::Assistant if record.is_api_error => self.failure(record, at),
             Kind::Assistant => self.answer(record, at)?,
@@ -82,7 +82,8 @@ impl Work {
         if record.model.word() == "<synthetic>" {
             return Some(());
         }
-        let (id, usage) = (record.message_id.word(), usage(record.usage)?);
+        let id = if record.message_id.exists() { record.message_id } else { record.request_id };
+        let (id, usage) = (id.word(), usage(record.usage)?);
         let key = if id.is_empty() { Mark::default().and(at) } else { Mark::of(id) };
         match self.rounds.get(&key.value()).and_then(|&round| self.thread.rounds[round].usage.as_mut()) {
             // An earlier block may have been written before the output was counted.

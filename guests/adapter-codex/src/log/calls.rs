@@ -1,6 +1,6 @@
 //! The tool calls in a rollout, and what came of them.
 
-use subwarden_sdk::logs::{Fate, Json, LoggedSpawn, StepBody, ThreadFacts, ToolUse, name, time};
+use subwarden_sdk::logs::{Fate, Json, LoggedSpawn, StepBody, ThreadFacts, ToolUse, moment, name};
 use subwarden_sdk::{Effort, ModelChoice};
 
 use super::Record;
@@ -38,20 +38,20 @@ impl Calls {
                 let is_ours = !matches!(tool, Tool::Other | Tool::Shell | Tool::Patch | Tool::Mcp(_) | Tool::ViewImage)
                     && !item.get("namespace").starts_with("mcp__");
                 let kind = if is_ours { ToolUse::Harmless } else { runs_commands };
-                thread.tool_call(time(record.timestamp)?, kind);
+                thread.tool_call(moment(record.timestamp), kind);
                 if is_ours {
                     self.agent_call(thread, tool, record)?;
                 }
             }
             "custom_tool_call" => {
-                thread.tool_call(time(record.timestamp)?, runs_commands);
+                thread.tool_call(moment(record.timestamp), runs_commands);
                 let [call, tool, script] = item.pick(["call_id", "name", "input"]);
                 if tool.word() == "exec" && memchr::memmem::find(script.escaped()?, b"spawn_agent(").is_some() {
                     self.spawning_script = name(call);
                 }
             }
-            "local_shell_call" => thread.tool_call(time(record.timestamp)?, runs_commands),
-            "web_search_call" | "tool_search_call" => thread.tool_call(time(record.timestamp)?, ToolUse::Harmless),
+            "local_shell_call" => thread.tool_call(moment(record.timestamp), runs_commands),
+            "web_search_call" | "tool_search_call" => thread.tool_call(moment(record.timestamp), ToolUse::Harmless),
             "function_call_output" if !self.direct.is_empty() => self.answer(thread, item),
             "custom_tool_call_output" if self.spawning_script.is_some() => self.script_answer(thread, record)?,
             _ => {}
@@ -67,16 +67,16 @@ impl Calls {
                 let reads = |part: Json| ["read", "search", "list_files"].contains(&part.get("type").word());
                 let mut parts = item.get("parsed_cmd").items().peekable();
                 if parts.peek().is_none() || !parts.all(reads) {
-                    thread.round(time(record.timestamp)?).possible_writes += 1;
+                    thread.round(moment(record.timestamp)).possible_writes += 1;
                 }
             }
             "McpToolCall" if !item.get("readOnlyHint").is_true() => {
-                thread.round(time(record.timestamp)?).possible_writes += 1;
+                thread.round(moment(record.timestamp)).possible_writes += 1;
             }
             "FileChange" if item.get("status").word() == "completed" => {
-                thread.round(time(record.timestamp)?).mutations += 1;
+                thread.round(moment(record.timestamp)).mutations += 1;
             }
-            "patch_apply_end" if item.get("success").is_true() => thread.round(time(record.timestamp)?).mutations += 1,
+            "patch_apply_end" if item.get("success").is_true() => thread.round(moment(record.timestamp)).mutations += 1,
             "SubAgentActivity" | "sub_agent_activity" if item.get("kind").word() == "started" => {
                 let call = if kind == "SubAgentActivity" { item.get("id") } else { item.get("event_id") };
                 self.started(thread, record, call.word(), item.get("agent_thread_id"))?;

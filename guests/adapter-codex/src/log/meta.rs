@@ -57,7 +57,8 @@ impl Copies {
     pub fn of(meta: Json, created: Option<u64>) -> Self {
         let [id, forked_from, first_own, base] =
             meta.pick(["id", "forked_from_id", "subagent_history_start_ordinal", "history_base"]);
-        let forked = time_in(id.word()).filter(|&time| created.is_some_and(|at| at.abs_diff(time) <= MAX_ID_SKEW));
+        let times = time_in(id.word()).zip(created).filter(|(in_id, created)| in_id.abs_diff(*created) <= MAX_ID_SKEW);
+        let forked = times.map(|(in_id, created)| in_id.min(created));
         match (first_own.count(), forked) {
             (Some(first_own), _) => Self::BeforeOrdinal(first_own),
             _ if !forked_from.exists() || base.exists() => Self::None,
@@ -78,6 +79,7 @@ impl Copies {
                 ("task_started" | "turn_context", Some(began)) if began >= forked => Self::None,
                 ("task_started" | "turn_context", Some(_)) => Self::BeforeTime { forked, seen_turn: true },
                 ("task_started" | "token_count" | "token_usage_record", None) if !seen_turn => Self::Unmarked,
+                ("task_started", None) => Self::None,
                 _ => *self,
             },
         };

@@ -5,7 +5,8 @@ mod counter;
 mod meta;
 
 use subwarden_sdk::logs::{
-    Category, FileFacts, Json, Line, LogReader, LoggedReport, Mark, Metering, StepBody, Stop, ThreadFacts, name, time,
+    Category, FileFacts, Json, Line, LogReader, LoggedReport, Mark, Metering, StepBody, Stop, ThreadFacts, moment,
+    name, time,
 };
 use subwarden_sdk::{ErrorClass, Failure};
 
@@ -14,6 +15,7 @@ use counter::Counter;
 use meta::Copies;
 
 pub struct Rollout {
+    file_name: String,
     /// None until the first `session_meta`.
     thread: Option<ThreadFacts>,
     created: Option<u64>,
@@ -22,6 +24,7 @@ pub struct Rollout {
     calls: Calls,
     /// Each request has a record of its own, so the running counter is not needed.
     has_usage_records: bool,
+    rounds_before_turn: usize,
     /// Whether the present turn has had its prompt. None in logs that do not mark turns.
     prompted: Option<bool>,
 }
@@ -41,8 +44,10 @@ impl LogReader for Rollout {
         (payload.is_object() && kinds.contains(&kind.word())) || meta::is_bare_header(line)
     }
 
-    fn new(_: &str, replay: bool) -> Self {
+    fn new(file_name: &str, replay: bool) -> Self {
         Self {
+            file_name: file_name.to_owned(),
+            rounds_before_turn: 0,
             thread: None,
             created: None,
             copies: Copies::None,
@@ -94,6 +99,8 @@ impl Rollout {
     fn begin(&mut self, record: Record) -> Option<()> {
         self.created = time(record.payload.get("timestamp")).or(time(record.timestamp));
         let thread = meta::thread(record.payload)?;
+        // With a fork's first line lost, the next is a copy of its parent's.
+        (!record.line.follows_damage || self.file_name.contains(&thread.id)).then_some(())?;
         self.copies = Copies::of(record.payload, self.created);
         self.calls.has_items = record.line.json.get("ordinal").exists();
         self.thread = Some(thread);
@@ -108,13 +115,14 @@ impl Rollout {
             "token_count" if !self.has_usage_records => {
                 let grown = self.counter.advance(record.payload.get("info"));
                 if let Some((mark, usage)) = grown.filter(|_| !is_copy) {
-                    thread.request(mark, time(record.timestamp)?, usage);
+                    thread.request(mark, moment(record.timestamp), usage);
                 }
             }
             _ if is_copy => {}
             "task_started" | "turn_started" => {
                 self.prompted = Some(false);
                 self.calls.turns += 1;
+                self.rounds_before_turn = thread.rounds.len();
                 record.step(thread, kind, StepBody::Started)?;
             }
             "task_complete" | "turn_complete" => {
@@ -154,11 +162,14 @@ impl Rollout {
     fn usage_record(&mut self, record: Record) -> Option<()> {
         let thread = self.thread.as_mut()?;
         let [owner, response, usage] = record.payload.pick(["thread_id", "response_id", "usage"]);
-        self.has_usage_records = true;
+        if !std::mem::replace(&mut self.has_usage_records, true) {
+            // Whatever the counter showed in this turn, the records give again.
+            thread.rounds[self.rounds_before_turn..].iter_mut().for_each(|round| round.usage = None);
+        }
         if matches!(self.copies, Copies::Unmarked) && owner.exists() && owner.word() != thread.id {
             return Some(());
         }
-        let (at, usage) = (time(record.timestamp)?, counter::usage(usage)?);
+        let (at, usage) = (moment(record.timestamp), counter::usage(usage)?);
         thread.request(Mark::of_id(response.word(), at).and(usage.input).and(usage.output), at, usage);
         Some(())
     }
@@ -176,7 +187,7 @@ impl Rollout {
 impl Record<'_> {
     /// `key` tells the step from others of the same millisecond.
     fn step(self, thread: &mut ThreadFacts, key: &str, body: StepBody) -> Option<()> {
-        let at = time(self.timestamp)?;
+        let at = moment(self.timestamp);
         thread.step(Mark::of(key).and(at), at, body);
         Some(())
     }

@@ -4,9 +4,12 @@ use super::{Reply, Stage};
 
 fn start(stage: &mut Stage) -> Reply {
     stage.folders.retain(|folder| folder.mount == "/index");
-    for (mount, folder) in
-        [("/upward/0", "project/src"), ("/upward/1", "project"), ("/upward/2", ""), ("/fallback", "shared")]
-    {
+    for (mount, folder) in [
+        ("/upward/0", "project/src"),
+        ("/upward/1", "project"),
+        ("/upward/2", ""),
+        ("/configured/fallback_root", "shared"),
+    ] {
         stage.mount(mount, folder);
     }
     stage.send(EventBody::SessionStarted(SessionSource::Fresh))

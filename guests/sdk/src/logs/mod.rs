@@ -18,7 +18,7 @@ pub use crate::bindings::log_reader::subwarden::plugin::log_facts::{
 };
 pub use marks::{Mark, likeness};
 pub use thread::ToolUse;
-pub use time::time;
+pub use time::{moment, time};
 
 use crate::Failure;
 use crate::bindings::log_reader::exports::subwarden::plugin::logs::Guest;
@@ -62,6 +62,7 @@ impl<R: LogReader> Guest for ExportedReader<R> {
     }
 
     fn begin(name: String, replay: bool) {
+        time::begin_file();
         OPEN.set(Some((Lines::default(), Box::new(R::new(&name, replay)))));
     }
 

@@ -9,6 +9,16 @@ use super::Json;
 thread_local! {
     /// The latest minute that was parsed, as it was written and in milliseconds.
     static MINUTE: Cell<Option<([u8; 17], u64)>> = const { Cell::new(None) };
+    static LATEST: Cell<u64> = const { Cell::new(0) };
+}
+
+pub(super) fn begin_file() {
+    LATEST.set(0);
+}
+
+/// The time of a record, or where it has none, that of the one before. 0 if none had one.
+pub fn moment(json: Json) -> u64 {
+    time(json).inspect(|&at| LATEST.set(at)).unwrap_or(LATEST.get())
 }
 
 /// An RFC 3339 time, in milliseconds since the Unix epoch.

@@ -18,6 +18,8 @@ pub struct Grant {
     mount: String,
     root: PathBuf,
     globs: Vec<Glob>,
+    /// Files that can be listed, and not opened.
+    names: Vec<Glob>,
     links: Links,
     /// Opened on first use, since most calls read nothing.
     handle: OnceLock<Option<Dir>>,
@@ -44,7 +46,12 @@ pub(super) struct Found {
 impl Grant {
     /// Shows the files of `root` that match `globs` to the component, under `mount`.
     pub fn new(mount: impl Into<String>, root: impl Into<PathBuf>, globs: Vec<Glob>, links: Links) -> Self {
-        Self { mount: mount.into(), root: root.into(), globs, links, handle: OnceLock::new() }
+        Self { mount: mount.into(), root: root.into(), globs, names: Vec::new(), links, handle: OnceLock::new() }
+    }
+
+    /// Also shows the names, sizes and times of the files that match `names`, and not their content.
+    pub fn with_names(self, names: Vec<Glob>) -> Self {
+        Self { names, ..self }
     }
 
     pub(super) fn mount(&self) -> &str {
@@ -66,15 +73,19 @@ impl Grant {
                 (asked, Metadata::from_just_metadata(metadata))
             }
         };
+        let mut globs = self.globs.iter().chain(&self.names);
         let shown = if metadata.is_dir() {
-            path.as_os_str().is_empty() || self.globs.iter().any(|glob| glob.leads_through(&path))
+            path.as_os_str().is_empty() || globs.any(|glob| glob.leads_through(&path))
         } else {
-            metadata.is_file() && self.globs.iter().any(|glob| glob.shows_file(&path))
+            metadata.is_file() && globs.any(|glob| glob.shows_file(&path))
         };
         shown.then_some(Found { path, metadata })
     }
 
     pub(super) fn open(&self, found: &Found) -> io::Result<File> {
+        if !self.globs.iter().any(|glob| glob.shows_file(&found.path)) {
+            return Err(io::ErrorKind::PermissionDenied.into());
+        }
         let mut options = OpenOptions::new();
         // Not blocking, in case the file has just been swapped for a pipe.
         options.read(true).nonblock(true);

@@ -3,7 +3,7 @@
 mod thresholds;
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{PathBuf, absolute};
 
 use anyhow::{Result, ensure};
 use subwarden_audit_document::Audit;
@@ -12,6 +12,7 @@ use super::destination::{self, STDOUT};
 use super::{Status, Versioned, inquiry, warn, write_json};
 use crate::reports::terminal::{self, Extent};
 use crate::reports::{html, markdown};
+use crate::text::inert_json;
 use thresholds::Threshold;
 
 /// Show who spawned what in past sessions, and what it used
@@ -56,7 +57,10 @@ pub fn run(options: &Options) -> Result<Status> {
     let reports: Vec<_> = formats.into_iter().filter_map(|(path, write)| Some((path.as_ref()?, write))).collect();
     for (place, (path, _)) in reports.iter().enumerate() {
         let place_name = if destination::is_stdout(path) { "standard output".into() } else { path.to_string_lossy() };
-        ensure!(reports[..place].iter().all(|(other, _)| other != path), "two reports cannot both go to {place_name}");
+        ensure!(
+            reports[..place].iter().all(|(other, _)| absolute(other).ok() != absolute(path).ok()),
+            "two reports cannot both go to {place_name}"
+        );
     }
     let (host, config) = inquiry::host()?;
     let rules = host.registry.classifier()?.manifest.classifier.as_ref().map_or(&[][..], |role| &role.findings);
@@ -67,7 +71,7 @@ pub fn run(options: &Options) -> Result<Status> {
         options.logs.explain_emptiness(&coverage)?;
     }
     for (path, _) in &reports {
-        destination::check(path, options.ndjson.as_ref() == Some(path), &coverage.logs)?;
+        destination::check(path, coverage.logs.iter().chain(&coverage.roots))?;
     }
     // Files first, so that they are written even if the reader of our output has gone.
     let (printed, written): (Vec<_>, Vec<_>) = reports.into_iter().partition(|(path, _)| destination::is_stdout(path));
@@ -90,8 +94,8 @@ pub fn run(options: &Options) -> Result<Status> {
 }
 
 fn write_threads(out: &mut dyn Write, audit: &Audit) -> io::Result<()> {
-    audit.threads.iter().try_for_each(|thread| {
-        serde_json::to_writer(&mut *out, &Versioned::of(thread))?;
-        writeln!(out)
-    })
+    audit
+        .threads
+        .iter()
+        .try_for_each(|thread| writeln!(out, "{}", inert_json(serde_json::to_string(&Versioned::of(thread))?)))
 }

@@ -1,12 +1,16 @@
 //! Reading `events.jsonl` for an audit. One file holds a session's root and all its children.
 
+mod totals;
+
 use std::collections::BTreeMap;
 
 use subwarden_sdk::logs::{
     Category, Fate, FileFacts, Json, Line, LogReader, LoggedReport, LoggedSpawn, Mark, Metering, StepBody, Stop,
-    ThreadFacts, ToolUse, Usage, name, time,
+    ThreadFacts, ToolUse, moment, name, time,
 };
 use subwarden_sdk::{Effort, ErrorClass, Failure, History, ModelChoice, fingerprint};
+
+use totals::{Totals, usage};
 
 /// Calls whose results are waited for. They come within the same batch.
 const MAX_OPEN_CALLS: usize = 256;
@@ -28,8 +32,7 @@ pub struct Events {
     /// Spawns, edits and reads of children that have no result yet.
     open: Vec<String>,
     has_usage_records: bool,
-    /// The session's running total at its last shutdown, which is all that older logs give.
-    total: Option<Usage>,
+    totals: Totals,
 }
 
 struct Event<'a> {
@@ -61,7 +64,13 @@ impl LogReader for Events {
             "session.compaction_complete" => Self::compaction,
             "session.shutdown" => Self::shutdown,
             "user.message" => Self::prompt,
-            "assistant.message" if data.get("toolRequests").items().next().is_none() => Self::last_words,
+            "assistant.message" => {
+                self.totals.count_answer();
+                if data.get("toolRequests").items().next().is_some() {
+                    return Some(());
+                }
+                Self::last_words
+            }
             "tool.execution_start" => Self::tool_start,
             "tool.execution_complete" if self.open.iter().any(|open| open == data.get("toolCallId").word()) => {
                 Self::tool_end
@@ -72,7 +81,7 @@ impl LogReader for Events {
             _ => return Some(()),
         };
         let [agent, id, timestamp] = line.json.pick(["agentId", "id", "timestamp"]);
-        let at = time(timestamp)?;
+        let at = moment(timestamp);
         take(self, &Event { line, data, agent: agent.word(), mark: Mark::of_id(id.word(), at), at })
     }
 
@@ -86,7 +95,7 @@ impl LogReader for Events {
         for (agent, thread) in &mut self.threads {
             let has_usage = thread.rounds.iter().any(|round| round.usage.is_some());
             thread.metering = match agent.as_str() {
-                _ if self.has_usage_records => Metering::Requests,
+                _ if self.has_usage_records && (has_usage || !self.totals.were_read()) => Metering::Requests,
                 ROOT if has_usage => Metering::Session,
                 _ => Metering::Absent,
             };
@@ -139,8 +148,11 @@ impl Events {
             let original = ids.rev().nth(1).map(str::to_owned);
             let model = self.thread(ROOT).model.take();
             self.threads.clear();
+            let is_unsettled = !self.has_usage_records && self.totals.has_unread_answers();
             let root = self.thread(ROOT);
             (root.forked_from, root.model) = (original, model);
+            root.doubt =
+                is_unsettled.then(|| "its total may include tokens of the session that it was forked from".into());
         }
         Some(())
     }
@@ -173,14 +185,11 @@ impl Events {
     }
 
     fn shutdown(&mut self, event: &Event) -> Option<()> {
-        if self.has_usage_records {
-            return Some(());
+        if !self.has_usage_records
+            && let Some(used) = self.totals.advance(event.data.get("modelMetrics"))
+        {
+            self.thread(ROOT).request(event.mark, event.at, used);
         }
-        let models = event.data.get("modelMetrics").items().filter_map(|model| usage(model.get("usage")));
-        let Some(total) = models.reduce(Usage::plus) else { return Some(()) };
-        // Some versions count each run from zero.
-        let used = self.total.replace(total).and_then(|before| total.since(before)).unwrap_or(total);
-        self.thread(ROOT).request(event.mark, event.at, used);
         Some(())
     }
 
@@ -277,11 +286,6 @@ impl Events {
         }
         Some(())
     }
-}
-
-fn usage(json: Json) -> Option<Usage> {
-    let [input, cached, output] = json.pick(["inputTokens", "cacheReadTokens", "outputTokens"]);
-    Some(Usage { input: input.count()?, cached_input: cached.count().unwrap_or(0), output: output.count()? })
 }
 
 fn spawn(call: &str, arguments: Json, replay: bool) -> LoggedSpawn {

@@ -1,0 +1,91 @@
+//! `subwarden catalog`
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::{Status, project_at, warn};
+use crate::components::Adapter;
+use crate::index::{Reach, Subject};
+use crate::setup::Change;
+use crate::text::inert;
+use crate::{Host, Places};
+
+const FILE: &str = ".subwarden/catalog.json";
+
+/// Write or check the list of a project's skills and MCP cards, for teams that commit it
+///
+/// The hook needs neither: it keeps its own index current. Example: subwarden catalog check
+#[derive(clap::Args)]
+pub struct Options {
+    action: Action,
+    /// The project [default: the one around the working folder]
+    #[arg(long, value_name = "DIR")]
+    project: Option<PathBuf>,
+    /// Only the skill folders of this client [default: those of all]
+    #[arg(long)]
+    client: Option<String>,
+    /// List what the hook uses on this machine, with your own skills and packs
+    #[arg(long)]
+    user: bool,
+    /// The file, or - for standard output [default: .subwarden/catalog.json in the project]
+    #[arg(long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Action {
+    /// Write it
+    Build,
+    /// Exit with 1 if it is out of date, or a source is broken
+    Check,
+}
+
+pub fn run(options: &Options) -> Result<Status> {
+    let host = Host::new(Places::of_user()?)?;
+    let project = project_at(&host, options.project.as_deref())?;
+    let config = host.config(Some(&project)).strict()?;
+    let adapters = Adapter::enter_all(&host, options.client.as_deref(), Some(&project), &config)?;
+    let adapters: Vec<_> = adapters.iter().collect();
+    let subject = Subject {
+        host: &host,
+        config: &config,
+        project: Some(&project),
+        adapters: &adapters,
+        deadline: Host::unhurried(),
+    };
+    let built = subject.build(if options.user { Reach::InUse } else { Reach::Project })?;
+    built.problems.iter().for_each(|problem| warn(problem));
+    let is_sound = built.problems.is_empty();
+
+    let mut out = std::io::stdout().lock();
+    let mut change = match &options.output {
+        Some(path) if super::destination::is_stdout(path) => {
+            out.write_all(built.catalog.as_bytes())?;
+            return Ok(Status::of(is_sound));
+        }
+        Some(path) => Change::read(std::path::absolute(path)?, None)?,
+        None => Change::read(project.join(FILE), Some(&project))?,
+    };
+    // A checkout may have converted its line endings.
+    let is_current = change
+        .before
+        .as_ref()
+        .is_some_and(|text| text.trim_start_matches('\u{feff}').lines().eq(built.catalog.lines()));
+    change.after = Some(built.catalog);
+    let path = change.path.display();
+    match options.action {
+        _ if is_current => writeln!(out, "{path} is up to date.")?,
+        Action::Build => {
+            change.apply()?;
+            writeln!(out, "Wrote {path}.")?;
+        }
+        Action::Check => writeln!(
+            out,
+            "{}{path} is out of date. Run: subwarden catalog build",
+            inert(&change.diff().replace('\r', ""))
+        )?,
+    }
+    Ok(Status::of(is_sound && (is_current || options.action == Action::Build)))
+}

@@ -1,0 +1,53 @@
+//! Calls into an adapter about its client's roles.
+
+use std::time::Instant;
+
+use subwarden_sandbox::{Guest, Sandbox, Store};
+
+use super::{Component, Fault, Roots};
+use crate::wit::role_keeper::exports::subwarden::plugin::roles;
+use crate::wit::{self, Environment, InstalledRole, Role, RoleFile};
+
+pub struct RoleKeeper {
+    guest: Guest<wit::role_keeper::RoleKeeper>,
+    environment: Environment,
+    deadline: Instant,
+}
+
+impl RoleKeeper {
+    pub(super) fn start(
+        sandbox: &Sandbox,
+        component: &Component,
+        roots: Roots,
+        settings: String,
+        deadline: Instant,
+    ) -> Self {
+        let (source, limits) = (component.source.clone(), component.manifest.limits());
+        let guest = sandbox.start(source, limits, |store, instance| wit::role_keeper::RoleKeeper::new(store, instance));
+        let environment = Environment { settings, state: None, folders: component.grant(&guest, roots) };
+        Self { guest, environment, deadline }
+    }
+
+    pub fn installed(&self) -> Result<Vec<InstalledRole>, Fault> {
+        self.call(|store, roles, environment| roles.call_installed(store, environment))
+    }
+
+    pub fn models(&self) -> Result<Vec<String>, Fault> {
+        self.call(|store, roles, environment| roles.call_models(store, environment))
+    }
+
+    pub fn render(&self, role: Role) -> Result<RoleFile, Fault> {
+        self.call(move |store, roles, _| roles.call_render(store, &role))
+    }
+
+    fn call<T: Send + 'static>(
+        &self,
+        call: impl FnOnce(&mut Store, &roles::Guest, &Environment) -> wasmtime::Result<T> + Send + 'static,
+    ) -> Result<T, Fault> {
+        let environment = self.environment.clone();
+        Ok(self
+            .guest
+            .call(move |store, world| call(store, world.subwarden_plugin_roles(), &environment))
+            .wait(self.deadline)?)
+    }
+}

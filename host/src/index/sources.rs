@@ -1,0 +1,163 @@
+//! The folders that an index is made from, and what its indexer may read of them.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, anyhow};
+use subwarden_sandbox::{Glob, Grant, Links};
+
+use super::Subject;
+use crate::components::Folders;
+use crate::wit::{self, Source};
+
+pub const SKILL_FILE: &str = "SKILL.md";
+const PACK_FILES: [&str; 2] = ["*.toml", "mcp/*.json"];
+const USER_PACKS: &str = "packs";
+const PROJECT_PACKS: &str = ".subwarden/packs";
+
+/// Which folders an index covers.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reach {
+    /// What the hook uses: the project's skills, and the user's skills and packs.
+    InUse,
+    /// What is the same in every clone.
+    Project,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Content {
+    Skills,
+    /// Skills that the client does not load.
+    ForeignSkills,
+    Packs,
+    /// The adapter reads these.
+    Roles,
+    /// Packs that are not used, and only watched.
+    Withheld,
+}
+
+pub struct Folder {
+    pub path: PathBuf,
+    label: String,
+    pub in_project: bool,
+    pub content: Content,
+}
+
+pub struct Sources {
+    pub reach: Reach,
+    pub project: Option<PathBuf>,
+    /// The one that wins first.
+    pub folders: Vec<Folder>,
+    /// Why some are not used.
+    pub withheld: Option<String>,
+}
+
+impl Sources {
+    pub fn of(subject: &Subject, reach: Reach) -> Self {
+        let places = &subject.host.places;
+        let project = subject.project.filter(|&project| project != places.home);
+        let mut sources = Self { reach, project: project.map(Path::to_owned), folders: Vec::new(), withheld: None };
+        for content in [Content::Skills, Content::ForeignSkills, Content::Roles] {
+            let declared = |adapter: &crate::components::Adapter<'_>| -> Folders {
+                match content {
+                    Content::Skills => adapter.role.skills.clone(),
+                    Content::ForeignSkills => adapter.role.foreign_skills.clone(),
+                    _ => adapter.role.roles.clone().unwrap_or_default(),
+                }
+            };
+            for name in subject.adapters.iter().flat_map(|adapter| declared(adapter).project) {
+                sources.add(project, "", &name, true, content);
+            }
+            for adapter in subject.adapters.iter().filter(|_| reach == Reach::InUse) {
+                let Folders { home, client_home, .. } = declared(adapter);
+                let client_label = match adapter
+                    .role
+                    .home
+                    .variable
+                    .as_ref()
+                    .filter(|_| adapter.home != places.home.join(&adapter.role.home.default))
+                {
+                    Some(variable) => format!("${variable}/"),
+                    None => format!("~/{}/", adapter.role.home.default),
+                };
+                client_home
+                    .iter()
+                    .for_each(|name| sources.add(Some(&adapter.home), &client_label, name, false, content));
+                home.iter().for_each(|name| sources.add(Some(&places.home), "~/", name, false, content));
+            }
+        }
+        if reach == Reach::Project {
+            sources.add(project, "", PROJECT_PACKS, true, Content::Packs);
+            return sources;
+        }
+        sources.add(Some(&places.config), "subwarden/", USER_PACKS, false, Content::Packs);
+        // A pack puts its words before the model and can block tools, so a clone's must not load by itself.
+        sources.add(project, "", PROJECT_PACKS, true, Content::Withheld);
+        sources.withheld = project.filter(|project| project.join(PROJECT_PACKS).is_dir()).map(|_| {
+            let own = places.config.join(USER_PACKS);
+            format!("{PROJECT_PACKS} is not used, since a project cannot add packs; to use its files, link or copy them into {}", own.display())
+        });
+        sources
+    }
+
+    fn add(&mut self, root: Option<&Path>, root_label: &str, name: &str, in_project: bool, content: Content) {
+        let path = root.map(|root| root.join(name)).filter(|path| self.folders.iter().all(|known| known.path != *path));
+        self.folders.extend(path.map(|path| Folder {
+            path,
+            label: format!("{root_label}{name}"),
+            in_project,
+            content,
+        }));
+    }
+
+    /// Each folder that the indexer reads, with where it finds it.
+    fn mounted(&self) -> impl Iterator<Item = (&Folder, String)> {
+        let read = self
+            .folders
+            .iter()
+            .enumerate()
+            .filter(|(_, folder)| !matches!(folder.content, Content::Roles | Content::Withheld));
+        read.map(|(place, folder)| {
+            (folder, if folder.in_project { format!("/project/{}", folder.label) } else { format!("/user/{place}") })
+        })
+    }
+
+    pub fn listed(&self) -> wit::Sources {
+        let source = |(folder, path): (&Folder, String)| Source {
+            path,
+            label: folder.label.clone(),
+            in_project: folder.in_project,
+            is_native: folder.content == Content::Skills,
+        };
+        let (packs, skills): (Vec<_>, Vec<_>) =
+            self.mounted().partition(|(folder, _)| folder.content == Content::Packs);
+        wit::Sources {
+            skills: skills.into_iter().map(source).collect(),
+            packs: packs.into_iter().map(source).collect(),
+            roles: Vec::new(),
+        }
+    }
+
+    /// The project is one grant, so that a link from one of its folders of skills to another holds.
+    pub fn grants(&self) -> Result<Vec<Grant>> {
+        let any_skill = format!("**/{SKILL_FILE}");
+        let globs = |texts: Vec<String>| {
+            texts.iter().map(|text| text.parse::<Glob>().map_err(|why| anyhow!(why))).collect::<Result<Vec<_>>>()
+        };
+        let (mut grants, mut in_project) = (Vec::new(), vec![any_skill.clone(), format!(".*/skills/{any_skill}")]);
+        for (folder, mount) in self.mounted() {
+            let files = if folder.content == Content::Packs {
+                PACK_FILES.map(String::from).into()
+            } else {
+                vec![any_skill.clone()]
+            };
+            match folder.in_project {
+                true => in_project.extend(files.iter().map(|files| format!("{}/{files}", folder.label))),
+                false => grants.push(Grant::new(mount, &folder.path, globs(files)?, Links::Followed)),
+            }
+        }
+        let in_project = globs(in_project)?;
+        grants
+            .extend(self.project.as_ref().map(|project| Grant::new("/project", project, in_project, Links::Confined)));
+        Ok(grants)
+    }
+}

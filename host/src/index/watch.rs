@@ -1,0 +1,109 @@
+//! Knowing, without opening a file or listing a folder, that no source of an index has changed.
+
+use std::fs;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use walkdir::WalkDir;
+
+use super::sources::{Content, Folder, SKILL_FILE, Sources};
+use crate::storage::Stamp;
+
+/// Levels below a source folder at which a skill or a role may lie.
+const MAX_DEPTH: usize = 4;
+
+/// Paths watched in one source folder. The indexer stops at half as many.
+const MAX_PATHS: usize = 20_000;
+
+/// How much is looked at.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Care {
+    /// For a tool call, which has no use for skills.
+    PacksOnly,
+    Everything,
+}
+
+/// Paths with a hash of their stamps. A folder's stamp changes when it gains or loses a name.
+#[derive(Serialize, Deserialize)]
+pub struct Watch<'a> {
+    /// It must only be there.
+    catalog: &'a str,
+    #[serde(borrow)]
+    packs: (Vec<&'a str>, u64),
+    #[serde(borrow)]
+    others: (Vec<&'a str>, u64),
+}
+
+pub struct Watched {
+    catalog: String,
+    packs: (Vec<String>, u64),
+    others: (Vec<String>, u64),
+}
+
+impl Watch<'_> {
+    pub fn holds(&self, care: Care) -> bool {
+        let is_same = |(paths, hash): &(Vec<&str>, u64)| stamps(paths) == *hash;
+        is_same(&self.packs) && (care == Care::PacksOnly || is_same(&self.others)) && Path::new(self.catalog).exists()
+    }
+}
+
+impl Watched {
+    pub fn watch(&self) -> Watch<'_> {
+        fn borrowed((paths, hash): &(Vec<String>, u64)) -> (Vec<&str>, u64) {
+            (paths.iter().map(String::as_str).collect(), *hash)
+        }
+        Watch { catalog: &self.catalog, packs: borrowed(&self.packs), others: borrowed(&self.others) }
+    }
+}
+
+pub fn survey(sources: &Sources, catalog: PathBuf) -> Watched {
+    let project = sources.project.as_ref().and_then(|project| fs::canonicalize(project).ok());
+    let group = |is_packs: bool| {
+        let folders = sources
+            .folders
+            .iter()
+            .filter(|folder| matches!(folder.content, Content::Packs | Content::Withheld) == is_packs);
+        let paths = folders.flat_map(|folder| paths_in(folder, project.as_deref()));
+        let paths: Vec<String> = paths.map(|path| path.to_string_lossy().into()).collect();
+        let hash = stamps(&paths);
+        (paths, hash)
+    };
+    Watched { catalog: catalog.to_string_lossy().into(), packs: group(true), others: group(false) }
+}
+
+fn paths_in(folder: &Folder, project: Option<&Path>) -> Vec<PathBuf> {
+    let may_enter = |path: &Path| {
+        !folder.in_project
+            || fs::canonicalize(path).ok().zip(project).is_some_and(|(path, project)| path.starts_with(project))
+    };
+    let holds_skills = matches!(folder.content, Content::Skills | Content::ForeignSkills);
+    let mut paths = vec![folder.path.clone()];
+    if folder.content == Content::Withheld || !may_enter(&folder.path) {
+        return paths;
+    }
+    let entries = WalkDir::new(&folder.path).min_depth(1).max_depth(MAX_DEPTH).follow_links(true).into_iter();
+    let mut entries = entries.filter_entry(|entry| {
+        !entry.file_name().as_encoded_bytes().starts_with(b".") && (!entry.path_is_symlink() || may_enter(entry.path()))
+    });
+    while let Some(entry) = entries.next().filter(|_| paths.len() < MAX_PATHS) {
+        match entry {
+            // What lies beside a skill is its own material.
+            Ok(entry) if holds_skills && entry.path().join(SKILL_FILE).exists() => {
+                paths.push(entry.path().join(SKILL_FILE));
+                entries.skip_current_dir();
+            }
+            Ok(entry) if holds_skills && !entry.file_type().is_dir() => {}
+            Ok(entry) => paths.push(entry.into_path()),
+            // A link that leads nowhere today may lead to a skill tomorrow.
+            Err(error) => paths.extend(error.path().map(Path::to_owned)),
+        }
+    }
+    paths
+}
+
+fn stamps(paths: &[impl AsRef<Path>]) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    paths.iter().for_each(|path| fs::metadata(path).ok().as_ref().map(Stamp::of).hash(&mut hasher));
+    hasher.finish()
+}

@@ -1,0 +1,37 @@
+//! What the caches share: telling that a file has changed, and forgetting what is no longer used.
+
+use std::fs::Metadata;
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+
+use serde::{Deserialize, Serialize};
+
+/// Time since an entry was written after which it is removed, to be made again if it is needed.
+const MAX_AGE: Duration = Duration::from_secs(30 * 24 * 60 * 60);
+
+/// Changes whenever a file does.
+#[derive(Clone, Copy, PartialEq, Hash, Serialize, Deserialize)]
+pub struct Stamp {
+    pub bytes: u64,
+    modified: Option<SystemTime>,
+    /// Unlike `modified`, no program can set it back.
+    changed: (i64, i64),
+}
+
+impl Stamp {
+    pub fn of(metadata: &Metadata) -> Self {
+        #[cfg(unix)]
+        let changed = {
+            use std::os::unix::fs::MetadataExt;
+            (metadata.ctime(), metadata.ctime_nsec())
+        };
+        #[cfg(not(unix))]
+        let changed = (0, 0);
+        let modified = metadata.modified().ok().filter(|&at| at >= SystemTime::UNIX_EPOCH);
+        Self { bytes: metadata.len(), modified, changed }
+    }
+}
+
+pub fn prune_cache(folder: &Path) {
+    super::remove_older(folder, MAX_AGE);
+}
