@@ -1,0 +1,112 @@
+//! Managed blocks: the only parts of a project's files that a sync may change.
+
+use std::ops::Range;
+
+use pulldown_cmark::{Event, Tag};
+
+use crate::{digest, markdown};
+
+const BEGIN: &str = "<!-- subwarden:begin";
+const END: &str = "<!-- subwarden:end -->";
+
+/// Raised when older releases would misread a block.
+const FORMAT: u32 = 1;
+
+pub struct Block {
+    /// From the first byte of the opening marker to the last of the closing one.
+    pub span: Range<usize>,
+    pub policy_version: String,
+    /// The hash that the marker records, and the hash of what the block holds now.
+    recorded: String,
+    actual: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum State {
+    Current,
+    /// As it was written, but from another policy.
+    Outdated,
+    Edited,
+}
+
+impl Block {
+    pub fn is_edited(&self) -> bool {
+        self.recorded != self.actual
+    }
+
+    pub fn state(&self, policy_version: &str, body: &str) -> State {
+        if self.is_edited() {
+            State::Edited
+        } else if self.policy_version == policy_version && self.actual == hash(body) {
+            State::Current
+        } else {
+            State::Outdated
+        }
+    }
+}
+
+fn hash(body: &str) -> String {
+    digest::short(body.trim())
+}
+
+/// With LF line endings, and the blank lines that a Markdown formatter would add.
+pub fn render(policy_version: &str, body: &str) -> String {
+    format!("{BEGIN} format={FORMAT} policy={policy_version} sha256={} -->\n\n{}\n\n{END}", hash(body), body.trim())
+}
+
+/// The blocks of a file, or why they cannot be told from the rest.
+pub fn find(text: &str) -> Result<Vec<Block>, String> {
+    if !text.contains("<!-- subwarden:") {
+        return Ok(Vec::new());
+    }
+    let code_blocks = markdown::events(text).filter(|(event, _)| matches!(event, Event::Start(Tag::CodeBlock(_))));
+    let mut code_blocks = code_blocks.map(|(_, span)| span).peekable();
+    let mut blocks = Vec::new();
+    let mut open: Option<(usize, Block)> = None;
+    for (number, (offset, line)) in (1..).zip(markdown::lines(text)) {
+        let marker = line.trim();
+        let start = offset + line.len() - line.trim_start().len();
+        while code_blocks.next_if(|code| code.end <= start).is_some() {}
+        if code_blocks.peek().is_some_and(|code| code.contains(&start)) {
+            continue;
+        }
+        let span = start..start + marker.len();
+        if let Some(fields) = marker.strip_prefix(BEGIN) {
+            if let Some((first, _)) = open {
+                return Err(format!("line {number} opens a managed block inside the one from line {first}"));
+            }
+            open =
+                Some((number, opened(fields, span).map_err(|cause| format!("the marker on line {number} {cause}"))?));
+        } else if marker == END {
+            let (_, block) =
+                open.take().ok_or_else(|| format!("line {number} ends a managed block that never began"))?;
+            blocks.push(Block {
+                actual: hash(&text[block.span.end..start]),
+                span: block.span.start..span.end,
+                ..block
+            });
+        }
+    }
+    match open {
+        Some((number, _)) => Err(format!("the managed block from line {number} has no `{END}`")),
+        None => Ok(blocks),
+    }
+}
+
+fn opened(fields: &str, span: Range<usize>) -> Result<Block, String> {
+    let fields = fields.strip_suffix("-->").ok_or("does not end its line with `-->`")?;
+    let field = |name: &str| fields.split_whitespace().find_map(|field| field.strip_prefix(name)?.strip_prefix('='));
+    match field("format").map(str::parse::<u32>) {
+        Some(Ok(format)) if format > FORMAT => {
+            Err(format!("has format {format}, and this release knows only format {FORMAT}; update Subwarden"))
+        }
+        Some(Err(_)) => Err("has a format that is not a number".into()),
+        // A bare pair of markers is how a user says where the block goes.
+        _ => Ok(Block {
+            span,
+            policy_version: field("policy").unwrap_or("none").into(),
+            recorded: field("sha256").map_or_else(|| hash(""), String::from),
+            actual: String::new(),
+        }),
+    }
+}

@@ -1,0 +1,120 @@
+//! Compares a project with the policy.
+
+use std::path::Path;
+
+use crate::block::{self, Block, State};
+use crate::canon::{self, COPY_FOLDER};
+use crate::project::Document;
+use crate::report::{BLOCK_EDITED, BLOCK_ORPHANED, BLOCK_OUTDATED, POLICY_INCOMPLETE, POLICY_MISSING};
+use crate::source::{self, Lines};
+use crate::targets::{Target, Targets};
+use crate::{Canon, Finding, Project, Report, Severity, Status, legacy, wording};
+
+const RUN_SYNC: &str = "Run `subwarden rules sync`.";
+const RUN_SYNC_APPLY: &str = "Run `subwarden rules sync --apply`.";
+
+/// What the clients load at the start of every session.
+const TOP_LEVEL_FILES: [&str; 6] = [
+    "AGENTS.md",
+    "AGENTS.override.md",
+    "CLAUDE.md",
+    "CLAUDE.local.md",
+    ".claude/CLAUDE.md",
+    ".github/copilot-instructions.md",
+];
+
+/// A session should not wait for a file beyond this; clients load less of it, or warn about its size.
+const MAX_QUICK_BYTES: usize = 64 << 10;
+
+pub fn check(project: &Project, canon: &Canon) -> Report {
+    let mut findings = Vec::new();
+    let mut files_checked = 0;
+    let targets = Targets::survey(project, canon, |document| {
+        files_checked += 1;
+        findings.extend(legacy::findings(document));
+    });
+    let is_adopted = targets.is_adopted();
+    for (path, target) in &targets.files {
+        let lines = Lines::of(target.text.as_deref().unwrap_or_default());
+        let drifted = |block: &Block| Some(lines.locate(drift(path, block, canon)?, block.span.clone()));
+        findings.extend(target.blocks.iter().filter_map(drifted));
+        findings.extend(absence(path, target, is_adopted));
+    }
+    findings.sort_by(|a, b| (&a.path, a.line, a.columns).cmp(&(&b.path, b.line, b.columns)));
+    let is_stale = findings.iter().any(|finding| finding.severity == Severity::Error);
+    Report {
+        status: if is_stale { Status::Stale } else { Status::Ok },
+        policy_version: canon.version().into(),
+        findings,
+        problems: targets.problems,
+        files_checked,
+    }
+}
+
+fn absence(path: &str, target: &Target, is_adopted: bool) -> Option<Finding> {
+    if !target.blocks.is_empty() {
+        return None;
+    }
+    let (state, fix) = match target.text {
+        Some(_) => ("has no managed block", RUN_SYNC_APPLY),
+        None => ("does not exist", RUN_SYNC),
+    };
+    if path.starts_with(COPY_FOLDER) {
+        is_adopted.then(|| POLICY_INCOMPLETE.finding(path, format!("this file of the policy {state}"), fix))
+    } else {
+        Some(POLICY_MISSING.finding(path, format!("the delegation policy is missing: this file {state}"), fix))
+    }
+}
+
+fn drift(path: &str, block: &Block, canon: &Canon) -> Option<Finding> {
+    let (found, wanted) = (&block.policy_version, canon.version());
+    let Some(body) = canon.body_for(path) else {
+        return Some(BLOCK_ORPHANED.finding(path, format!("policy {wanted} no longer has this file"), RUN_SYNC));
+    };
+    Some(match block.state(wanted, body) {
+        State::Current => return None,
+        State::Edited => BLOCK_EDITED.finding(
+            path,
+            "this managed block was edited",
+            "Move your own text outside the markers, then run `subwarden rules sync`.",
+        ),
+        State::Outdated if found == wanted => {
+            BLOCK_OUTDATED.finding(path, format!("policy {wanted} has changed since this block was written"), RUN_SYNC)
+        }
+        State::Outdated => {
+            BLOCK_OUTDATED.finding(path, format!("this block holds policy {found}, not {wanted}"), RUN_SYNC)
+        }
+    })
+}
+
+/// One short warning if a top-level instruction file is stale. What it cannot read is left to [`check`].
+pub fn quick_check(root: &Path) -> Option<String> {
+    TOP_LEVEL_FILES.into_iter().find_map(|path| {
+        let text = source::read(root, path).ok()??;
+        let (line, fault) = first_fault(path, &text)?;
+        Some(format!("{path}:{line} {fault}. Run `subwarden rules check`."))
+    })
+}
+
+fn first_fault(path: &str, text: &str) -> Option<(u32, &'static str)> {
+    let blocks = block::find(text).unwrap_or_default();
+    for block in &blocks {
+        if block.is_edited() {
+            return Some((Lines::of(text).number(block.span.start), "has an edited delegation policy"));
+        } else if canon::is_older_built_in(&block.policy_version) {
+            return Some((Lines::of(text).number(block.span.start), "has an outdated delegation policy"));
+        }
+    }
+    // The built-in block is known to be clean, and is often all that a file says on the subject.
+    let own_text = match blocks.as_slice() {
+        [block] if block.policy_version == Canon::built_in().version() => {
+            [&text[..block.span.start], &text[block.span.end..]]
+        }
+        _ => [text, ""],
+    };
+    if !own_text.into_iter().any(wording::may_mention_delegation) {
+        return None;
+    }
+    let document = Document { path: path.into(), text: text[..text.floor_char_boundary(MAX_QUICK_BYTES)].into() };
+    Some((legacy::findings(&document).first()?.line?, "has a stale rule about subagents"))
+}

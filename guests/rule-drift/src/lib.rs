@@ -1,0 +1,30 @@
+//! Finds stale delegation rules and role files, and plans their repair. It never writes a file.
+
+mod block;
+mod canon;
+mod check;
+mod digest;
+mod inventory;
+mod legacy;
+mod markdown;
+mod plan;
+mod project;
+mod publish;
+mod references;
+mod report;
+pub mod roles;
+mod source;
+mod sync;
+mod targets;
+#[cfg(test)]
+mod tests;
+mod wording;
+
+pub use canon::Canon;
+pub use check::{check, quick_check};
+pub use inventory::{Class, Instruction, inventory};
+pub use plan::{Edit, Plan};
+pub use project::{GOVERNANCE_GLOBS, Project};
+pub use publish::publish;
+pub use report::{Finding, Problem, Report, Severity, Status, rules};
+pub use sync::sync;

@@ -1,0 +1,92 @@
+//! Which files govern an agent, and reading each of them once.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::path::PathBuf;
+
+use crate::{Problem, references, source};
+
+/// Wildcards skip names that start with a dot, so each such folder is spelled out.
+pub const GOVERNANCE_GLOBS: &[&str] = &[
+    "**/AGENTS.md",
+    "**/AGENTS.override.md",
+    "**/CLAUDE.md",
+    "**/CLAUDE.local.md",
+    "**/.claude/CLAUDE.md",
+    "**/.claude/rules/**/*.md",
+    ".github/copilot-instructions.md",
+    ".github/instructions/**/*.instructions.md",
+    "**/SKILL.md",
+    "**/.agents/skills/**/SKILL.md",
+    "**/.claude/skills/**/SKILL.md",
+    "**/.codex/skills/**/SKILL.md",
+    ".github/skills/**/SKILL.md",
+    "**/skills/*/references/**/*.md",
+    "**/.agents/skills/*/references/**/*.md",
+    "**/.claude/skills/*/references/**/*.md",
+    "**/.codex/skills/*/references/**/*.md",
+    ".github/skills/*/references/**/*.md",
+    "**/.claude/agents/**/*.md",
+    "**/.codex/agents/**/*.toml",
+    ".github/agents/**/*.md",
+    ".subwarden/rules/*.md",
+];
+
+/// Claude Code follows imports no further than this.
+const MAX_REFERENCE_DEPTH: u32 = 5;
+
+const ROLE_FOLDERS: [&str; 3] = [".claude/agents/", ".codex/agents/", ".github/agents/"];
+
+#[derive(Clone, Debug)]
+pub struct Project {
+    pub root: PathBuf,
+    /// The paths that match [`GOVERNANCE_GLOBS`] and are not ignored: relative, with `/`.
+    pub files: Vec<String>,
+}
+
+pub struct Document {
+    pub path: String,
+    pub text: String,
+}
+
+impl Document {
+    pub fn is_role(&self) -> bool {
+        ROLE_FOLDERS.iter().any(|folder| self.path.contains(folder))
+    }
+}
+
+impl Project {
+    /// The listed files, then those that they draw in. Only one is in memory at a time.
+    pub(crate) fn documents(&self) -> impl Iterator<Item = Result<Document, Problem>> {
+        let mut seen: BTreeSet<String> = self.files.iter().cloned().collect();
+        let mut queue: VecDeque<_> =
+            seen.iter().map(|path| (path.clone(), 0, references::skill_folder(path))).collect();
+        std::iter::from_fn(move || {
+            loop {
+                let (path, depth, skill) = queue.pop_front()?;
+                if self.link_target(&path).is_some_and(|target| self.is_listed_file(&target, &seen)) {
+                    continue;
+                }
+                let text = match source::read(&self.root, &path) {
+                    Ok(Some(text)) => text,
+                    Ok(None) => continue,
+                    Err(problem) => return Some(Err(problem)),
+                };
+                if depth < MAX_REFERENCE_DEPTH {
+                    let found = references::of(&path, &text, skill.as_deref());
+                    let new = found.into_iter().filter(|reference| seen.insert(reference.clone()));
+                    queue.extend(new.map(|reference| (reference, depth + 1, skill.clone())));
+                }
+                return Some(Ok(Document { path, text }));
+            }
+        })
+    }
+
+    fn is_listed_file(&self, path: &str, listed: &BTreeSet<String>) -> bool {
+        listed.contains(path) && self.link_target(path).is_none()
+    }
+
+    /// Where a symlink points, if that is in the project. `CLAUDE.md` is often a link to `AGENTS.md`.
+    pub(crate) fn link_target(&self, path: &str) -> Option<String> {
+        references::resolve(path, std::fs::read_link(self.root.join(path)).ok()?.to_str()?)
+    }
+}

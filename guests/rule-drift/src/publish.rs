@@ -1,0 +1,66 @@
+//! Writes the manifest of a team's policy folder.
+
+use std::collections::BTreeMap;
+use std::io::ErrorKind;
+use std::path::Path;
+use std::{fs, io};
+
+use crate::canon::{self, BUILT_IN_FILES, Entry, MANIFEST, Manifest, SCHEMA_VERSION};
+use crate::{Edit, Plan, Problem, digest, source};
+
+/// These speak to the folder's maintainers, not to agents.
+const NOT_POLICY: [&str; 2] = ["README.md", "CHANGELOG.md"];
+
+/// The paths of edits and problems are relative to `folder`.
+pub fn publish(folder: &Path, version: &str) -> Result<Plan, Problem> {
+    canon::check_version(version)?;
+    let names = policy_names(folder).map_err(|error| Problem::new(".", format!("it cannot be listed: {error}")))?;
+    let mut edits = Vec::new();
+    let mut files = BTreeMap::new();
+    if names.is_empty() {
+        for (name, text) in BUILT_IN_FILES {
+            files.insert(name.into(), Entry { sha256: digest::sha256(text) });
+            edits.push(edit(name, None, text.into(), "start from the built-in policy".into()));
+        }
+    }
+    for name in names {
+        let sha256 = digest::sha256(&canon::read_policy_file(folder, &name)?);
+        files.insert(name, Entry { sha256 });
+    }
+    let manifest = Manifest { schema_version: SCHEMA_VERSION, subagent_policy_version: version.into(), files };
+    let before = source::read(folder, MANIFEST)?;
+    let after = updated(before.as_deref(), &manifest)?;
+    if before.as_deref().map(digest::normalise).as_ref() != Some(&after) {
+        let after = source::with_line_endings_of(before.as_deref().unwrap_or_default(), &after);
+        edits.push(edit(MANIFEST, before, after, format!("publish policy {version}")));
+    }
+    Ok(Plan { edits, problems: Vec::new() })
+}
+
+/// The new manifest, with any keys of the team's own that the old one had.
+fn updated(before: Option<&str>, manifest: &Manifest) -> Result<String, Problem> {
+    type Object = serde_json::Map<String, serde_json::Value>;
+    let invalid = |error| Problem::new(MANIFEST, error);
+    let mut json: Object = serde_json::from_str(&digest::normalise(before.unwrap_or("{}"))).map_err(invalid)?;
+    if json.get("schemaVersion").and_then(|version| version.as_u64()) > Some(SCHEMA_VERSION.into()) {
+        return Err(Problem::new(MANIFEST, "its schemaVersion is newer than this release; update Subwarden"));
+    }
+    json.extend(serde_json::to_value(manifest).and_then(serde_json::from_value::<Object>).map_err(invalid)?);
+    Ok(serde_json::to_string_pretty(&json).map_err(invalid)? + "\n")
+}
+
+fn policy_names(folder: &Path) -> io::Result<Vec<String>> {
+    let entries = match fs::read_dir(folder) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+        entries => entries?,
+    };
+    let names = entries.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()));
+    let mut names: Vec<String> = names.collect::<io::Result<_>>()?;
+    names.retain(|name| name.ends_with(".md") && !name.starts_with('.') && !NOT_POLICY.contains(&name.as_str()));
+    names.sort();
+    Ok(names)
+}
+
+fn edit(path: &str, before: Option<String>, after: String, summary: String) -> Edit {
+    Edit { path: path.into(), before: before.map(Vec::from), after: Some(after.into()), summary, needs_consent: false }
+}

@@ -1,0 +1,88 @@
+//! The files that a governance file draws into an agent's context.
+
+use pulldown_cmark::{Event, Tag, TagEnd, TextMergeStream};
+
+use crate::markdown;
+
+/// The usual name of a full delegation policy, which instruction files tell the agent to read.
+const POLICY_NAME: &str = "SUBAGENTS.md";
+
+/// The folder of the skill that this file defines, with its final `/`.
+pub fn skill_folder(path: &str) -> Option<String> {
+    path.strip_suffix("SKILL.md").map(String::from)
+}
+
+/// Its `@` imports, the policy that it names, and what it names inside the skill that it belongs to.
+pub fn of(path: &str, text: &str, skill: Option<&str>) -> Vec<String> {
+    let worth_parsing = text.contains(".md") && (skill.is_some() || text.contains('@') || text.contains(POLICY_NAME));
+    if !worth_parsing {
+        return Vec::new();
+    }
+    let mut found = Vec::new();
+    for name in names(text) {
+        if let Some(import) = name.import {
+            found.extend(resolve(path, &import));
+        } else if let Some(skill) = skill {
+            // Skills write paths from their own folder as often as from the file's.
+            let readings = [resolve(path, &name.text), resolve(skill, &name.text)];
+            found.extend(readings.into_iter().flatten().filter(|reference| reference.starts_with(skill)));
+        } else if name.text.rsplit('/').next() == Some(POLICY_NAME) {
+            found.extend(resolve(path, &name.text));
+        }
+    }
+    found
+}
+
+/// Whether the file at `path` imports `other` directly.
+pub fn imports(path: &str, text: &str, other: &str) -> bool {
+    names(text).into_iter().filter_map(|name| resolve(path, &name.import?)).any(|import| import == other)
+}
+
+/// The name of a Markdown file.
+struct Name {
+    text: String,
+    /// The path, if the name is an `@` import. In code it is not.
+    import: Option<String>,
+}
+
+fn names(text: &str) -> Vec<Name> {
+    let mut names = Vec::new();
+    let mut in_code_block = false;
+    for event in TextMergeStream::new(markdown::events(text).map(|(event, _)| event)) {
+        let (words, is_prose) = match event {
+            Event::Start(Tag::CodeBlock(_)) | Event::End(TagEnd::CodeBlock) => {
+                in_code_block = !in_code_block;
+                continue;
+            }
+            Event::Text(words) if !in_code_block => (words, true),
+            Event::Code(words) | Event::Start(Tag::Link { dest_url: words, .. }) => (words, false),
+            _ => continue,
+        };
+        for word in words.split_whitespace() {
+            let word = word.split('#').next().unwrap_or(word);
+            let word = word.trim_start_matches('(').trim_end_matches([',', '.', ';', ':', ')', '。', '，']);
+            if word.ends_with(".md") {
+                let import = word.strip_prefix('@').filter(|_| is_prose).map(String::from);
+                names.push(Name { text: word.into(), import });
+            }
+        }
+    }
+    names
+}
+
+/// The project path that `reference` means in the file `from`. None if it leads out of the project.
+pub fn resolve(from: &str, reference: &str) -> Option<String> {
+    if reference.starts_with(['/', '~']) || reference.contains([':', '\\', '\0']) {
+        return None;
+    }
+    let mut parts: Vec<&str> = from.split('/').collect();
+    parts.pop();
+    for part in reference.split('/') {
+        match part {
+            "" | "." => {}
+            ".." => drop(parts.pop()?),
+            name => parts.push(name),
+        }
+    }
+    Some(parts.join("/"))
+}

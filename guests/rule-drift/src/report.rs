@@ -1,0 +1,111 @@
+//! What a check can find.
+
+use std::fmt;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Report {
+    pub status: Status,
+    /// The version that the project was compared with.
+    pub policy_version: String,
+    pub findings: Vec<Finding>,
+    pub problems: Vec<Problem>,
+    pub files_checked: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Status {
+    Ok,
+    /// At least one finding is an error.
+    Stale,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Finding {
+    pub rule: &'static str,
+    pub severity: Severity,
+    pub path: String,
+    pub line: Option<u32>,
+    /// The first character of `source_line` that is meant and the one after the last, from 1.
+    pub columns: Option<(u32, u32)>,
+    pub source_line: Option<String>,
+    pub message: String,
+    pub suggestion: Option<String>,
+}
+
+/// Why a file could not be checked or changed.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Problem {
+    pub path: String,
+    pub cause: String,
+}
+
+impl Problem {
+    pub(crate) fn new(path: &str, cause: impl fmt::Display) -> Self {
+        Self { path: path.into(), cause: cause.to_string() }
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{}: {}", self.path, self.cause)
+    }
+}
+
+impl std::error::Error for Problem {}
+
+#[derive(Clone, Copy)]
+pub struct Rule {
+    id: &'static str,
+    severity: Severity,
+    description: &'static str,
+}
+
+impl Rule {
+    pub fn finding(self, path: &str, message: impl Into<String>, suggestion: impl Into<String>) -> Finding {
+        Finding {
+            rule: self.id,
+            severity: self.severity,
+            path: path.into(),
+            line: None,
+            columns: None,
+            source_line: None,
+            message: message.into(),
+            suggestion: Some(suggestion.into()),
+        }
+    }
+}
+
+macro_rules! rules {
+    ($($name:ident = $id:literal, $severity:ident, $description:literal;)*) => {
+        $(pub const $name: Rule = Rule { id: $id, severity: Severity::$severity, description: $description };)*
+
+        /// Every rule's id, with a one-line description.
+        pub fn rules() -> Vec<(&'static str, &'static str)> {
+            vec![$(($name.id, $name.description)),*]
+        }
+    };
+}
+
+rules! {
+    LEGACY_LIBERAL = "legacy-liberal-delegation", Error, "A rule encourages liberal use of subagents";
+    LEGACY_DEFAULT = "legacy-default-delegation", Error, "A rule makes delegation the default";
+    LEGACY_AUTOMATIC = "legacy-automatic-delegation", Error, "A rule starts subagents without the user's request";
+    LEGACY_SAVINGS = "legacy-token-savings", Error, "A rule claims that subagents save tokens";
+    POLICY_MISSING = "policy-missing", Warning, "An instruction file does not carry the delegation policy";
+    POLICY_INCOMPLETE = "policy-incomplete", Error, "A file of the adopted policy is missing or unmanaged";
+    BLOCK_OUTDATED = "block-outdated", Error, "A managed block holds another version of the policy";
+    BLOCK_EDITED = "block-edited", Error, "A managed block was edited after it was written";
+    BLOCK_ORPHANED = "block-orphaned", Error, "A managed block holds a file that the policy no longer has";
+    ROLE_MISSING = "role-missing", Error, "A role has no file for a client";
+    ROLE_STALE = "role-stale", Error, "A generated role file no longer matches its role";
+    ROLE_EDITED = "role-edited", Error, "A generated role file was edited after it was written";
+    ROLE_ORPHANED = "role-orphaned", Error, "A generated role file has no role any more";
+    ROLE_FOREIGN = "role-foreign", Error, "A file that was not generated is in a role's place";
+    ROLE_UNKNOWN_MODEL = "role-unknown-model", Error, "A role pins a model that the client does not have";
+}

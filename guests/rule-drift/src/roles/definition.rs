@@ -1,0 +1,125 @@
+//! Reads and validates the roles file.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_saphyr::Spanned;
+
+use super::PATH;
+use crate::{Problem, digest};
+
+pub const NO_NESTED_DELEGATION: &str =
+    "Do this task yourself. Start no other agent unless the task you were given explicitly permits nested delegation.";
+
+/// A name becomes a file name and a tool argument in every client.
+const MAX_NAME_BYTES: usize = 64;
+
+/// Windows opens a device for these, whatever the extension. `com` and `lpt` take a digit.
+const DEVICE_NAMES: [&str; 4] = ["con", "prn", "aux", "nul"];
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Role {
+    pub name: String,
+    /// One line.
+    pub purpose: String,
+    /// The final text, which ends with [`NO_NESTED_DELEGATION`].
+    pub instructions: String,
+    pub permissions: Permissions,
+    /// In the order of the clients' names.
+    pub models: Vec<Pin>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq)]
+#[serde(rename_all = "kebab-case")]
+pub enum Permissions {
+    ReadOnly,
+    Write,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Pin {
+    pub client: String,
+    pub model: Option<String>,
+    pub effort: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct RolesFile {
+    roles: Vec<WrittenRole>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct WrittenRole {
+    name: Spanned<String>,
+    purpose: Option<String>,
+    permissions: Option<Permissions>,
+    instructions: Option<String>,
+    #[serde(default)]
+    models: BTreeMap<String, WrittenPin>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct WrittenPin {
+    model: Option<String>,
+    effort: Option<String>,
+}
+
+pub fn parse(yaml: &str) -> Result<Vec<Role>, Problem> {
+    let file: RolesFile = serde_saphyr::from_str(&digest::normalise(yaml))
+        .map_err(|error| Problem::new(PATH, error.without_snippet()))?;
+    let mut first_lines = BTreeMap::new();
+    let mut roles = Vec::new();
+    for written in file.roles {
+        let (name, line) = (written.name.value.clone(), written.name.referenced.line());
+        let role = match first_lines.insert(name.clone(), line) {
+            Some(first) => Err(format!("is already defined on line {first}")),
+            None => written.validate(),
+        };
+        roles.push(role.map_err(|fault| Problem::new(PATH, format!("the role {name:?} at line {line} {fault}")))?);
+    }
+    Ok(roles)
+}
+
+impl WrittenRole {
+    fn validate(self) -> Result<Role, String> {
+        let name = self.name.value;
+        if !is_safe_name(&name) {
+            return Err(format!(
+                "needs another name: up to {MAX_NAME_BYTES} lower-case letters, digits, `-` and `_`, \
+                 starting with a letter, and no Windows device name"
+            ));
+        }
+        let purpose = self.purpose.unwrap_or_default().split_whitespace().collect::<Vec<_>>().join(" ");
+        if purpose.is_empty() {
+            return Err("has no `purpose`".into());
+        }
+        let permissions = self.permissions.ok_or("has no `permissions`; write `read-only` or `write`")?;
+        let own = self.instructions.unwrap_or_default().replace(NO_NESTED_DELEGATION, "");
+        let own = if own.trim().is_empty() { &purpose } else { own.trim() };
+        let instructions = format!("{own}\n\n{NO_NESTED_DELEGATION}");
+        let models = self.models.into_iter().map(|(client, pin)| pin.validate(client)).collect::<Result<_, _>>()?;
+        Ok(Role { name, purpose, instructions, permissions, models })
+    }
+}
+
+impl WrittenPin {
+    fn validate(self, client: String) -> Result<Pin, String> {
+        let mut values = self.model.iter().chain(&self.effort).peekable();
+        if values.peek().is_none() || values.any(|value| value.trim().is_empty() || value.contains(char::is_control)) {
+            return Err(format!("needs a one-line `model` or `effort` for {client:?}"));
+        }
+        Ok(Pin { client, model: self.model, effort: self.effort })
+    }
+}
+
+fn is_safe_name(name: &str) -> bool {
+    let is_port = matches!(name.as_bytes(), [b'c', b'o', b'm', b'0'..=b'9'] | [b'l', b'p', b't', b'0'..=b'9']);
+    name.len() <= MAX_NAME_BYTES
+        && name.starts_with(|c: char| c.is_ascii_lowercase())
+        && name.chars().all(|c| matches!(c, 'a'..='z' | '0'..='9' | '-' | '_'))
+        && !DEVICE_NAMES.contains(&name)
+        && !is_port
+}

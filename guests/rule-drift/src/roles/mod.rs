@@ -1,0 +1,15 @@
+//! One canonical file of roles, and the state of the client files that are rendered from it.
+
+mod definition;
+mod files;
+#[cfg(test)]
+mod tests;
+
+pub use definition::{NO_NESTED_DELEGATION, Permissions, Pin, Role, parse};
+pub use files::{Rendered, STAMP_PLACEHOLDER, plan, unknown_model};
+
+/// Where a project keeps its roles.
+pub const PATH: &str = ".subwarden/roles.yaml";
+
+/// The roles that a project starts with.
+pub const STARTER: &str = include_str!("../../policy/roles.yaml");

@@ -1,0 +1,73 @@
+//! Reads a text file and points at places in it.
+
+use std::fs::File;
+use std::io::{self, ErrorKind, Read};
+use std::ops::Range;
+use std::path::Path;
+
+use crate::{Finding, Problem, markdown};
+
+/// Far above what a client loads into a prompt, and small enough to parse in the sandbox's memory.
+const MAX_FILE_BYTES: u64 = 2 << 20;
+
+/// Each finding carries its line, so a longer one is left out to keep the report linear in the input.
+const MAX_SHOWN_LINE_BYTES: usize = 4096;
+
+/// The file's text, or None if there is no such file.
+pub fn read(root: &Path, path: &str) -> Result<Option<String>, Problem> {
+    let mut bytes = Vec::new();
+    let read = File::open(root.join(path)).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
+    match read {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
+        Err(error) => Err(Problem::new(path, explain(&error))),
+        Ok(length) if length as u64 > MAX_FILE_BYTES => {
+            Err(Problem::new(path, format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20)))
+        }
+        Ok(_) => String::from_utf8(bytes).map(Some).map_err(|error| {
+            let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+            let line = memchr::memchr_iter(b'\n', valid).count() + 1;
+            Problem::new(path, format!("line {line} is not UTF-8; save the file as UTF-8"))
+        }),
+    }
+}
+
+fn explain(error: &io::Error) -> String {
+    match error.kind() {
+        ErrorKind::PermissionDenied => "it is unreadable, or a symlink that leaves the files that may be read".into(),
+        _ => format!("it cannot be read: {error}"),
+    }
+}
+
+/// Whether a checkout gave this text CRLF line endings.
+pub fn uses_crlf(text: &str) -> bool {
+    text.split_inclusive('\n').next().is_some_and(|line| line.ends_with("\r\n"))
+}
+
+/// Gives `text`, which has LF line endings, those of `model`.
+pub fn with_line_endings_of(model: &str, text: &str) -> String {
+    if uses_crlf(model) { text.replace('\n', "\r\n") } else { text.into() }
+}
+
+pub struct Lines<'a>(Vec<(usize, &'a str)>);
+
+impl<'a> Lines<'a> {
+    pub fn of(text: &'a str) -> Self {
+        Self(markdown::lines(text).collect())
+    }
+
+    /// The line that holds a byte offset, from 1.
+    pub fn number(&self, offset: usize) -> u32 {
+        self.0.partition_point(|(start, _)| *start <= offset).max(1) as u32
+    }
+
+    /// Points a finding at the part of `span` that is on its first line.
+    pub fn locate(&self, finding: Finding, span: Range<usize>) -> Finding {
+        let number = self.number(span.start);
+        let finding = Finding { line: Some(number), ..finding };
+        let shown = self.0.get(number as usize - 1).filter(|(_, line)| line.len() <= MAX_SHOWN_LINE_BYTES);
+        let Some((start, line)) = shown else { return finding };
+        let line = line.trim_end_matches(['\r', '\n']);
+        let column = |offset: usize| line.char_indices().take_while(|(at, _)| start + at < offset).count() as u32 + 1;
+        Finding { columns: Some((column(span.start), column(span.end))), source_line: Some(line.into()), ..finding }
+    }
+}

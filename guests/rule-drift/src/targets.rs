@@ -1,0 +1,99 @@
+//! The files that should carry the policy, and those that already do.
+
+use std::collections::BTreeMap;
+
+use crate::block::{self, Block};
+use crate::canon::COPY_FOLDER;
+use crate::project::Document;
+use crate::{Canon, Problem, Project, references, source};
+
+const AGENTS: &str = "AGENTS.md";
+
+/// What a client reads first. Codex reads the override in place of `AGENTS.md`.
+const ENTRY_FILES: [&str; 4] = [AGENTS, "AGENTS.override.md", "CLAUDE.md", ".claude/CLAUDE.md"];
+
+pub struct Target {
+    /// None if the file does not exist.
+    pub text: Option<String>,
+    pub blocks: Vec<Block>,
+}
+
+#[derive(Default)]
+pub struct Targets {
+    pub files: BTreeMap<String, Target>,
+    pub problems: Vec<Problem>,
+}
+
+impl Targets {
+    /// Reads the project once, and shows each readable document to `inspect` on the way.
+    pub fn survey(project: &Project, canon: &Canon, mut inspect: impl FnMut(&Document)) -> Self {
+        let mut targets = Self::default();
+        for document in project.documents() {
+            match document {
+                Ok(document) => {
+                    inspect(&document);
+                    targets.add_if_managed(document);
+                }
+                Err(problem) => targets.problems.push(problem),
+            }
+        }
+        targets.add_entry_files(project);
+        for path in canon.copy_paths() {
+            targets.require(project, path);
+        }
+        targets
+    }
+
+    /// Whether an instruction file has a block, so that the policy's other files are expected too.
+    pub fn is_adopted(&self) -> bool {
+        self.files.iter().any(|(path, target)| !path.starts_with(COPY_FOLDER) && !target.blocks.is_empty())
+    }
+
+    fn add_if_managed(&mut self, Document { path, text }: Document) {
+        match block::find(&text) {
+            Ok(blocks) if blocks.is_empty() => {}
+            Ok(blocks) => drop(self.files.insert(path, Target { text: Some(text), blocks })),
+            Err(cause) => self.problems.push(Problem::new(&path, cause)),
+        }
+    }
+
+    fn add_entry_files(&mut self, project: &Project) {
+        let listed = |path: &str| project.files.iter().any(|file| file == path);
+        let mut entries: Vec<&str> = ENTRY_FILES.into_iter().filter(|path| listed(path)).collect();
+        if entries.is_empty() {
+            entries.push(AGENTS);
+        }
+        let mut has_claude_file = false;
+        for &path in &entries {
+            // Claude Code loads both of its files, so the first is enough.
+            if path.ends_with("CLAUDE.md") && std::mem::replace(&mut has_claude_file, true) {
+                continue;
+            }
+            let imports_agents = || {
+                let text = source::read(&project.root, path).ok().flatten();
+                text.is_some_and(|text| references::imports(path, &text, AGENTS))
+            };
+            if !(path.ends_with("CLAUDE.md") && entries.contains(&AGENTS) && imports_agents()) {
+                self.require(
+                    project,
+                    &project.link_target(path).filter(|target| listed(target)).unwrap_or(path.into()),
+                );
+            }
+        }
+    }
+
+    /// Reads the file even if it is ignored, so that a plan never takes it for absent.
+    fn require(&mut self, project: &Project, path: &str) {
+        if self.files.contains_key(path) || self.problems.iter().any(|problem| problem.path == path) {
+            return;
+        }
+        let target = source::read(&project.root, path).and_then(|text| {
+            let blocks = block::find(text.as_deref().unwrap_or_default()).map_err(|cause| Problem::new(path, cause))?;
+            Ok(Target { text, blocks })
+        });
+        match target {
+            Ok(target) => drop(self.files.insert(path.into(), target)),
+            Err(problem) => self.problems.push(problem),
+        }
+    }
+}

@@ -1,0 +1,186 @@
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::{Folder, rules_of};
+use crate::project::Document;
+use crate::wording::{Claim, Language};
+use crate::{Canon, Class, Status, block, canon, digest, inventory, legacy, quick_check};
+
+const STALE: &str = "Use subagents liberally.\n";
+
+fn stale_paths(folder: &Folder) -> Vec<String> {
+    let findings = folder.check().findings.into_iter();
+    findings.filter(|finding| finding.rule.starts_with("legacy")).map(|finding| finding.path).collect()
+}
+
+#[test]
+fn the_rules_behind_the_incident_are_stale_and_are_not_changed_unasked() {
+    let rules = "## Sub-agents\n\nUse them liberally.\nDelegation reduces token consumption.\n";
+    let folder = Folder::with(&[("AGENTS.md", rules)]);
+    let report = folder.check();
+    assert_eq!(report.status, Status::Stale);
+    assert_eq!(rules_of(&report), ["policy-missing", "legacy-liberal-delegation", "legacy-token-savings"]);
+    assert_eq!(folder.plan().edits.iter().map(|edit| edit.needs_consent).collect::<Vec<_>>(), [true, true]);
+}
+
+#[test]
+fn a_project_without_the_policy_gets_one_warning_and_is_not_stale() {
+    let folder = Folder::with(&[("AGENTS.md", "Run the tests.\n")]);
+    assert_eq!((folder.check().status, rules_of(&folder.check())), (Status::Ok, vec!["policy-missing"]));
+    assert_eq!(quick_check(folder.root()), None);
+}
+
+#[test]
+fn the_built_in_policy_and_the_rewrites_are_clean() {
+    let folder = Folder::synced(&[]);
+    assert_eq!((folder.check().findings, folder.check().files_checked), (vec![], 2));
+    for claim in [Claim::Liberal, Claim::Default, Claim::Automatic, Claim::SavesTokens] {
+        for language in [Language::English, Language::Italian, Language::Chinese] {
+            let document = Document { path: "AGENTS.md".into(), text: legacy::rewrite(claim, language).into() };
+            assert_eq!(legacy::findings(&document), []);
+        }
+    }
+}
+
+#[test]
+fn a_change_to_the_built_in_policy_raises_its_version() {
+    let hash = digest::short(&canon::BUILT_IN_FILES.map(|(_, text)| text).concat());
+    assert_eq!((Canon::built_in().version(), hash.as_str()), ("builtin-1", "569980d652fbef3e"));
+}
+
+#[test]
+fn a_finding_points_at_its_sentence_in_characters() {
+    let folder =
+        Folder::with(&[("AGENTS.md", "\u{feff}# Guida\r\n\r\n- È così. Usa i **subagenti** liberamente.\r\n")]);
+    let finding = folder.check().findings.pop().unwrap();
+    assert_eq!((finding.line, finding.columns), (Some(3), Some((11, 42))));
+    assert_eq!(finding.source_line.unwrap(), "- È così. Usa i **subagenti** liberamente.");
+    assert!(finding.suggestion.unwrap().starts_with("Usa un subagente"));
+}
+
+#[test]
+fn only_files_that_govern_an_agent_count() {
+    let governing = [
+        ".agents/skills/a/references/deep/b.md",
+        ".claude/agents/a.md",
+        ".claude/skills/a/steps.md",
+        ".github/copilot-instructions.md",
+        "a/b/AGENTS.override.md",
+        "docs/second.md",
+        "shared/SUBAGENTS.md",
+    ];
+    let folder = Folder::with(&[
+        (
+            "CLAUDE.md",
+            "See @docs/first.md, `@docs/code.md`, [notes](docs/linked.md), @../out.md, `shared/SUBAGENTS.md`.",
+        ),
+        ("docs/first.md", "@second.md @../CLAUDE.md @gone.md"),
+        (".claude/skills/a/SKILL.md", "Follow [the steps](steps.md#one), not [this](../../../README.md)."),
+    ]);
+    for path in governing.iter().chain(&["README.md", "docs/code.md", "docs/linked.md"]) {
+        folder.write(path, STALE);
+    }
+    assert_eq!(stale_paths(&folder), governing);
+    assert_eq!(folder.check().problems, []);
+}
+
+#[test]
+fn a_description_invites_delegation_only_in_a_role() {
+    let matter = "---\nname: a\ndescription: >\n  Reviews code. Use proactively.\n---\n";
+    let toml = "name = \"a\"\ndeveloper_instructions = \"\"\"\nReview.\nAlways delegate.\n\"\"\"\n";
+    let folder =
+        Folder::with(&[(".claude/agents/a.md", matter), ("a/SKILL.md", matter), (".codex/agents/a.toml", toml)]);
+    assert_eq!(stale_paths(&folder), [".claude/agents/a.md", ".codex/agents/a.toml"]);
+    assert_eq!(folder.check().findings.iter().filter_map(|finding| finding.line).collect::<Vec<_>>(), [4, 4]);
+}
+
+#[test]
+fn a_comment_suppresses_one_line() {
+    let text = "<!-- subwarden:ignore -->\nAlways delegate.\n\nAlways delegate. <!-- subwarden:ignore why -->\nAlways delegate.\n";
+    let report = Folder::synced(&[("AGENTS.md", text)]).check();
+    assert_eq!(report.findings.iter().map(|finding| finding.line).collect::<Vec<_>>(), [Some(5)]);
+}
+
+#[test]
+fn the_quick_check_warns_of_stale_wording_and_of_drifted_blocks() {
+    let folder = Folder::synced(&[]);
+    assert_eq!(quick_check(folder.root()), None);
+    let synced = folder.read("AGENTS.md");
+    for (text, warning) in [
+        (format!("# Rules\n{STALE}\n{synced}"), "AGENTS.md:2 has a stale rule"),
+        (synced.replace("opt-in", "fine"), "AGENTS.md:1 has an edited"),
+        (block::render("builtin-0", "Old."), "AGENTS.md:1 has an outdated"),
+    ] {
+        folder.write("AGENTS.md", text);
+        assert!(quick_check(folder.root()).unwrap().starts_with(warning));
+    }
+}
+
+#[test]
+fn the_inventory_has_four_classes() {
+    let text = "Subagents have their own context. Run the tests.\n\nDelegate discovery to a scout.\n\n\
+                On Codex, call `spawn_agent`.\n\nAlways delegate.\n\nIf the user asks, spawn a subagent.\n";
+    let found = inventory(&Folder::with(&[("AGENTS.md", text)]).project());
+    let classes: Vec<_> = found.iter().map(|instruction| (instruction.line, instruction.class)).collect();
+    let safe = Class::AlwaysSafeDescription;
+    assert_eq!(
+        classes,
+        [(1, safe), (3, Class::RequiresSubagentGate), (5, Class::HostSpecific), (7, Class::LegacyStale), (9, safe)]
+    );
+    assert_eq!(found[0].text, "Subagents have their own context");
+}
+
+const FRAGMENTS: [&str; 32] = [
+    "use ",
+    "subagents ",
+    "always ",
+    "delegate",
+    "默认",
+    "子代理",
+    "节省",
+    "é",
+    "’t ",
+    "\"",
+    "“",
+    "”",
+    "`",
+    "~~",
+    "**",
+    "\n",
+    "\n\n",
+    "\r\n",
+    "- ",
+    "> ",
+    "# ",
+    "|a|b|\n|-|-|\n",
+    "|",
+    "<",
+    "<!--",
+    "-->",
+    "&amp;",
+    ". ",
+    ": ",
+    "---\n",
+    "description: ",
+    "\t",
+];
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 2000,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn any_markdown_gives_findings_that_lie_within_it(pieces in prop::collection::vec(prop::sample::select(&FRAGMENTS[..]), 0..30)) {
+        let document = Document { path: ".claude/agents/a.md".into(), text: pieces.concat() };
+        for finding in legacy::findings(&document) {
+            let (start, end) = finding.columns.unwrap();
+            let line = finding.source_line.unwrap();
+            prop_assert!(document.text.contains(&line));
+            prop_assert!(start <= end && end as usize <= line.chars().count() + 1);
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! Checks and syncs of projects on disk.
+
+mod checking;
+mod publishing;
+mod syncing;
+
+use std::fs;
+use std::path::Path;
+
+use tempfile::TempDir;
+
+use crate::{Canon, GOVERNANCE_GLOBS, Plan, Project, Report, check, sync};
+
+struct Folder(TempDir);
+
+impl Folder {
+    fn with(files: &[(&str, &str)]) -> Self {
+        let folder = Self(TempDir::new().unwrap());
+        files.iter().for_each(|(path, text)| folder.write(path, text));
+        folder
+    }
+
+    /// A project that has adopted the built-in policy.
+    fn synced(files: &[(&str, &str)]) -> Self {
+        let folder = Self::with(files);
+        folder.apply(&folder.plan());
+        folder
+    }
+
+    fn root(&self) -> &Path {
+        self.0.path()
+    }
+
+    fn write(&self, path: &str, content: impl AsRef<[u8]>) {
+        let path = self.root().join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
+    }
+
+    fn read(&self, path: &str) -> String {
+        fs::read_to_string(self.root().join(path)).unwrap()
+    }
+
+    /// Lists the files as the host does.
+    fn project(&self) -> Project {
+        let options = glob::MatchOptions {
+            require_literal_separator: true,
+            require_literal_leading_dot: true,
+            case_sensitive: true,
+        };
+        let globs: Vec<_> = GOVERNANCE_GLOBS.iter().map(|glob| glob::Pattern::new(glob).unwrap()).collect();
+        let all = glob::glob(&format!("{}/**/*", glob::Pattern::escape(self.root().to_str().unwrap()))).unwrap();
+        let relative =
+            all.map(|path| path.unwrap().strip_prefix(self.root()).unwrap().to_str().unwrap().replace('\\', "/"));
+        let files = relative.filter(|path| globs.iter().any(|glob| glob.matches_with(path, options))).collect();
+        Project { root: self.root().into(), files }
+    }
+
+    fn check(&self) -> Report {
+        check(&self.project(), &Canon::built_in())
+    }
+
+    fn plan(&self) -> Plan {
+        sync(&self.project(), &Canon::built_in())
+    }
+
+    fn apply(&self, plan: &Plan) {
+        assert_eq!(plan.problems, []);
+        for edit in &plan.edits {
+            assert_eq!(fs::read(self.root().join(&edit.path)).ok(), edit.before);
+            match &edit.after {
+                Some(content) => self.write(&edit.path, content),
+                None => fs::remove_file(self.root().join(&edit.path)).unwrap(),
+            }
+        }
+    }
+}
+
+fn rules_of(report: &Report) -> Vec<&str> {
+    report.findings.iter().map(|finding| finding.rule).collect()
+}

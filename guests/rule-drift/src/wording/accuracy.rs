@@ -1,0 +1,50 @@
+//! Scores the detector on the labelled files in `fixtures/rules`.
+
+use serde::Deserialize;
+
+use super::{Stance, mentions};
+
+#[derive(Deserialize)]
+struct Case {
+    id: String,
+    text: String,
+    legacy: bool,
+    kind: String,
+}
+
+/// Precision and recall. Each miss is printed.
+fn score(file: &str) -> (f64, f64) {
+    let cases = std::fs::read_to_string(format!("{}/../../fixtures/rules/{file}", env!("CARGO_MANIFEST_DIR"))).unwrap();
+    let (mut right, mut flagged, mut stale) = (0, 0, 0);
+    for line in cases.lines() {
+        let case: Case = serde_json::from_str(line).unwrap();
+        let claim = mentions(&case.text, false).into_iter().find(|found| matches!(found.stance, Stance::Legacy(..)));
+        right += u32::from(claim.is_some() && case.legacy);
+        flagged += u32::from(claim.is_some());
+        stale += u32::from(case.legacy);
+        if claim.is_some() != case.legacy {
+            println!("{} ({}): {:?} in {:?}", case.id, case.kind, claim.map(|claim| claim.text), case.text);
+        }
+    }
+    println!("{file}: {} cases, {stale} stale, {flagged} flagged, {right} of those rightly", cases.lines().count());
+    (f64::from(right) / f64::from(flagged), f64::from(right) / f64::from(stale))
+}
+
+#[test]
+fn every_development_case_is_judged_as_labelled() {
+    assert_eq!(score("cases.jsonl"), (1.0, 1.0));
+}
+
+#[test]
+fn the_held_out_cases_score_no_worse_than_documented() {
+    let (precision, recall) = score("held-out.jsonl");
+    assert!(precision >= 0.96 && recall >= 0.80, "precision {precision}, recall {recall}");
+}
+
+#[test]
+fn the_corpus_and_the_varied_cases_meet_the_targets() {
+    for file in ["corpus.jsonl", "varied.jsonl"] {
+        let (precision, recall) = score(file);
+        assert!(precision >= 0.95 && recall >= 0.90, "precision {precision}, recall {recall}");
+    }
+}

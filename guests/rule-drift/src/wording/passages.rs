@@ -1,0 +1,194 @@
+//! Reduces Markdown to the passages that a reader would take as prose.
+
+use std::ops::Range;
+
+use pulldown_cmark::{Event, Tag, TagEnd};
+
+use crate::markdown;
+
+/// Stands for text that must not be read as a rule, such as code.
+const MASK: &str = " _ ";
+
+/// Elements whose content is shown, not said.
+const SILENT_ELEMENTS: [&str; 8] = ["code", "del", "example", "examples", "pre", "s", "script", "style"];
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Kind {
+    #[default]
+    Paragraph,
+    Heading(usize),
+    /// Part of a list item, this many lists deep.
+    Item(usize),
+    ColumnTitle(usize),
+    Cell(usize),
+    /// The `description` in the front matter.
+    Description,
+}
+
+/// A run of prose without its markup.
+#[derive(Debug, Default)]
+pub struct Passage {
+    pub kind: Kind,
+    pub in_block_quote: bool,
+    pub text: String,
+    /// Where each piece of `text` starts, and where in the source it came from.
+    pieces: Vec<(usize, Range<usize>)>,
+}
+
+impl Passage {
+    /// The source offset of an offset in `text`. Inside an entity or a mask it is approximate.
+    pub fn source_offset(&self, offset: usize) -> usize {
+        let (start, source) = &self.pieces[self.pieces.partition_point(|(start, _)| *start <= offset) - 1];
+        (source.start + offset - start).min(source.end)
+    }
+
+    fn push(&mut self, text: &str, source: Range<usize>) {
+        self.pieces.push((self.text.len(), source));
+        self.text.push_str(text);
+    }
+}
+
+pub fn passages(source: &str) -> Vec<Passage> {
+    let mut reader = Reader { done: description(source).into_iter().collect(), ..Reader::default() };
+    for (event, span) in markdown::events(source) {
+        reader.read(event, span);
+    }
+    reader.finish_passage();
+    reader.done
+}
+
+/// Clients show the model this one field of the front matter.
+fn description(source: &str) -> Option<Passage> {
+    const KEY: &str = "description:";
+    let matter = &source[..markdown::front_matter(source)?.end];
+    let mut lines = markdown::lines(matter).skip_while(|(_, line)| !line.starts_with(KEY));
+    let (offset, first) = lines.next()?;
+    let continued = lines.take_while(|(_, line)| line.starts_with(char::is_whitespace));
+    let mut passage = Passage { kind: Kind::Description, ..Passage::default() };
+    for (offset, line) in std::iter::once((offset + KEY.len(), &first[KEY.len()..])).chain(continued) {
+        let value = line.trim_start_matches([' ', '"', '\'', '>', '|']);
+        let start = offset + line.len() - value.len();
+        let value = value.trim_end().trim_end_matches(['"', '\'']);
+        passage.push(value, start..start + value.len());
+        passage.text.push(' ');
+    }
+    Some(passage)
+}
+
+#[derive(Default)]
+struct Reader {
+    done: Vec<Passage>,
+    current: Passage,
+    /// Set inside a heading or a table cell.
+    leaf: Option<Kind>,
+    list_depth: usize,
+    quote_depth: usize,
+    column: usize,
+    in_table_head: bool,
+    /// Open code blocks and strikethroughs.
+    silence: usize,
+    /// What ends the HTML comment or silent element that is open.
+    silent_until: Option<String>,
+}
+
+impl Reader {
+    fn read(&mut self, event: Event, span: Range<usize>) {
+        match event {
+            Event::Start(Tag::Strikethrough | Tag::Image { .. }) => self.silence += 1,
+            Event::End(TagEnd::Strikethrough | TagEnd::Image) => self.silence -= 1,
+            Event::Start(Tag::Emphasis | Tag::Strong | Tag::Link { .. })
+            | Event::End(TagEnd::Emphasis | TagEnd::Strong | TagEnd::Link) => {}
+            Event::Start(tag) => self.open(&tag),
+            Event::End(tag) => self.close(tag),
+            Event::Text(text) => self.say(&text, span),
+            Event::Code(code) if is_name(&code) => self.say(&code, span.start + 1..span.end),
+            Event::Code(_) => self.say(MASK, span),
+            Event::SoftBreak | Event::HardBreak => self.say("\n", span),
+            Event::Html(html) | Event::InlineHtml(html) => self.read_html(&html, span.start),
+            _ => {}
+        }
+    }
+
+    fn open(&mut self, tag: &Tag) {
+        self.finish_passage();
+        match tag {
+            Tag::Heading { level, .. } => {
+                // An element that was never closed must not silence the rest of the file.
+                self.silent_until = None;
+                self.leaf = Some(Kind::Heading(*level as usize));
+            }
+            Tag::List(_) => self.list_depth += 1,
+            Tag::BlockQuote(_) => self.quote_depth += 1,
+            Tag::CodeBlock(_) => self.silence += 1,
+            Tag::TableHead | Tag::TableRow => (self.column, self.in_table_head) = (0, *tag == Tag::TableHead),
+            Tag::TableCell if self.in_table_head => self.leaf = Some(Kind::ColumnTitle(self.column)),
+            Tag::TableCell => self.leaf = Some(Kind::Cell(self.column)),
+            _ => {}
+        }
+    }
+
+    fn close(&mut self, tag: TagEnd) {
+        self.finish_passage();
+        self.leaf = None;
+        match tag {
+            TagEnd::List(_) => self.list_depth -= 1,
+            TagEnd::BlockQuote(_) => self.quote_depth -= 1,
+            TagEnd::CodeBlock => self.silence -= 1,
+            TagEnd::TableCell => self.column += 1,
+            _ => {}
+        }
+    }
+
+    /// Rules are often wrapped in made-up elements such as `<important>`, which hide them from
+    /// the Markdown parser but not from a model.
+    fn read_html(&mut self, html: &str, offset: usize) {
+        let mut at = 0;
+        while at < html.len() {
+            let rest = &html[at..];
+            if let Some(closer) = &self.silent_until {
+                let Some(found) = rest.find(closer.as_str()) else { return };
+                at += found + closer.len();
+                self.silent_until = None;
+            } else if rest.starts_with("<!--") {
+                self.silent_until = Some("-->".into());
+            } else if let Some(tag) = rest.strip_prefix('<') {
+                let length = tag.find('>').map_or(rest.len(), |end| end + 2);
+                let name = tag.split([' ', '>']).next().unwrap_or_default();
+                if SILENT_ELEMENTS.contains(&name) {
+                    self.silent_until = Some(format!("</{name}>"));
+                }
+                at += length;
+            } else {
+                let text = rest.split('<').next().unwrap_or(rest);
+                if at == 0 && text.trim_start().starts_with(['-', '*']) {
+                    self.finish_passage();
+                }
+                self.say(text, offset + at..offset + at + text.len());
+                at += text.len();
+            }
+        }
+    }
+
+    fn say(&mut self, text: &str, source: Range<usize>) {
+        if self.silence == 0 && self.silent_until.is_none() {
+            self.current.push(text, source);
+        }
+    }
+
+    fn finish_passage(&mut self) {
+        let passage = std::mem::take(&mut self.current);
+        if !passage.text.trim().is_empty() {
+            let flow = if self.list_depth > 0 { Kind::Item(self.list_depth) } else { Kind::Paragraph };
+            self.done.push(Passage {
+                kind: self.leaf.unwrap_or(flow),
+                in_block_quote: self.quote_depth > 0,
+                ..passage
+            });
+        }
+    }
+}
+
+/// Code such as `spawn_agent` or `+agents` is a word of its sentence; longer code is an example.
+fn is_name(code: &str) -> bool {
+    code.starts_with("subagentMode") || !code.contains([' ', '/', '.', '(', '-'])
+}
