@@ -1,0 +1,119 @@
+//! What a tool call does to the project, whichever tool it is.
+
+use subwarden_sdk::{ChangeKind, FileChange, ToolAction, ToolCall};
+
+use crate::paths::{Place, ROOT};
+use crate::region::{MAX_PATH_BYTES, Region};
+use crate::shell;
+
+/// Paths noted for one call. Each is compared with every claim.
+const MAX_PATHS: usize = 256;
+
+/// Words by which an MCP tool says that it only looks. Nothing else about it is known.
+const LOOKING_VERBS: [&str; 12] =
+    ["get", "list", "read", "search", "find", "query", "fetch", "view", "show", "describe", "lookup", "resolve"];
+const CHANGING_VERBS: [&str; 9] = ["write", "create", "update", "delete", "remove", "edit", "replace", "set", "move"];
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Activity {
+    /// A deep region is a search.
+    pub reads: Vec<Region>,
+    pub writes: Vec<Write>,
+    /// It looks at something that has no known path, such as the history.
+    pub inspects: bool,
+    /// It runs tests, a linter or a build.
+    pub checks: bool,
+    /// It certainly writes, to paths that it does not name.
+    pub writes_unnamed: bool,
+    /// Part of it was not understood.
+    pub unknown: bool,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Write {
+    pub target: Region,
+    pub kind: WriteKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum WriteKind {
+    /// Content changes or goes.
+    Content,
+    /// An empty file, or only its dates or mode. That is no progress.
+    Empty,
+    /// A new folder, which nobody needs to own.
+    Folder,
+}
+
+impl Activity {
+    /// `checks` are further commands that count as tests.
+    pub fn of(tool: &ToolCall, project: Option<&str>, checks: &[&str]) -> Self {
+        let place = Place { project, cwd: tool.cwd.as_deref() };
+        let mut activity = Self::default();
+        match &tool.action {
+            ToolAction::Shell(command) => return shell::classify(command, place, checks),
+            ToolAction::Read(paths) => paths.iter().for_each(|path| activity.read(Region::file(place.normalise(path)))),
+            ToolAction::Search(path) => activity.read(Region::tree(place.normalise(path.as_deref().unwrap_or(ROOT)))),
+            ToolAction::Write(changes) => {
+                activity.writes_unnamed = changes.is_empty();
+                for change in changes {
+                    activity.write(Region::file(place.normalise(&change.path)), WriteKind::of(change));
+                }
+            }
+            ToolAction::Mcp(mcp) if only_looks(&mcp.tool) => activity.inspects = true,
+            ToolAction::Mcp(_) => activity.unknown = true,
+            ToolAction::Supervise | ToolAction::Other => {}
+        }
+        activity
+    }
+
+    pub fn read(&mut self, region: Region) {
+        if self.reads.len() >= MAX_PATHS || region.path.len() > MAX_PATH_BYTES {
+            self.inspects = true;
+        } else if !is_device(&region.path) && !self.reads.contains(&region) {
+            self.reads.push(region);
+        }
+    }
+
+    pub fn write(&mut self, target: Region, kind: WriteKind) {
+        let write = Write { target, kind };
+        if self.writes.len() >= MAX_PATHS || write.target.path.len() > MAX_PATH_BYTES {
+            self.writes_unnamed = true;
+        } else if !is_device(&write.target.path) && !self.writes.contains(&write) {
+            self.writes.push(write);
+        }
+    }
+
+    pub fn looks(&self) -> bool {
+        self.inspects || !self.reads.is_empty()
+    }
+
+    pub fn mutates(&self) -> bool {
+        self.writes.iter().any(|write| write.kind == WriteKind::Content)
+    }
+
+    pub fn may_write_unseen(&self) -> bool {
+        self.writes_unnamed || self.unknown
+    }
+
+    /// The files, not the folders, that it writes.
+    pub fn targets(&self) -> impl Iterator<Item = &Region> {
+        self.writes.iter().filter(|write| write.kind != WriteKind::Folder).map(|write| &write.target)
+    }
+}
+
+impl WriteKind {
+    pub fn of(change: &FileChange) -> Self {
+        if change.kind == ChangeKind::WriteEmpty { Self::Empty } else { Self::Content }
+    }
+}
+
+fn is_device(path: &str) -> bool {
+    path.starts_with("/dev/") || path.eq_ignore_ascii_case("nul")
+}
+
+fn only_looks(tool: &str) -> bool {
+    let name = tool.to_ascii_lowercase();
+    let has = |verbs: &[&str]| name.split(['_', '-', '.']).any(|word| verbs.contains(&word));
+    has(&LOOKING_VERBS) && !has(&CHANGING_VERBS)
+}

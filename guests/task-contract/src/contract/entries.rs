@@ -1,0 +1,86 @@
+//! The paths in one line of a field.
+
+use crate::labels::{says_none, without_bullet};
+use crate::paths::{ROOT, expand_braces, has_extension, join};
+use crate::region::{MAX_PATH_BYTES, Region};
+
+/// Words that may stand around a path in MUST NOT without narrowing the ban. "Change the API of
+/// a.rs" forbids something else than writing a.rs.
+const PLAIN_BAN: [&str; 21] = [
+    "do", "not", "never", "touch", "edit", "modify", "change", "write", "delete", "to", "or", "and", "anything", "any",
+    "file", "files", "in", "under", "修改", "触碰", "改动",
+];
+
+/// One item of a list.
+pub struct Entry<'a> {
+    pub text: &'a str,
+    paths: Vec<&'a str>,
+    /// The words that are no paths.
+    prose: Vec<&'a str>,
+}
+
+pub fn entries(line: &str) -> Vec<Entry<'_>> {
+    let line = without_bullet(line);
+    let line = line.strip_prefix('[').and_then(|inner| inner.strip_suffix(']')).unwrap_or(line);
+    if says_none(line) {
+        return Vec::new();
+    }
+    let (mut quoted, mut open) = (false, 0_usize);
+    let is_separator = |c: char| {
+        match c {
+            '`' => quoted = !quoted,
+            '{' | '(' => open += 1,
+            '}' | ')' => open = open.saturating_sub(1),
+            _ => {}
+        }
+        !quoted && open == 0 && ",;，；、".contains(c)
+    };
+    line.split(is_separator).map(str::trim).filter(|text| !text.is_empty()).map(Entry::new).collect()
+}
+
+impl<'a> Entry<'a> {
+    fn new(text: &'a str) -> Self {
+        // A remark may follow, as in `a.rs (new)`.
+        let remark = [" (", "（", " - ", " — ", " # "].iter().filter_map(|mark| text.find(mark));
+        let bare =
+            &text[..remark.filter(|at| text[..*at].matches('`').count().is_multiple_of(2)).min().unwrap_or(text.len())];
+        let mut entry = Self { text, paths: Vec::new(), prose: Vec::new() };
+        let is_one_word = !bare.contains(char::is_whitespace);
+        for (at, piece) in bare.split('`').enumerate() {
+            if at % 2 == 1 {
+                entry.paths.push(piece.trim());
+                continue;
+            }
+            for word in piece.split_whitespace().map(unpunctuated).filter(|word| !word.is_empty()) {
+                let is_path =
+                    is_one_word || word.contains(['/', '\\', '*']) || has_extension(word) || word.starts_with('.');
+                if is_path { entry.paths.push(word) } else { entry.prose.push(word) }
+            }
+        }
+        entry
+    }
+
+    pub fn is_only_paths(&self) -> bool {
+        self.prose.iter().all(|word| word.eq_ignore_ascii_case("and"))
+    }
+
+    pub fn is_plain_ban(&self) -> bool {
+        self.prose.iter().all(|word| PLAIN_BAN.iter().any(|plain| word.eq_ignore_ascii_case(plain)))
+    }
+
+    /// None if a path is too long, or stands for too many.
+    pub fn regions(&self) -> Option<Vec<Region>> {
+        let mut regions = Vec::new();
+        for path in self.paths.iter().filter(|path| !path.is_empty()) {
+            let alternatives = (path.len() <= MAX_PATH_BYTES).then(|| expand_braces(path))??;
+            regions.extend(alternatives.iter().map(|path| Region::tree(join(ROOT, path))));
+        }
+        Some(regions)
+    }
+}
+
+/// Without quotes, or the full stop of its sentence.
+fn unpunctuated(word: &str) -> &str {
+    let word = word.trim_matches(['"', '\'', '。']);
+    word.strip_suffix('.').filter(|rest| !rest.is_empty() && !rest.ends_with('.')).unwrap_or(word)
+}

@@ -1,0 +1,127 @@
+//! A task contract: what a child is to do, and what it may touch.
+
+mod budgets;
+mod entries;
+mod parse;
+pub mod source;
+
+use serde::{Deserialize, Serialize};
+
+pub use budgets::Budgets;
+pub use parse::{Problem, parse};
+
+use crate::paths::Place;
+use crate::region::Region;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Phase {
+    Discovery,
+    Implementation,
+    Validation,
+}
+
+impl Phase {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Discovery => "discovery",
+            Self::Implementation => "implementation",
+            Self::Validation => "validation",
+        }
+    }
+
+    /// In any letter case.
+    pub fn from_name(name: &str) -> Option<Self> {
+        let word = name.split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty())?;
+        [Self::Discovery, Self::Implementation, Self::Validation]
+            .into_iter()
+            .find(|phase| word.eq_ignore_ascii_case(phase.name()))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Field {
+    Phase,
+    Goal,
+    Own,
+    MayRead,
+    Reference,
+    InScope,
+    OutOfScope,
+    MustPreserve,
+    MustNot,
+    Exit,
+    Blocked,
+    /// The only one that may be left out.
+    Budget,
+}
+
+impl Field {
+    /// In the order in which they are written.
+    pub const ALL: [(Self, &str); 12] = [
+        (Self::Phase, "PHASE"),
+        (Self::Goal, "GOAL"),
+        (Self::Own, "OWN"),
+        (Self::MayRead, "MAY READ"),
+        (Self::Reference, "REFERENCE"),
+        (Self::InScope, "IN SCOPE"),
+        (Self::OutOfScope, "OUT OF SCOPE"),
+        (Self::MustPreserve, "MUST PRESERVE"),
+        (Self::MustNot, "MUST NOT"),
+        (Self::Exit, "EXIT"),
+        (Self::Blocked, "BLOCKED"),
+        (Self::Budget, "BUDGET"),
+    ];
+
+    pub fn name(self) -> &'static str {
+        Self::ALL[self as usize].1
+    }
+
+    fn from_label(label: &str) -> Option<Self> {
+        let label = label.replace('_', " ");
+        Self::ALL.into_iter().find(|(_, name)| name.eq_ignore_ascii_case(&label)).map(|(field, _)| field)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Contract {
+    pub phase: Phase,
+    /// Each field as it was written, less its decoration.
+    texts: Vec<(Field, String)>,
+    pub own: Vec<Region>,
+    /// MAY READ and REFERENCE.
+    pub readable: Vec<Region>,
+    /// The paths in MUST NOT.
+    pub forbidden: Vec<Region>,
+    pub budgets: Budgets,
+}
+
+impl Contract {
+    pub fn text(&self, field: Field) -> &str {
+        self.texts.iter().find(|(named, _)| *named == field).map_or("", |(_, text)| text)
+    }
+
+    /// The commands that EXIT quotes, which the child may run as tests.
+    pub fn exit_commands(&self) -> impl Iterator<Item = &str> {
+        let quoted = self.text(Field::Exit).split('`').skip(1).step_by(2);
+        quoted.flat_map(|line| line.split(['&', '|', ';'])).map(str::trim).filter(|command| !command.is_empty())
+    }
+
+    /// Spells absolute paths in the project as the paths of calls are spelled.
+    pub fn rooted_in(mut self, project: Option<&str>) -> Self {
+        for region in self.own.iter_mut().chain(&mut self.readable).chain(&mut self.forbidden) {
+            region.path = Place { project, cwd: None }.normalise(&region.path);
+        }
+        self
+    }
+
+    /// A text that parses to the same contract.
+    pub fn render(&self) -> String {
+        render(self.texts.iter().map(|(field, text)| (*field, text.as_str())))
+    }
+}
+
+pub fn render<'a>(fields: impl IntoIterator<Item = (Field, &'a str)>) -> String {
+    fields.into_iter().map(|(field, text)| format!("{}: {}\n", field.name(), text.replace('\n', "\n  "))).collect()
+}

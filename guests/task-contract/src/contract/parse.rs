@@ -1,0 +1,247 @@
+//! From text to a contract, or to all that is wrong with it.
+
+use super::entries::{Entry, entries};
+use super::{Budgets, Contract, Field, Phase};
+use crate::labels::{is_fence, labelled, says_none, without_bullet};
+use crate::region::Region;
+use crate::settings::Settings;
+use crate::text::{MAX_NAME_BYTES, clipped};
+
+/// Bytes of all fields. With its rules, a contract must fit the 9,900 that every client passes on.
+const MAX_CONTRACT_BYTES: usize = 6 << 10;
+
+/// Paths in one field. Each write is compared with all of them.
+const MAX_REGIONS: usize = 64;
+
+/// Fields noted. With more than each one twice, there is enough to complain of.
+const MAX_SECTIONS: usize = 2 * Field::ALL.len();
+
+#[derive(Debug, PartialEq)]
+pub struct Problem {
+    pub rule: &'static str,
+    /// None for a file that cannot be read.
+    pub line: Option<u32>,
+    pub message: String,
+}
+
+/// The fields that a text holds, among whatever else.
+pub struct Draft<'a> {
+    sections: Vec<Section<'a>>,
+}
+
+struct Section<'a> {
+    field: Field,
+    line: u32,
+    /// Each with its number.
+    lines: Vec<(u32, &'a str)>,
+}
+
+pub fn parse(text: &str) -> Draft<'_> {
+    let mut sections: Vec<Section> = Vec::new();
+    let (mut open, mut after_gap, mut in_comment) = (false, false, false);
+    for (number, line) in (1..).zip(text.lines()) {
+        in_comment |= line.trim_start_matches('\u{feff}').trim_start().starts_with("<!--");
+        if in_comment {
+            in_comment = !line.contains("-->");
+        } else if let Some((field, value)) =
+            labelled(line).and_then(|found| Some((Field::from_label(&found.name)?, found.value)))
+        {
+            if sections.len() == MAX_SECTIONS {
+                break;
+            }
+            sections.push(Section {
+                field,
+                line: number,
+                lines: Vec::from_iter((!value.is_empty()).then_some((number, value))),
+            });
+            (open, after_gap) = (true, false);
+        } else if line.trim().is_empty() {
+            after_gap = true;
+        } else if let Some(section) = sections.last_mut().filter(|_| open) {
+            // Prose after a contract is the rest of the task, which must not be kept.
+            let is_item = line.starts_with([' ', '\t']) || without_bullet(line) != line.trim();
+            let is_divider = is_fence(line) || line.starts_with('#');
+            open = section.lines.is_empty() || (!is_divider && (!after_gap || is_item));
+            section.lines.extend((open && !is_divider).then_some((number, line.trim())));
+            after_gap = false;
+        }
+    }
+    Draft { sections }
+}
+
+impl Draft<'_> {
+    /// Ordinary tasks have a "Goal:" or an "Out of scope:" too, and must not be refused as malformed.
+    pub fn is_meant_as_contract(&self) -> bool {
+        let fields = Field::ALL.iter().filter(|(field, _)| self.section(*field).is_some()).count();
+        let names_files = self.section(Field::Own).or(self.section(Field::MayRead)).is_some();
+        (self.phase().is_some() && (names_files || fields >= 4)) || (names_files && fields >= 4) || fields >= 7
+    }
+
+    pub fn line_of(&self, field: Field) -> Option<u32> {
+        self.section(field).map(|section| section.line)
+    }
+
+    fn section(&self, field: Field) -> Option<&Section<'_>> {
+        self.sections.iter().find(|section| section.field == field)
+    }
+
+    fn lines(&self, field: Field) -> &[(u32, &str)] {
+        self.section(field).map_or(&[], |section| &section.lines)
+    }
+
+    fn phase(&self) -> Option<Phase> {
+        Phase::from_name(self.lines(Field::Phase).first()?.1)
+    }
+
+    pub fn contract(&self, settings: &Settings) -> Result<Contract, Vec<Problem>> {
+        let mut review = Review { draft: self, problems: Vec::new() };
+        review.size();
+        if review.problems.is_empty() {
+            review.presence();
+        }
+        let Some(phase) = self.phase().filter(|_| review.problems.is_empty()) else { return Err(review.problems) };
+        let mut budgets = Budgets::default_for(phase, settings);
+        for &(line, text) in self.lines(Field::Budget).iter().filter(|(_, text)| !says_none(text)) {
+            if let Err(why) = budgets.adjust(without_bullet(text)) {
+                review.object("bad-budget", Field::Budget, line, &why);
+            }
+        }
+        let text_of = |field| self.lines(field).iter().map(|(_, text)| *text).collect::<Vec<_>>().join("\n");
+        let present = Field::ALL.iter().filter(|(field, _)| !self.lines(*field).is_empty());
+        let contract = Contract {
+            phase,
+            texts: present.map(|&(field, _)| (field, text_of(field))).collect(),
+            own: review.regions(Field::Own),
+            readable: [review.regions(Field::MayRead), review.regions(Field::Reference)].concat(),
+            forbidden: review.regions(Field::MustNot),
+            budgets,
+        };
+        review.ownership(&contract);
+        if review.problems.is_empty() { Ok(contract) } else { Err(review.problems) }
+    }
+}
+
+struct Review<'a> {
+    draft: &'a Draft<'a>,
+    problems: Vec<Problem>,
+}
+
+impl Review<'_> {
+    fn object(&mut self, rule: &'static str, field: Field, line: u32, what: &str) {
+        self.problems.push(Problem { rule, line: Some(line), message: format!("{} {what}.", field.name()) });
+    }
+
+    fn size(&mut self) {
+        // A line costs its break and its indent too.
+        let bytes = |section: &&Section| section.lines.iter().map(|(_, text)| text.len() + 3).sum::<usize>();
+        let sections = || self.draft.sections.iter();
+        if sections().map(|section| bytes(&section)).sum::<usize>() > MAX_CONTRACT_BYTES
+            && let Some(longest) = sections().max_by_key(bytes)
+        {
+            let what = format!("is the longest field of a contract that exceeds {MAX_CONTRACT_BYTES} bytes");
+            self.object("too-long", longest.field, longest.line, &what);
+        }
+    }
+
+    fn presence(&mut self) {
+        let draft = self.draft;
+        for section in draft.sections.iter().filter(|section| draft.line_of(section.field) != Some(section.line)) {
+            self.object("duplicate-field", section.field, section.line, "is given twice");
+        }
+        // A missing field is reported at the one that it should follow.
+        let mut line = draft.sections.first().map_or(1, |section| section.line);
+        for (field, _) in Field::ALL {
+            let is_negative = matches!(field, Field::OutOfScope | Field::MustNot);
+            let may_be_none =
+                matches!(field, Field::Own | Field::MayRead | Field::Reference | Field::MustPreserve | Field::Budget);
+            line = draft.line_of(field).unwrap_or(line);
+            let lines = draft.lines(field);
+            if let Some(&(line, _)) = lines.iter().find(|(_, text)| is_placeholder(without_bullet(text))) {
+                self.object("placeholder", field, line, "still holds a placeholder");
+            } else if draft.section(field).is_none() && field != Field::Budget {
+                let what =
+                    if may_be_none { "is missing; write \"none\" if there is nothing to say" } else { "is missing" };
+                self.object(if is_negative { "negative-space" } else { "missing-field" }, field, line, what);
+            } else if !may_be_none && lines.iter().all(|(_, text)| says_none(text)) {
+                self.object(
+                    if is_negative { "negative-space" } else { "empty-field" },
+                    field,
+                    line,
+                    "must say something",
+                );
+            } else if field == Field::Phase && draft.phase().is_none() {
+                self.object("bad-phase", field, line, "must be discovery, implementation or validation");
+            }
+        }
+    }
+
+    fn regions(&mut self, field: Field) -> Vec<Region> {
+        let mut all = Vec::new();
+        for &(line, text) in self.draft.lines(field) {
+            for entry in entries(text).iter().filter(|entry| field != Field::MustNot || entry.is_plain_ban()) {
+                match usable_regions(field, entry) {
+                    Ok(regions) if all.len() + regions.len() <= MAX_REGIONS => all.extend(regions),
+                    Ok(_) => {
+                        self.object(
+                            "too-long",
+                            field,
+                            line,
+                            &format!("has over {MAX_REGIONS} paths; name folders or globs"),
+                        );
+                        return all;
+                    }
+                    Err(why) => self.object(
+                        "bad-path",
+                        field,
+                        line,
+                        &format!("has \"{}\", {why}", clipped(entry.text, MAX_NAME_BYTES)),
+                    ),
+                }
+            }
+        }
+        all
+    }
+
+    fn ownership(&mut self, contract: &Contract) {
+        let line = |field| self.draft.line_of(field).unwrap_or(1);
+        let (own, must_not) = (line(Field::Own), line(Field::MustNot));
+        match (contract.phase, contract.own.is_empty()) {
+            (Phase::Implementation, true) if self.problems.is_empty() => {
+                self.object("empty-field", Field::Own, own, "must name the files that an implementation writes");
+            }
+            (Phase::Discovery | Phase::Validation, false) => {
+                self.object(
+                    "read-only-owns",
+                    Field::Own,
+                    own,
+                    &format!("must be \"none\", since {} writes nothing", contract.phase.name()),
+                );
+            }
+            _ => {}
+        }
+        if let Some(owned) = contract.own.iter().find(|owned| contract.forbidden.iter().any(|ban| ban.covers(owned))) {
+            self.object(
+                "contradiction",
+                Field::MustNot,
+                must_not,
+                &format!("forbids all of {}, which OWN grants", owned.path),
+            );
+        }
+    }
+}
+
+/// OWN grants writing, so nothing in it is guessed at.
+fn usable_regions(field: Field, entry: &Entry) -> Result<Vec<Region>, &'static str> {
+    let regions = entry.regions().ok_or("which is too long or stands for too many paths")?;
+    match field {
+        Field::Own if !entry.is_only_paths() => Err("which is no path; put a path with spaces in backticks"),
+        Field::Own if regions.iter().any(|region| region.path.split('/').next() == Some("..")) => {
+            Err("which leaves the project")
+        }
+        _ => Ok(regions),
+    }
+}
+
+fn is_placeholder(text: &str) -> bool {
+    (text.starts_with('<') && text.ends_with('>')) || text == "TODO" || text == "TBD"
+}

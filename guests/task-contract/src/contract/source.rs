@@ -1,0 +1,104 @@
+//! Finding the contract that a spawn means: in its message, or in a file named like its task.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::PathBuf;
+
+use subwarden_sdk::Spawn;
+
+use super::{Contract, Problem, parse};
+use crate::Call;
+
+/// Under the project.
+pub const FOLDER: &str = ".subwarden/contracts";
+
+const PROJECT_MOUNT: &str = "/project";
+
+/// Bytes of a file, which may hold notes around its contract.
+const MAX_FILE_BYTES: usize = 64 << 10;
+
+pub enum Lookup {
+    Absent,
+    /// Several files answer to the task's name.
+    Ambiguous(Vec<String>),
+    Malformed {
+        origin: String,
+        problems: Vec<Problem>,
+    },
+    Found(Contract),
+}
+
+pub fn look_up(call: &Call, spawn: &Spawn) -> Lookup {
+    let inline = spawn.message.as_deref().map(parse).filter(|draft| draft.is_meant_as_contract());
+    let (origin, result) = match inline {
+        Some(draft) => ("the task message".to_owned(), draft.contract(&call.settings)),
+        None => match files_for(call, spawn.task_name.as_deref().unwrap_or_default()).as_slice() {
+            [] => return Lookup::Absent,
+            [(name, path)] => {
+                let mut bytes = Vec::new();
+                let read =
+                    File::open(path).and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes));
+                let text =
+                    read.map_err(|error| unreadable(&format!("cannot be read: {error}"))).and_then(|_| decode(&bytes));
+                let contract =
+                    text.map_err(|problem| vec![problem]).and_then(|text| parse(text).contract(&call.settings));
+                (format!("{FOLDER}/{name}"), contract)
+            }
+            several => return Lookup::Ambiguous(several.iter().map(|(name, _)| name.clone()).collect()),
+        },
+    };
+    match result {
+        Ok(contract) => Lookup::Found(contract.rooted_in(call.session.project.as_deref())),
+        Err(problems) => Lookup::Malformed { origin, problems },
+    }
+}
+
+pub fn decode(bytes: &[u8]) -> Result<&str, Problem> {
+    if bytes.len() > MAX_FILE_BYTES {
+        return Err(unreadable(&format!("is larger than {} KiB", MAX_FILE_BYTES >> 10)));
+    }
+    str::from_utf8(bytes).map_err(|error| {
+        let line = bytes[..error.valid_up_to()].split(|byte| *byte == b'\n').count();
+        Problem { line: line.try_into().ok(), ..unreadable("is not UTF-8") }
+    })
+}
+
+fn unreadable(what: &str) -> Problem {
+    Problem { rule: "unreadable", line: None, message: format!("The file {what}.") }
+}
+
+/// What is left of a task's name on the strictest client: lower case, with `_` between its words.
+/// A leading `[PREP]` or `[EXEC]` is no part of it.
+pub fn key(name: &str) -> String {
+    let name = name.trim().to_lowercase();
+    let name = name.strip_prefix("[prep]").or(name.strip_prefix("[exec]")).unwrap_or(&name);
+    name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect::<Vec<_>>().join("_")
+}
+
+/// The key that a file answers to. None for what is no contract, such as a README or a backup.
+pub fn key_of_file(name: &str) -> Option<String> {
+    let (stem, extension) = name.rsplit_once('.').unwrap_or((name, "md"));
+    let is_text = ["md", "txt"].iter().any(|text| extension.eq_ignore_ascii_case(text));
+    Some(key(stem)).filter(|key| is_text && !name.starts_with('.') && !key.is_empty() && key != "readme")
+}
+
+fn files_for(call: &Call, task: &str) -> Vec<(String, PathBuf)> {
+    let key = key(task);
+    let Some(listing) = folder(call).filter(|_| !key.is_empty()).and_then(|folder| folder.read_dir().ok()) else {
+        return Vec::new();
+    };
+    let mut files: Vec<_> =
+        listing.flatten().filter_map(|entry| Some((entry.file_name().into_string().ok()?, entry.path()))).collect();
+    let answers_to = |name: &str, key: &str| key_of_file(name).is_some_and(|own| own == key);
+    // Where brackets are not allowed, the tag is written `prep_` or `exec_`.
+    let untagged = key.strip_prefix("prep_").or(key.strip_prefix("exec_"));
+    let wanted = untagged.filter(|_| !files.iter().any(|(name, _)| answers_to(name, &key))).unwrap_or(&key);
+    files.retain(|(name, _)| answers_to(name, wanted));
+    files
+}
+
+/// In the sandbox the project is at its mount. A native test finds it where it really is.
+fn folder(call: &Call) -> Option<PathBuf> {
+    let project = call.folders.iter().find(|folder| folder.mount == PROJECT_MOUNT)?;
+    Some(PathBuf::from(if cfg!(target_family = "wasm") { &project.mount } else { &project.host_path }).join(FOLDER))
+}

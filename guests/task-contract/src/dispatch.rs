@@ -1,0 +1,144 @@
+//! Spawns: whether a contract can be taken on, and the balance of preparing and doing.
+
+use serde::Deserialize;
+use serde_json::json;
+use subwarden_sdk::{Effect, Fact, Spawn};
+
+use crate::Call;
+use crate::contract::source::{Lookup, look_up};
+use crate::contract::{Contract, Phase};
+use crate::ledger::{Dispatches, Ledger};
+use crate::refusal::Refusal;
+use crate::settings::{Mode, Tier};
+use crate::task::Task;
+use crate::text::{MAX_NAME_BYTES, clipped, list};
+
+/// Preparing spawns in a turn from which the lack of any real work is pointed out.
+const PREPARING_LIMIT: u32 = 6;
+
+pub fn judge(call: &Call, ledger: &Ledger, spawn: &Spawn) -> Vec<Effect> {
+    let (settings, lookup) = (&call.settings, look_up(call, spawn));
+    let phase = if let Lookup::Found(contract) = &lookup { Some(contract.phase) } else { None };
+    let refusal = match lookup {
+        Lookup::Absent => settings.required.then_some(Refusal::ContractRequired),
+        Lookup::Ambiguous(files) => {
+            settings.required.then(|| Refusal::AmbiguousContract { files: list(files.iter().map(String::as_str)) })
+        }
+        Lookup::Malformed { origin, problems } => Some(Refusal::Malformed { origin, problems }),
+        Lookup::Found(contract) => {
+            ownership(call, ledger, None, &contract).or_else(|| ceiling(call, spawn, contract.phase))
+        }
+    };
+    if let Some(refusal) = refusal {
+        return refusal.effects(settings.mode);
+    }
+    let Dispatches { preparing, executing, .. } = counted(call, ledger, spawn, phase);
+    if preparing < PREPARING_LIMIT || executing > 0 || kind(spawn, phase) != Some(Kind::Preparing) {
+        return Vec::new();
+    }
+    let problem = format!("This turn has started {preparing} [PREP] subagents and no [EXEC] one.");
+    if settings.mode == Mode::Observe {
+        return vec![Effect::Journal(Fact::new("would_warn", "all-prep", &json!({ "problem": problem })))];
+    }
+    let advice = format!("{problem} Start no more investigations until something has been built, run or fixed.");
+    vec![Effect::warn("all-prep", problem), Effect::instruct("all-prep", advice)]
+}
+
+/// Whether the task at `own`, or a new one, can have all of its OWN.
+pub fn ownership(call: &Call, ledger: &Ledger, own: Option<usize>, contract: &Contract) -> Option<Refusal> {
+    let overlap = ledger.rivals(own).find_map(|rival| {
+        let claim = rival.claims.iter().find(|claim| contract.own.iter().any(|owned| owned.overlaps(claim)))?;
+        Some(Refusal::OwnOverlap { path: claim.path.clone(), holder: rival.title() })
+    });
+    let other_writer = ledger.rivals(own).next().filter(|_| call.settings.single_writer && !contract.own.is_empty());
+    overlap.or(other_writer.map(|holder| Refusal::SecondWriter { holder: holder.title(), is_spawn: true }))
+}
+
+fn model(spawn: &Spawn) -> Option<&str> {
+    spawn.requested.model.as_deref().or(spawn.defaults.model.as_deref())
+}
+
+fn ceiling(call: &Call, spawn: &Spawn, phase: Phase) -> Option<Refusal> {
+    let (settings, model) = (&call.settings, model(spawn)?);
+    (settings.tier(model)? > settings.ceiling(phase)).then(|| Refusal::ModelCeiling {
+        phase,
+        model: clipped(model, MAX_NAME_BYTES),
+        allowed: settings.patterns(settings.ceiling(phase)).join(", "),
+        from_role: spawn.model_from_role,
+    })
+}
+
+/// Enters a spawn that no policy denied.
+pub fn spawned(call: &Call, ledger: &mut Ledger, spawn: &Spawn, facts: &mut Vec<Fact>) {
+    let short = |name: &Option<String>| name.as_deref().map(|name| clipped(name, MAX_NAME_BYTES));
+    let mut note = |event, rule, phase: Option<Phase>| {
+        facts.push(Fact::new(
+            event,
+            rule,
+            &json!({ "callId": spawn.call, "taskName": short(&spawn.task_name), "phase": phase }),
+        ));
+    };
+    let contract = match look_up(call, spawn) {
+        Lookup::Found(contract) => Some(contract),
+        Lookup::Ambiguous(_) => {
+            note("abstained", "ambiguous-contract", None);
+            None
+        }
+        Lookup::Absent | Lookup::Malformed { .. } => None,
+    };
+    let phase = contract.as_ref().map(|contract| contract.phase);
+    if let Some(phase) = phase {
+        note("contract_bound", "contract", Some(phase));
+        if call.settings.ceiling(phase) < Tier::Top
+            && model(spawn).and_then(|model| call.settings.tier(model)).is_none()
+        {
+            note("abstained", "unknown-model", Some(phase));
+        }
+    }
+    ledger.see(&spawn.call);
+    ledger.dispatches = counted(call, ledger, spawn, phase);
+    let task = Task {
+        call: Some(spawn.call.clone()),
+        name: short(&spawn.task_name),
+        role: short(&spawn.role),
+        contract,
+        ..Task::default()
+    };
+    let at = ledger.add(task);
+    ledger.revive(at, call.session.now);
+}
+
+#[derive(PartialEq)]
+enum Kind {
+    Preparing,
+    Executing,
+}
+
+/// The turn's counts with this spawn among them.
+fn counted(call: &Call, ledger: &Ledger, spawn: &Spawn, phase: Option<Phase>) -> Dispatches {
+    let turn = call.session.turn;
+    let mut counts =
+        if ledger.dispatches.turn == turn { ledger.dispatches } else { Dispatches { turn, ..Dispatches::default() } };
+    match kind(spawn, phase) {
+        Some(Kind::Preparing) => counts.preparing += 1,
+        Some(Kind::Executing) => counts.executing += 1,
+        None => {}
+    }
+    counts
+}
+
+/// By its tag, or else by its contract's phase.
+fn kind(spawn: &Spawn, phase: Option<Phase>) -> Option<Kind> {
+    #[derive(Deserialize)]
+    struct Described {
+        description: String,
+    }
+    let description = serde_json::from_str::<Described>(&spawn.input).ok().map(|input| input.description);
+    let tagged = [&spawn.task_name, &description, &spawn.message].into_iter().flatten().find_map(|text| {
+        let starts_with =
+            |tag: &&str| text.trim_start().get(..tag.len()).is_some_and(|start| start.eq_ignore_ascii_case(tag));
+        let preparing = ["[prep]", "prep_"].iter().any(starts_with).then_some(Kind::Preparing);
+        preparing.or(["[exec]", "exec_"].iter().any(starts_with).then_some(Kind::Executing))
+    });
+    tagged.or(phase.map(|phase| if phase == Phase::Implementation { Kind::Executing } else { Kind::Preparing }))
+}

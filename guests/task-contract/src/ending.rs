@@ -1,0 +1,149 @@
+//! A child's stop: sending its report back once, shortening a long one, and the verdict.
+
+use serde_json::json;
+use subwarden_sdk::{Artifact, Control, Effect, Ending, Fact, Notice, Outcome, Records, Report, Strength};
+
+use crate::briefing::{LADDER, ladder};
+use crate::ledger::mark;
+use crate::report::{FORM, Outline, REASON_CODES, word_count};
+use crate::settings::Mode;
+use crate::task::{Life, Task, TaskState};
+use crate::text::list;
+use crate::{Call, checkpoint};
+
+pub fn judge(call: &Call, task: &Task, report: &Report) -> Vec<Effect> {
+    let Some(text) = report.text.as_deref() else { return Vec::new() };
+    let (mode, outline) = (call.settings.mode, Outline::of(text));
+    let can = |control| {
+        let mut capabilities = call.session.client.capabilities.iter();
+        mode == Mode::Enforce
+            && report.pending
+            && capabilities.any(|can| can.control == control && can.strength == Strength::Enforced)
+    };
+    let mut effects = Vec::new();
+    let faults = faults(call, task, text, &outline);
+    if let Some(&(rule, _)) = faults.first() {
+        let problem = faults.iter().map(|(_, fault)| fault.as_str()).collect::<Vec<_>>().join(" ");
+        let is_first = !report.resubmitted && !task.sent_back;
+        if is_first && can(Control::ReportRework) {
+            let text = format!("{problem} Send the whole report again, corrected. It comes back only this once.");
+            return vec![Effect::SendBack(Notice { rule: rule.into(), text })];
+        }
+        effects.push(match mode {
+            Mode::Warn => Effect::warn(rule, format!("The report of {} breaks its contract. {problem}", task.title())),
+            _ => {
+                Effect::Journal(Fact::new("report_fault", rule, &json!({ "threadId": task.child, "problem": problem })))
+            }
+        });
+    }
+    if can(Control::ReportReplacement) {
+        // With nowhere to keep the whole report, a summary would lose the rest.
+        let summary = call.session.artifacts.as_ref().filter(|_| is_long(call, text)).map(|folder| {
+            let (length, name) = (text.chars().count(), artifact_name(task, text));
+            format!(
+                "This report of {length} characters is shortened. All of it is in {folder}/{name}\n{}",
+                outline.summary(text)
+            )
+        });
+        let is_blocked = task.contract.is_some() && verdict(&outline) == Some(TaskState::Blocked);
+        let replacement = match summary {
+            _ if is_blocked => Some((LADDER, format!("{}\n\n{}", ladder(task), summary.as_deref().unwrap_or(text)))),
+            summary => summary.map(|summary| ("long-report", summary)),
+        };
+        effects.extend(replacement.map(|(rule, text)| Effect::ReplaceReport(Notice { rule: rule.into(), text })));
+    }
+    effects
+}
+
+/// Each with its rule. Without a contract, any report will do.
+fn faults(call: &Call, task: &Task, text: &str, outline: &Outline) -> Vec<(&'static str, String)> {
+    let mut faults = Vec::new();
+    if task.contract.is_none() {
+        return faults;
+    }
+    let (missing, is_blocked) = (outline.missing(), outline.status == Some(TaskState::Blocked));
+    if is_blocked && !missing.is_empty() {
+        faults.push((
+            "blocked-invalid",
+            format!("A BLOCKED report needs seven fields, and this one lacks {}.", missing.join(", ")),
+        ));
+    }
+    let (words, settings) = (word_count(text), &call.settings);
+    if words > settings.max_report_words as usize || is_long(call, text) {
+        let (most, characters) = (settings.max_report_words, settings.max_report_characters);
+        let fault = format!(
+            "A report has at most {most} words and {characters} characters, and this one has {words} and {}.",
+            text.chars().count()
+        );
+        faults.push(("report-too-long", format!("{fault} Leave out logs and the story of the work.")));
+    }
+    if !is_blocked && (outline.status.is_none() || !missing.is_empty()) {
+        let lacks = list(outline.status.is_none().then_some("the status").into_iter().chain(missing));
+        let form = format!("A report starts with DONE, FAILED or BLOCKED and has the lines {}:", FORM.join(":, "));
+        faults.push(("report-form", format!("{form}. This one lacks {lacks}.")));
+    }
+    if !is_blocked && !task.progress.extra_reads.is_empty() && reason_codes(text).is_empty() {
+        let (paths, codes) = (list(task.progress.extra_reads.iter().map(String::as_str)), REASON_CODES.join(", "));
+        faults.push((
+            "reads-unexplained",
+            format!("You read outside your contract: {paths}. List each under Reads: with one of {codes}."),
+        ));
+    }
+    faults
+}
+
+fn reason_codes(text: &str) -> Vec<&'static str> {
+    REASON_CODES.into_iter().filter(|code| text.contains(code)).collect()
+}
+
+fn is_long(call: &Call, text: &str) -> bool {
+    text.chars().nth(call.settings.max_report_characters as usize).is_some()
+}
+
+/// A second report of the same task must not replace the first.
+fn artifact_name(task: &Task, text: &str) -> String {
+    format!("{}.report-{:08x}.md", task.slug(), mark(text))
+}
+
+/// A BLOCKED without its fields is no reason to stop, so it counts as a failure.
+fn verdict(outline: &Outline) -> Option<TaskState> {
+    outline.status.map(|status| {
+        if status == TaskState::Blocked && !outline.missing().is_empty() { TaskState::Failed } else { status }
+    })
+}
+
+pub fn ended(call: &Call, outcome: &Outcome, task: &mut Task, ending: &Ending, records: &mut Records) {
+    let text = if let Ending::Completed(report) = ending { report.text.as_deref() } else { None };
+    if let Some(text) = text.filter(|text| is_long(call, text)) {
+        let name = artifact_name(task, text);
+        let fields = json!({ "threadId": task.child, "artifact": name, "characters": text.chars().count() });
+        records.facts.push(Fact::new("report_saved", "long-report", &fields));
+        records.artifacts.push(Artifact { name, content: text.into() });
+    }
+    if outcome.send_back.is_some() {
+        task.sent_back = true;
+        return;
+    }
+    // An end is told again, without its report, when the child is linked to its call.
+    let known = task.verdict.filter(|_| task.life == Life::Ended && text.is_none());
+    task.stop(Life::Ended);
+    (task.seen, task.restarted_by) = (call.session.now, None);
+    let outline = text.filter(|_| task.contract.is_some()).map(Outline::of);
+    let stalled = task.is_stalled().then_some(TaskState::Stalled);
+    task.verdict = Some(match ending {
+        Ending::Failed(_) => TaskState::Failed,
+        Ending::Cancelled => known.or(stalled).unwrap_or(TaskState::Failed),
+        Ending::Completed(_) => known.or(outline.as_ref().and_then(verdict)).or(stalled).unwrap_or(TaskState::Done),
+    });
+    if outcome.replacement.as_ref().is_some_and(|replacement| replacement.rule == LADDER) {
+        task.announced = task.verdict;
+    }
+    if let Some(outline) = &outline {
+        records.artifacts.extend(checkpoint::files(call, task, Some(outline)));
+    }
+    if let Some(text) = text.filter(|_| !task.progress.extra_reads.is_empty()) {
+        let fields =
+            json!({ "threadId": task.child, "paths": task.progress.extra_reads, "reasonCodes": reason_codes(text) });
+        records.facts.push(Fact::new("extra_reads", "extra-reads", &fields));
+    }
+}

@@ -1,0 +1,73 @@
+//! Holds subagents to their task contracts, and keeps one writer per file.
+
+mod activity;
+mod binding;
+mod briefing;
+mod checkpoint;
+mod commands;
+mod contract;
+mod dispatch;
+mod ending;
+mod labels;
+mod ledger;
+mod messages;
+mod paths;
+mod reading;
+mod record;
+mod refusal;
+mod region;
+mod report;
+mod settings;
+mod shell;
+mod task;
+#[cfg(test)]
+mod tests;
+mod text;
+mod tool_use;
+
+use subwarden_sdk::{ChildEnd, Effect, Ending, EventBody, Failure, Outcome, Policy, Records, Route};
+
+pub use commands::{Finding, Severity, Standing, check, file_name, repair, scaffold, standings};
+pub use contract::Phase;
+pub use ledger::Ledger;
+pub use settings::Settings;
+pub use task::TaskState;
+
+subwarden_sdk::export_policy!(TaskContract, "../manifest.toml");
+
+pub struct TaskContract;
+
+type Call = subwarden_sdk::Call<Settings>;
+
+impl Policy for TaskContract {
+    type Settings = Settings;
+    type State = Ledger;
+
+    fn decide(call: &Call, ledger: &Ledger) -> Result<Vec<Effect>, Failure> {
+        let mut ledger = ledger.clone();
+        let at = ledger.attend(call);
+        let mut effects = briefing::effects(call, &ledger, at);
+        effects.extend(match (&call.event.body, at) {
+            (EventBody::Spawn(spawn), _) if spawn.route == Route::Direct && !ledger.has_seen(&spawn.call) => {
+                dispatch::judge(call, &ledger, spawn)
+            }
+            (EventBody::Message(message), _) if !ledger.has_seen(&message.call) => {
+                messages::judge(call, &ledger, message)
+            }
+            (EventBody::ToolRequested(tool), Some(at)) => {
+                let activity = tool_use::activity(call, &ledger.tasks[at], tool);
+                let refusal = tool_use::judge(call, &ledger, at, tool, &activity);
+                refusal.map(|refusal| refusal.effects(call.settings.mode)).unwrap_or_default()
+            }
+            (EventBody::ChildEnded(ChildEnd { ending: Ending::Completed(report), .. }), Some(at)) => {
+                ending::judge(call, &ledger.tasks[at], report)
+            }
+            _ => Vec::new(),
+        });
+        Ok(effects)
+    }
+
+    fn commit(call: &Call, outcome: &Outcome, ledger: &mut Ledger) -> Result<Records, Failure> {
+        Ok(record::event(call, outcome, ledger))
+    }
+}

@@ -1,0 +1,170 @@
+//! The reasons for refusing a call, and their wording.
+
+use serde_json::json;
+use subwarden_sdk::{Denial, Effect, Fact};
+
+use crate::contract::source::FOLDER;
+use crate::contract::{Field, Phase, Problem};
+use crate::settings::Mode;
+
+/// Problems quoted in one denial, which the host cuts at 4 KiB.
+const MAX_PROBLEMS: usize = 12;
+
+pub enum Refusal {
+    Malformed { origin: String, problems: Vec<Problem> },
+    ContractRequired,
+    AmbiguousContract { files: String },
+    OwnOverlap { path: String, holder: String },
+    SecondWriter { holder: String, is_spawn: bool },
+    ModelCeiling { phase: Phase, model: String, allowed: String, from_role: bool },
+    TurnsSpent { task: String, turns: u32 },
+    WriteConflict { path: String, holder: String },
+    OutsideOwn { path: String, own: String },
+    Forbidden { path: String },
+    ReadOnly { phase: Phase },
+    Unclassified { phase: Phase },
+    WideSearch,
+    ReadsSpent { reads: u32 },
+    CallsSpent { calls: u32 },
+    ExtraReadsSpent { phase: Phase, path: String, budget: u32 },
+}
+
+/// What the model can do about a refusal.
+enum Way {
+    Correct(String),
+    Final(&'static str),
+}
+
+impl Refusal {
+    pub fn rule(&self) -> &'static str {
+        match self {
+            Self::Malformed { .. } => "malformed-contract",
+            Self::ContractRequired | Self::AmbiguousContract { .. } => "contract-required",
+            Self::OwnOverlap { .. } => "own-overlap",
+            Self::SecondWriter { .. } => "single-writer",
+            Self::ModelCeiling { .. } => "phase-model-ceiling",
+            Self::TurnsSpent { .. } => "turns-spent",
+            Self::WriteConflict { .. } => "write-conflict",
+            Self::OutsideOwn { .. } => "outside-own",
+            Self::Forbidden { .. } => "must-not",
+            Self::ReadOnly { .. } => "read-only",
+            Self::Unclassified { .. } => "possible-write",
+            Self::WideSearch => "wide-search",
+            Self::ReadsSpent { .. } | Self::CallsSpent { .. } | Self::ExtraReadsSpent { .. } => "read-budget",
+        }
+    }
+
+    pub fn is_overrun(&self) -> bool {
+        matches!(self, Self::ReadsSpent { .. } | Self::CallsSpent { .. } | Self::ExtraReadsSpent { .. })
+    }
+
+    fn problem(&self) -> String {
+        match self {
+            Self::Malformed { origin, problems } => {
+                let located = |problem: &Problem| match problem.line {
+                    Some(line) => format!(" Line {line}: {}", problem.message),
+                    None => format!(" {}", problem.message),
+                };
+                format!(
+                    "The contract in {origin} is malformed.{}",
+                    problems.iter().take(MAX_PROBLEMS).map(located).collect::<String>()
+                )
+            }
+            Self::ContractRequired => "Every subagent needs a contract here, and this one has none.".into(),
+            Self::AmbiguousContract { files } => {
+                format!("Every subagent needs a contract here, and this task's name fits several: {files}.")
+            }
+            Self::OwnOverlap { path, holder } => {
+                format!("OWN overlaps what another subagent holds: {path} belongs to {holder}.")
+            }
+            Self::SecondWriter { holder, .. } => format!("Only one subagent may write at a time, and {holder} does."),
+            Self::ModelCeiling { phase, model, .. } => {
+                format!("The {} phase has a model ceiling, and {model} is above it.", phase.name())
+            }
+            Self::TurnsSpent { task, turns } => {
+                format!("Discovery has a budget of turns ({turns}), and {task} has used it.")
+            }
+            Self::WriteConflict { path, holder } => {
+                format!("A file has one writer at a time, and {path} belongs to {holder}.")
+            }
+            Self::OutsideOwn { path, own } => format!("Your contract does not let you write {path}. You own {own}."),
+            Self::Forbidden { path } => format!("Your contract's MUST NOT covers {path}."),
+            Self::ReadOnly { phase } => format!("A {} task may not write.", phase.name()),
+            Self::Unclassified { phase } => {
+                format!("This call may write, as far as can be told, and a {} task may not.", phase.name())
+            }
+            Self::WideSearch => "A search of the whole repository is beyond your contract.".into(),
+            Self::ReadsSpent { reads } => format!("Your budget of reads ({reads}) is spent."),
+            Self::CallsSpent { calls } => format!("Your budget of calls before the first write ({calls}) is spent."),
+            Self::ExtraReadsSpent { path, budget, .. } => {
+                format!("Your budget of extra reads ({budget}) does not reach to {path}.")
+            }
+        }
+    }
+
+    fn way(&self) -> Way {
+        let correct = |text: &str| Way::Correct(text.into());
+        match self {
+            Self::Malformed { .. } => correct("mend the contract and call again"),
+            Self::ContractRequired => Way::Correct(format!("call again with one. {}", how_to_write())),
+            Self::AmbiguousContract { .. } => correct("keep one of these files and call again"),
+            Self::OwnOverlap { .. } => {
+                correct("narrow OWN and change shared files yourself, or wait until that subagent has ended")
+            }
+            Self::SecondWriter { is_spawn: true, .. } => correct("wait until that subagent has ended"),
+            Self::ModelCeiling { allowed, from_role, .. } => {
+                let role = if *from_role { "a role that pins no model, and " } else { "" };
+                Way::Correct(format!("call again with {role}a model like {allowed}, or a cheaper one"))
+            }
+            Self::Unclassified { .. } => {
+                correct("use plain commands that read, search, test or lint, or one that your contract's EXIT quotes")
+            }
+            Self::WideSearch => correct("search a path that it names, or report BLOCKED with the fact that you lack"),
+            Self::TurnsSpent { .. } => Way::Final("work with what it found."),
+            Self::WriteConflict { .. }
+            | Self::SecondWriter { .. }
+            | Self::OutsideOwn { .. }
+            | Self::Forbidden { .. } => Way::Final(
+                "do not write it in another way. Finish the rest, and say in your report what has to change there.",
+            ),
+            Self::ReadOnly { .. } => Way::Final("say in your report what has to change."),
+            Self::CallsSpent { .. } | Self::ExtraReadsSpent { phase: Phase::Implementation, .. } => Way::Final(
+                "there are two ways on. Change a file that you own, or report BLOCKED with the fact that you lack.",
+            ),
+            Self::ReadsSpent { .. } | Self::ExtraReadsSpent { .. } => Way::Final(
+                "there are two ways on. Report what you have found, or report BLOCKED with the fact that you lack.",
+            ),
+        }
+    }
+
+    /// As strong an objection as the mode allows.
+    pub fn effects(&self, mode: Mode) -> Vec<Effect> {
+        let (rule, problem) = (self.rule(), self.problem());
+        match mode {
+            Mode::Enforce => {
+                let (reason, correctable) = match self.way() {
+                    Way::Correct(how) => {
+                        (format!("{problem} You can correct this: {}.", how.trim_end_matches('.')), true)
+                    }
+                    Way::Final(next) => (format!("{problem} This is final: {next}"), false),
+                };
+                vec![Effect::Deny(Denial { rule: rule.into(), reason, correctable, user_message: None })]
+            }
+            Mode::Warn => vec![
+                Effect::warn(rule, format!("{problem} The call goes ahead, because contracts.mode is \"warn\".")),
+                Effect::instruct(rule, format!("{problem} This call goes ahead; do not make another like it.")),
+            ],
+            Mode::Observe => vec![Effect::Journal(Fact::new("would_deny", rule, &json!({ "problem": problem })))],
+        }
+    }
+}
+
+pub fn how_to_write() -> String {
+    let fields: Vec<_> =
+        Field::ALL[Field::Goal as usize..Field::Budget as usize].iter().map(|(_, name)| *name).collect();
+    format!(
+        "A contract is the lines \"PHASE: discovery|implementation|validation\" and {}, each as \"NAME: text\"; OWN and MAY READ list paths, or \"none\". \
+         Put it in {FOLDER}/<task name>.md, or in the task message unless your client encrypts that.",
+        fields.join(", ")
+    )
+}

@@ -1,0 +1,70 @@
+//! Telling a program's options from its operands.
+
+use super::words::Word;
+
+pub struct Arguments {
+    /// Each with its dashes, and with its value if it takes one. `-rn` is two.
+    options: Vec<(String, Option<Word>)>,
+    pub operands: Vec<Word>,
+    /// How many operands came before `--`.
+    pub divider: Option<usize>,
+}
+
+/// Whether a list of names with spaces between them has this one.
+pub fn among(names: &str, name: &str) -> bool {
+    names.split_ascii_whitespace().any(|listed| listed == name)
+}
+
+impl Arguments {
+    /// `valued` lists the options that take a value.
+    pub fn parse(words: &[Word], valued: &str) -> Self {
+        let mut parsed = Self { options: Vec::new(), operands: Vec::new(), divider: None };
+        let mut words = words.iter();
+        while let Some(word) = words.next() {
+            let part = |text: &str| Word { text: text.into(), has_gaps: word.has_gaps };
+            if parsed.divider.is_some() || !word.text.starts_with('-') || word.text == "-" {
+                parsed.operands.push(word.clone());
+            } else if word.text == "--" {
+                parsed.divider = Some(parsed.operands.len());
+            } else if word.text.starts_with("--") || among(valued, &word.text) {
+                parsed.options.push(match word.text.split_once('=') {
+                    Some((name, value)) => (name.into(), Some(part(value))),
+                    None => (word.text.clone(), among(valued, &word.text).then(|| words.next().cloned()).flatten()),
+                });
+            } else {
+                for (at, letter) in word.text.char_indices().skip(1) {
+                    let (name, rest) = (format!("-{letter}"), &word.text[at + letter.len_utf8()..]);
+                    if among(valued, &name) {
+                        parsed
+                            .options
+                            .push((name, if rest.is_empty() { words.next().cloned() } else { Some(part(rest)) }));
+                        break;
+                    }
+                    parsed.options.push((name, None));
+                }
+            }
+        }
+        parsed
+    }
+
+    pub fn has(&self, names: &str) -> bool {
+        self.options.iter().any(|(name, _)| among(names, name))
+    }
+
+    pub fn value(&self, names: &str) -> Option<&Word> {
+        self.options.iter().find(|(name, _)| among(names, name))?.1.as_ref()
+    }
+
+    /// The operands after the first, which is a script or a pattern unless one of `options` gives that.
+    pub fn after_script(&self, options: &str) -> &[Word] {
+        self.operands.get(usize::from(!self.has(options))..).unwrap_or_default()
+    }
+}
+
+/// The words from the first operand on: the command that a wrapper runs.
+pub fn skip_options<'w>(mut words: &'w [Word], valued: &str) -> &'w [Word] {
+    while let Some((first, rest)) = words.split_first().filter(|(first, _)| first.text.starts_with(['-', '+'])) {
+        words = rest.get(usize::from(among(valued, &first.text))..).unwrap_or_default();
+    }
+    words
+}

@@ -1,0 +1,97 @@
+//! What a shell command reads and writes, as far as its text tells. Nothing is run.
+
+mod arguments;
+mod bounds;
+mod git;
+mod programs;
+mod readers;
+mod toolchains;
+mod walk;
+mod words;
+mod writers;
+
+use crate::activity::{Activity, WriteKind};
+use crate::paths::{self, Place};
+use crate::region::Region;
+use words::Word;
+
+/// `checks` are further commands that count as tests, each by its first words.
+pub fn classify(command: &str, place: Place, checks: &[&str]) -> Activity {
+    let mut shell = Shell {
+        place,
+        checks,
+        scope: Scope { folder: Some(paths::ROOT.into()), variables: Vec::new() },
+        heredocs: Vec::new(),
+        depth: 0,
+        steps: 0,
+        parsed_bytes: 0,
+        activity: Activity::default(),
+    };
+    shell.script(command);
+    shell.activity
+}
+
+struct Shell<'a> {
+    place: Place<'a>,
+    checks: &'a [&'a str],
+    scope: Scope,
+    /// The bodies that were lifted out before parsing.
+    heredocs: Vec<String>,
+    /// Scripts within scripts.
+    depth: usize,
+    steps: usize,
+    parsed_bytes: usize,
+    activity: Activity,
+}
+
+/// What a subshell changes only for itself.
+#[derive(Clone)]
+struct Scope {
+    /// From the call's working folder. None after a `cd` to somewhere unknown.
+    folder: Option<String>,
+    variables: Vec<(String, Word)>,
+}
+
+/// What a program finds on its standard input.
+#[derive(Clone, Copy)]
+enum Input<'a> {
+    Nothing,
+    Stream,
+    Text(&'a str),
+}
+
+impl Shell<'_> {
+    fn locate(&self, word: &Word) -> Option<String> {
+        let path = word.known().filter(|path| !path.is_empty())?;
+        let folder = self.scope.folder.as_deref().or(paths::is_absolute(path).then_some(paths::ROOT))?;
+        Some(self.place.normalise(&paths::join(folder, path)))
+    }
+
+    fn read(&mut self, word: &Word, deep: bool) {
+        match self.locate(word) {
+            _ if word.is("-") => {}
+            Some(path) => self.activity.read(Region { deep: deep && !paths::has_extension(&path), path }),
+            None => self.activity.inspects = true,
+        }
+    }
+
+    fn write(&mut self, word: &Word, deep: bool, kind: WriteKind) {
+        match self.locate(word) {
+            Some(path) => self.activity.write(Region { deep: deep && !paths::has_extension(&path), path }, kind),
+            None => self.activity.writes_unnamed = true,
+        }
+    }
+
+    fn enter(&mut self, folder: &Word) {
+        let base = self.scope.folder.take();
+        self.scope.folder = folder.known().filter(|path| *path != "-").and_then(|path| {
+            Some(paths::join(base.as_deref().or(paths::is_absolute(path).then_some(paths::ROOT))?, path))
+        });
+    }
+
+    fn in_subshell(&mut self, run: impl FnOnce(&mut Self)) {
+        let outer = self.scope.clone();
+        run(self);
+        self.scope = outer;
+    }
+}

@@ -1,0 +1,126 @@
+//! Programs that read files or search folders.
+
+use super::arguments::{Arguments, among, skip_options};
+use super::programs::with_placeholder;
+use super::words::Word;
+use super::{Input, Shell};
+use crate::activity::WriteKind;
+use crate::paths::ROOT;
+
+const PLAIN_READERS: &str = "cat tac rev less more bat wc file stat diff cmp comm md5sum sha1sum sha256sum shasum cksum \
+    strings hexdump zcat paste column fold expand type";
+
+const GREP_VALUED: &str =
+    "-e -f -m -A -B -C -d --regexp --file --max-count --include --exclude --exclude-dir --context";
+const RIPGREP_VALUED: &str = "-e -f -m -A -B -C -g -t -T -r -j -M -d -E --regexp --file --max-count --glob --iglob --type \
+    --type-not --replace --max-depth --context --after-context --before-context --max-columns --sort --color";
+
+impl Shell<'_> {
+    /// False if the program is none of these.
+    pub(super) fn reader(&mut self, name: &str, words: &[Word], input: Input) -> bool {
+        let parse = |valued| Arguments::parse(words, valued);
+        match name {
+            _ if among(PLAIN_READERS, name) => self.read_all(&parse("").operands),
+            "head" | "tail" => self.read_all(&parse("-n -c --lines --bytes").operands),
+            "nl" | "cut" | "od" | "xxd" | "base64" => {
+                self.read_all(&parse(if name == "od" { "-A -t -N -j" } else { "-b -d -f -c -w -s -l -v" }).operands);
+            }
+            "get-content" => self.read_all(parse("-TotalCount -Tail -Head -Encoding").operands.as_slice()),
+            "sort" => {
+                let arguments = parse("-k -t -o -S --output");
+                self.read_all(&arguments.operands);
+                arguments.value("-o --output").into_iter().for_each(|file| self.write(file, false, WriteKind::Content));
+            }
+            "uniq" => {
+                let operands = parse("-f -s -w").operands;
+                operands.iter().take(1).for_each(|file| self.read(file, false));
+                operands.iter().skip(1).for_each(|file| self.write(file, false, WriteKind::Content));
+            }
+            "jq" | "yq" => {
+                // `--arg` takes two values, of which the second is left among the operands.
+                let named = words.iter().filter(|word| among("--arg --argjson", &word.text)).count();
+                self.read_all(parse("--arg --argjson -f -o").after_script("-f").get(named..).unwrap_or_default());
+            }
+            "sed" => {
+                let arguments = parse("-e -f --expression --file");
+                self.activity.unknown |= arguments.has("-f --file") || words.iter().any(sed_may_write);
+                self.read_all(arguments.after_script("-e -f --expression --file"));
+            }
+            "awk" | "gawk" => {
+                let arguments = parse("-F -v -f");
+                self.activity.unknown |= arguments.has("-f") || arguments.operands.first().is_some_and(awk_may_write);
+                self.read_all(arguments.after_script("-f"));
+            }
+            "ls" | "dir" | "get-childitem" => {
+                let arguments = parse("-I");
+                self.look_in(&arguments.operands, arguments.has("-R --recursive"));
+            }
+            "tree" | "du" => self.look_in(&parse("-L -I -P -d").operands, true),
+            "grep" | "egrep" | "fgrep" => {
+                let arguments = parse(GREP_VALUED);
+                match arguments.after_script("-e -f --regexp --file") {
+                    paths if arguments.has("-r -R --recursive") => self.look_in(paths, true),
+                    files => self.read_all(files),
+                }
+            }
+            "rg" | "ag" | "ack" => {
+                let arguments = parse(RIPGREP_VALUED);
+                let paths = arguments.after_script("-e -f --regexp --file --files");
+                if !paths.is_empty() || matches!(input, Input::Nothing) {
+                    self.look_in(paths, true);
+                }
+            }
+            "fd" | "fdfind" => {
+                let arguments = parse("-e -t -d -E --extension --type --max-depth --exclude");
+                self.activity.unknown |= arguments.has("-x -X --exec --exec-batch");
+                self.look_in(arguments.after_script(""), true);
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    fn read_all(&mut self, files: &[Word]) {
+        files.iter().for_each(|file| self.read(file, false));
+    }
+
+    /// No path means the working folder.
+    pub(super) fn look_in(&mut self, paths: &[Word], deep: bool) {
+        if paths.is_empty() {
+            self.read(&Word::plain(ROOT), deep);
+        }
+        paths.iter().for_each(|path| self.read(path, deep));
+    }
+
+    pub(super) fn find(&mut self, words: &[Word], room: usize) {
+        let words = if words.first().is_some_and(|word| among("-L -H -P", &word.text)) {
+            skip_options(words, "")
+        } else {
+            words
+        };
+        let (roots, tests) =
+            words.split_at(words.iter().take_while(|word| !word.text.starts_with(['-', '(', '!'])).count());
+        let is_listing = tests.windows(2).any(|pair| pair[0].is("-maxdepth") && among("0 1", &pair[1].text));
+        self.look_in(roots, !is_listing);
+        self.activity.writes_unnamed |= tests.iter().any(|word| among("-delete -fprint -fprintf -fls", &word.text));
+        for action in tests.split(|word| word.is(";") || word.is("+")) {
+            if let Some(at) = action.iter().position(|word| among("-exec -execdir -ok", &word.text)) {
+                self.wrapped(&with_placeholder(&action[at + 1..], &Word::unknown()), Input::Stream, room);
+            }
+        }
+    }
+}
+
+/// A `>` or `|` before any `print` is a comparison or part of a pattern.
+fn awk_may_write(script: &Word) -> bool {
+    let redirects = |statement: &str| statement.split_once("print").is_some_and(|(_, rest)| rest.contains(['>', '|']));
+    script.text.contains("system") || script.text.split([';', '}', '\n']).any(redirects)
+}
+
+/// The `w FILE` command, alone, after an address, or as a flag of `s`.
+fn sed_may_write(script: &Word) -> bool {
+    script.text.match_indices("w ").any(|(at, _)| {
+        let before = script.text[..at].trim_end_matches([' ', 'g']).chars().next_back();
+        before.is_none_or(|c| c.is_ascii_digit() || "/;{$\n".contains(c))
+    })
+}

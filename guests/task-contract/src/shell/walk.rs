@@ -1,0 +1,204 @@
+//! Following a parsed script in the order in which it runs.
+
+use rable::{Node, NodeKind};
+
+use super::words::{self, Word};
+use super::{Input, Shell, bounds};
+use crate::activity::WriteKind;
+use crate::region::MAX_PATH_BYTES;
+
+/// `bash -c` within `bash -c`. Agents go one or two deep.
+const MAX_SCRIPT_DEPTH: usize = 4;
+
+/// Nodes and words visited. Loops are unrolled, and nested ones multiply.
+const MAX_STEPS: usize = 4096;
+
+/// Bytes that take about as long to copy as a node takes to visit.
+const BYTES_PER_STEP: usize = 8 << 10;
+
+/// Variables remembered. Every subshell copies them.
+const MAX_VARIABLES: usize = 32;
+
+impl Shell<'_> {
+    pub(super) fn script(&mut self, text: &str) {
+        let skeleton = bounds::lift_heredocs(text, &mut self.heredocs);
+        self.parsed_bytes += skeleton.len();
+        let fits = self.depth < MAX_SCRIPT_DEPTH && self.parsed_bytes <= bounds::MAX_PARSED_BYTES;
+        match (fits && bounds::is_tame(&skeleton)).then(|| rable::parse(&skeleton, false)) {
+            Some(Ok(nodes)) => {
+                self.depth += 1;
+                nodes.iter().for_each(|node| self.node(node, Input::Nothing));
+                self.depth -= 1;
+            }
+            Some(Err(_)) | None => self.activity.unknown = true,
+        }
+    }
+
+    /// False once the work allowed for one call is done.
+    pub(super) fn step(&mut self) -> bool {
+        self.steps += 1;
+        self.activity.unknown |= self.steps > MAX_STEPS;
+        self.steps <= MAX_STEPS
+    }
+
+    fn node(&mut self, node: &Node, input: Input) {
+        if !self.step() {
+            return;
+        }
+        match &node.kind {
+            NodeKind::Command { assignments, words, redirects } => self.command(assignments, words, redirects, input),
+            NodeKind::Pipeline { commands, .. } => {
+                for (at, command) in commands.iter().enumerate() {
+                    self.in_subshell(|shell| shell.node(command, if at == 0 { input } else { Input::Stream }));
+                }
+            }
+            NodeKind::List { items } => items.iter().for_each(|item| self.node(&item.command, input)),
+            NodeKind::If { condition, then_body, else_body, redirects } => {
+                self.block([condition, then_body].into_iter().chain(else_body).map(|node| &**node), redirects, input);
+            }
+            NodeKind::While { condition, body, redirects } | NodeKind::Until { condition, body, redirects } => {
+                self.block([&**condition, body], redirects, input);
+            }
+            NodeKind::For { var, words, body, redirects } => {
+                self.redirect(redirects, WriteKind::Content);
+                for value in words.as_ref().map_or_else(|| vec![Word::unknown()], |words| self.words(words)) {
+                    self.assign(var, value);
+                    self.node(body, input);
+                }
+            }
+            NodeKind::Case { word, patterns, redirects } => {
+                self.words(std::slice::from_ref(word));
+                self.block(patterns.iter().filter_map(|pattern| pattern.body.as_ref()), redirects, input);
+            }
+            NodeKind::Subshell { body, redirects } => {
+                self.redirect(redirects, WriteKind::Content);
+                self.in_subshell(|shell| shell.node(body, input));
+            }
+            NodeKind::BraceGroup { body, redirects } | NodeKind::ForArith { body, redirects, .. } => {
+                self.block([&**body], redirects, input);
+            }
+            NodeKind::ConditionalExpr { body, redirects } => self.block([&**body], redirects, input),
+            NodeKind::ArithmeticCommand { redirects, .. } => self.block([], redirects, input),
+            NodeKind::BinaryTest { left, right, .. }
+            | NodeKind::CondAnd { left, right }
+            | NodeKind::CondOr { left, right } => {
+                self.block([&**left, right], &[], input);
+            }
+            NodeKind::UnaryTest { operand: inner, .. }
+            | NodeKind::CondNot { operand: inner }
+            | NodeKind::CondParen { inner } => {
+                self.node(inner, input);
+            }
+            NodeKind::CondTerm { value, .. } => self.activity.unknown |= words::expand(value, &[]).substitutes,
+            NodeKind::Negation { pipeline } | NodeKind::Time { pipeline, .. } => self.node(pipeline, input),
+            NodeKind::Empty | NodeKind::Comment { .. } => {}
+            _ => self.activity.unknown = true,
+        }
+    }
+
+    fn block<'n>(&mut self, nodes: impl IntoIterator<Item = &'n Node>, redirects: &[Node], input: Input) {
+        self.redirect(redirects, WriteKind::Content);
+        nodes.into_iter().for_each(|node| self.node(node, input));
+    }
+
+    fn command(&mut self, assignments: &[Node], words: &[Node], redirects: &[Node], input: Input) {
+        let (assignments, words) = (self.words(assignments), self.words(words));
+        if words.is_empty() {
+            self.assign_all(&assignments);
+        }
+        let text = self.text_input(redirects);
+        let from_file = redirects.iter().any(|node| matches!(&node.kind, NodeKind::Redirect { op, .. } if op == "<"));
+        let input = text.as_deref().map_or(if from_file { Input::Stream } else { input }, Input::Text);
+        self.redirect(redirects, if prints_nothing(&words, input) { WriteKind::Empty } else { WriteKind::Content });
+        self.program(&words, input);
+    }
+
+    fn words(&mut self, nodes: &[Node]) -> Vec<Word> {
+        let mut all = Vec::new();
+        for node in nodes {
+            let (true, NodeKind::Word { value, parts, .. }) = (self.step(), &node.kind) else {
+                all.push(Word::unknown());
+                break;
+            };
+            let expansion = words::expand(value, &self.scope.variables);
+            let mut followed = false;
+            for part in parts {
+                if let NodeKind::CommandSubstitution { command, .. } | NodeKind::ProcessSubstitution { command, .. } =
+                    &part.kind
+                {
+                    followed = true;
+                    self.in_subshell(|shell| shell.node(command, Input::Nothing));
+                }
+            }
+            // The parser leaves some substitutions as text.
+            self.activity.unknown |= expansion.substitutes && !followed;
+            all.extend(expansion.words);
+        }
+        all
+    }
+
+    pub(super) fn assign_all(&mut self, assignments: &[Word]) {
+        for word in assignments {
+            if let Some((name, value)) = word.text.split_once('=') {
+                let has_gaps = word.has_gaps || name.ends_with('+') || value.starts_with('(');
+                self.assign(name.trim_end_matches('+'), Word { text: value.into(), has_gaps });
+            }
+        }
+    }
+
+    pub(super) fn assign(&mut self, name: &str, value: Word) {
+        let variables = &mut self.scope.variables;
+        variables.retain(|(known, _)| known != name);
+        if variables.len() < MAX_VARIABLES && name.len() + value.text.len() <= MAX_PATH_BYTES {
+            variables.push((name.into(), value));
+        }
+    }
+
+    /// The here-document or here-string among a command's redirections.
+    fn text_input(&mut self, redirects: &[Node]) -> Option<String> {
+        redirects.iter().rev().find_map(|node| match &node.kind {
+            NodeKind::HereDoc { content, quoted, .. } => {
+                let body = bounds::body_of(content, &self.heredocs);
+                self.activity.unknown |= !quoted && body.contains("$(");
+                // A body is copied at each pass of a loop, so it counts as work.
+                self.steps += body.len() / BYTES_PER_STEP;
+                Some(body.to_owned())
+            }
+            NodeKind::Redirect { op, target, .. } if op == "<<<" => {
+                let word = self.words(std::slice::from_ref(target)).pop()?;
+                Some(if word.has_gaps { "$unknown".into() } else { word.text })
+            }
+            _ => None,
+        })
+    }
+
+    fn redirect(&mut self, redirects: &[Node], kind: WriteKind) {
+        for node in redirects {
+            let NodeKind::Redirect { op, target, .. } = &node.kind else { continue };
+            let (NodeKind::Word { value: raw, .. }, false) = (&target.kind, op == "<<<") else { continue };
+            for target in self.words(std::slice::from_ref(target)) {
+                // A process substitution, or PowerShell's `$null`.
+                let is_stream = ["<(", ">(", "$null"].iter().any(|start| raw.starts_with(start));
+                match op.as_str() {
+                    _ if is_stream => {}
+                    "<" => self.read(&target, false),
+                    ">&" if target.text.bytes().all(|byte| byte.is_ascii_digit()) => {}
+                    ">" | ">>" | ">|" | "&>" | "&>>" | ">&" | "<>" => self.write(&target, false, kind),
+                    _ => {}
+                }
+            }
+        }
+    }
+}
+
+fn prints_nothing(words: &[Word], input: Input) -> bool {
+    let Some((program, arguments)) = words.split_first() else { return true };
+    let is_blank = |word: &Word| word.known().is_some_and(|text| matches!(text.trim(), "" | "-n" | "-e" | "\\n"));
+    match program.text.as_str() {
+        ":" | "true" => true,
+        "echo" | "printf" => arguments.iter().all(is_blank),
+        "cat" if arguments.is_empty() => matches!(input, Input::Text(text) if text.trim().is_empty()),
+        "cat" => arguments.iter().all(|word| word.is("/dev/null")),
+        _ => false,
+    }
+}

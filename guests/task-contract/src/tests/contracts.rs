@@ -1,0 +1,94 @@
+use super::*;
+use crate::contract::{Contract, parse};
+
+fn read(text: &str) -> Contract {
+    parse(text).contract(&settings(json!({}))).unwrap()
+}
+
+fn paths(regions: &[crate::region::Region]) -> Vec<&str> {
+    regions.iter().map(|region| region.path.as_str()).collect()
+}
+
+#[test]
+fn decoration_changes_nothing() {
+    let each = |dress: fn(&str, &str) -> String| {
+        PARSER
+            .lines()
+            .map(|line| line.split_once(": ").unwrap())
+            .map(|(name, value)| dress(name, value))
+            .collect::<String>()
+    };
+    for text in [
+        format!("\u{feff}{}", PARSER.replace('\n', "\r\n")),
+        format!("Do this.\n```text\n{PARSER}```\nThanks."),
+        each(|name, value| format!("- **{name}:** {value}\n")),
+        each(|name, value| format!("1. __{}__: {value}\n", name.to_lowercase())),
+        each(|name, value| format!("{}：{value}\n", name.replace(' ', "_"))),
+        each(|name, value| format!("## {name}\n\n{value}\n\n")),
+    ] {
+        assert_eq!(read(&text), read(PARSER), "{text}");
+    }
+}
+
+#[test]
+fn own_takes_lists_remarks_globs_and_absolute_paths() {
+    let contract =
+        read(&owning("**/*.md、lib\\a.rs (new, small)\n  - `my docs/a, b.txt`\n  - /p/src/{x,y}.rs and ./Makefile."));
+    assert_eq!(read(&contract.render()), contract);
+    let expected = ["**/*.md", "lib/a.rs", "my docs/a, b.txt", "src/x.rs", "src/y.rs", "Makefile"];
+    assert_eq!(paths(&contract.rooted_in(Some("/p")).own), expected);
+}
+
+#[test]
+fn must_not_bans_a_path_only_where_it_says_no_more() {
+    let text = PARSER.replace("add a fallback parser.", "touch ci/ or `Cargo.toml`; change the API of src/parser.rs");
+    assert_eq!(paths(&read(&text).forbidden), ["src/dates/tables.rs", "ci", "Cargo.toml"]);
+}
+
+#[test]
+fn a_malformed_contract_is_refused_with_its_field_and_line() {
+    for (text, expected) in [
+        (PARSER.replace("implementation", "coding"), "Line 1: PHASE must be"),
+        (PARSER.replace("GOAL", "AIM"), "Line 1: GOAL is missing"),
+        (PARSER.replace("Formatting and time zones.", "none"), "Line 7: OUT OF SCOPE must say something"),
+        (PARSER.replace("implementation", "discovery"), "Line 3: OWN must be \"none\""),
+        (owning("none"), "Line 3: OWN must name"),
+        (owning("a.rs\n  whatever is needed"), "Line 4: OWN has \"whatever is needed\", which is no path"),
+        (owning("../x"), "which leaves the project"),
+        (owning(&"a.rs, ".repeat(65)), "Line 3: OWN has over 64 paths"),
+        (PARSER.replace("tables.rs", ""), "Line 9: MUST NOT forbids all of src/dates"),
+        (format!("{PARSER}OWN: b.rs"), "Line 12: OWN is given twice"),
+        (format!("{PARSER}BUDGET: reads=many"), "Line 12: BUDGET needs a whole number"),
+        (PARSER.replace("Accept", &"long ".repeat(2000)), "Line 2: GOAL is the longest"),
+    ] {
+        let denial = Bench::new().spawn("a", Some(&text)).denial.unwrap();
+        assert!(denial.correctable && denial.rule == "malformed-contract");
+        assert_has(&denial.reason, expected);
+    }
+}
+
+#[test]
+fn the_largest_contract_reaches_its_child_whole() {
+    let mut bench = Bench::new();
+    bench.spawn("a", Some(&PARSER.replace("Accept", &"long ".repeat(1150))));
+    assert!((6_000..9_000).contains(&bench.start(&linked("a")).context_text().unwrap().len()));
+}
+
+#[test]
+fn the_configuration_can_require_contracts_and_cap_a_phases_model() {
+    let mut bench = Bench::with(json!({ "required": true, "discovery_max_tier": "light" }));
+    assert_eq!(verdict(&bench.spawn("a", Some("Look around."))), "contract-required");
+    for (contract, model, expected) in [
+        (SURVEY, "claude-Opus-5", "phase-model-ceiling"),
+        (SURVEY, "haiku", "ok"),
+        (PARSER, "opus", "ok"),
+        (SURVEY, "novel", "ok"),
+    ] {
+        let defaults = ModelChoice { model: Some(model.into()), effort: None };
+        assert_eq!(
+            verdict(&bench.send(Actor::Root, EventBody::Spawn(Spawn { defaults, ..spawn(model, Some(contract)) }))),
+            expected
+        );
+    }
+    assert_eq!(bench.journalled("unknown-model"), 1);
+}

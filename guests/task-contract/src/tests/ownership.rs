@@ -1,0 +1,200 @@
+use super::*;
+use crate::paths::Place;
+use crate::region::Region;
+
+#[test]
+fn without_contracts_the_first_writer_owns_a_file_until_it_ends() {
+    for ending in [Ending::unreported(), Ending::Failed(ErrorClass::Other), Ending::Cancelled] {
+        let mut bench = Bench::new();
+        let (a, b) = (bench.hire("a", "Fix it."), bench.hire("b", "Fix it."));
+        assert_eq!(bench.edit(&a, "/p/src/x.rs"), "ok");
+        for command in
+            ["echo 1 >> ./src//x.rs", "cd src && mv x.rs y.rs", "rm -r src/", "sed -i 1d src/*.rs", "git reset --hard"]
+        {
+            assert_eq!(bench.sh(&b, command), "write-conflict", "{command}");
+        }
+        assert_eq!(bench.edit(&b, r"docs\..\src\X.rs"), "write-conflict");
+        assert_eq!([bench.sh(&b, "cat src/x.rs"), bench.edit(&b, "src/y.rs"), bench.edit(&a, "src/x.rs")], ["ok"; 3]);
+        bench.end(&a, ending);
+        assert_eq!(bench.edit(&b, "src/x.rs"), "ok");
+    }
+}
+
+#[test]
+fn without_contracts_nothing_else_is_said() {
+    let mut bench = Bench::new();
+    let mut outcomes = vec![
+        bench.spawn("a", Some("Goal: look.\nPhase: discovery\nOut of scope: the rest.")),
+        bench.start(&linked("a")),
+    ];
+    outcomes.extend((0..40).map(|_| bench.run(&linked("a"), ToolAction::Search(None), None)));
+    outcomes.push(bench.report(&linked("a"), &format!("BLOCKED {}", "word ".repeat(900))));
+    assert!(outcomes.iter().all(|said| said.denial.is_none() && said.contexts.is_empty() && said.send_back.is_none()));
+    assert!(bench.facts.is_empty() && bench.artifacts.is_empty() && bench.news().is_empty());
+}
+
+#[test]
+fn the_main_agent_is_never_denied_and_an_unknown_caller_is_journalled() {
+    let mut bench = Bench::new();
+    bench.hire("a", PARSER);
+    for actor in [Actor::Root, Actor::Unknown] {
+        let tool = bench.tool(change("src/parser.rs", ChangeKind::Write));
+        assert_eq!(bench.send(actor, EventBody::ToolRequested(tool)).denial, None);
+    }
+    assert_eq!(bench.journalled("unknown-caller"), 1);
+}
+
+#[test]
+fn an_overlapping_spawn_is_denied_until_the_owner_is_gone() {
+    let mut bench = Bench::new();
+    bench.spawn("a", Some(PARSER));
+    assert_eq!(verdict(&bench.spawn("a", Some(PARSER))), "ok", "a call seen twice does not collide with itself");
+    let denial = bench.spawn("b", Some(&owning("src/**/*.rs"))).denial.unwrap();
+    assert!(denial.correctable && denial.rule == "own-overlap");
+    assert_has(&denial.reason, "src/parser.rs belongs to subagent \"a\"");
+    bench.reject("call-a");
+    assert_eq!(verdict(&bench.spawn("b", Some(&owning("src/**/*.rs")))), "ok");
+}
+
+#[test]
+fn what_another_policy_denies_claims_nothing() {
+    let mut bench = Bench::new();
+    let child = bench.hire("a", "Fix it.");
+    bench.vetoed = true;
+    bench.spawn("b", Some(PARSER));
+    bench.edit(&child, "x.rs");
+    assert_eq!(bench.standings().iter().map(|standing| standing.owned.len()).collect::<Vec<_>>(), [0]);
+}
+
+#[test]
+fn a_contract_bounds_writes() {
+    let mut bench = Bench::new();
+    let child = bench.hire("a", PARSER);
+    for (command, expected) in [
+        ("mkdir -p src/dates && echo 1 > src/dates/week.rs", "ok"),
+        ("python gen.py", "ok"),
+        ("echo 1 > src/dates2.rs", "outside-own"),
+        ("mv src/parser.rs src/lib.rs", "outside-own"),
+        ("echo 1 > .subwarden/contracts/a.md", "outside-own"),
+        ("cargo test > /tmp/log", "outside-own"),
+        ("touch src/dates/tables.rs", "must-not"),
+        ("rm -r src/dates", "must-not"),
+    ] {
+        assert_eq!(bench.sh(&child, command), expected, "{command}");
+    }
+}
+
+#[test]
+fn read_only_phases_write_nothing_but_scratch() {
+    for contract in [SURVEY, VERIFY] {
+        let mut bench = Bench::with(json!({ "scratch_paths": ["/tmp"], "check_commands": ["ci/run"] }));
+        let child = bench.hire("a", contract);
+        assert_eq!(
+            [bench.edit(&child, "a.rs"), bench.sh(&child, "cargo fmt"), bench.sh(&child, "mkdir x")],
+            ["read-only"; 3]
+        );
+        assert_eq!(bench.sh(&child, "python gen.py"), "possible-write");
+        let mcp = |tool: &str| ToolAction::Mcp(McpTool { server: "fs".into(), tool: tool.into() });
+        assert_eq!(verdict(&bench.run(&child, mcp("write_file"), None)), "possible-write");
+        assert_eq!(verdict(&bench.run(&child, mcp("read_file"), None)), "ok");
+        assert_eq!([bench.sh(&child, "cargo test > /tmp/log"), bench.sh(&child, "./ci/run -q")], ["ok"; 2]);
+        assert_eq!(bench.sh(&child, "scripts/smoke --fast") == "ok", contract == VERIFY);
+    }
+}
+
+#[test]
+fn a_lease_is_renewed_by_work_and_runs_out_in_silence() {
+    let mut bench = Bench::new();
+    let (a, b) = (bench.hire("a", PARSER), bench.hire("b", "Fix it."));
+    bench.call.session.now += 29 * MINUTE;
+    bench.sh(&a, "pwd");
+    bench.call.session.now += 29 * MINUTE;
+    assert_eq!(bench.edit(&b, "src/parser.rs"), "write-conflict");
+    bench.call.session.now += MINUTE;
+    assert_eq!(bench.edit(&b, "src/parser.rs"), "ok");
+    assert_eq!(bench.journalled("lease-expired"), 1);
+    assert_eq!([bench.edit(&a, "src/parser.rs"), bench.edit(&a, "src/dates/a.rs")], ["write-conflict", "ok"]);
+}
+
+#[test]
+fn a_restart_takes_its_files_back_only_if_they_are_free() {
+    let mut bench = Bench::new();
+    let a = bench.hire("a", PARSER);
+    bench.report(&a, DONE);
+    let b = bench.hire("b", &owning("src/parser.rs"));
+    assert_eq!(verdict(&bench.message(&a, None, true)), "own-overlap");
+    bench.report(&b, DONE);
+    bench.message(&a, None, true);
+    assert_eq!(bench.standings()[0].owned, ["src/parser.rs", "src/dates"]);
+    bench.reject(&format!("message-{}", bench.calls));
+    assert_eq!(bench.standings(), []);
+}
+
+#[test]
+fn one_writer_for_the_whole_tree() {
+    let mut bench = Bench::with(json!({ "single_writer": true }));
+    let (a, b) = (bench.hire("a", "Fix it."), bench.hire("b", "Fix it."));
+    assert_eq!(
+        [bench.edit(&a, "a.rs"), bench.edit(&b, "b.rs"), bench.sh(&b, "cat a.rs")],
+        ["ok", "single-writer", "ok"]
+    );
+    assert_eq!(
+        [verdict(&bench.spawn("c", Some(PARSER))), verdict(&bench.spawn("d", Some(SURVEY)))],
+        ["single-writer", "ok"]
+    );
+}
+
+#[test]
+fn warn_and_observe_deny_nothing() {
+    for mode in ["warn", "observe"] {
+        let mut bench = Bench::with(json!({ "mode": mode }));
+        let child = bench.hire("a", SURVEY);
+        let outcome = bench.run(&child, change("a.rs", ChangeKind::Write), None);
+        assert_eq!(outcome.denial, None);
+        let warns = usize::from(mode == "warn");
+        assert_eq!(
+            (outcome.warnings.len(), outcome.contexts.len(), bench.journalled("read-only")),
+            (warns, warns, 1 - warns)
+        );
+        assert_eq!(bench.report(&child, "I had a look.").send_back, None);
+    }
+}
+
+#[test]
+fn paths_have_one_spelling() {
+    let windows = Place { project: Some(r"C:\Work\App\"), cwd: Some(r"c:\work\app\src") };
+    let posix = Place { project: Some("/p"), cwd: Some("/p/src") };
+    for (place, path, expected) in [
+        (windows, r"..\lib\a.rs", "lib/a.rs"),
+        (windows, r"\\?\C:\Work\App\a.rs", "a.rs"),
+        (windows, r"D:\..\x", "D:/x"),
+        (posix, "../", "."),
+        (posix, "/project/a", "/project/a"),
+        (posix, "../../../../etc", "/etc"),
+        (Place::default(), "./a//b/", "a/b"),
+    ] {
+        assert_eq!(place.normalise(path), expected);
+    }
+}
+
+#[test]
+fn regions_overlap_only_where_a_file_could_be_in_both() {
+    for (left, right, expected) in [
+        ("src", "src/a.rs", true),
+        ("src", "src2", false),
+        (".", "a/b.rs", true),
+        (".", "/tmp/a", false),
+        ("src/*.rs", "src/a*", true),
+        ("src/**/*.rs", "src/x", true),
+        ("src/**/*.rs", "src/**/*.md", false),
+        ("src/**/*.rs", "src/notes.md", false),
+        ("src/*.rs", "src/x/a.rs", false),
+        ("app/[id].tsx", "app/i.tsx", false),
+        ("my.app", "my.app/*.rs", true),
+    ] {
+        let (left, right) = (Region::tree(left), Region::tree(right));
+        assert_eq!((left.overlaps(&right), right.overlaps(&left)), (expected, expected), "{left:?} {right:?}");
+    }
+    assert!(Region::tree("src/*.rs").covers(&Region::file("src/a*.rs")));
+    assert!(!Region::tree("src/a*.rs").covers(&Region::file("src/*.rs")));
+}
