@@ -4,6 +4,7 @@
 
 mod logs;
 #[cfg(unix)]
+#[expect(dead_code, reason = "too few runs for a 99th percentile")]
 mod support;
 
 fn main() {

@@ -4,6 +4,8 @@
 //! Variables such as `NODE_EXTRA_CA_CERTS` can triple its start, so the second is the harder test.
 
 #[cfg(unix)]
+mod heavy;
+#[cfg(unix)]
 mod session;
 #[cfg(unix)]
 mod support;
@@ -24,7 +26,8 @@ mod unix {
     use std::path::Path;
     use std::process::Command;
 
-    use crate::session::{CLIENTS, furnish};
+    use crate::heavy;
+    use crate::session::{CLIENTS, Call, furnish};
     use crate::support::{Sample, Summary, time, verdict};
 
     const WARM_UP_TURNS: usize = 10;
@@ -32,11 +35,25 @@ mod unix {
     const MAX_RATIO: f64 = 0.10;
     const MAX_MEGABYTES: f64 = 30.0;
 
+    const SKILL_COUNTS: [usize; 2] = [200, 2000];
+    const EARLIER_CALLS: usize = 5000;
+
+    fn hook(home: &Path, client: &str, call: &Call) -> (Sample, String) {
+        let mut hook = Command::new(env!("CARGO_BIN_EXE_subwarden"));
+        time(hook.env_clear().args(["hook", "--client", client, "--event", call.event]), home, &call.payload)
+    }
+
     pub fn compare() {
         // Beside the build, because the temporary folder may be in memory, which a home is not.
         let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
-        let home = folder.path();
-        furnish(home);
+        let homes = ["plain", "long", "skills", "more skills"].map(|name| folder.path().join(name));
+        homes.iter().for_each(|home| furnish(home));
+        let [home, long, skilled @ ..] = &homes;
+        skilled.iter().zip(SKILL_COUNTS).for_each(|(home, count)| heavy::install_skills(home, count));
+        let earlier = (0..EARLIER_CALLS).map(|call| heavy::child_writes(long, call));
+        heavy::start_child(long).into_iter().chain(earlier).for_each(|call| drop(hook(long, "codex", &call)));
+        let (_, said) = hook(long, "codex", &heavy::child_runs(long, usize::MAX, "rm README.md"));
+        assert!(said.contains("deny"), "the contract is not in force: {said}");
         let node =
             Command::new("node").args(["--print", "process.execPath"]).output().expect("this benchmark needs Node");
         let node = String::from_utf8(node.stdout).unwrap();
@@ -47,9 +64,7 @@ mod unix {
             for (place, client) in CLIENTS.iter().enumerate() {
                 let calls = client.turn(home, turn);
                 for (step, (label, call)) in ["prompt", "spawn", "shell command"].into_iter().zip(&calls).enumerate() {
-                    let mut hook = Command::new(env!("CARGO_BIN_EXE_subwarden"));
-                    hook.env_clear().args(["hook", "--client", client.name, "--event", call.event]);
-                    let (sample, said) = time(&mut hook, home, &call.payload);
+                    let (sample, said) = hook(home, client.name, call);
                     assert!(
                         !said.contains("deny") && (label != "prompt" || said.contains("at most 1")),
                         "{label}: {said}"
@@ -60,6 +75,16 @@ mod unix {
                     usual.push(time(Command::new(node.trim()).arg(&script), home, &calls[0].payload).0);
                     bare.push(time(Command::new(node.trim()).arg(&script).env_clear(), home, &calls[0].payload).0);
                 }
+            }
+            let mut under_load = |step, label, home, call| {
+                let (sample, said) = hook(home, "codex", &call);
+                assert!(!said.contains("deny") && !said.contains("systemMessage"), "{label}: {said}");
+                hooks.entry((CLIENTS.len(), step, label)).or_default().push(sample);
+            };
+            let label = format!("codex, a child's command after {EARLIER_CALLS}");
+            under_load(0, label, long, heavy::child_writes(long, EARLIER_CALLS + turn));
+            for (home, count) in skilled.iter().zip(SKILL_COUNTS) {
+                under_load(count, format!("codex, prompt with {count} skills"), home, heavy::prompt(home, turn));
             }
         }
 
@@ -73,9 +98,11 @@ mod unix {
             println!("| {label} | {median:.1} | {p99:.1} | {usual:.3} | {bare:.3} | {megabytes:.0} |");
         }
         for (label, baseline) in &baselines {
+            // The last, with the most skills, may take twice as long.
+            let limits = std::iter::once(2.0 * MAX_RATIO).chain(std::iter::repeat(MAX_RATIO));
+            let mut hooks = hooks.iter().rev().zip(limits);
             let met = hooks
-                .iter()
-                .all(|(_, hook)| hook.median / baseline.median <= MAX_RATIO && hook.megabytes <= MAX_MEGABYTES);
+                .all(|((_, hook), limit)| hook.median / baseline.median <= limit && hook.megabytes <= MAX_MEGABYTES);
             println!("{MAX_RATIO:.2} of {label}, within {MAX_MEGABYTES} MB: {}", verdict(met));
         }
     }

@@ -206,7 +206,7 @@ fn it_backs_up_and_warms_the_cache() {
     succeed(&user, &["install"]);
     let [backup] = files_under(&user.state_folder().join("backups")).try_into().unwrap();
     assert_eq!(user.read(backup), THEIRS[0].1);
-    assert_eq!(files_under(&user.cache).iter().filter(|file| file.extension().unwrap() == "cwasm").count(), 3);
+    assert_eq!(files_under(&user.cache).iter().filter(|file| file.extension().unwrap() == "cwasm").count(), 6);
 }
 
 #[test]

@@ -5,11 +5,10 @@ use std::path::Path;
 use wit_parser::{Docs, Resolve, TypeDefKind};
 
 #[test]
-fn every_item_is_documented_and_the_drafts_fit_the_released_types() {
+fn every_item_is_documented() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../wit");
     let mut resolve = Resolve::new();
     resolve.push_dir(&folder).unwrap();
-    resolve.push_dir(folder.join("drafts")).unwrap();
 
     let mut items: Vec<(&str, &Docs)> =
         resolve.worlds.iter().map(|(_, world)| (world.name.as_str(), &world.docs)).collect();

@@ -18,6 +18,8 @@ const GUEST_FLAGS: &str = "-Ctarget-feature=+simd128";
 const BUILT_INS: &[&str] = &[
     "prompt-router",
     "budget-policy",
+    "task-contract",
+    "rule-drift",
     "adapter-codex",
     "adapter-claude-code",
     "adapter-copilot",

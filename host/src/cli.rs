@@ -6,7 +6,10 @@ use std::io;
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 
-use crate::commands::{Status, audit, catalog, compare, demo, doctor, explain, generate, hook, install, log, simulate};
+use crate::commands::{
+    Status, audit, catalog, compare, contract, demo, doctor, explain, generate, hook, install, log, roles, rules,
+    simulate, status,
+};
 use crate::text::inert;
 
 /// Keeps the subagents of coding agents opt-in and within budget.
@@ -30,6 +33,10 @@ enum Command {
     Compare(compare::Options),
     Simulate(simulate::Options),
     Catalog(catalog::Options),
+    Rules(rules::Options),
+    Roles(roles::Options),
+    Contract(contract::Options),
+    Status(status::Options),
     Hook(hook::Options),
 }
 
@@ -61,6 +68,10 @@ fn dispatch(command: Command) -> Result<Status> {
         Command::Compare(options) => compare::run(&options),
         Command::Simulate(options) => simulate::run(&options),
         Command::Catalog(options) => catalog::run(&options),
+        Command::Rules(options) => rules::run(&options),
+        Command::Roles(options) => roles::run(&options),
+        Command::Contract(options) => contract::run(&options),
+        Command::Status(options) => status::run(&options),
         Command::Hook(options) => hook::run(options),
     }
 }
@@ -69,6 +80,7 @@ fn exit_code(result: Result<Status>) -> i32 {
     match result {
         Ok(Status::Fine) => 0,
         Ok(Status::Findings) => 1,
+        Ok(Status::Failed) => 2,
         Err(error)
             if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) =>
         {

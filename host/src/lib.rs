@@ -6,6 +6,7 @@ pub mod cli;
 mod commands;
 pub mod components;
 pub mod config;
+mod governance;
 pub mod hook;
 mod host;
 mod index;

@@ -68,8 +68,15 @@ impl Places {
 
     /// The nearest folder from `cwd` upward that is a repository or has our settings, else `cwd`.
     pub fn project_of(&self, cwd: &Path) -> PathBuf {
-        let is_project = |folder: &&Path| [".subwarden", ".git"].iter().any(|marker| folder.join(marker).exists());
         // A home folder kept in git does not make everything under it one project.
-        cwd.ancestors().take_while(|folder| *folder != self.home).find(is_project).unwrap_or(cwd).to_owned()
+        cwd.ancestors()
+            .take_while(|folder| *folder != self.home)
+            .find(|folder| Self::is_project(folder))
+            .unwrap_or(cwd)
+            .to_owned()
+    }
+
+    pub fn is_project(folder: &Path) -> bool {
+        [".subwarden", ".git"].iter().any(|marker| folder.join(marker).exists())
     }
 }

@@ -71,12 +71,35 @@ pub mod indexer {
     });
 }
 
+pub mod rule_checker {
+    wasmtime::component::bindgen!({
+        path: "../wit",
+        world: "rule-checker",
+        with: {
+            "subwarden:plugin/base": super::policy::subwarden::plugin::base,
+            "subwarden:plugin/role-facts": super::role_keeper::subwarden::plugin::role_facts,
+        },
+    });
+}
+
+pub mod contract_keeper {
+    wasmtime::component::bindgen!({
+        path: "../wit",
+        world: "contract-keeper",
+        with: {
+            "subwarden:plugin/base": super::policy::subwarden::plugin::base,
+            "subwarden:plugin/plans": super::rule_checker::subwarden::plugin::plans,
+        },
+    });
+}
+
 pub use adapter::exports::subwarden::plugin::hooks::{Decoded, Location, Reply, Request};
 pub use adapter::exports::subwarden::plugin::setup::{
     CapsMode, Check, CheckStatus, Diagnosis, HookCommand, HookConfig, InstallPlan, InstallRequest, Limits, Scope,
     SettingsFile,
 };
 pub use classifier::exports::subwarden::plugin::audit::{Aftermath, Circumstances, Cue, Log, Script, Selection};
+pub use contract_keeper::exports::subwarden::plugin::contracts::{Draft, Standing};
 pub use indexer::exports::subwarden::plugin::index::{Built, Source, Sources};
 pub use log_reader::subwarden::plugin::log_facts::{FileFacts, LoggedPrompt, StepBody};
 pub use policy::exports::subwarden::plugin::judge::{Session, Settlement};
@@ -90,6 +113,8 @@ pub use policy::subwarden::plugin::events::{
     PromptOrigin, Route, Spawn, ToolCall,
 };
 pub use role_keeper::subwarden::plugin::role_facts::{InstalledRole, Role, RoleFile};
+pub use rule_checker::exports::subwarden::plugin::rules::{Checked, Instruction, Listing, Pin, RoleBook};
+pub use rule_checker::subwarden::plugin::plans::{Edit, Finding, Problem, Review};
 
 /// How manifests and the journal spell an [`EventKind`].
 #[derive(Serialize, Deserialize)]

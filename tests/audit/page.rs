@@ -21,8 +21,14 @@ fn drawn(user: &User, arguments: &[&str]) -> String {
     ]);
     // Chromium does not start as root with its sandbox.
     let is_root = std::os::unix::fs::MetadataExt::uid(&user.home.metadata().unwrap()) == 0;
-    let ran =
-        Ran::from(browser.args(is_root.then_some("--no-sandbox")).args(["--dump-dom", "audit.html"]).output().unwrap());
+    let ran = Ran::from(
+        browser
+            .args(is_root.then_some("--no-sandbox"))
+            .arg("--dump-dom")
+            .arg(format!("file://{}/audit.html", user.project.display()))
+            .output()
+            .unwrap(),
+    );
     assert!(!ran.stderr.contains("CONSOLE"), "{}", ran.stderr);
     let body = ran.stdout.split_once("<body").and_then(|(_, body)| body.split_once("<script")).expect(&ran.stderr).0;
     assert_has(body, "data-ready=\"true\"");

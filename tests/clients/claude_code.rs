@@ -40,7 +40,7 @@ impl Client for ClaudeCode {
             "--permission-mode",
             "manual",
             "--allowedTools",
-            "Agent,Workflow,SendMessage,Skill",
+            "Agent,Workflow,SendMessage,Skill,Bash,Write",
         ]);
         command
             .args(resume.then_some("--continue"))
@@ -86,6 +86,11 @@ impl Dialect for ClaudeCode {
             Step::Call { id, tool, arguments } => {
                 (vec![call(id, tool, with_child_id(arguments, request, "agentId: "))], "tool_use")
             }
+            Step::Shell { id, command } => (vec![call(id, "Bash", json!({ "command": command }))], "tool_use"),
+            Step::Create { id, path } => {
+                (vec![call(id, "Write", json!({ "file_path": path, "content": format!("{id}\n") }))], "tool_use")
+            }
+            Step::After(..) => unreachable!("the server has waited"),
             Step::Say(text) | Step::SayLate(text, _) => (
                 vec![(json!({ "type": "text", "text": "" }), json!({ "type": "text_delta", "text": text }))],
                 "end_turn",

@@ -17,6 +17,7 @@ impl<const VERSION: u8> Client for Codex<VERSION> {
     const NAME: &str = "codex";
     const RETIRED_MODEL: &str = "gpt-6-luna";
     const DEAR_MODEL: &str = "gpt-6.3-astra";
+    const SEALS_TASKS: bool = VERSION == 2;
 
     fn set_up(lab: &Lab) {
         // v1 children only get the spawn tool when the native depth is raised.
@@ -167,6 +168,26 @@ impl<const VERSION: u8> Dialect for Codex<VERSION> {
                     arguments.to_string().replace("{child}", &Self::started(request).pop().unwrap_or_default());
                 vec![Self::call(id, tool, &serde_json::from_str(&arguments).unwrap())]
             }
+            // v1's model has plain tools, and v2's calls them from JavaScript.
+            Step::Shell { id, command } if VERSION == 1 => {
+                let arguments = json!({ "cmd": command }).to_string();
+                vec![json!({ "type": "function_call", "call_id": id, "name": "exec_command", "arguments": arguments })]
+            }
+            Step::Shell { id, command } => {
+                vec![Self::call(
+                    id,
+                    "exec",
+                    &format!("text(await tools.exec_command({}))", json!({ "cmd": command })).into(),
+                )]
+            }
+            Step::Create { id, path } => {
+                let patch = json!(format!("*** Begin Patch\n*** Add File: {}\n+{id}\n*** End Patch\n", path.display()));
+                vec![match VERSION {
+                    1 => json!({ "type": "custom_tool_call", "call_id": id, "name": "apply_patch", "input": patch }),
+                    _ => Self::call(id, "exec", &format!("text(await tools.apply_patch({patch}))").into()),
+                }]
+            }
+            Step::After(..) => unreachable!("the server has waited"),
             Step::Say(text) | Step::SayLate(text, _) => {
                 vec![
                     json!({ "type": "message", "role": "assistant", "id": format!("msg_{serial}"), "content": [{ "type": "output_text", "text": text }] }),

@@ -67,15 +67,16 @@ impl Dialect for Copilot {
                 without_nulls(arguments),
             )
         };
+        let only = |id, tool, arguments| (json!({ "tool_calls": [call(0, id, tool, arguments)] }), "tool_calls");
         let (delta, finish) = match step {
             Step::Spawn(tasks) => (
                 json!({ "tool_calls": (0..tasks.len()).map(|index| spawn(tasks, index)).collect::<Vec<_>>() }),
                 "tool_calls",
             ),
-            Step::Call { id, tool, arguments } => (
-                json!({ "tool_calls": [call(0, id, tool, with_child_id(arguments, request, "agent_id: "))] }),
-                "tool_calls",
-            ),
+            Step::Call { id, tool, arguments } => only(id, tool, with_child_id(arguments, request, "agent_id: ")),
+            Step::Shell { id, command } => only(id, "bash", json!({ "command": command, "description": id })),
+            Step::Create { id, path } => only(id, "create", json!({ "path": path, "file_text": format!("{id}\n") })),
+            Step::After(..) => unreachable!("the server has waited"),
             Step::Say(text) | Step::SayLate(text, _) => (json!({ "content": text }), "stop"),
         };
         let chunk = |choices: Value, usage: Value| {

@@ -3,7 +3,9 @@
 
 mod claude_code;
 mod codex;
+mod contracts;
 mod copilot;
+mod guidance;
 mod model;
 mod scenarios;
 
@@ -30,6 +32,8 @@ trait Client: Dialect + 'static {
     const RETIRED_MODEL: &str;
     /// A model of a higher tier than that.
     const DEAR_MODEL: &str;
+    /// Hooks cannot read a task's message.
+    const SEALS_TASKS: bool = false;
 
     /// Points the client at the model server, and puts our hook in place.
     fn set_up(lab: &Lab);

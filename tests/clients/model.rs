@@ -1,6 +1,7 @@
 //! A scripted model server on loopback, with one queue of steps for each thread.
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -23,6 +24,17 @@ pub enum Step {
         tool: &'static str,
         arguments: Value,
     },
+    Shell {
+        id: &'static str,
+        command: &'static str,
+    },
+    /// Writes the id as a line to a new file, with the client's own tool.
+    Create {
+        id: &'static str,
+        path: PathBuf,
+    },
+    /// Takes the step once the named thread has begun its last.
+    After(&'static str, Box<Step>),
     Say(&'static str),
     /// Says this once the root has only so many steps left, and has had time to end its turn.
     SayLate(&'static str, usize),
@@ -37,6 +49,7 @@ pub struct Task {
     pub role: Option<&'static str>,
     pub full_history: bool,
     pub background: bool,
+    pub contract: Option<&'static str>,
 }
 
 impl Task {
@@ -45,7 +58,17 @@ impl Task {
     }
 
     pub fn message(&self) -> String {
-        format!("{MARKER}{} Objective: read. Scope: one file. Output: a line. Stop then.", self.name)
+        format!(
+            "{MARKER}{} Objective: read. Scope: one file. Output: a line. Stop then.\n{}",
+            self.name,
+            self.contract.unwrap_or_default()
+        )
+    }
+}
+
+impl Step {
+    pub fn after(self, thread: &'static str) -> Self {
+        Self::After(thread, Box::new(self))
     }
 }
 
@@ -198,6 +221,15 @@ impl Model {
             }
             std::thread::sleep(Duration::from_secs(3));
         }
+        let step = match step {
+            Step::After(other, step) => {
+                while self.steps_left(other) > 0 {
+                    std::thread::sleep(Duration::from_millis(50));
+                }
+                *step
+            }
+            step => step,
+        };
         (200, D::answer(request, &step, serial))
     }
 

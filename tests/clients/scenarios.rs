@@ -14,11 +14,14 @@ pub fn one_by_one(names: &[&'static str]) -> Vec<Step> {
 
 /// Declares these scenarios as tests for one client.
 macro_rules! hold_on {
-    ($client:ty: $($scenario:ident),+) => {$(
+    ($client:ty: $($scenario:ident),+) => {
+        hold_on!($client, scenarios: $($scenario),+);
+    };
+    ($client:ty, $module:ident: $($scenario:ident),+) => {$(
         #[test]
         #[ignore = "needs the real client: run scripts/test-clients"]
         fn $scenario() {
-            crate::clients::scenarios::$scenario::<$client>();
+            crate::clients::$module::$scenario::<$client>();
         }
     )+};
     ($client:ty) => {
@@ -32,6 +35,13 @@ macro_rules! hold_on {
             a_rejected_call_gives_its_slot_back,
             runs_with_no_one_and_two_children_are_compared,
             with_our_binary_removed_the_client_works_and_every_spawn_runs
+        );
+        hold_on!($client, guidance: a_hint_and_reminders_reach_the_model, a_rendered_role_is_loaded_and_spawned);
+        hold_on!($client, contracts:
+            two_children_cannot_write_one_file,
+            a_read_only_child_cannot_write,
+            a_child_that_only_reads_is_stopped_at_its_budget,
+            an_invalid_blocked_and_an_overlong_report_are_sent_back_once
         );
     };
 }

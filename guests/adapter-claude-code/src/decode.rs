@@ -3,7 +3,7 @@
 use subwarden_sdk::roster::OpenCall;
 use subwarden_sdk::{
     Child, ChildStart, CompactionStage, Ending, ErrorClass, Event, EventBody, Failure, Message, Prompt, PromptOrigin,
-    Recipient, Report, Route, SessionSource, ToolCall, ToolResult, TurnEnd, fingerprint,
+    Recipient, Report, Route, SessionSource, ToolAction, ToolCall, ToolResult, TurnEnd, fingerprint,
 };
 
 use crate::payload::{Hook, Payload};
@@ -209,6 +209,9 @@ impl Decoder<'_> {
                 // A child that reaches its turn limit fires no SubagentStop.
                 if response.status.text().as_deref() == Some("completed") {
                     self.end(&child, Ending::unreported());
+                    // The first moment at which the parent can be told something about that ending.
+                    let request = ToolCall { action: ToolAction::Supervise, ..self.tool_call() };
+                    return Some(EventBody::ToolFinished(ToolResult { request, succeeded: Some(true), output: None }));
                 }
                 return None;
             }

@@ -12,18 +12,18 @@ const BUILT_IN: [(&str, &str); 3] = [
     ("Plan", "Designs an implementation plan."),
 ];
 
-/// These follow new releases, so they cannot be retired.
 const ALIASES: [&str; 5] = ["inherit", "haiku", "sonnet", "opus", "fable"];
 
 const READING_TOOLS: &str = "Read, Grep, Glob, Bash";
 
 impl RoleKeeper for ClaudeCode {
     fn installed() -> Vec<InstalledRole> {
-        let unaliased = |role: InstalledRole| InstalledRole {
-            model: role.model.filter(|model| !ALIASES.contains(&model.as_str())),
-            ..role
-        };
-        roles::in_markdown(&FOLDERS).map(unaliased).chain(BUILT_IN.map(InstalledRole::built_in)).collect()
+        roles::in_markdown(&FOLDERS).chain(BUILT_IN.map(InstalledRole::built_in)).collect()
+    }
+
+    fn is_alias(model: &str) -> bool {
+        // `opus[1m]` is the alias with a larger context.
+        ALIASES.iter().any(|alias| model.split('[').next().is_some_and(|name| name.eq_ignore_ascii_case(alias)))
     }
 
     fn render(role: &Role) -> RoleFile {

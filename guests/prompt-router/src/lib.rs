@@ -88,7 +88,7 @@ fn answer(call: &Call, state: &State) -> Answer {
         EventBody::SessionStarted(source) if *source != SessionSource::Forked => {
             answer.effects = startup::effects(call, &mounts);
         }
-        EventBody::ChildStarted(_) if call.settings.child_notice => {
+        EventBody::ChildStarted(_) if call.settings.child_notice && !call.session.is_observed() => {
             answer.effects.push(Effect::instruct("child-limits", CHILD_NOTICE));
         }
         EventBody::ToolRequested(tool) => reminders::before(call, tool, state, &mounts, &mut answer),

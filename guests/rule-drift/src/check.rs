@@ -88,20 +88,22 @@ fn drift(path: &str, block: &Block, canon: &Canon) -> Option<Finding> {
 }
 
 /// One short warning if a top-level instruction file is stale. What it cannot read is left to [`check`].
-pub fn quick_check(root: &Path) -> Option<String> {
+pub fn quick_check(root: &Path, team_version: Option<&str>) -> Option<String> {
     TOP_LEVEL_FILES.into_iter().find_map(|path| {
         let text = source::read(root, path).ok()??;
-        let (line, fault) = first_fault(path, &text)?;
+        let (line, fault) = first_fault(path, &text, team_version)?;
         Some(format!("{path}:{line} {fault}. Run `subwarden rules check`."))
     })
 }
 
-fn first_fault(path: &str, text: &str) -> Option<(u32, &'static str)> {
+fn first_fault(path: &str, text: &str, team_version: Option<&str>) -> Option<(u32, &'static str)> {
     let blocks = block::find(text).unwrap_or_default();
     for block in &blocks {
         if block.is_edited() {
             return Some((Lines::of(text).number(block.span.start), "has an edited delegation policy"));
-        } else if canon::is_older_built_in(&block.policy_version) {
+        } else if team_version
+            .map_or_else(|| canon::is_older_built_in(&block.policy_version), |wanted| wanted != block.policy_version)
+        {
             return Some((Lines::of(text).number(block.span.start), "has an outdated delegation policy"));
         }
     }

@@ -3,6 +3,7 @@
 mod block;
 mod canon;
 mod check;
+pub mod component;
 mod digest;
 mod inventory;
 mod legacy;
@@ -24,7 +25,7 @@ pub use canon::Canon;
 pub use check::{check, quick_check};
 pub use inventory::{Class, Instruction, inventory};
 pub use plan::{Edit, Plan};
-pub use project::{GOVERNANCE_GLOBS, Project};
+pub use project::Project;
 pub use publish::publish;
 pub use report::{Finding, Problem, Report, Severity, Status, rules};
 pub use sync::sync;

@@ -1,35 +1,9 @@
 //! Which files govern an agent, and reading each of them once.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::path::PathBuf;
 
 use crate::{Problem, references, source};
-
-/// Wildcards skip names that start with a dot, so each such folder is spelled out.
-pub const GOVERNANCE_GLOBS: &[&str] = &[
-    "**/AGENTS.md",
-    "**/AGENTS.override.md",
-    "**/CLAUDE.md",
-    "**/CLAUDE.local.md",
-    "**/.claude/CLAUDE.md",
-    "**/.claude/rules/**/*.md",
-    ".github/copilot-instructions.md",
-    ".github/instructions/**/*.instructions.md",
-    "**/SKILL.md",
-    "**/.agents/skills/**/SKILL.md",
-    "**/.claude/skills/**/SKILL.md",
-    "**/.codex/skills/**/SKILL.md",
-    ".github/skills/**/SKILL.md",
-    "**/skills/*/references/**/*.md",
-    "**/.agents/skills/*/references/**/*.md",
-    "**/.claude/skills/*/references/**/*.md",
-    "**/.codex/skills/*/references/**/*.md",
-    ".github/skills/*/references/**/*.md",
-    "**/.claude/agents/**/*.md",
-    "**/.codex/agents/**/*.toml",
-    ".github/agents/**/*.md",
-    ".subwarden/rules/*.md",
-];
 
 /// Claude Code follows imports no further than this.
 const MAX_REFERENCE_DEPTH: u32 = 5;
@@ -39,8 +13,10 @@ const ROLE_FOLDERS: [&str; 3] = [".claude/agents/", ".codex/agents/", ".github/a
 #[derive(Clone, Debug)]
 pub struct Project {
     pub root: PathBuf,
-    /// The paths that match [`GOVERNANCE_GLOBS`] and are not ignored: relative, with `/`.
+    /// The paths that match the manifest's `files` and are not ignored: relative, with `/`.
     pub files: Vec<String>,
+    /// Where those that are symlinks lead. `CLAUDE.md` is often a link to `AGENTS.md`.
+    pub links: BTreeMap<String, String>,
 }
 
 pub struct Document {
@@ -85,8 +61,7 @@ impl Project {
         listed.contains(path) && self.link_target(path).is_none()
     }
 
-    /// Where a symlink points, if that is in the project. `CLAUDE.md` is often a link to `AGENTS.md`.
     pub(crate) fn link_target(&self, path: &str) -> Option<String> {
-        references::resolve(path, std::fs::read_link(self.root.join(path)).ok()?.to_str()?)
+        self.links.get(path).cloned()
     }
 }

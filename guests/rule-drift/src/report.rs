@@ -108,4 +108,5 @@ rules! {
     ROLE_ORPHANED = "role-orphaned", Error, "A generated role file has no role any more";
     ROLE_FOREIGN = "role-foreign", Error, "A file that was not generated is in a role's place";
     ROLE_UNKNOWN_MODEL = "role-unknown-model", Error, "A role pins a model that the client does not have";
+    ROLE_PIN_UNCHECKED = "role-pin-unchecked", Warning, "A role pins a model, and no list of models is at hand";
 }

@@ -84,3 +84,30 @@ pub mod indexer {
         },
     });
 }
+
+pub mod rule_checker {
+    wit_bindgen::generate!({
+        path: "../../wit",
+        world: "rule-checker",
+        pub_export_macro: true,
+        export_macro_name: "export_rule_checker_world",
+        generate_unused_types: true,
+        with: {
+            "subwarden:plugin/base@0.1.0": crate::bindings::policy::subwarden::plugin::base,
+            "subwarden:plugin/role-facts@0.1.0": crate::bindings::role_keeper::subwarden::plugin::role_facts,
+        },
+    });
+}
+
+pub mod contract_keeper {
+    wit_bindgen::generate!({
+        path: "../../wit",
+        world: "contract-keeper",
+        pub_export_macro: true,
+        export_macro_name: "export_contract_keeper_world",
+        with: {
+            "subwarden:plugin/base@0.1.0": crate::bindings::policy::subwarden::plugin::base,
+            "subwarden:plugin/plans@0.1.0": crate::bindings::rule_checker::subwarden::plugin::plans,
+        },
+    });
+}

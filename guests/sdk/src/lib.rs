@@ -26,6 +26,7 @@
 mod adapter;
 pub mod audit;
 mod constructors;
+pub mod contracts;
 mod ids;
 pub mod index;
 pub mod json;
@@ -34,6 +35,8 @@ pub mod patch;
 mod policy;
 pub mod roles;
 pub mod roster;
+pub mod rules;
+mod session;
 pub mod setup;
 mod shell;
 mod state;
@@ -50,7 +53,7 @@ pub use bindings::adapter::exports::subwarden::plugin::setup::{
     SettingsFile,
 };
 pub use bindings::policy::exports::subwarden::plugin::judge::Session;
-pub use bindings::policy::subwarden::plugin::base::{Extension, Failure, Folder};
+pub use bindings::policy::subwarden::plugin::base::{Environment, Extension, Failure, Folder};
 pub use bindings::policy::subwarden::plugin::clients::{Capability, Control, Profile, Strength};
 pub use bindings::policy::subwarden::plugin::effects::{
     Artifact, Context, Denial, Effect, Explanation, Fact, Gate, GateMode, Notice, Outcome, Rewrite,
@@ -144,5 +147,21 @@ macro_rules! export_indexer {
     ($indexer:ty, $manifest:literal) => {
         $crate::embed_manifest!($manifest);
         $crate::export_world!(indexer::export_indexer_world, $crate::index::ExportedIndexer<$indexer>);
+    };
+}
+
+/// Lets a component serve `rules` and `roles`: `export_rule_checker!(MyChecker);`
+#[macro_export]
+macro_rules! export_rule_checker {
+    ($checker:ty) => {
+        $crate::export_world!(rule_checker::export_rule_checker_world, $checker);
+    };
+}
+
+/// Lets a policy serve `contract` and `status`: `export_contract_keeper!(MyPolicy);`
+#[macro_export]
+macro_rules! export_contract_keeper {
+    ($keeper:ty) => {
+        $crate::export_world!(contract_keeper::export_contract_keeper_world, $keeper);
     };
 }

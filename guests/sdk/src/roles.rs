@@ -19,6 +19,11 @@ pub trait RoleKeeper {
         Vec::new()
     }
 
+    /// Whether a model's name follows new releases, and so cannot be retired.
+    fn is_alias(_model: &str) -> bool {
+        false
+    }
+
     fn render(role: &Role) -> RoleFile;
 }
 
@@ -31,6 +36,10 @@ impl<K: RoleKeeper> Guest for ExportedKeeper<K> {
 
     fn models(_: Environment) -> Vec<String> {
         K::models()
+    }
+
+    fn is_alias(model: String) -> bool {
+        K::is_alias(&model)
     }
 
     fn render(role: Role) -> RoleFile {

@@ -3,11 +3,25 @@
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::Failure;
+use crate::{Environment, Failure};
 
 /// The settings or state of a component that has none.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Nothing {}
+
+impl Environment {
+    /// # Errors
+    /// If the settings do not fit the type.
+    pub fn settings<T: DeserializeOwned>(&self) -> Result<T, Failure> {
+        settings(&self.settings)
+    }
+
+    /// # Errors
+    /// If the stored state does not fit the type.
+    pub fn state<T: DeserializeOwned + Default>(&self) -> Result<T, Failure> {
+        load(self.state.as_deref())
+    }
+}
 
 pub(crate) fn settings<T: DeserializeOwned>(json: &str) -> Result<T, Failure> {
     serde_json::from_str(json).map_err(|error| Failure::BadSettings(error.to_string()))

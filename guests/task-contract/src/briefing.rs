@@ -35,7 +35,7 @@ pub fn effects(call: &Call, ledger: &Ledger, at: Option<usize>) -> Vec<Effect> {
         return effects;
     }
     let is_human = matches!(&call.event.body, EventBody::Prompt(prompt) if prompt.origin == PromptOrigin::Human);
-    if is_human && call.session.gate.mode != GateMode::Off && !ledger.taught {
+    if is_human && call.session.gate.mode != GateMode::Off && !ledger.taught && !call.session.is_observed() {
         let lead = if call.settings.required {
             "Every subagent needs a contract."
         } else {

@@ -5,6 +5,7 @@ mod binding;
 mod briefing;
 mod checkpoint;
 mod commands;
+mod component;
 mod contract;
 mod dispatch;
 mod ending;

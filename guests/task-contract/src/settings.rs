@@ -1,9 +1,9 @@
 //! The `[contracts]` section.
 
 use serde::Deserialize;
+use subwarden_sdk::{Session, tiers};
 
 use crate::contract::Phase;
-use crate::region::names_meet;
 
 #[derive(Deserialize)]
 pub struct Settings {
@@ -23,10 +23,6 @@ pub struct Settings {
     discovery_max_tier: Tier,
     implementation_max_tier: Tier,
     validation_max_tier: Tier,
-    light_models: Vec<String>,
-    standard_models: Vec<String>,
-    heavy_models: Vec<String>,
-    top_models: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
@@ -60,20 +56,16 @@ impl Settings {
             Phase::Validation => self.validation_max_tier,
         }
     }
+}
 
-    /// The cheapest tier with a matching pattern, so that a `-mini` of a dear family is light.
-    pub(crate) fn tier(&self, model: &str) -> Option<Tier> {
-        [Tier::Light, Tier::Standard, Tier::Heavy, Tier::Top]
-            .into_iter()
-            .find(|&tier| self.patterns(tier).iter().any(|pattern| names_meet(pattern, model.trim())))
+impl Tier {
+    /// The cheapest with a matching pattern, so that a `-mini` of a dear family is light.
+    pub fn of(model: &str, session: &Session) -> Option<Self> {
+        let mut tiers = [Self::Light, Self::Standard, Self::Heavy, Self::Top].into_iter().zip(session.model_tiers());
+        tiers.find(|(_, patterns)| tiers::holds(patterns, model)).map(|(tier, _)| tier)
     }
 
-    pub(crate) fn patterns(&self, tier: Tier) -> &[String] {
-        match tier {
-            Tier::Light => &self.light_models,
-            Tier::Standard => &self.standard_models,
-            Tier::Heavy => &self.heavy_models,
-            Tier::Top => &self.top_models,
-        }
+    pub fn patterns(self, session: &Session) -> Vec<String> {
+        session.model_tiers().into_iter().nth(self as usize).unwrap_or_default()
     }
 }

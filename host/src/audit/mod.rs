@@ -12,6 +12,7 @@ mod scan;
 mod worker;
 
 use std::path::PathBuf;
+use std::time::SystemTime;
 
 use anyhow::{Context, Result, anyhow};
 use jiff::Timestamp;
@@ -33,6 +34,8 @@ pub struct Inquiry {
     /// Files and folders. None at all stands for the clients' usual folders.
     pub paths: Vec<PathBuf>,
     pub selection: Selection,
+    /// Only files written after this are read.
+    pub changed_since: Option<SystemTime>,
 }
 
 /// What was read, beside the result.
@@ -67,7 +70,9 @@ pub fn simulate(host: &Host, config: &Config, inquiry: &Inquiry) -> Result<(Simu
 
 fn gather<'h>(host: &'h Host, config: &Config, inquiry: &Inquiry, purpose: Purpose) -> Result<(Classifier<'h>, Scan)> {
     let classifier = Classifier::start(host)?;
-    let mut scan = scan::all(host, config, discover::sources(host, &inquiry.paths)?, purpose);
+    let mut sources = discover::sources(host, &inquiry.paths)?;
+    sources.iter_mut().for_each(|source| source.files.retain(|file| file.stamp.modified >= inquiry.changed_since));
+    let mut scan = scan::all(host, config, sources, purpose);
     classifier.add(std::mem::take(&mut scan.logs)).map_err(|fault| failed(&classifier, &fault))?;
     Ok((classifier, scan))
 }

@@ -95,7 +95,7 @@ fn fresh(host: &Host, config: &Config, run: &Path, use_cache: bool, inputs: &mut
     let session = run.to_str().filter(is_id).map(str::to_owned);
     let paths = if session.is_some() { Vec::new() } else { vec![run.to_owned()] };
     let selection = Selection { session: session.clone(), ..Selection::default() };
-    let (audit, coverage) = audit::report(host, config, &Inquiry { paths, selection }, use_cache)?;
+    let (audit, coverage) = audit::report(host, config, &Inquiry { paths, selection, changed_since: None }, use_cache)?;
     inputs.extend(coverage.logs);
     let (Some(first), Some(last)) = (audit.threads.first(), audit.threads.last()) else {
         anyhow::bail!("{} is neither a path with session logs nor the start of a session's id", run.display());

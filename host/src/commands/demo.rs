@@ -116,7 +116,8 @@ fn review(host: &Host, script: &Script, out: &mut dyn Write) -> Result<()> {
     let folder = host.places.home.join("logs");
     fs::create_dir(&folder)?;
     LOGS.iter().enumerate().try_for_each(|(place, log)| fs::write(folder.join(format!("{place}.jsonl")), log))?;
-    let (config, inquiry) = (host.config(None), Inquiry { paths: vec![folder], selection: Selection::default() });
+    let (config, inquiry) =
+        (host.config(None), Inquiry { paths: vec![folder], selection: Selection::default(), changed_since: None });
 
     writeln!(out, "\n{HEADING}{}{HEADING:#}", script.audit_title)?;
     let (report, _) = audit::report(host, &config, &inquiry, false)?;

@@ -16,7 +16,7 @@ use crate::hook::Call;
 use crate::storage::Storage;
 use crate::text::inert_line;
 use crate::wit::{Check, CheckStatus, Diagnosis, Request};
-use crate::{Host, Places, setup};
+use crate::{Host, Places, governance, setup};
 
 /// Check that the gate is really on
 ///
@@ -62,7 +62,21 @@ pub fn run(options: &Options) -> Result<Status> {
         of_clients.extend(checks.into_iter().map(|check| Finding { client: Some(client), check }));
         last_fired.insert(client, fired);
     }
-    let own = examine_self(&host, &config, &clients).into_iter().map(|check| Finding { client: None, check });
+    // Any other folder could be a whole disk.
+    let of_project = project.iter().filter(|project| Places::is_project(project)).flat_map(|project| {
+        governance::health::checks(&host, project, &config).unwrap_or_else(|error| {
+            vec![problem(
+                CheckStatus::Warning,
+                "shared_agent_rules_version",
+                format!("{error:#}"),
+                "subwarden rules check",
+            )]
+        })
+    });
+    let own = examine_self(&host, &config, &clients)
+        .into_iter()
+        .chain(of_project)
+        .map(|check| Finding { client: None, check });
     let checks: Vec<_> = own.chain(of_clients).collect();
     let has = |status| checks.iter().any(|finding| finding.check.status == status);
     let worst =

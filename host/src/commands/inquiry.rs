@@ -57,7 +57,7 @@ impl Options {
             projects: projects.collect(),
             session: self.session.as_deref().map(|id| id.trim().to_owned()),
         };
-        Ok(Inquiry { paths: [&self.paths[..], &self.input].concat(), selection })
+        Ok(Inquiry { paths: [&self.paths[..], &self.input].concat(), selection, changed_since: None })
     }
 
     pub fn narrows(&self) -> bool {

@@ -3,6 +3,7 @@
 pub mod audit;
 pub mod catalog;
 pub mod compare;
+pub mod contract;
 pub mod demo;
 mod destination;
 pub mod doctor;
@@ -12,7 +13,11 @@ pub mod hook;
 mod inquiry;
 pub mod install;
 pub mod log;
+pub mod roles;
+pub mod rules;
 pub mod simulate;
+pub mod status;
+mod syncing;
 mod when;
 
 use std::io::{self, Write};
@@ -29,6 +34,8 @@ use crate::text::{inert, inert_json};
 pub enum Status {
     Fine,
     Findings,
+    /// Part of the job could not be done, and the output says why.
+    Failed,
 }
 
 impl Status {
@@ -42,6 +49,15 @@ fn project_at(host: &Host, folder: Option<&Path>) -> Result<PathBuf> {
     let folder = std::path::absolute(folder.unwrap_or(".".as_ref()))?;
     ensure!(folder.is_dir(), "{} is not a folder", folder.display());
     Ok(host.places.project_of(&folder))
+}
+
+/// The folders as they were named, or else the project around the working folder.
+fn projects(host: &Host, named: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let checked = |folder: &PathBuf| {
+        ensure!(folder.is_dir(), "{} is not a folder", folder.display());
+        Ok(std::path::absolute(folder)?.components().collect())
+    };
+    if named.is_empty() { Ok(vec![project_at(host, None)?]) } else { named.iter().map(checked).collect() }
 }
 
 pub const HEADING: Style = Style::new().bold();

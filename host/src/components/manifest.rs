@@ -26,6 +26,8 @@ pub struct Manifest {
     pub adapter: Option<AdapterRole>,
     pub classifier: Option<ClassifierRole>,
     pub indexer: Option<IndexerRole>,
+    pub rules: Option<RulesRole>,
+    pub contracts: Option<ContractsRole>,
     #[serde(default)]
     limits: Requested,
     #[serde(default)]
@@ -40,6 +42,9 @@ pub struct PolicyRole {
     /// Events that it sees only while its index asks for them.
     #[serde(default)]
     events_on_demand: Vec<NamedKind>,
+    /// Events that it sees only from a child, while the gate is open, or once it has state in the session.
+    #[serde(default)]
+    events_while_delegating: Vec<NamedKind>,
     effects: Vec<EffectKind>,
     /// What `install` tells the user about the policy.
     #[serde(default)]
@@ -81,6 +86,40 @@ pub struct Folders {
 pub struct IndexerRole {
     /// The policy that reads the index, and whose settings it is built with.
     pub serves: String,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RulesRole {
+    /// The files of a project that the host lists for it.
+    #[serde(deserialize_with = "globs")]
+    pub files: Vec<Glob>,
+    /// The only files of a project that its plans may change.
+    #[serde(deserialize_with = "globs")]
+    writes: Vec<Glob>,
+    /// The setting that names a team's policy folder.
+    pub policy_setting: String,
+}
+
+impl RulesRole {
+    pub fn may_write(&self, path: &Path) -> bool {
+        self.writes.iter().any(|glob| glob.shows_file(path))
+    }
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ContractsRole {
+    /// Where a project keeps its contracts.
+    pub folder: String,
+}
+
+/// What decides, beside its kind, whether a policy is shown an event.
+#[derive(Clone, Copy)]
+pub struct Demand<'a> {
+    /// The events that the index asks for.
+    pub wanted: &'a [EventKind],
+    pub is_delegating: bool,
 }
 
 /// Where a client keeps its session logs.
@@ -201,10 +240,10 @@ impl Manifest {
             let others = others.flat_map(|Folders { project, client_home, home }| [project, client_home, home]);
             let folders = logs.iter().map(|logs| &logs.folders).chain(others).flatten();
             for path in edits.user.iter().chain(&edits.project).chain(folders).chain([&home.default]) {
-                let leads_down = Path::new(path).components().all(|part| matches!(part, Component::Normal(_)));
-                ensure!(leads_down && !path.is_empty(), "{path:?} must be a relative path without `.` or `..`");
+                ensure_leads_down(path)?;
             }
         }
+        manifest.contracts.iter().try_for_each(|role| ensure_leads_down(&role.folder))?;
         let Requested { time_ms, memory_mib, output_kib } = MAX_LIMITS;
         let asked = &manifest.limits;
         ensure!(
@@ -219,17 +258,23 @@ impl Manifest {
         Limits { time: Duration::from_millis(time_ms), memory: memory_mib << 20, output: output_kib << 10 }
     }
 
-    /// `wanted` is what the index asks for.
-    pub fn sees(&self, kind: EventKind, wanted: &[EventKind]) -> bool {
+    pub fn sees(&self, kind: EventKind, demand: Demand) -> bool {
         self.policy.as_ref().is_some_and(|policy| {
             policy.events.contains(&NamedKind(kind))
-                || (wanted.contains(&kind) && policy.events_on_demand.contains(&NamedKind(kind)))
+                || (demand.wanted.contains(&kind) && policy.events_on_demand.contains(&NamedKind(kind)))
+                || (demand.is_delegating && policy.events_while_delegating.contains(&NamedKind(kind)))
         })
     }
 
     pub fn may(&self, effect: EffectKind) -> bool {
         self.policy.as_ref().is_some_and(|policy| policy.effects.contains(&effect))
     }
+}
+
+fn ensure_leads_down(path: &str) -> Result<()> {
+    let leads_down = Path::new(path).components().all(|part| matches!(part, Component::Normal(_)));
+    ensure!(leads_down && !path.is_empty(), "{path:?} must be a relative path without `.` or `..`");
+    Ok(())
 }
 
 fn globs<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Glob>, D::Error> {

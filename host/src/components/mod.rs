@@ -2,6 +2,7 @@
 
 mod adapter;
 mod classifier;
+mod contract_keeper;
 mod grants;
 mod indexer;
 mod log_reader;
@@ -9,18 +10,21 @@ mod manifest;
 mod policy;
 mod registry;
 mod role_keeper;
+mod rule_checker;
 
 use subwarden_sandbox::Source;
 
 pub use adapter::Adapter;
 pub use classifier::Classifier;
+pub use contract_keeper::ContractKeeper;
 pub use grants::{Roots, Upward, configured_folder};
 pub use indexer::Indexer;
 pub use log_reader::{LogReader, LogStream, Reading};
-pub use manifest::{AdapterRole, ClientHome, EffectKind, Folders, Manifest};
+pub use manifest::{AdapterRole, ClientHome, Demand, EffectKind, Folders, Manifest, RulesRole};
 pub use policy::{Policy, Question};
 pub use registry::Registry;
 pub use role_keeper::RoleKeeper;
+pub use rule_checker::RuleChecker;
 
 use crate::wit::Failure;
 
@@ -51,6 +55,14 @@ pub enum Fault {
 impl Fault {
     pub fn is_bad_state(&self) -> bool {
         matches!(self, Self::Own(Failure::BadState(_)))
+    }
+
+    /// For a command's error. What the user typed or configured is their matter, not the component's.
+    pub fn for_user(&self, component: &Component) -> String {
+        match self {
+            Self::Own(Failure::BadInput(why) | Failure::BadSettings(why)) => why.clone(),
+            fault => format!("{} {fault}", component.name()),
+        }
     }
 
     /// Joins the two ways in which a call can fail.

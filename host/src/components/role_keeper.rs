@@ -36,6 +36,10 @@ impl RoleKeeper {
         self.call(|store, roles, environment| roles.call_models(store, environment))
     }
 
+    pub fn is_alias(&self, model: String) -> Result<bool, Fault> {
+        self.call(move |store, roles, _| roles.call_is_alias(store, &model))
+    }
+
     pub fn render(&self, role: Role) -> Result<RoleFile, Fault> {
         self.call(move |store, roles, _| roles.call_render(store, &role))
     }

@@ -13,7 +13,7 @@ use anyhow::{Result, ensure};
 pub use schema::{Schema, SummaryLine};
 
 use crate::components::Component;
-use crate::wit::Limits;
+use crate::wit::{Extension, Limits};
 use file::Assignment;
 use schema::{Direction, Key, Meaning, Value};
 
@@ -81,6 +81,14 @@ impl Config {
         }
     }
 
+    /// For a flag that stands in for a setting.
+    pub fn set_text(&mut self, component: &Component, key: &str, text: &str) {
+        let keys = component.manifest.settings.as_ref().and_then(|schema| self.sections.get_mut(&schema.section));
+        if let Some(key) = keys.and_then(|keys| keys.get_mut(key)) {
+            key.default = Value::Text(text.into());
+        }
+    }
+
     /// What a policy says of itself under the settings in force.
     pub fn summary_of(&self, component: &Component) -> Vec<String> {
         let holds = |line: &&SummaryLine| {
@@ -122,6 +130,15 @@ impl Config {
         };
         let tiers = [Meaning::LightModels, Meaning::StandardModels, Meaning::HeavyModels, Meaning::TopModels];
         tiers.into_iter().filter_map(patterns).collect()
+    }
+
+    /// What every policy is told of the budget's settings, so that users state them once.
+    pub fn shared_facts(&self) -> Vec<Extension> {
+        let fact = |name: &str, data: serde_json::Value| Extension { name: name.into(), data: data.to_string() };
+        let mode = self
+            .key_that_means(Meaning::BudgetMode)
+            .map(|(.., mode)| fact("subwarden.budget-mode", serde_json::json!(mode)));
+        mode.into_iter().chain([fact("subwarden.model-tiers", self.model_tiers().into())]).collect()
     }
 
     fn key_that_means(&self, meaning: Meaning) -> Option<(&str, &str, &Value)> {

@@ -2,6 +2,7 @@
 //! knowing what they mean.
 
 use std::collections::BTreeMap;
+use std::path::{Component, Path};
 
 use serde::{Deserialize, Serialize};
 
@@ -30,6 +31,7 @@ pub struct Key {
 #[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Meaning {
+    BudgetMode,
     UsualChildren,
     MostChildren,
     Depth,
@@ -72,6 +74,8 @@ pub enum Direction {
     Subset,
     /// A list with nothing removed.
     Superset,
+    /// A folder inside the project, where the user has named none.
+    Inside,
 }
 
 impl Key {
@@ -105,6 +109,11 @@ impl Key {
             (Some(Direction::Higher), .., Some((old, new))) => new >= old,
             (Some(Direction::Subset), Value::List(old), Value::List(new), _) => within(new, old),
             (Some(Direction::Superset), Value::List(old), Value::List(new), _) => within(old, new),
+            (Some(Direction::Inside), Value::Text(old), Value::Text(new), _) if old.trim().is_empty() => {
+                let mut parts = Path::new(new.trim()).components();
+                !new.trim().starts_with('~')
+                    && parts.all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
+            }
             _ => old == new,
         }
     }

@@ -95,11 +95,12 @@ impl<'h> Call<'h> {
         let (host, client) = (self.host, self.adapter.client);
         let mut panel = Panel::new(host);
         if let Some(kind) = location.kind {
-            panel.summon(kind);
+            panel.summon(kind, None);
         }
         let storage = Storage(&host.places.state);
         let root = location.aliases.iter().find_map(|alias| storage.resolve(client, alias)).unwrap_or(location.session);
         let mut stored = storage.open(client, &root);
+        location.kind.into_iter().for_each(|kind| panel.summon(kind, Some(&stored.record)));
         let cwd = location.cwd.as_deref().map(Path::new).filter(|cwd| cwd.is_absolute());
         let is_start = location.kind == Some(EventKind::SessionStarted);
         if stored.record.project.is_none() {
@@ -112,7 +113,7 @@ impl<'h> Call<'h> {
 
         let index = self.index(&config, project.as_deref(), location.kind);
         panel.wanted.clone_from(&index.wanted);
-        location.kind.into_iter().for_each(|kind| panel.summon(kind));
+        location.kind.into_iter().for_each(|kind| panel.summon(kind, None));
 
         match self.decode(request, &mut stored) {
             Ok(events) => {

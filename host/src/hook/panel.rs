@@ -8,11 +8,11 @@ use jiff::Timestamp;
 
 use super::findings::{self, Findings, HOST, Trouble};
 use crate::Host;
-use crate::components::{Component, EffectKind, Fault, Policy, Question, Roots};
+use crate::components::{Component, Demand, EffectKind, Fault, Policy, Question, Roots};
 use crate::config::Config;
 use crate::storage::journal::{Note, Verdict};
 use crate::storage::{SessionRecord, StoredGate};
-use crate::wit::{Effect, Event, EventKind, Gate, Outcome, Profile, Session, Settlement};
+use crate::wit::{Actor, Effect, Event, EventKind, Gate, GateMode, Outcome, Profile, Session, Settlement};
 
 /// Deadlines that a policy may pass in a turn. Each holds the session's lock, and a queue of calls
 /// that all waited for it would run out of patience and go uncounted.
@@ -45,29 +45,44 @@ struct Member<'h> {
     failed: bool,
 }
 
+impl Member<'_> {
+    fn summon_if_it_sees(&mut self, host: &Host, kind: EventKind, demand: Demand) -> bool {
+        let sees = self.component.manifest.sees(kind, demand);
+        if sees {
+            self.running.get_or_insert_with(|| Policy::start(&host.sandbox, self.component));
+        }
+        sees
+    }
+}
+
 impl<'h> Panel<'h> {
     pub fn new(host: &'h Host) -> Self {
         let members = host.registry.policies().map(|component| Member { component, running: None, failed: false });
         Self { host, members: members.collect(), wanted: Vec::new() }
     }
 
-    /// Starts loading the policies that see a kind of event.
-    pub fn summon(&mut self, kind: EventKind) {
-        for member in self.members.iter_mut().filter(|member| member.component.manifest.sees(kind, &self.wanted)) {
-            member.running.get_or_insert_with(|| Policy::start(&self.host.sandbox, member.component));
+    /// Starts loading the policies that will see a kind of event, as far as that is known yet.
+    pub fn summon(&mut self, kind: EventKind, record: Option<&SessionRecord>) {
+        for member in &mut self.members {
+            let is_delegating = record.is_some_and(|record| record.has_state_of(member.component.name()));
+            member.summon_if_it_sees(self.host, kind, Demand { wanted: &self.wanted, is_delegating });
         }
     }
 
     /// Judges one event, and updates the record to what follows from it.
     pub fn judge(&mut self, sitting: &Sitting, event: Event, record: &mut SessionRecord, findings: &mut Findings) {
         let kind = event.kind();
-        self.summon(kind);
+        self.summon(kind, Some(record));
         let mut hearing = Hearing { sitting, event: Arc::new(event), record, findings, outcome: Outcome::default() };
-        let (mut keepers, mut others): (Vec<_>, Vec<_>) = self
-            .members
-            .iter_mut()
-            .filter(|member| member.component.manifest.sees(kind, &self.wanted))
-            .partition(|member| member.component.manifest.may(EffectKind::SetGate));
+        let attends = |member: &mut Member, hearing: &Hearing| {
+            let is_delegating = hearing.event.actor != Actor::Root
+                || hearing.record.gate.mode != GateMode::Off
+                || hearing.record.has_state_of(member.component.name());
+            member.summon_if_it_sees(self.host, kind, Demand { wanted: &self.wanted, is_delegating })
+        };
+        let (mut keepers, mut others): (Vec<_>, Vec<_>) =
+            self.members.iter_mut().partition(|member| member.component.manifest.may(EffectKind::SetGate));
+        keepers.retain_mut(|keeper| attends(keeper, &hearing));
 
         if hearing.event.human_prompt().is_some_and(|prompt| prompt.starts_turn) {
             hearing.record.turn += 1;
@@ -78,6 +93,7 @@ impl<'h> Panel<'h> {
         if hearing.event.human_prompt().is_some() && keepers.iter().all(|keeper| keeper.failed) {
             hearing.set_gate(HOST, Gate::closed("prompt-not-read"));
         }
+        others.retain_mut(|member| attends(member, &hearing));
         hearing.decide(&mut others);
 
         keepers.append(&mut others);
@@ -160,7 +176,7 @@ impl Hearing<'_> {
             artifacts: artifacts.as_ref().map(|folder| folder.join(component.name()).to_string_lossy().into()),
             client: (*profile).clone(),
             explaining: *explaining,
-            extensions: Vec::new(),
+            extensions: config.shared_facts(),
         };
         let (settings, state) = (config.json_for(component), record.state_of(component.name()));
         Some(call(policy, Question { event: Arc::clone(&self.event), session, settings, state }))

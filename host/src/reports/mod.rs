@@ -1,10 +1,11 @@
 //! Showing audits, comparisons and simulations to people. All text from logs stays text.
 
 pub mod comparison;
+pub mod diagnostics;
 pub mod html;
 pub mod markdown;
 pub mod simulation;
-mod table;
+pub mod table;
 pub mod terminal;
 
 use std::collections::HashMap;

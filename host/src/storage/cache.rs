@@ -13,7 +13,7 @@ const MAX_AGE: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 #[derive(Clone, Copy, PartialEq, Hash, Serialize, Deserialize)]
 pub struct Stamp {
     pub bytes: u64,
-    modified: Option<SystemTime>,
+    pub modified: Option<SystemTime>,
     /// Unlike `modified`, no program can set it back.
     changed: (i64, i64),
 }

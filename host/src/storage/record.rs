@@ -62,6 +62,10 @@ impl SessionRecord {
         }
     }
 
+    pub fn has_state_of(&self, component: &str) -> bool {
+        self.components.contains_key(component)
+    }
+
     pub fn state_of(&self, component: &str) -> Option<String> {
         self.components.get(component).map(|state| state.get().to_owned())
     }

@@ -3,7 +3,7 @@
 use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use serde::Deserialize;
 
@@ -39,6 +39,21 @@ impl Storage<'_> {
             stored.lock = stored.lock.and(Err(why));
         }
         stored
+    }
+
+    /// Each readable session that changed after `since`, with its client, the latest first. No lock is
+    /// needed, since a state file is replaced whole.
+    pub fn sessions(&self, since: Option<SystemTime>) -> Vec<(String, SessionRecord)> {
+        let read = |folder: fs::DirEntry| {
+            let path = folder.path().join(STATE_FILE);
+            let changed = path.metadata().ok()?.modified().ok().filter(|&changed| Some(changed) > since)?;
+            let client = folder.file_name().to_str()?.rsplit_once('-')?.0.to_owned();
+            Some((changed, client, serde_json::from_slice(&fs::read(path).ok()?).ok()?))
+        };
+        let mut all: Vec<_> =
+            fs::read_dir(self.0.join(SESSIONS)).into_iter().flatten().flatten().filter_map(read).collect();
+        all.sort_by_key(|&(changed, ..)| std::cmp::Reverse(changed));
+        all.into_iter().map(|(_, client, record)| (client, record)).collect()
     }
 }
 

@@ -37,7 +37,7 @@ pub fn route(call: &Call, prompt: &str, turn: &Turn, state: &State, mounts: &Mou
         // A quick turn gets subagents only by asking for them itself.
         if turn.is_open() && (turn.asks_for_children() || !own.is_quick) {
             report.roles = roles::recommend(&findings, &outline, &index, &turn.gate);
-            roles::announce(call, &report.roles, state, answer);
+            roles::announce(call, &report.roles, &outline, &index, state, answer);
         }
         if call.session.explaining {
             report.describe(prompt, &candidates, &outline, concepts, own.is_quick);

@@ -24,9 +24,11 @@ pub fn recommend(findings: &Findings, outline: &Outline, index: &Index, gate: &G
 }
 
 /// The budget policy states the limits, so this only names the roles.
-pub fn announce(call: &Call, roles: &[String], state: &State, answer: &mut Answer) {
+pub fn announce(call: &Call, roles: &[String], outline: &Outline, index: &Index, state: &State, answer: &mut Answer) {
     let topics = || roles.iter().cloned().map(Topic::Role);
-    if topics().all(|topic| state.said_in(call, &topic).is_some()) {
+    // The client takes its general role anyway, when none is named.
+    let is_general = matches!((outline.general_role.and_then(|role| index.record(role)), roles), (Some(Record::Role(general)), [only]) if general == *only);
+    if is_general || call.session.is_observed() || topics().all(|topic| state.said_in(call, &topic).is_some()) {
         return;
     }
     let text = match roles {

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use super::PATH;
 use crate::markdown::BYTE_ORDER_MARK;
-use crate::report::{ROLE_EDITED, ROLE_FOREIGN, ROLE_MISSING, ROLE_ORPHANED, ROLE_STALE, ROLE_UNKNOWN_MODEL};
+use crate::report::{
+    ROLE_EDITED, ROLE_FOREIGN, ROLE_MISSING, ROLE_ORPHANED, ROLE_PIN_UNCHECKED, ROLE_STALE, ROLE_UNKNOWN_MODEL,
+};
 use crate::source::{Lines, with_line_endings_of};
 use crate::{Edit, Finding, digest};
 
@@ -98,14 +100,27 @@ fn stamped(content: &str, replaced: &str) -> String {
     String::from_iter(mark) + &with_line_endings_of(replaced, &text)
 }
 
-/// A finding if `model`, pinned in the file that holds `text`, is not among the `known` ones.
+/// A finding if `model`, pinned in the file that holds `text`, is missing from one of the lists.
 /// An empty list means that nothing is known, not that every model is gone.
-pub fn unknown_model(path: &str, text: &str, model: &str, known: &[String]) -> Option<Finding> {
-    if known.is_empty() || known.iter().any(|known| known.eq_ignore_ascii_case(model)) {
-        return None;
-    }
-    let fix = format!("Remove the pin to use the client's default model, or choose one of: {}.", known.join(", "));
-    let finding = ROLE_UNKNOWN_MODEL.finding(path, format!("the pinned model {model:?} is not available"), fix);
+pub fn check_pin(path: &str, text: &str, model: &str, lists: [&[String]; 2]) -> Option<Finding> {
+    let has =
+        |list: &[String], model: &str| list.is_empty() || list.iter().any(|known| known.eq_ignore_ascii_case(model));
+    let is_known = |model: &str| lists.iter().all(|list| has(list, model));
+    let finding = match lists.into_iter().find(|list| !list.is_empty()) {
+        Some(_) if is_known(model) => return None,
+        Some(list) => {
+            let others: Vec<_> = list.iter().map(String::as_str).filter(|other| is_known(other)).collect();
+            let choice =
+                if others.is_empty() { String::new() } else { format!(", or choose one of: {}", others.join(", ")) };
+            let fix = format!("Remove the pin to use the client's default model{choice}.");
+            ROLE_UNKNOWN_MODEL.finding(path, format!("the pinned model {model:?} is not available"), fix)
+        }
+        None => ROLE_PIN_UNCHECKED.finding(
+            path,
+            format!("nothing here says whether the pinned model {model:?} still exists"),
+            "Remove the pin, or list your models in `rules.known_models`.",
+        ),
+    };
     let continues_name = |c: char| c.is_alphanumeric() || "-._".contains(c);
     let place = text
         .match_indices(model)

@@ -6,7 +6,7 @@ mod files;
 mod tests;
 
 pub use definition::{NO_NESTED_DELEGATION, Permissions, Pin, Role, parse};
-pub use files::{Rendered, STAMP_PLACEHOLDER, plan, unknown_model};
+pub use files::{Rendered, STAMP_PLACEHOLDER, check_pin, plan};
 
 /// Where a project keeps its roles.
 pub const PATH: &str = ".subwarden/roles.yaml";

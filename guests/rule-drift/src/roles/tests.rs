@@ -88,7 +88,11 @@ fn each_kind_of_drift_is_told_apart() {
 fn a_retired_model_is_caught_at_its_pin() {
     let yaml = "roles:\n- name: a\n  purpose: Not gpt-5.4-mini\n  permissions: write\n  models:\n    codex: {model: gpt-5.4}\n";
     let model = parse(yaml).unwrap().remove(0).models.remove(0).model.unwrap();
-    assert_eq!(unknown_model(PATH, yaml, &model, &["gpt-5.6".into()]).unwrap().line, Some(6));
-    assert_eq!(unknown_model(PATH, yaml, &model, &["gpt-5.4".into()]), None);
-    assert_eq!(unknown_model(PATH, yaml, &model, &[]), None);
+    let (old, new) = (["gpt-5.4".to_owned()], ["gpt-5.6".to_owned()]);
+    let found =
+        |catalog, own| check_pin(PATH, yaml, &model, [catalog, own]).map(|finding| (finding.rule, finding.line));
+    assert_eq!(found(&new, &[]), Some(("role-unknown-model", Some(6))));
+    assert_eq!(found(&old, &new), Some(("role-unknown-model", Some(6))));
+    assert_eq!(found(&[], &old), None);
+    assert_eq!(found(&[], &[]), Some(("role-pin-unchecked", Some(6))));
 }

@@ -27,7 +27,7 @@ fn the_rules_behind_the_incident_are_stale_and_are_not_changed_unasked() {
 fn a_project_without_the_policy_gets_one_warning_and_is_not_stale() {
     let folder = Folder::with(&[("AGENTS.md", "Run the tests.\n")]);
     assert_eq!((folder.check().status, rules_of(&folder.check())), (Status::Ok, vec!["policy-missing"]));
-    assert_eq!(quick_check(folder.root()), None);
+    assert_eq!(quick_check(folder.root(), None), None);
 }
 
 #[test]
@@ -104,7 +104,7 @@ fn a_comment_suppresses_one_line() {
 #[test]
 fn the_quick_check_warns_of_stale_wording_and_of_drifted_blocks() {
     let folder = Folder::synced(&[]);
-    assert_eq!(quick_check(folder.root()), None);
+    assert_eq!(quick_check(folder.root(), None), None);
     let synced = folder.read("AGENTS.md");
     for (text, warning) in [
         (format!("# Rules\n{STALE}\n{synced}"), "AGENTS.md:2 has a stale rule"),
@@ -112,7 +112,7 @@ fn the_quick_check_warns_of_stale_wording_and_of_drifted_blocks() {
         (block::render("builtin-0", "Old."), "AGENTS.md:1 has an outdated"),
     ] {
         folder.write("AGENTS.md", text);
-        assert!(quick_check(folder.root()).unwrap().starts_with(warning));
+        assert!(quick_check(folder.root(), None).unwrap().starts_with(warning));
     }
 }
 

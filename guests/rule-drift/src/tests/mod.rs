@@ -9,7 +9,7 @@ use std::path::Path;
 
 use tempfile::TempDir;
 
-use crate::{Canon, GOVERNANCE_GLOBS, Plan, Project, Report, check, sync};
+use crate::{Canon, Plan, Project, Report, check, sync};
 
 struct Folder(TempDir);
 
@@ -48,12 +48,18 @@ impl Folder {
             require_literal_leading_dot: true,
             case_sensitive: true,
         };
-        let globs: Vec<_> = GOVERNANCE_GLOBS.iter().map(|glob| glob::Pattern::new(glob).unwrap()).collect();
+        let manifest: toml::Value = toml::from_str(include_str!("../../manifest.toml")).unwrap();
+        let globs = manifest["rules"]["files"].as_array().unwrap().iter();
+        let globs: Vec<_> = globs.map(|glob| glob::Pattern::new(glob.as_str().unwrap()).unwrap()).collect();
         let all = glob::glob(&format!("{}/**/*", glob::Pattern::escape(self.root().to_str().unwrap()))).unwrap();
         let relative =
             all.map(|path| path.unwrap().strip_prefix(self.root()).unwrap().to_str().unwrap().replace('\\', "/"));
-        let files = relative.filter(|path| globs.iter().any(|glob| glob.matches_with(path, options))).collect();
-        Project { root: self.root().into(), files }
+        let files: Vec<_> = relative.filter(|path| globs.iter().any(|glob| glob.matches_with(path, options))).collect();
+        let link = |path: &String| {
+            let target = fs::read_link(self.root().join(path)).ok()?;
+            Some((path.clone(), crate::references::resolve(path, target.to_str()?)?))
+        };
+        Project { root: self.root().into(), links: files.iter().filter_map(link).collect(), files }
     }
 
     fn check(&self) -> Report {

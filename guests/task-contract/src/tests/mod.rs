@@ -83,7 +83,10 @@ impl Bench {
                 extensions: Vec::new(),
             },
             explaining: false,
-            extensions: Vec::new(),
+            extensions: vec![Extension {
+                name: "subwarden.model-tiers".into(),
+                data: json!([["*haiku*"], [], ["*opus*"], []]).to_string(),
+            }],
         };
         let call = Call {
             event: Event { actor: Actor::Root, body: EventBody::SessionEnded },

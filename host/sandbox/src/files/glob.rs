@@ -37,11 +37,18 @@ impl FromStr for Glob {
 }
 
 impl Glob {
-    pub(super) fn shows_file(&self, path: &Path) -> bool {
+    /// A quick test of a file's name alone, which most files fail.
+    pub fn may_name(&self, name: &str) -> bool {
+        matches!(self.0.last(), Some(Segment::Name(pattern)) if pattern.matches_with(name, OPTIONS))
+    }
+
+    /// Whether it matches this relative path.
+    pub fn shows_file(&self, path: &Path) -> bool {
         self.positions_after(path).contains(&self.0.len())
     }
 
-    pub(super) fn leads_through(&self, folder: &Path) -> bool {
+    /// Whether it could match something below this folder.
+    pub fn leads_through(&self, folder: &Path) -> bool {
         self.positions_after(folder).iter().any(|&position| position < self.0.len())
     }
 

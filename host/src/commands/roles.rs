@@ -1,0 +1,84 @@
+//! `subwarden roles`
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::rules::Standing;
+use super::{Status, print_json, syncing};
+use crate::components::RuleChecker;
+use crate::governance::edits;
+use crate::governance::roles::{self, Survey};
+use crate::reports::diagnostics::{self, Diagnostic};
+use crate::{Host, Places};
+
+/// Keep each client's role files in line with one list of roles
+///
+/// Example: subwarden roles sync --client codex
+#[derive(clap::Args)]
+pub struct Options {
+    #[command(subcommand)]
+    action: Action,
+    /// The project [default: the one around the working folder]
+    #[arg(long, value_name = "DIR", global = true)]
+    project: Option<PathBuf>,
+    /// Only these clients [default: those whose folder of roles the project has, or else all]
+    #[arg(long, value_delimiter = ',', global = true)]
+    client: Vec<String>,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Report role files that are stale or edited, and pinned models that are gone
+    Check {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Write the role files. A project with no roles gets a starter
+    Sync(syncing::Options),
+}
+
+pub fn run(options: &Options) -> Result<Status> {
+    let host = Host::new(Places::of_user()?)?;
+    let project = &super::projects(&host, options.project.as_slice())?[0];
+    let config = host.config(Some(project)).strict()?;
+    let checker = RuleChecker::start(&host, project, &config)?;
+    let starting = matches!(options.action, Action::Sync(_));
+    let Survey { review, writable, has_book } =
+        roles::survey(&host, &checker, project, &config, &options.client, starting)?;
+    match &options.action {
+        Action::Sync(syncing) => {
+            // What a sync cannot mend.
+            let left =
+                review.findings.iter().filter(|finding| review.edits.iter().all(|edit| edit.path != finding.path));
+            diagnostics::print(&mut anstream::stderr(), project, &left.cloned().collect::<Vec<_>>(), &[])?;
+            let may_write = |path: &Path| writable.iter().any(|allowed| path.starts_with(allowed));
+            syncing::carry_out(&host, syncing, &[(project, edits::vet(project, review, may_write)?)])
+        }
+        Action::Check { json } => {
+            let standing = Standing::of(&review.findings, &review.problems, false);
+            if *json {
+                let findings: Vec<_> = review.findings.iter().map(|finding| Diagnostic::of(finding, None)).collect();
+                let problems: Vec<_> = review
+                    .problems
+                    .iter()
+                    .map(|problem| json!({ "path": problem.path, "cause": problem.cause }))
+                    .collect();
+                print_json(&json!({ "status": standing.name(), "findings": findings, "problems": problems }))?;
+            } else {
+                let mut out = anstream::stdout().lock();
+                diagnostics::print(&mut out, project, &review.findings, &review.problems)?;
+                let scope = if has_book {
+                    "Roles checked"
+                } else {
+                    "The project defines no roles, so only pinned models were checked"
+                };
+                writeln!(out, "{scope}: {}.", diagnostics::tally(&review.findings))?;
+            }
+            Ok(standing.into())
+        }
+    }
+}

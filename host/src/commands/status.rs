@@ -1,0 +1,140 @@
+//! `subwarden status`
+
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::time::{Duration, SystemTime};
+
+use anstyle::Style;
+use anyhow::Result;
+use serde::Serialize;
+use subwarden_audit_document::grouped;
+
+use super::{DOUBTFUL, HEADING, QUIET, Status, print_json, warn};
+use crate::audit::{self, Inquiry};
+use crate::components::ContractKeeper;
+use crate::reports::table::Align::{Left, Right};
+use crate::reports::table::{Table, name};
+use crate::storage::Storage;
+use crate::text::inert_line;
+use crate::wit::{Selection, Standing};
+use crate::{Host, Places};
+
+/// A session or a log that has not changed for this long has no child at work.
+const MAX_SILENCE: Duration = Duration::from_secs(24 * 60 * 60);
+
+/// Show the subagents at work: their state, budget, files and tokens so far
+///
+/// Example: subwarden status --json
+#[derive(clap::Args)]
+pub struct Options {
+    /// Only sessions whose id starts so
+    #[arg(long, value_name = "ID")]
+    session: Option<String>,
+    /// Only this client
+    #[arg(long)]
+    client: Option<String>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct Report {
+    children: Vec<Child>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Child {
+    client: String,
+    session_id: String,
+    project: Option<String>,
+    thread_id: Option<String>,
+    task_name: Option<String>,
+    agent_role: Option<String>,
+    phase: Option<String>,
+    state: String,
+    budgets_left: BTreeMap<String, u32>,
+    owned_files: Vec<String>,
+    /// As far as the client has written its log.
+    total_tokens: Option<u64>,
+}
+
+pub fn run(options: &Options) -> Result<Status> {
+    let host = Host::new(Places::of_user()?)?;
+    let client =
+        options.client.as_ref().map(|client| host.registry.adapter(client)).transpose()?.map(|(_, role)| &role.client);
+    let (keeper, since) = (ContractKeeper::start(&host)?, SystemTime::now() - MAX_SILENCE);
+    let mut children = Vec::new();
+    for (theirs, record) in Storage(&host.places.state).sessions(Some(since)) {
+        let is_meant = client.is_none_or(|client| *client == theirs)
+            && options.session.as_ref().is_none_or(|id| record.session.starts_with(id));
+        if !is_meant || !keeper.knows(&record) {
+            continue;
+        }
+        let standings = keeper.standings(&host.config(record.project.as_deref()), &record).unwrap_or_else(|error| {
+            warn(&format!("the session {} is left out: {error:#}", record.session));
+            Vec::new()
+        });
+        children.extend(standings.into_iter().map(
+            |Standing { child, task, role, phase, state, budgets_left, owned }| Child {
+                client: theirs.clone(),
+                session_id: record.session.clone(),
+                project: record.project.as_ref().map(|project| project.to_string_lossy().into()),
+                thread_id: child,
+                task_name: task,
+                agent_role: role,
+                phase,
+                state,
+                budgets_left: budgets_left.into_iter().collect(),
+                owned_files: owned,
+                total_tokens: None,
+            },
+        ));
+    }
+    if !children.is_empty() {
+        let inquiry = Inquiry { paths: Vec::new(), selection: Selection::default(), changed_since: Some(since) };
+        let threads = audit::report(&host, &host.config(None), &inquiry, false)?.0.threads;
+        for child in &mut children {
+            let thread = threads
+                .iter()
+                .find(|thread| thread.client == child.client && Some(&thread.thread_id) == child.thread_id.as_ref());
+            child.total_tokens = thread.and_then(|thread| thread.total_tokens);
+        }
+    }
+    if options.json { print_json(&Report { children }) } else { print(&children) }?;
+    Ok(Status::Fine)
+}
+
+fn print(children: &[Child]) -> Result<()> {
+    let mut out = anstream::stdout().lock();
+    for session in children.chunk_by(|a, b| a.session_id == b.session_id) {
+        let title = [Some(&session[0].client), session[0].project.as_ref(), Some(&session[0].session_id)];
+        writeln!(
+            out,
+            "{HEADING}{}{HEADING:#}",
+            inert_line(&title.into_iter().flatten().cloned().collect::<Vec<_>>().join(" · "))
+        )?;
+        let plain = Style::new();
+        let mut table =
+            Table::new([(Left, plain), (Left, QUIET), (Left, DOUBTFUL), (Right, plain), (Left, plain), (Left, plain)]);
+        table.add(["Task", "Phase", "State", "Tokens", "Budget left", "Owns"].map(String::from));
+        for child in session {
+            let label = child.task_name.as_ref().or(child.agent_role.as_ref()).or(child.thread_id.as_ref());
+            let budgets: Vec<_> = child.budgets_left.iter().map(|(budget, left)| format!("{budget} {left}")).collect();
+            table.add([
+                name(label.map_or("(starting)", String::as_str)),
+                name(child.phase.as_deref().unwrap_or("no contract")),
+                name(&child.state),
+                child.total_tokens.map_or("?".into(), grouped),
+                inert_line(&budgets.join(", ")),
+                inert_line(&child.owned_files.join(", ")),
+            ]);
+        }
+        table.print(&mut out)?;
+    }
+    if children.is_empty() {
+        writeln!(out, "No subagent is at work.")?;
+    }
+    Ok(())
+}

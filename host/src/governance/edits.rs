@@ -1,0 +1,49 @@
+//! Checking a component's edits against its manifest and the disk, before any is written.
+
+use std::path::{Component, Path};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::setup::Change;
+use crate::wit::{Edit, Review};
+
+pub struct Planned {
+    /// From the root.
+    pub path: String,
+    pub summary: String,
+    pub needs_consent: bool,
+    pub change: Change,
+}
+
+/// # Errors
+/// If the review has problems, or an edit is of a file that `may_write` refuses, that leads out of
+/// `root`, or that is not what the plan was made from.
+pub fn vet(root: &Path, review: Review, may_write: impl Fn(&Path) -> bool) -> Result<Vec<Planned>> {
+    let problems: Vec<_> = review
+        .problems
+        .iter()
+        .map(|problem| format!("{}: {}", root.join(&problem.path).display(), problem.cause))
+        .collect();
+    ensure!(problems.is_empty(), "{}\nNothing was written.", problems.join("\n"));
+    let plan = |Edit { path, before, after, summary, needs_consent }| {
+        let leads_down = Path::new(&path).components().all(|part| matches!(part, Component::Normal(_)));
+        ensure!(
+            leads_down && may_write(Path::new(&path)),
+            "the plan changes {path:?}, which its manifest does not allow"
+        );
+        let mut change = Change::read(root.join(&path), Some(root))?;
+        ensure!(
+            change.before.as_deref().map(str::as_bytes) == before.as_deref(),
+            "{} is not what the plan was made from: it has just changed, or is a link to a file that may not be read",
+            change.path.display()
+        );
+        change.after = after.map(String::from_utf8).transpose().context("the plan is not UTF-8")?;
+        Ok(Planned { path, summary, needs_consent, change })
+    };
+    review
+        .edits
+        .into_iter()
+        .map(plan)
+        .collect::<Result<_>>()
+        .map_err(|error| anyhow::anyhow!("{error:#}\nNothing was written."))
+}

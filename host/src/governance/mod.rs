@@ -1,0 +1,44 @@
+//! The files that govern an agent: finding them for the rule checker, and applying its plans.
+
+pub mod edits;
+pub mod health;
+mod listing;
+pub mod roles;
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use crate::components::RuleChecker;
+use crate::wit::{Checked, Instruction, Review};
+
+/// # Errors
+/// If the rule checker fails. A file that cannot be read is among the problems.
+pub fn check(checker: &RuleChecker, project: &Path) -> Result<Checked> {
+    let (listing, mut problems) = listing::of(project, &checker.role.files);
+    let mut checked = checker.check(listing)?;
+    // A file that leaves the project looks absent to the checker, and is not.
+    checked.review.findings.retain(|finding| problems.iter().all(|problem| problem.path != finding.path));
+    checked.review.problems.append(&mut problems);
+    Ok(checked)
+}
+
+/// # Errors
+/// As [`check`].
+pub fn plan_sync(checker: &RuleChecker, project: &Path) -> Result<Review> {
+    let (listing, mut problems) = listing::of(project, &checker.role.files);
+    let mut review = checker.sync(listing)?;
+    review.problems.append(&mut problems);
+    Ok(review)
+}
+
+/// # Errors
+/// As [`check`].
+pub fn inventory(checker: &RuleChecker, project: &Path) -> Result<Vec<Instruction>> {
+    checker.inventory(listing::of(project, &checker.role.files).0)
+}
+
+/// A path from a project's root as components spell it. None if it is not below it, or not Unicode.
+fn relative(path: &Path, root: &Path) -> Option<String> {
+    Some(path.strip_prefix(root).ok()?.iter().map(|part| part.to_str()).collect::<Option<Vec<_>>>()?.join("/"))
+}

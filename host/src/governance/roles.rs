@@ -1,0 +1,129 @@
+//! Rendering a project's roles through each adapter, and comparing them with what is there.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+use super::relative;
+use crate::Host;
+use crate::components::{Adapter, RuleChecker};
+use crate::config::Config;
+use crate::setup::Change;
+use crate::wit::{Edit, Pin, Review, RoleBook};
+
+pub struct Survey {
+    pub review: Review,
+    /// The only paths that its edits may be under.
+    pub writable: Vec<PathBuf>,
+    /// The project defines roles.
+    pub has_book: bool,
+}
+
+/// With `starting`, a project that defines no roles gets the starter's.
+///
+/// # Errors
+/// If a client is unknown, or a component fails.
+pub fn survey(
+    host: &Host,
+    checker: &RuleChecker,
+    project: &Path,
+    config: &Config,
+    clients: &[String],
+    starting: bool,
+) -> Result<Survey> {
+    let named = clients
+        .iter()
+        .map(|client| Ok(host.registry.adapter(client)?.1.client.as_str()))
+        .collect::<Result<Vec<_>>>()?;
+    let adapters = Adapter::enter_all(host, None, Some(project), config)?;
+    let adapters: Vec<_> =
+        adapters.iter().filter_map(|adapter| Some((adapter, adapter.role.roles.as_ref()?.project.first()?))).collect();
+    let RoleBook { path: book, starter, roles } =
+        match checker.read_roles(adapters.iter().map(|(adapter, _)| adapter.client.into()).collect())? {
+            Ok(book) => book,
+            Err(problem) => {
+                let review = Review { findings: Vec::new(), problems: vec![problem], edits: Vec::new() };
+                return Ok(Survey { review, writable: Vec::new(), has_book: true });
+            }
+        };
+    // By the project's folders, not by this machine's clients, so that every clone agrees.
+    let has_any_folder = adapters.iter().any(|(_, folder)| project.join(folder).is_dir());
+    let is_in_use = |folder: &str| !has_any_folder || project.join(folder).is_dir();
+
+    let (mut rendered, mut existing, mut pins, mut writable) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    for ((adapter, folder), (_, roles)) in
+        adapters.iter().zip(roles).filter(|((adapter, _), _)| named.is_empty() || named.contains(&adapter.client))
+    {
+        let keeper = adapter.roles().context("an adapter with folders of roles knows them")?;
+        let failed = || adapter.component.name().to_owned();
+        let catalog = keeper.models().with_context(failed)?;
+        let mut pinned = keeper
+            .installed()
+            .with_context(failed)?
+            .into_iter()
+            .filter_map(|role| {
+                let (path, file) = place_of(&role.file?, project, &adapter.home)?;
+                Some((path, Change::read(file, None).ok()?.before?, role.model?))
+            })
+            .collect::<Vec<_>>();
+        if (starter.is_none() || starting) && (!named.is_empty() || is_in_use(folder)) {
+            let book_text = Change::read(project.join(&book), Some(project))?.before.unwrap_or_default();
+            for role in roles {
+                let file = keeper.render(role.clone()).with_context(failed)?;
+                ensure!(
+                    Path::new(&file.path).parent() == Some(Path::new(folder)),
+                    "{} rendered {:?}, outside {folder}",
+                    failed(),
+                    file.path
+                );
+                // The place to mend a pin is the book, not the file that is made from it.
+                pinned.retain(|(path, _, model)| *path != file.path || Some(model) != role.model.as_ref());
+                pinned.extend(role.model.map(|model| (book.clone(), book_text.clone(), model)));
+                rendered.push(file);
+            }
+            existing.extend(files_in(project, folder)?);
+            writable.push(PathBuf::from(folder));
+        }
+        for (path, text, model) in pinned.into_iter().collect::<BTreeSet<_>>() {
+            if !keeper.is_alias(model.clone()).with_context(failed)? {
+                pins.push(Pin { path, text, model, catalog: catalog.clone() });
+            }
+        }
+    }
+
+    let mut review = checker.review_roles(rendered, existing, pins)?;
+    let has_book = starter.is_none();
+    if let Some(starter) = starter.filter(|_| starting) {
+        let summary = "start from the built-in roles".into();
+        review.edits.insert(
+            0,
+            Edit { path: book.clone(), before: None, after: Some(starter.into()), summary, needs_consent: false },
+        );
+        writable.extend(checker.role.may_write(book.as_ref()).then(|| book.into()));
+    }
+    Ok(Survey { review, writable, has_book })
+}
+
+/// What to call a file that an adapter found, and where it is.
+fn place_of(mounted: &str, project: &Path, client_home: &Path) -> Option<(String, PathBuf)> {
+    match (mounted.strip_prefix("/project/"), mounted.strip_prefix("/client/")) {
+        _ if mounted.split('/').any(|part| part == "..") => None,
+        (Some(path), _) => Some((path.to_owned(), project.join(path))),
+        (_, Some(path)) => Some((client_home.join(path).to_string_lossy().into(), client_home.join(path))),
+        _ => None,
+    }
+}
+
+fn files_in(project: &Path, folder: &str) -> Result<Vec<(String, Vec<u8>)>> {
+    let paths = fs::read_dir(project.join(folder)).into_iter().flatten().flatten().map(|entry| entry.path());
+    let mut files = Vec::new();
+    for path in paths.filter(|path| {
+        path.is_file() && !path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+    }) {
+        let name = relative(&path, project);
+        files.extend(name.zip(Change::read(path, Some(project))?.before.map(Vec::from)));
+    }
+    Ok(files)
+}

@@ -1,0 +1,107 @@
+//! `contract` and `status`, and contracts in the hook.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::audit::columns;
+use crate::support::codex::Codex;
+use crate::support::{Ran, User, assert_has, files_under, fixture, merged};
+
+fn parser_contract() -> String {
+    fs::read_to_string(fixture("contracts/parser.md")).unwrap()
+}
+
+/// With a live child under the parser's contract.
+fn at_work(user: &User) -> Codex<'_> {
+    user.write("my project/.subwarden/contracts/parser.md", parser_contract());
+    let codex = Codex::new(user);
+    assert_has(&codex.prompt("+agents go").context(), "contract");
+    codex.launch("parser", json!({}));
+    codex
+}
+
+impl Codex<'_> {
+    fn child_runs(&self, child: &str, command: &str) -> Ran {
+        let call = json!({ "tool_name": "Bash", "tool_use_id": command, "tool_input": { "command": command } });
+        self.send("PreToolUse", merged(self.as_child(child), call))
+    }
+
+    fn child_reports(&self, child: &str, report: &str) -> Value {
+        let stop = json!({ "agent_transcript_path": self.rollout(child), "last_assistant_message": report });
+        self.send("SubagentStop", merged(self.as_child(child), stop)).json()
+    }
+}
+
+#[test]
+fn a_new_contract_must_be_filled_in_and_overlaps_are_found() {
+    let user = User::new();
+    assert_eq!(user.run(&["contract", "new", "Date parser"]).code, Some(0));
+    assert_has(&user.run(&["contract", "new", "date-parser"]).stderr, "was left alone");
+    assert_has(&user.run(&["contract", "new", "x", "--phase", "later"]).stderr, "must be discovery");
+    assert_eq!(user.run(&["contract", "check"]).code, Some(1));
+
+    let as_saved = format!("\u{feff}{}", parser_contract().replace('\n', "\r\n"));
+    user.write("my project/.subwarden/contracts/date_parser.md", as_saved);
+    assert_eq!(user.run(&["contract", "check"]).code, Some(0));
+    user.write(
+        "my project/.subwarden/contracts/other.md",
+        parser_contract().replace("src/parser.rs, src/dates/", "src/dates/week.rs"),
+    );
+    assert_has(
+        &columns(&user.run(&["contract", "check", "--json"]).json()["findings"], &["rule"]).join(" "),
+        "overlap",
+    );
+}
+
+#[test]
+fn a_child_cannot_widen_its_contract_and_status_shows_how_it_stands() {
+    let user = User::new();
+    assert_has(&user.run(&["status"]).stdout, "No subagent");
+    let codex = at_work(&user);
+    user.write("my project/.subwarden/contracts/parser.md", parser_contract().replace("src/dates/\n", "**\n"));
+    codex.child_runs("parser", "echo x > README.md").assert_denied("does not let you write README.md");
+    codex.child_runs("parser", "cat src/lib.rs").assert_passed();
+    codex.tool("Bash", json!({ "command": "echo x > src/parser.rs" })).assert_passed();
+    codex.launch("free", json!({}));
+    codex.child_runs("free", "mv src/dates/a.rs b.rs").assert_denied("parser");
+
+    let status = user.run(&["status", "--json"]).json();
+    assert_eq!(columns(&status["children"], &["taskName", "state"]), ["parser IMPLEMENTING", "free IMPLEMENTING"]);
+    insta::assert_snapshot!(user.run(&["status"]).stdout.replace(user.home.to_str().unwrap(), "~"));
+}
+
+#[test]
+fn a_child_that_dies_unannounced_frees_its_files_and_its_task_can_be_repaired() {
+    let user = User::new();
+    assert_has(&user.run(&["contract", "repair"]).stderr, "no stored session");
+    let codex = at_work(&user);
+    user.write("my project/.subwarden/contracts/rival.md", parser_contract());
+    codex.spawn("rival").assert_denied("src/parser.rs");
+    codex.fail("parser", 1);
+    codex.spawn("rival").assert_passed();
+    assert_eq!(user.run(&["contract", "repair"]).code, Some(0));
+    assert_eq!(user.run(&["contract", "check", ".subwarden/contracts/parser_repair.md"]).code, Some(0));
+    assert_has(&codex.send("SessionStart", json!({ "source": "resume" })).context(), "FAILED");
+}
+
+#[test]
+fn an_oversized_report_is_kept_whole_beside_the_checkpoints() {
+    let user = User::new();
+    let (codex, report) = (at_work(&user), "DONE\n".to_owned() + &"长".repeat(9000));
+    assert_eq!(codex.child_reports("parser", &report)["decision"], "block");
+    assert_eq!(codex.child_reports("parser", &report)["decision"], Value::Null);
+    let files = files_under(&user.session_folder().join("artifacts"));
+    assert!(files.iter().any(|file| user.read(file) == report), "{files:?}");
+    assert!(files.iter().any(|file| file.to_str().unwrap().ends_with("task-state.json")), "{files:?}");
+}
+
+#[test]
+fn without_a_contract_only_write_conflicts_are_enforced() {
+    let user = User::new();
+    let codex = Codex::new(&user);
+    codex.prompt("+agents go");
+    codex.launch("free", json!({}));
+    (0..15).for_each(|n| codex.child_runs("free", &format!("grep -r x{n} .")).assert_silent());
+    assert_eq!(codex.child_reports("free", &"word ".repeat(600)), Value::Null);
+}

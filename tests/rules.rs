@@ -1,0 +1,217 @@
+//! `rules` and `roles`, and what `doctor` and a session's start say of them.
+
+use std::fs;
+use std::os::unix::fs::{PermissionsExt, symlink};
+
+use serde_json::{Value, json};
+
+use crate::audit::columns;
+use crate::support::codex::Codex;
+use crate::support::{User, assert_has, files_under, fixture};
+
+const LEGACY: &str =
+    "# Rules\n\n## Subagents\n\nUse them liberally.\nDelegating to a subagent reduces token consumption.\n";
+
+impl User {
+    fn put(&self, path: &str, content: impl AsRef<[u8]>) -> std::path::PathBuf {
+        self.write(self.project.join(path), content)
+    }
+
+    fn found(&self, command: &str) -> Vec<String> {
+        columns(&self.run(&[command, "check", "--json"]).json()["findings"], &["path", "rule"])
+    }
+
+    fn project_files(&self) -> Vec<(std::path::PathBuf, Vec<u8>)> {
+        let read =
+            |path: std::path::PathBuf| (path.strip_prefix(&self.project).unwrap().into(), fs::read(path).unwrap());
+        files_under(&self.project).into_iter().map(read).collect()
+    }
+}
+
+#[test]
+fn a_legacy_rule_is_stale_and_nothing_changes_without_apply() {
+    let user = User::new();
+    let file = user.put("AGENTS.md", LEGACY);
+    let checked = user.run(&["rules", "check", "--json"]);
+    assert_eq!((checked.code, &checked.json()["status"]), (Some(1), &json!("stale")));
+    insta::assert_snapshot!(user.run(&["rules", "check"]).stdout);
+
+    let synced = user.run(&["rules", "sync"]);
+    assert_has(&synced.stdout, "+<!-- subwarden:begin");
+    assert_eq!((synced.code, user.read(&file).as_str()), (Some(1), LEGACY));
+    assert_eq!(user.run(&["rules", "sync", "--apply"]).code, Some(0));
+    assert!(user.read(&file).starts_with(LEGACY));
+    assert_eq!(user.found("rules"), ["AGENTS.md legacy-liberal-delegation", "AGENTS.md legacy-token-savings"]);
+    assert_eq!(user.run(&["rules", "sync", "--check"]).code, Some(0));
+}
+
+#[test]
+fn the_corpus_is_judged_with_a_precision_of_95_and_a_recall_of_90_percent() {
+    let user = User::new();
+    let corpus = fs::read_to_string(fixture("rules/corpus.jsonl")).unwrap();
+    let cases: Vec<Value> = corpus.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    for (n, case) in cases.iter().enumerate() {
+        user.put(&format!("{n}/AGENTS.md"), case["text"].as_str().unwrap());
+    }
+    let found = user.found("rules");
+    let is_flagged = |n: usize| found.iter().any(|finding| finding.starts_with(&format!("{n}/AGENTS.md legacy-")));
+    let count = |holds: &dyn Fn(usize) -> bool| (0..cases.len()).filter(|&n| holds(n)).count();
+    let is_stale = |n: usize| cases[n]["legacy"].as_bool().unwrap();
+    let (right, flagged, stale) = (count(&|n| is_flagged(n) && is_stale(n)), count(&is_flagged), count(&is_stale));
+    assert!(stale > 30 && right * 100 >= flagged * 95 && right * 100 >= stale * 90, "{right} of {flagged} and {stale}");
+}
+
+#[test]
+fn only_files_that_govern_an_agent_count_and_ignore_files_are_respected() {
+    let user = User::new();
+    user.put(".gitignore", "vendor/\n");
+    user.put("CLAUDE.md", "See @.notes/more.md\n");
+    let governing =
+        [".claude/skills/x/references/a.md", ".github/copilot-instructions.md", ".notes/more.md", "a b/AGENTS.md"];
+    for path in governing.into_iter().chain(["README.md", "vendor/AGENTS.md", ".cache/AGENTS.md"]) {
+        user.put(path, "Use subagents liberally.\n");
+    }
+    let mut found = user.found("rules");
+    found.retain(|finding| finding.contains("legacy"));
+    assert_eq!(found, governing.map(|path| format!("{path} legacy-liberal-delegation")));
+}
+
+#[test]
+fn a_sync_keeps_line_endings_the_mark_permissions_and_links() {
+    let user = User::new();
+    let own = "\u{feff}# Città\r\n\r\n<!-- subwarden:begin -->\r\n<!-- subwarden:end -->\r\n\r\nMine.";
+    let file = user.put("AGENTS.md", own);
+    fs::set_permissions(&file, fs::Permissions::from_mode(0o640)).unwrap();
+    symlink("AGENTS.md", user.project.join("CLAUDE.md")).unwrap();
+    assert_eq!(user.run(&["rules", "sync", "--dry-run"]).code, Some(0));
+    assert_eq!((user.run(&["rules", "sync", "--check"]).code, user.read(&file).as_str()), (Some(1), own));
+
+    let synced = user.run(&["rules", "sync", "--backup", "--json"]).json();
+    let backups: Vec<_> =
+        synced["changes"].as_array().unwrap().iter().filter_map(|change| change["backup"].as_str()).collect();
+    assert_eq!(backups.iter().map(|backup| user.read(backup)).collect::<Vec<_>>(), [own]);
+    let text = user.read(&file);
+    assert!(
+        text.starts_with("\u{feff}# Città\r\n") && text.ends_with("end -->\r\n\r\nMine.") && text.contains("Subagents")
+    );
+    assert_eq!(text.matches('\n').count(), text.matches("\r\n").count());
+    assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o640);
+    assert!(user.project.join("CLAUDE.md").is_symlink());
+    assert_eq!(user.found("rules"), [""; 0], "our own policy is clean");
+}
+
+#[test]
+fn a_file_that_cannot_be_used_is_named_and_nothing_is_written() {
+    let outside = |user: &User| symlink(user.write("elsewhere.md", "Mine."), user.project.join("AGENTS.md")).unwrap();
+    let latin = |user: &User| drop(user.put("AGENTS.md", b"Citt\xe0"));
+    let unbalanced = |user: &User| drop(user.put("AGENTS.md", "<!-- subwarden:begin -->\n"));
+    for (spoil, cause) in [(&outside as &dyn Fn(&User), "out of the project"), (&latin, "UTF-8"), (&unbalanced, "end")]
+    {
+        let user = User::new();
+        spoil(&user);
+        let before = user.project_files();
+        let (checked, synced) = (user.run(&["rules", "check"]), user.run(&["rules", "sync", "--apply"]));
+        assert_eq!((checked.code, synced.code, user.project_files()), (Some(2), Some(2), before));
+        assert_has(&checked.stdout, cause);
+        assert_has(&synced.stderr, "AGENTS.md");
+    }
+}
+
+#[test]
+fn several_projects_give_one_table_and_one_sarif_log() {
+    let user = User::new();
+    user.write("shop/a b/AGENTS.md", LEGACY);
+    user.write("api/AGENTS.md", "Be brief.\n");
+    let both = ["rules", "check", "--project", "../shop", "--project", "../api"];
+    let table = user.run(&both).stdout;
+    let status = |project| table.lines().rfind(|line| line.contains(project)).unwrap().contains("stale");
+    assert_eq!(["shop", "api"].map(status), [true, false], "{table}");
+
+    let sarif = user.run(&[&both[..], &["--sarif"]].concat()).json();
+    assert_eq!((&sarif["version"], sarif["runs"].as_array().unwrap().len()), (&json!("2.1.0"), 2));
+    let result =
+        sarif["runs"][0]["results"].as_array().unwrap().iter().find(|result| result["level"] == "error").unwrap();
+    let place = &result["locations"][0]["physicalLocation"];
+    assert_eq!(
+        (&place["artifactLocation"]["uri"], &place["region"]["startLine"]),
+        (&json!("a%20b/AGENTS.md"), &json!(5))
+    );
+    let listed = user.run(&["rules", "inventory", "--project", "../shop", "--json"]).json();
+    assert_eq!(columns(&listed["instructions"], &["line", "class"]), ["5 LEGACY_STALE", "6 LEGACY_STALE"]);
+}
+
+#[test]
+fn a_teams_policy_is_published_synced_and_found_outdated() {
+    let user = User::new();
+    user.put(".subwarden/config.toml", "rules.policy_folder = 'policy'");
+    user.put("policy/BOOTSTRAP.md", "Ask before you delegate.\n");
+    assert_has(&user.run(&["rules", "check"]).stderr, "rules publish");
+    let publish = |version| assert_eq!(user.run(&["rules", "publish", "--policy-version", version]).code, Some(0));
+    publish("1");
+    assert_eq!(user.run(&["rules", "sync"]).code, Some(0));
+    assert_has(&user.read("my project/AGENTS.md"), "Ask before you delegate.");
+    Codex::with_id(&user, "current").send("SessionStart", json!({ "source": "startup" })).assert_silent();
+
+    user.put("policy/BOOTSTRAP.md", "Never delegate.\n");
+    assert_eq!(user.run(&["rules", "sync"]).code, Some(2), "it no longer matches its manifest");
+    publish("2");
+    assert_eq!(user.found("rules"), ["AGENTS.md block-outdated"]);
+    assert_has(&Codex::new(&user).send("SessionStart", json!({ "source": "startup" })).user_message(), "outdated");
+
+    user.put(".subwarden/config.toml", "rules.policy_folder = '../policy'");
+    assert_has(&user.run(&["rules", "check"]).stderr, "is ignored");
+}
+
+#[test]
+fn a_stale_rule_draws_one_warning_at_the_start_and_one_from_doctor() {
+    let user = User::new();
+    user.put("AGENTS.md", LEGACY);
+    let said = Codex::new(&user).send("SessionStart", json!({ "source": "startup" })).user_message();
+    assert_eq!(said, "Subwarden (rule-drift): AGENTS.md:5 has a stale rule about subagents. Run `subwarden rules check`.");
+    let checks = columns(&user.run(&["doctor", "--json"]).json()["checks"], &["id", "status"]);
+    for check in
+        ["legacy_subagent_policy_detected warning", "shared_agent_rules_version ok", "portable_agent_profile_drift ok"]
+    {
+        assert!(checks.iter().any(|found| found == check), "{checks:?}");
+    }
+}
+
+#[test]
+fn roles_are_rendered_alike_everywhere_and_drift_is_found() {
+    let [user, other] = [User::new(), User::new()];
+    for user in [&user, &other] {
+        assert_eq!((user.run(&["roles", "sync"]).code, user.found("roles").len()), (Some(0), 0));
+    }
+    assert_eq!((user.project_files().len(), user.project_files()), (1 + 3 * 6, other.project_files()));
+    assert_has(&user.run(&["roles", "sync"]).stdout, "up to date");
+    assert!(user.found("rules").iter().all(|finding| !finding.contains("legacy")));
+    let scout = [".codex/agents/scout.toml", ".claude/agents/scout.md", ".github/agents/scout.agent.md"];
+    insta::assert_snapshot!(scout.map(|path| user.read(user.project.join(path))).join("\n"));
+
+    user.put(scout[1], user.read(user.project.join(scout[1])) + "More.\n");
+    fs::remove_file(user.project.join(scout[0])).unwrap();
+    assert_eq!(user.found("roles"), [format!("{} role-edited", scout[1]), format!("{} role-missing", scout[0])]);
+    assert_has(&user.run(&["doctor"]).stdout, "subwarden roles check");
+    assert_eq!((user.run(&["roles", "sync"]).code, user.project_files()), (Some(0), other.project_files()));
+}
+
+#[test]
+fn a_pin_of_a_retired_model_is_caught_before_use() {
+    let user = User::new();
+    user.put(
+        ".codex/agents/old.toml",
+        "name = 'old'\ndescription = 'x'\ndeveloper_instructions = 'x'\nmodel = 'gpt-5.4'\n",
+    );
+    user.put(".claude/agents/alias.md", "---\nname: alias\ndescription: x\nmodel: haiku\n---\n");
+    assert_eq!(user.found("roles"), [".codex/agents/old.toml role-pin-unchecked"]);
+    user.write(".codex/models_cache.json", json!({ "models": [{ "slug": "gpt-6.2-sol" }] }).to_string());
+    assert_eq!(user.found("roles"), [".codex/agents/old.toml role-unknown-model"]);
+
+    let user = User::new().with_config("rules.known_models = ['gpt-6.2-sol']");
+    user.put(
+        ".subwarden/roles.yaml",
+        "roles:\n- name: a\n  purpose: x\n  permissions: write\n  models: { codex: { model: gpt-5.4 } }\n",
+    );
+    assert_has(&user.run(&["roles", "sync"]).stderr, "roles.yaml:5");
+    assert_eq!(user.run(&["roles", "check"]).code, Some(1));
+}
