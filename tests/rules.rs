@@ -137,7 +137,10 @@ fn several_projects_give_one_table_and_one_sarif_log() {
         (&json!("a%20b/AGENTS.md"), &json!(5))
     );
     let listed = user.run(&["rules", "inventory", "--project", "../shop", "--json"]).json();
-    assert_eq!(columns(&listed["instructions"], &["line", "class"]), ["5 LEGACY_STALE", "6 LEGACY_STALE"]);
+    assert_eq!(
+        columns(&listed["instructions"], &["line", "class"]),
+        ["3 ALWAYS_SAFE_DESCRIPTION", "5 LEGACY_STALE", "6 LEGACY_STALE"]
+    );
 }
 
 #[test]
@@ -167,7 +170,10 @@ fn a_stale_rule_draws_one_warning_at_the_start_and_one_from_doctor() {
     let user = User::new();
     user.put("AGENTS.md", LEGACY);
     let said = Codex::new(&user).send("SessionStart", json!({ "source": "startup" })).user_message();
-    assert_eq!(said, "Subwarden (rule-drift): AGENTS.md:5 has a stale rule about subagents. Run `subwarden rules check`.");
+    assert_eq!(
+        said,
+        "Subwarden (rule-drift): AGENTS.md:5 has a stale rule about subagents. Run `subwarden rules check`."
+    );
     let checks = columns(&user.run(&["doctor", "--json"]).json()["checks"], &["id", "status"]);
     for check in
         ["legacy_subagent_policy_detected warning", "shared_agent_rules_version ok", "portable_agent_profile_drift ok"]

@@ -9,9 +9,12 @@ use crate::support::{Ran, User, assert_has};
 
 /// The page's elements once its script has run, without its data and its code.
 fn drawn(user: &User, arguments: &[&str]) -> String {
-    assert_eq!(user.run(&[&["audit", "--html", "audit.html"], arguments].concat()).code, Some(0));
+    // Debian's launcher for Chromium splits paths at spaces, which a test's home has.
+    let folder = tempfile::tempdir().unwrap();
+    let page = format!("{}/audit.html", folder.path().display());
+    assert_eq!(user.run(&[&["audit", "--html", &page], arguments].concat()).code, Some(0));
     let mut browser = user.program("chromium");
-    browser.env("PATH", std::env::var_os("PATH").unwrap()).env("XDG_CACHE_HOME", user.home.join("browser"));
+    browser.env("PATH", std::env::var_os("PATH").unwrap()).env("HOME", folder.path()).env_remove("XDG_CACHE_HOME");
     browser.args([
         "--headless",
         "--disable-gpu",
@@ -24,8 +27,7 @@ fn drawn(user: &User, arguments: &[&str]) -> String {
     let ran = Ran::from(
         browser
             .args(is_root.then_some("--no-sandbox"))
-            .arg("--dump-dom")
-            .arg(format!("file://{}/audit.html", user.project.display()))
+            .args(["--dump-dom", &format!("file://{page}")])
             .output()
             .unwrap(),
     );

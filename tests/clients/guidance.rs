@@ -1,7 +1,5 @@
 //! Hints, reminders and rendered roles, on every client.
 
-use serde_json::json;
-
 use super::model::{ROOT, Step, Task};
 use super::{Client, Lab};
 use crate::routing::skill;
@@ -13,8 +11,9 @@ pub fn a_hint_and_reminders_reach_the_model<C: Client>() {
         let text = skill("release-notes", "Drafts release notes from merged changes.");
         lab.user.write(format!("my project/{folder}/skills/release-notes/SKILL.md"), text);
     }
-    let card = json!({ "id": "shell", "toolNamePatterns": ["bash"], "preToolReminder": "SAID-BEFORE", "postToolReminder": "SAID-AFTER" });
-    lab.user.write(".config/subwarden/packs/mcp/shell.json", card.to_string());
+    let pack = "[[reminder]]\nid = 'shell'\ntools = ['bash']\nbefore = 'SAID-BEFORE'\nafter = 'SAID-AFTER'";
+    lab.user.write(".config/subwarden/packs/team.toml", pack);
+    lab.user.write(".config/subwarden/config.toml", "router.packs = ['team']");
     lab.prompt("Draft the release notes for this version.", [Step::Shell { id: "list", command: "ls" }]);
     let [first, second] = lab.model.requests(ROOT).try_into().unwrap();
     assert_has(first.split_once("Non-binding").unwrap().1.get(..200).unwrap(), "release-notes");
@@ -25,12 +24,16 @@ pub fn a_rendered_role_is_loaded_and_spawned<C: Client>() {
     let lab = Lab::new::<C>();
     let roles = "roles:\n- name: map_reader\n  purpose: 'Reads: \"maps\"'\n  permissions: read-only\n  instructions: FOLLOW-THE-MAP\n";
     lab.user.write("my project/.subwarden/roles.yaml", roles);
-    lab.user.write("my project/map.txt", "THE-MAP");
     assert_eq!(lab.user.run(&["roles", "sync", "--client", C::NAME]).code, Some(0));
     lab.model.script("a", [Step::Create { id: "write", path: lab.user.project.join("new.txt") }]);
     lab.prompt("+agents go", [Task { role: Some("map_reader"), ..Task::named("a") }.into()]);
     let request = &lab.model.requests("a")[0];
     assert_has(request, "FOLLOW-THE-MAP");
     assert!(["exec_command", "\"bash\"", "\"Bash\""].iter().any(|shell| request.contains(shell)), "it can search");
-    assert!(!lab.user.project.join("new.txt").exists(), "{}", lab.model.result("a", "write"));
+    assert_has(request, "Change no files.");
+    assert_eq!(
+        lab.user.project.join("new.txt").exists(),
+        C::NAME == "codex",
+        "only Codex ignores a role's permissions"
+    );
 }

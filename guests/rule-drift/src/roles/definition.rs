@@ -99,7 +99,9 @@ impl WrittenRole {
         let permissions = self.permissions.ok_or("has no `permissions`; write `read-only` or `write`")?;
         let own = self.instructions.unwrap_or_default().replace(NO_NESTED_DELEGATION, "");
         let own = if own.trim().is_empty() { &purpose } else { own.trim() };
-        let instructions = format!("{own}\n\n{NO_NESTED_DELEGATION}");
+        // Said in words too, since no client enforces it fully.
+        let limit = if permissions == Permissions::ReadOnly { "Change no files. " } else { "" };
+        let instructions = format!("{own}\n\n{limit}{NO_NESTED_DELEGATION}");
         let models = self.models.into_iter().map(|(client, pin)| pin.validate(client)).collect::<Result<_, _>>()?;
         Ok(Role { name, purpose, instructions, permissions, models })
     }
