@@ -105,3 +105,41 @@ fn without_a_contract_only_write_conflicts_are_enforced() {
     (0..15).for_each(|n| codex.child_runs("free", &format!("grep -r x{n} .")).assert_silent());
     assert_eq!(codex.child_reports("free", &"word ".repeat(600)), Value::Null);
 }
+
+#[test]
+fn a_linked_contract_that_would_not_bind_fails_the_check() {
+    let user = User::new();
+    user.write("my project/docs/parser.md", parser_contract());
+    let folder = user.write("my project/.subwarden/contracts/README.md", "").with_file_name("parser.md");
+    std::os::unix::fs::symlink("../../docs/parser.md", folder).unwrap();
+    assert_has(&user.run(&["contract", "check"]).stderr, "binds no task");
+}
+
+#[test]
+fn a_search_is_as_narrow_as_its_glob() {
+    let user = User::new();
+    let tell = |event, fields| {
+        user.hook(
+            "claude-code",
+            &merged(json!({ "hook_event_name": event, "session_id": "s", "cwd": user.project }), fields),
+        )
+    };
+    tell("UserPromptSubmit", json!({ "prompt": "+agents go" }));
+    tell(
+        "PreToolUse",
+        json!({ "tool_name": "Agent", "tool_use_id": "a", "tool_input": { "prompt": parser_contract() } }),
+    );
+    tell("SubagentStart", json!({ "agent_id": "child" }));
+    for (tool, input, is_denied) in [
+        ("Glob", json!({ "pattern": "src/dates/*.rs" }), false),
+        ("Glob", json!({ "pattern": "src/parser.rs" }), false),
+        ("Grep", json!({ "pattern": "x", "glob": "docs/**" }), false),
+        ("Grep", json!({ "pattern": "docs/x" }), true),
+        ("Grep", json!({ "pattern": "x", "glob": "!docs/**" }), true),
+        ("Glob", json!({ "pattern": "**/dates/*.rs" }), true),
+    ] {
+        let call =
+            json!({ "agent_id": "child", "tool_name": tool, "tool_use_id": input.to_string(), "tool_input": input });
+        assert_eq!(tell("PreToolUse", call).is_denied(), is_denied, "{input}");
+    }
+}

@@ -64,10 +64,15 @@ fn the_corpus_is_judged_with_a_precision_of_95_and_a_recall_of_90_percent() {
 #[test]
 fn only_files_that_govern_an_agent_count_and_ignore_files_are_respected() {
     let user = User::new();
-    user.put(".gitignore", "vendor/\n");
+    user.put(".gitignore", "vendor/\n*.local.md\n");
     user.put("CLAUDE.md", "See @.notes/more.md\n");
-    let governing =
-        [".claude/skills/x/references/a.md", ".github/copilot-instructions.md", ".notes/more.md", "a b/AGENTS.md"];
+    let governing = [
+        ".claude/skills/x/references/a.md",
+        ".github/copilot-instructions.md",
+        ".notes/more.md",
+        "CLAUDE.local.md",
+        "a b/AGENTS.md",
+    ];
     for path in governing.into_iter().chain(["README.md", "vendor/AGENTS.md", ".cache/AGENTS.md"]) {
         user.put(path, "Use subagents liberally.\n");
     }
@@ -163,6 +168,8 @@ fn a_teams_policy_is_published_synced_and_found_outdated() {
 
     user.put(".subwarden/config.toml", "rules.policy_folder = '../policy'");
     assert_has(&user.run(&["rules", "check"]).stderr, "is ignored");
+    let before = user.project_files();
+    assert_eq!((user.run(&["rules", "sync"]).code, user.project_files()), (Some(1), before), "the team's policy stays");
 }
 
 #[test]
@@ -220,4 +227,28 @@ fn a_pin_of_a_retired_model_is_caught_before_use() {
     );
     assert_has(&user.run(&["roles", "sync"]).stderr, "roles.yaml:5");
     assert_eq!(user.run(&["roles", "check"]).code, Some(1));
+}
+
+#[test]
+fn an_inventory_names_a_file_that_it_cannot_read() {
+    let user = User::new();
+    user.put("AGENTS.md", b"Citt\xe0. Use subagents liberally.");
+    let listed = user.run(&["rules", "inventory"]);
+    assert!(listed.code == Some(2) && listed.stderr.contains("UTF-8"), "{listed:?}");
+}
+
+#[test]
+fn a_mistake_in_the_roles_is_named() {
+    let effort = "roles: [{ name: a, purpose: x, permissions: write, models: { codex: { effort: meduim } } }]";
+    for (path, text, cause) in [
+        (".subwarden/roles.yml", "roles: []", "rename it"),
+        (".subwarden/roles.yaml", "", "it is empty"),
+        (".subwarden/roles.yaml", effort, "\"meduim\", which is not one of"),
+        (".claude/agents/mine.md", "---\nname: scout\ndescription: x\n---\n", "a role named scout too"),
+    ] {
+        let user = User::new();
+        user.put(path, text);
+        assert_has(&user.run(&["roles", "sync"]).stderr, cause);
+        assert_eq!(user.project_files().len(), 1);
+    }
 }

@@ -124,6 +124,7 @@ impl Dialect for ClaudeCode {
 }
 
 hold_on!(ClaudeCode);
+hold_on!(ClaudeCode, contracts: an_oversized_report_reaches_the_parent_as_a_summary);
 hold_on!(ClaudeCode:
     a_full_history_fork_is_refused_and_its_correction_runs,
     a_marker_in_a_childs_report_does_not_open_the_gate,

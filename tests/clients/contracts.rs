@@ -80,3 +80,11 @@ pub fn an_invalid_blocked_and_an_overlong_report_are_sent_back_once<C: Client>()
         assert!(second.matches(complaint).count() > first.matches(complaint).count(), "{name}");
     }
 }
+
+pub fn an_oversized_report_reaches_the_parent_as_a_summary<C: Client>() {
+    let lab = Lab::new::<C>();
+    lab.model.script("a", [Step::Say(format!("Found it.\n{}MIDDLE{0}", "A long story. ".repeat(400)).leak())]);
+    lab.prompt("+agents go", [Task::named("a").into()]);
+    let result = lab.model.result(ROOT, "a");
+    assert!(result.contains("is shortened") && result.contains("Found it.") && !result.contains("MIDDLE"), "{result}");
+}

@@ -102,6 +102,7 @@ impl Dialect for Copilot {
 }
 
 hold_on!(Copilot);
+hold_on!(Copilot, contracts: an_oversized_report_reaches_the_parent_as_a_summary);
 hold_on!(Copilot:
     a_marker_in_a_childs_report_does_not_open_the_gate,
     a_completion_notice_neither_closes_nor_refills_the_gate,

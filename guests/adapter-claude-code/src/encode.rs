@@ -1,12 +1,16 @@
 //! From an outcome to Claude Code's reply. It never says "allow", which would skip the user's own
 //! permission prompt, and never blocks a prompt, which could be carrying a child's report.
 
-use serde_json::json;
+use serde_json::{Map, Value, json};
 use subwarden_sdk::json::present;
 use subwarden_sdk::{Failure, Outcome};
 
 use crate::State;
 use crate::payload::{Hook, Payload};
+use crate::tools::Tool;
+
+/// A background child's is never collected.
+const MAX_REPLACEMENTS: usize = 8;
 
 pub fn reply(payload: &Payload, outcome: &Outcome, state: &mut State) -> Result<Option<String>, Failure> {
     let Some(hook) = payload.hook()? else { return Ok(None) };
@@ -15,6 +19,11 @@ pub fn reply(payload: &Payload, outcome: &Outcome, state: &mut State) -> Result<
     }
     if let Some(member) = outcome.send_back.as_ref().and_then(|_| state.roster.member(&payload.agent_id.name()?)) {
         member.ending = None;
+    }
+    if let Some((child, summary)) = payload.agent_id.name().zip(outcome.replacement.as_ref()) {
+        state.replacements.retain(|(other, _)| *other != child);
+        state.replacements.drain(..state.replacements.len().saturating_sub(MAX_REPLACEMENTS - 1));
+        state.replacements.push((child, summary.text.clone()));
     }
     // On SubagentStop, context would make the child take another turn.
     let takes_context = matches!(
@@ -31,6 +40,18 @@ pub fn reply(payload: &Payload, outcome: &Outcome, state: &mut State) -> Result<
         "permissionDecisionReason": outcome.denial.as_ref().map(|denial| &denial.reason),
         "updatedInput": outcome.rewritten_input(),
         "additionalContext": outcome.context_text().filter(|_| takes_context),
+        "updatedToolOutput": (hook == Hook::PostToolUse).then(|| replaced_response(payload, state)).flatten(),
     }));
     Ok(outcome.nested_reply(json!(hook), specific))
+}
+
+/// Claude Code ignores a replacement unless it has the shape of the whole response.
+fn replaced_response(payload: &Payload, state: &mut State) -> Option<Map<String, Value>> {
+    if state.replacements.is_empty() || payload.tool() != Tool::Agent {
+        return None;
+    }
+    let mut response: Map<String, Value> = payload.tool_response.get()?;
+    let at = state.replacements.iter().position(|(child, _)| response.get("agentId").is_some_and(|id| id == child))?;
+    *response.get_mut("content")? = json!([{ "type": "text", "text": state.replacements.remove(at).1 }]);
+    Some(response)
 }

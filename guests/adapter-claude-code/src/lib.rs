@@ -34,6 +34,9 @@ pub struct State {
     scheduled: Vec<u64>,
     /// Beside each child, whether its start was announced. Beside each call, its child's name.
     roster: Roster<bool, Option<String>>,
+    /// Children, each with the text to replace its report by when its call returns.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    replacements: Vec<(String, String)>,
 }
 
 impl Adapter for ClaudeCode {
@@ -54,6 +57,7 @@ impl Adapter for ClaudeCode {
                 (Control::SkillChildren, Audited, ""),
                 (Control::ToolUse, Enforced, ""),
                 (Control::ReportRework, Enforced, ""),
+                (Control::ReportReplacement, Enforced, "Not that of a background child."),
             ]
             .map(|(control, strength, note)| Capability::new(control, strength, note))
             .into(),

@@ -57,6 +57,8 @@ pub struct Arguments<'a> {
     pub task_id: Field<'a>,
     command: Field<'a>,
     path: Field<'a>,
+    pattern: Field<'a>,
+    glob: Field<'a>,
     file_path: Field<'a>,
     notebook_path: Field<'a>,
     content: Field<'a>,
@@ -77,7 +79,8 @@ pub fn action(name: &str, arguments: &Arguments) -> ToolAction {
     match name {
         "Bash" | "PowerShell" => ToolAction::Shell(arguments.command.text().unwrap_or_default()),
         "Read" => ToolAction::Read(file().into_iter().collect()),
-        "Grep" | "Glob" => ToolAction::Search(arguments.path.name()),
+        "Grep" => ToolAction::search(arguments.path.name(), arguments.glob.name().as_deref()),
+        "Glob" => ToolAction::search(arguments.path.name(), arguments.pattern.name().as_deref()),
         "Write" if arguments.content.name().is_none() => change(ChangeKind::WriteEmpty),
         "Write" => change(ChangeKind::Write),
         "Edit" | "MultiEdit" | "NotebookEdit" => change(ChangeKind::Edit),

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use subwarden_sdk::roster::OpenCall;
 use subwarden_sdk::{
     Child, ChildStart, CompactionStage, Decoding, Ending, ErrorClass, Event, EventBody, Message, Prompt, PromptOrigin,
-    Recipient, Report, Route, SessionSource, ToolCall, ToolResult, TurnEnd,
+    Recipient, Report, Route, SessionSource, ToolAction, ToolCall, ToolResult, TurnEnd,
 };
 
 use crate::State;
@@ -189,11 +189,6 @@ impl Decoder<'_> {
     }
 
     fn after_tool(&mut self, succeeded: bool) -> Option<EventBody> {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Success {
-            text_result_for_llm: String,
-        }
         let payload = self.payload;
         if !matches!(payload.tool_name.text().as_deref(), Some("task" | "write_agent")) {
             let output = if succeeded { payload.tool_result } else { payload.error }.json().map(str::to_owned);
@@ -203,6 +198,19 @@ impl Decoder<'_> {
                 output,
             }));
         }
+        self.after_delegation(succeeded);
+        // The first moment at which the parent can be told something about a child's ending.
+        let request = ToolCall { action: ToolAction::Supervise, ..self.tool_call() };
+        succeeded.then_some(EventBody::ToolFinished(ToolResult { request, succeeded: Some(true), output: None }))
+    }
+
+    fn after_delegation(&mut self, succeeded: bool) -> Option<()> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Success {
+            text_result_for_llm: String,
+        }
+        let payload = self.payload;
         let (arguments, roster) = (Marks::of_arguments(payload), &mut self.state.roster);
         let open = roster
             .calls

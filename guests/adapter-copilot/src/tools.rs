@@ -25,6 +25,8 @@ pub struct Arguments<'a> {
     pub scope: Field<'a>,
     command: Field<'a>,
     path: Field<'a>,
+    pattern: Field<'a>,
+    glob: Field<'a>,
     file_text: Field<'a>,
 }
 
@@ -35,7 +37,8 @@ pub fn action(name: &str, input: Field) -> ToolAction {
     match name {
         "bash" | "powershell" => ToolAction::Shell(arguments.command.text().unwrap_or_default()),
         "view" => ToolAction::Read(arguments.path.name().into_iter().collect()),
-        "grep" | "rg" | "glob" => ToolAction::Search(arguments.path.name()),
+        "grep" | "rg" => ToolAction::search(arguments.path.name(), arguments.glob.name().as_deref()),
+        "glob" => ToolAction::search(arguments.path.name(), arguments.pattern.name().as_deref()),
         "create" if arguments.file_text.name().is_none() => change(ChangeKind::WriteEmpty),
         "create" => change(ChangeKind::Write),
         "edit" => change(ChangeKind::Edit),

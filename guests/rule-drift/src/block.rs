@@ -6,6 +6,9 @@ use pulldown_cmark::{Event, Tag};
 
 use crate::{digest, markdown};
 
+/// The version in a pair of markers that only holds a place.
+pub const NO_POLICY: &str = "none";
+
 const BEGIN: &str = "<!-- subwarden:begin";
 const END: &str = "<!-- subwarden:end -->";
 
@@ -104,7 +107,7 @@ fn opened(fields: &str, span: Range<usize>) -> Result<Block, String> {
         // A bare pair of markers is how a user says where the block goes.
         _ => Ok(Block {
             span,
-            policy_version: field("policy").unwrap_or("none").into(),
+            policy_version: field("policy").unwrap_or(NO_POLICY).into(),
             recorded: field("sha256").map_or_else(|| hash(""), String::from),
             actual: String::new(),
         }),

@@ -88,6 +88,10 @@ impl Canon {
     }
 }
 
+pub fn is_built_in(version: &str) -> bool {
+    version.starts_with(BUILT_IN_PREFIX)
+}
+
 pub fn is_older_built_in(version: &str) -> bool {
     let revision = version.strip_prefix(BUILT_IN_PREFIX).and_then(|revision| revision.parse::<u32>().ok());
     revision.is_some_and(|revision| revision < BUILT_IN_REVISION)

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::block::{self, Block, State};
 use crate::canon::{self, COPY_FOLDER};
-use crate::project::Document;
+use crate::project::{Document, TOP_LEVEL_FILES};
 use crate::report::{BLOCK_EDITED, BLOCK_ORPHANED, BLOCK_OUTDATED, POLICY_INCOMPLETE, POLICY_MISSING};
 use crate::source::{self, Lines};
 use crate::targets::{Target, Targets};
@@ -12,16 +12,6 @@ use crate::{Canon, Finding, Project, Report, Severity, Status, legacy, wording};
 
 const RUN_SYNC: &str = "Run `subwarden rules sync`.";
 const RUN_SYNC_APPLY: &str = "Run `subwarden rules sync --apply`.";
-
-/// What the clients load at the start of every session.
-const TOP_LEVEL_FILES: [&str; 6] = [
-    "AGENTS.md",
-    "AGENTS.override.md",
-    "CLAUDE.md",
-    "CLAUDE.local.md",
-    ".claude/CLAUDE.md",
-    ".github/copilot-instructions.md",
-];
 
 /// A session should not wait for a file beyond this; clients load less of it, or warn about its size.
 const MAX_QUICK_BYTES: usize = 64 << 10;

@@ -16,6 +16,8 @@ subwarden_sdk::export_rule_checker!(RuleDrift);
 const PROJECT: &str = "/project";
 const POLICY: &str = "/configured/policy_folder";
 
+const MISSPELT_ROLES: &str = ".subwarden/roles.yml";
+
 pub struct RuleDrift;
 
 #[derive(Deserialize)]
@@ -57,14 +59,15 @@ impl RuleChecker for RuleDrift {
         Ok(review(Vec::new(), plan.problems, plan.edits))
     }
 
-    fn inventory(listing: Listing) -> Vec<wit::Instruction> {
+    fn inventory(listing: Listing) -> (Vec<wit::Instruction>, Vec<wit::Problem>) {
         let listed = |found: crate::Instruction| wit::Instruction {
             class: found.class.name().into(),
             path: found.path,
             line: found.line,
             text: found.text,
         };
-        crate::inventory(&project(listing)).into_iter().map(listed).collect()
+        let (instructions, problems) = crate::inventory(&project(listing));
+        (instructions.into_iter().map(listed).collect(), problems.into_iter().map(problem).collect())
     }
 
     fn publish(version: String, _: Environment) -> Result<Review, Failure> {
@@ -76,6 +79,9 @@ impl RuleChecker for RuleDrift {
 
     fn read_roles(clients: Vec<String>) -> Result<RoleBook, wit::Problem> {
         let written = source::read(Path::new(PROJECT), roles::PATH).map_err(problem)?;
+        if written.is_none() && Path::new(PROJECT).join(MISSPELT_ROLES).exists() {
+            return Err(problem(Problem::new(MISSPELT_ROLES, format!("rename it to {}", roles::PATH))));
+        }
         let defined = roles::parse(written.as_deref().unwrap_or(roles::STARTER)).map_err(problem)?;
         if let Some(pin) = defined.iter().flat_map(|role| &role.models).find(|pin| !clients.contains(&pin.client)) {
             let cause = format!("there is no client {:?}; there are: {}", pin.client, clients.join(", "));

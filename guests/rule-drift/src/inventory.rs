@@ -2,7 +2,7 @@
 
 use crate::source::Lines;
 use crate::wording::{Mention, Stance};
-use crate::{Project, legacy};
+use crate::{Problem, Project, legacy};
 
 /// Clients, and the tools and settings that only one of them has.
 const CLIENT_WORDS: [&str; 12] = [
@@ -60,10 +60,10 @@ impl Class {
     }
 }
 
-/// Leaves out files that cannot be read; [`crate::check`] names them.
-pub fn inventory(project: &Project) -> Vec<Instruction> {
-    let mut instructions = Vec::new();
-    for document in project.documents().flatten() {
+/// With the files that could not be read.
+pub fn inventory(project: &Project) -> (Vec<Instruction>, Vec<Problem>) {
+    let (mut instructions, mut problems) = (Vec::new(), Vec::new());
+    for document in project.documents().filter_map(|document| document.map_err(|problem| problems.push(problem)).ok()) {
         let lines = Lines::of(&document.text);
         instructions.extend(legacy::mentions(&document).into_iter().map(|mention| Instruction {
             path: document.path.clone(),
@@ -73,5 +73,5 @@ pub fn inventory(project: &Project) -> Vec<Instruction> {
         }));
     }
     instructions.sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
-    instructions
+    (instructions, problems)
 }

@@ -5,6 +5,16 @@ use std::path::PathBuf;
 
 use crate::{Problem, references, source};
 
+/// What the clients load at the start of every session, ignored or not.
+pub const TOP_LEVEL_FILES: [&str; 6] = [
+    "AGENTS.md",
+    "AGENTS.override.md",
+    "CLAUDE.md",
+    "CLAUDE.local.md",
+    ".claude/CLAUDE.md",
+    ".github/copilot-instructions.md",
+];
+
 /// Claude Code follows imports no further than this.
 const MAX_REFERENCE_DEPTH: u32 = 5;
 
@@ -33,7 +43,7 @@ impl Document {
 impl Project {
     /// The listed files, then those that they draw in. Only one is in memory at a time.
     pub(crate) fn documents(&self) -> impl Iterator<Item = Result<Document, Problem>> {
-        let mut seen: BTreeSet<String> = self.files.iter().cloned().collect();
+        let mut seen: BTreeSet<String> = self.files.iter().cloned().chain(TOP_LEVEL_FILES.map(String::from)).collect();
         let mut queue: VecDeque<_> =
             seen.iter().map(|path| (path.clone(), 0, references::skill_folder(path))).collect();
         std::iter::from_fn(move || {

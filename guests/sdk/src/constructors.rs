@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::{
     Capability, Check, CheckStatus, Context, Control, Denial, Effect, Effort, ErrorClass, Explanation, Fact, GateMode,
-    McpTool, Notice, Outcome, Prompt, PromptOrigin, SessionSource, Strength,
+    McpTool, Notice, Outcome, Prompt, PromptOrigin, SessionSource, Strength, ToolAction,
 };
 
 impl Effect {
@@ -178,5 +178,20 @@ impl McpTool {
     pub fn from_name(name: &str) -> Option<Self> {
         let (server, tool) = name.strip_prefix("mcp__")?.split_once("__")?;
         Some(Self { server: server.into(), tool: tool.into() })
+    }
+}
+
+impl ToolAction {
+    /// A search under `path` of the files that match `glob`, whose plain leading folders narrow it.
+    pub fn search(path: Option<String>, glob: Option<&str>) -> Self {
+        // With no slash it matches at any depth, and after `!` it excludes.
+        let parts = glob.filter(|glob| glob.contains('/') && !glob.starts_with('!')).map(|glob| glob.split('/'));
+        let plain: Vec<_> =
+            parts.into_iter().flatten().take_while(|part| !part.contains(['*', '?', '[', '{', ','])).collect();
+        Self::Search(match (path, plain.join("/")) {
+            (path, folder) if folder.is_empty() => path,
+            (Some(path), folder) if !folder.starts_with('/') => Some(format!("{path}/{folder}")),
+            (_, folder) => Some(folder),
+        })
     }
 }

@@ -15,7 +15,7 @@ const CONTRACT: &str = "contract";
 const HOW_TO: &str = "contract-how-to";
 const RECAP: &str = "recap";
 const STALLED: &str = "stalled";
-pub const LADDER: &str = "blocked-ladder";
+const LADDER: &str = "blocked-ladder";
 
 /// Tasks named at once, the latest first. More would not fit the context that clients pass on.
 const MAX_TOLD: usize = 8;
@@ -122,7 +122,7 @@ fn terms(call: &Call, contract: &Contract) -> String {
     )
 }
 
-pub fn ladder(task: &Task) -> String {
+fn ladder(task: &Task) -> String {
     format!(
         "BLOCKED is the report of {}. Before you ask the user, try these in order: 1. supply the missing fact yourself; \
          2. send one narrow read-only probe; 3. use another tool, channel or model; 4. give just the failed part a contract \

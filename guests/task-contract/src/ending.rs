@@ -3,7 +3,6 @@
 use serde_json::json;
 use subwarden_sdk::{Artifact, Control, Effect, Ending, Fact, Notice, Outcome, Records, Report, Strength};
 
-use crate::briefing::{LADDER, ladder};
 use crate::ledger::mark;
 use crate::report::{FORM, Outline, REASON_CODES, word_count};
 use crate::settings::Mode;
@@ -45,12 +44,7 @@ pub fn judge(call: &Call, task: &Task, report: &Report) -> Vec<Effect> {
                 outline.summary(text)
             )
         });
-        let is_blocked = task.contract.is_some() && verdict(&outline) == Some(TaskState::Blocked);
-        let replacement = match summary {
-            _ if is_blocked => Some((LADDER, format!("{}\n\n{}", ladder(task), summary.as_deref().unwrap_or(text)))),
-            summary => summary.map(|summary| ("long-report", summary)),
-        };
-        effects.extend(replacement.map(|(rule, text)| Effect::ReplaceReport(Notice { rule: rule.into(), text })));
+        effects.extend(summary.map(|text| Effect::ReplaceReport(Notice { rule: "long-report".into(), text })));
     }
     effects
 }
@@ -135,9 +129,6 @@ pub fn ended(call: &Call, outcome: &Outcome, task: &mut Task, ending: &Ending, r
         Ending::Cancelled => known.or(stalled).unwrap_or(TaskState::Failed),
         Ending::Completed(_) => known.or(outline.as_ref().and_then(verdict)).or(stalled).unwrap_or(TaskState::Done),
     });
-    if outcome.replacement.as_ref().is_some_and(|replacement| replacement.rule == LADDER) {
-        task.announced = task.verdict;
-    }
     if let Some(outline) = &outline {
         records.artifacts.extend(checkpoint::files(call, task, Some(outline)));
     }

@@ -126,6 +126,12 @@ fn read(named: &[PathBuf], folder: &Path, project: &Path) -> Result<Vec<(String,
     listed.sort();
     let read = |path: &PathBuf| {
         let path = std::path::absolute(path)?;
+        let stays = |folder: &Path| fs::canonicalize(&path).is_ok_and(|target| target.parent() == Some(folder));
+        ensure!(
+            !path.starts_with(folder) || !path.is_symlink() || stays(&fs::canonicalize(folder)?),
+            "{} is a link out of its folder, which hooks do not follow, so it binds no task; make it a copy",
+            path.display()
+        );
         let text = Change::read(path.clone(), named.is_empty().then_some(project))?.before;
         let text = text.with_context(|| format!("{} does not exist", path.display()))?;
         Ok((path.strip_prefix(project).unwrap_or(&path).to_string_lossy().replace('\\', "/"), text.into_bytes()))

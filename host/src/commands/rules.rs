@@ -132,7 +132,10 @@ pub fn run(options: &Options) -> Result<Status> {
         }
         Action::Inventory { json } => {
             let list = |project: &PathBuf| governance::inventory(&checker(project)?, project);
-            let lists = projects.iter().map(list).collect::<Result<Vec<_>>>()?;
+            let (lists, problems): (Vec<_>, Vec<_>) = projects.iter().map(list).collect::<Result<_>>()?;
+            for (project, problems) in projects.iter().zip(&problems) {
+                diagnostics::print(&mut anstream::stderr(), project, &[], problems)?;
+            }
             let all =
                 projects.iter().zip(&lists).flat_map(|(project, list)| list.iter().map(move |found| (project, found)));
             if *json {
@@ -155,7 +158,7 @@ pub fn run(options: &Options) -> Result<Status> {
                     counted(lists.iter().map(Vec::len).sum::<usize>() as u64, "sentence")
                 )?;
             }
-            Ok(Status::Fine)
+            Ok(if problems.iter().all(Vec::is_empty) { Status::Fine } else { Status::Failed })
         }
         Action::Publish { policy_version, syncing } => {
             let checker = checker(&projects[0])?;

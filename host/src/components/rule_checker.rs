@@ -67,7 +67,7 @@ impl<'h> RuleChecker<'h> {
         self.call(move |store, rules, environment| rules.call_sync(store, &listing, environment))
     }
 
-    pub fn inventory(&self, listing: Listing) -> Result<Vec<Instruction>> {
+    pub fn inventory(&self, listing: Listing) -> Result<(Vec<Instruction>, Vec<Problem>)> {
         self.call(move |store, rules, _| rules.call_inventory(store, &listing).map(Ok))
     }
 

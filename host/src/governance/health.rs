@@ -26,7 +26,13 @@ pub fn checks(host: &Host, project: &Path, config: &Config) -> Result<Vec<Check>
         false => "The project has not adopted a delegation policy; `subwarden rules sync` would add one.".into(),
     };
     Ok(vec![
-        verdict("legacy_subagent_policy_detected", &wording, &[], "No rule invites delegation unasked.", "rules"),
+        verdict(
+            "legacy_subagent_policy_detected",
+            &wording,
+            &rules.review.problems,
+            "No rule invites delegation unasked.",
+            "rules",
+        ),
         verdict("shared_agent_rules_version", &copies, &rules.review.problems, &version, "rules"),
         verdict("portable_agent_profile_drift", &roles.findings, &roles.problems, "No role file is stale.", "roles"),
     ])

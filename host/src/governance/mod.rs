@@ -10,7 +10,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use crate::components::RuleChecker;
-use crate::wit::{Checked, Instruction, Review};
+use crate::wit::{Checked, Instruction, Problem, Review};
 
 /// # Errors
 /// If the rule checker fails. A file that cannot be read is among the problems.
@@ -34,8 +34,10 @@ pub fn plan_sync(checker: &RuleChecker, project: &Path) -> Result<Review> {
 
 /// # Errors
 /// As [`check`].
-pub fn inventory(checker: &RuleChecker, project: &Path) -> Result<Vec<Instruction>> {
-    checker.inventory(listing::of(project, &checker.role.files).0)
+pub fn inventory(checker: &RuleChecker, project: &Path) -> Result<(Vec<Instruction>, Vec<Problem>)> {
+    let (listing, unlisted) = listing::of(project, &checker.role.files);
+    let (instructions, unread) = checker.inventory(listing)?;
+    Ok((instructions, [unread, unlisted].concat()))
 }
 
 /// A path from a project's root as components spell it. None if it is not below it, or not Unicode.

@@ -11,7 +11,7 @@ use crate::Host;
 use crate::components::{Adapter, RuleChecker};
 use crate::config::Config;
 use crate::setup::Change;
-use crate::wit::{Edit, Pin, Review, RoleBook};
+use crate::wit::{Edit, Pin, Problem, Review, RoleBook};
 
 pub struct Survey {
     pub review: Review,
@@ -53,16 +53,17 @@ pub fn survey(
     let is_in_use = |folder: &str| !has_any_folder || project.join(folder).is_dir();
 
     let (mut rendered, mut existing, mut pins, mut writable) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let mut problems = Vec::new();
     for ((adapter, folder), (_, roles)) in
         adapters.iter().zip(roles).filter(|((adapter, _), _)| named.is_empty() || named.contains(&adapter.client))
     {
         let keeper = adapter.roles().context("an adapter with folders of roles knows them")?;
         let failed = || adapter.component.name().to_owned();
         let catalog = keeper.models().with_context(failed)?;
-        let mut pinned = keeper
-            .installed()
-            .with_context(failed)?
-            .into_iter()
+        let installed = keeper.installed().with_context(failed)?;
+        let mut pinned = installed
+            .iter()
+            .cloned()
             .filter_map(|role| {
                 let (path, file) = place_of(&role.file?, project, &adapter.home)?;
                 Some((path, Change::read(file, None).ok()?.before?, role.model?))
@@ -77,6 +78,16 @@ pub fn survey(
                     "{} rendered {:?}, outside {folder}",
                     failed(),
                     file.path
+                );
+                let namesakes = installed.iter().filter(|other| other.name == role.name);
+                let namesakes = namesakes.filter_map(|other| other.file.as_ref()?.strip_prefix("/project/"));
+                problems.extend(
+                    namesakes.filter(|path| *path != file.path && Path::new(path).starts_with(folder)).map(|path| {
+                        Problem {
+                            path: path.into(),
+                            cause: format!("{book} has a role named {} too; rename one", role.name),
+                        }
+                    }),
                 );
                 // The place to mend a pin is the book, not the file that is made from it.
                 pinned.retain(|(path, _, model)| *path != file.path || Some(model) != role.model.as_ref());
@@ -94,6 +105,7 @@ pub fn survey(
     }
 
     let mut review = checker.review_roles(rendered, existing, pins)?;
+    review.problems.append(&mut problems);
     let has_book = starter.is_none();
     if let Some(starter) = starter.filter(|_| starting) {
         let summary = "start from the built-in roles".into();

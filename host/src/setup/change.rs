@@ -124,5 +124,5 @@ fn read(path: &Path) -> Result<Option<String>> {
     let Ok(metadata) = fs::metadata(path) else { return Ok(None) };
     ensure!(metadata.is_file(), "it is not a regular file");
     ensure!(metadata.len() <= MAX_FILE_BYTES, "it is larger than {} MiB", MAX_FILE_BYTES >> 20);
-    Ok(Some(fs::read_to_string(path)?))
+    Ok(Some(String::from_utf8(fs::read(path)?).ok().context("it is not UTF-8; save it in that encoding")?))
 }

@@ -11,6 +11,8 @@ use crate::{Problem, digest};
 pub const NO_NESTED_DELEGATION: &str =
     "Do this task yourself. Start no other agent unless the task you were given explicitly permits nested delegation.";
 
+const EFFORTS: [&str; 8] = ["none", "minimal", "low", "medium", "high", "xhigh", "max", "ultra"];
+
 /// A name becomes a file name and a tool argument in every client.
 const MAX_NAME_BYTES: usize = 64;
 
@@ -68,6 +70,9 @@ struct WrittenPin {
 }
 
 pub fn parse(yaml: &str) -> Result<Vec<Role>, Problem> {
+    if digest::normalise(yaml).trim().is_empty() {
+        return Err(Problem::new(PATH, "it is empty; remove it to get the starter, or write `roles: []` for no roles"));
+    }
     let file: RolesFile = serde_saphyr::from_str(&digest::normalise(yaml))
         .map_err(|error| Problem::new(PATH, error.without_snippet()))?;
     let mut first_lines = BTreeMap::new();
@@ -113,7 +118,11 @@ impl WrittenPin {
         if values.peek().is_none() || values.any(|value| value.trim().is_empty() || value.contains(char::is_control)) {
             return Err(format!("needs a one-line `model` or `effort` for {client:?}"));
         }
-        Ok(Pin { client, model: self.model, effort: self.effort })
+        let effort = self.effort.map(|effort| effort.trim().to_ascii_lowercase());
+        if let Some(effort) = effort.as_deref().filter(|effort| !EFFORTS.contains(effort)) {
+            return Err(format!("has the effort {effort:?}, which is not one of: {}", EFFORTS.join(", ")));
+        }
+        Ok(Pin { client, model: self.model, effort })
     }
 }
 

@@ -120,7 +120,7 @@ fn the_quick_check_warns_of_stale_wording_and_of_drifted_blocks() {
 fn the_inventory_has_four_classes() {
     let text = "Subagents have their own context. Run the tests.\n\nDelegate discovery to a scout.\n\n\
                 On Codex, call `spawn_agent`.\n\nAlways delegate.\n\nIf the user asks, spawn a subagent.\n";
-    let found = inventory(&Folder::with(&[("AGENTS.md", text)]).project());
+    let found = inventory(&Folder::with(&[("AGENTS.md", text)]).project()).0;
     let classes: Vec<_> = found.iter().map(|instruction| (instruction.line, instruction.class)).collect();
     let safe = Class::AlwaysSafeDescription;
     assert_eq!(

@@ -6,9 +6,9 @@ use crate::region::{MAX_PATH_BYTES, Region};
 
 /// Words that may stand around a path in MUST NOT without narrowing the ban. "Change the API of
 /// a.rs" forbids something else than writing a.rs.
-const PLAIN_BAN: [&str; 21] = [
-    "do", "not", "never", "touch", "edit", "modify", "change", "write", "delete", "to", "or", "and", "anything", "any",
-    "file", "files", "in", "under", "修改", "触碰", "改动",
+const PLAIN_BAN: [&str; 20] = [
+    "do", "not", "never", "touch", "edit", "modify", "change", "write", "to", "or", "and", "anything", "any", "file",
+    "files", "in", "under", "修改", "触碰", "改动",
 ];
 
 /// One item of a list.
@@ -38,6 +38,21 @@ pub fn entries(line: &str) -> Vec<Entry<'_>> {
     line.split(is_separator).map(str::trim).filter(|text| !text.is_empty()).map(Entry::new).collect()
 }
 
+/// The entries of MUST NOT that forbid writing their paths. In "change the API of a.rs, b.rs" and in
+/// "touch anything but a.rs, b.rs", the words before the first path hold for the second too.
+pub fn bans(line: &str) -> Vec<Entry<'_>> {
+    let in_clause = |clause| {
+        let mut is_qualified = false;
+        entries(clause).into_iter().filter(move |entry| {
+            if !entry.is_only_paths() {
+                is_qualified = !entry.is_plain_ban() && !entry.paths.is_empty();
+            }
+            !is_qualified && entry.is_plain_ban()
+        })
+    };
+    line.split([';', '；']).flat_map(in_clause).collect()
+}
+
 impl<'a> Entry<'a> {
     fn new(text: &'a str) -> Self {
         // A remark may follow, as in `a.rs (new)`.
@@ -64,7 +79,7 @@ impl<'a> Entry<'a> {
         self.prose.iter().all(|word| word.eq_ignore_ascii_case("and"))
     }
 
-    pub fn is_plain_ban(&self) -> bool {
+    fn is_plain_ban(&self) -> bool {
         self.prose.iter().all(|word| PLAIN_BAN.iter().any(|plain| word.eq_ignore_ascii_case(plain)))
     }
 
@@ -72,11 +87,19 @@ impl<'a> Entry<'a> {
     pub fn regions(&self) -> Option<Vec<Region>> {
         let mut regions = Vec::new();
         for path in self.paths.iter().filter(|path| !path.is_empty()) {
-            let alternatives = (path.len() <= MAX_PATH_BYTES).then(|| expand_braces(path))??;
+            let alternatives = (path.len() <= MAX_PATH_BYTES).then(|| expand_braces(without_lines(path)))??;
             regions.extend(alternatives.iter().map(|path| Region::tree(join(ROOT, path))));
         }
         Some(regions)
     }
+}
+
+/// `a.rs:10-20` and `a.rs#L10` are a.rs: ownership is of whole files.
+fn without_lines(path: &str) -> &str {
+    let is_range = |lines: &str| {
+        lines.ends_with(|c: char| c.is_ascii_digit()) && lines.chars().all(|c| c.is_ascii_digit() || "L-:".contains(c))
+    };
+    path.match_indices([':', '#']).find(|(at, _)| is_range(&path[at + 1..])).map_or(path, |(at, _)| &path[..at])
 }
 
 /// Without quotes, or the full stop of its sentence.

@@ -1,6 +1,6 @@
 //! From text to a contract, or to all that is wrong with it.
 
-use super::entries::{Entry, entries};
+use super::entries::{Entry, bans, entries};
 use super::{Budgets, Contract, Field, Phase};
 use crate::labels::{is_fence, labelled, says_none, without_bullet};
 use crate::region::Region;
@@ -178,7 +178,7 @@ impl Review<'_> {
     fn regions(&mut self, field: Field) -> Vec<Region> {
         let mut all = Vec::new();
         for &(line, text) in self.draft.lines(field) {
-            for entry in entries(text).iter().filter(|entry| field != Field::MustNot || entry.is_plain_ban()) {
+            for entry in &if field == Field::MustNot { bans(text) } else { entries(text) } {
                 match usable_regions(field, entry) {
                     Ok(regions) if all.len() + regions.len() <= MAX_REGIONS => all.extend(regions),
                     Ok(_) => {

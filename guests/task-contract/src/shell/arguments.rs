@@ -52,7 +52,11 @@ impl Arguments {
     }
 
     pub fn value(&self, names: &str) -> Option<&Word> {
-        self.options.iter().find(|(name, _)| among(names, name))?.1.as_ref()
+        self.values(names).next()
+    }
+
+    pub fn values<'a>(&'a self, names: &str) -> impl Iterator<Item = &'a Word> {
+        self.options.iter().filter(move |(name, _)| among(names, name)).filter_map(|(_, value)| value.as_ref())
     }
 
     /// The operands after the first, which is a script or a pattern unless one of `options` gives that.

@@ -1,5 +1,7 @@
 //! Programs that read files or search folders.
 
+use subwarden_sdk::ToolAction;
+
 use super::arguments::{Arguments, among, skip_options};
 use super::programs::with_placeholder;
 use super::words::Word;
@@ -66,10 +68,19 @@ impl Shell<'_> {
             "rg" | "ag" | "ack" => {
                 let arguments = parse(RIPGREP_VALUED);
                 let paths = arguments.after_script("-e -f --regexp --file --files");
-                if !paths.is_empty() || matches!(input, Input::Nothing) {
+                let narrowed = |glob: &Word| match ToolAction::search(None, glob.known()) {
+                    ToolAction::Search(Some(folder)) => Some(Word::plain(&folder)),
+                    _ => None,
+                };
+                let globs = arguments.values("-g --glob").filter(|glob| !glob.text.starts_with('!'));
+                if !paths.is_empty() {
                     self.look_in(paths, true);
+                } else if matches!(input, Input::Nothing) {
+                    self.look_in(&globs.map(narrowed).collect::<Option<Vec<_>>>().unwrap_or_default(), true);
                 }
             }
+            // A second operand is written to.
+            "json.tool" if parse("--indent").operands.len() <= 1 => self.read_all(&parse("--indent").operands),
             "fd" | "fdfind" => {
                 let arguments = parse("-e -t -d -E --extension --type --max-depth --exclude");
                 self.activity.unknown |= arguments.has("-x -X --exec --exec-batch");

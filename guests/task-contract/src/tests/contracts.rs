@@ -43,6 +43,19 @@ fn own_takes_lists_remarks_globs_and_absolute_paths() {
 fn must_not_bans_a_path_only_where_it_says_no_more() {
     let text = PARSER.replace("add a fallback parser.", "touch ci/ or `Cargo.toml`; change the API of src/parser.rs");
     assert_eq!(paths(&read(&text).forbidden), ["src/dates/tables.rs", "ci", "Cargo.toml"]);
+    for advice in
+        ["touch files other than src/parser.rs, src/dates/", "delete src/parser.rs", "rename a.rs, src/parser.rs"]
+    {
+        assert_eq!(paths(&read(&PARSER.replace("add a fallback parser.", advice)).forbidden), ["src/dates/tables.rs"]);
+    }
+}
+
+#[test]
+fn line_numbers_after_a_path_stand_for_the_whole_file() {
+    assert_eq!(
+        paths(&read(&owning("a.rs:10-20, b.rs#L3-L9, c.rs:1:2, d#1.md")).own),
+        ["a.rs", "b.rs", "c.rs", "d#1.md"]
+    );
 }
 
 #[test]

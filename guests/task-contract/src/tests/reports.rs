@@ -88,13 +88,11 @@ fn a_long_report_is_saved_whole_and_replaced_where_the_client_can() {
 
 #[test]
 fn a_valid_blocked_brings_the_main_agent_the_ladder_once() {
-    for (mut bench, in_report) in [(Bench::new(), false), (replacing(), true)] {
-        let child = bench.hire("a", PARSER);
-        let replacement = bench.report(&child, BLOCKED).replacement.map(|notice| notice.text).unwrap_or_default();
-        bench.end(&child, Ending::unreported());
-        assert_eq!((replacement.contains("5. revise") && replacement.ends_with(BLOCKED)), in_report);
-        assert_eq!((bench.news().contains("5. revise"), bench.news()), (!in_report, String::new()));
-    }
+    let mut bench = Bench::new();
+    let child = bench.hire("a", PARSER);
+    bench.report(&child, BLOCKED);
+    bench.end(&child, Ending::unreported());
+    assert_eq!((bench.news().contains("5. revise"), bench.news()), (true, String::new()));
 }
 
 #[test]
