@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use subwarden::components::Adapter;
 use subwarden::wit::{Control, Strength};
 
-use crate::support::{User, assert_has, fixture};
+use crate::support::{User, assert_has, files_in, fixture};
 
 fn page(name: &str) -> String {
     std::fs::read_to_string(fixture("../docs").join(name)).unwrap()
@@ -66,4 +66,13 @@ fn the_configuration_page_shows_every_key_with_its_default() {
     for key in host.registry.schemas().flat_map(|schema| schema.keys.keys()) {
         assert_has(example, &format!("\n{key} = "));
     }
+}
+
+#[test]
+fn each_security_promise_names_tests_that_exist() {
+    let sources = files_in(&fixture("../tests")).into_iter().filter_map(|file| std::fs::read_to_string(file).ok());
+    let (sources, text) = (sources.collect::<String>(), page("../SECURITY.md"));
+    let named: Vec<_> = text.split_once("| Promise").unwrap().1.split('`').skip(1).step_by(2).collect();
+    assert!(named.len() > 10);
+    named.iter().for_each(|test| assert!(sources.contains(&format!("#[test]\nfn {test}(")), "{test}"));
 }

@@ -6,6 +6,7 @@
 #![cfg(unix)]
 
 mod audit;
+mod authoring;
 mod bad_input;
 mod budget;
 mod claude_code_adapter;
@@ -22,6 +23,7 @@ mod fourth_client;
 mod gate;
 mod generate;
 mod install;
+mod plugins;
 mod retries;
 mod routing;
 mod rules;

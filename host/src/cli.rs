@@ -7,8 +7,8 @@ use anyhow::Result;
 use clap::{Parser, Subcommand};
 
 use crate::commands::{
-    Status, audit, catalog, compare, contract, demo, doctor, explain, generate, hook, install, log, roles, rules,
-    simulate, status,
+    Status, audit, catalog, compare, contract, demo, doctor, explain, generate, hook, install, log, plugin, roles,
+    rules, simulate, status,
 };
 use crate::text::inert;
 
@@ -37,6 +37,7 @@ enum Command {
     Roles(roles::Options),
     Contract(contract::Options),
     Status(status::Options),
+    Plugin(plugin::Options),
     Hook(hook::Options),
 }
 
@@ -72,6 +73,7 @@ fn dispatch(command: Command) -> Result<Status> {
         Command::Roles(options) => roles::run(&options),
         Command::Contract(options) => contract::run(&options),
         Command::Status(options) => status::run(&options),
+        Command::Plugin(options) => plugin::run(&options),
         Command::Hook(options) => hook::run(options),
     }
 }

@@ -109,8 +109,8 @@ pub use policy::subwarden::plugin::effects::{
     Artifact, Context, Denial, Effect, Explanation, Fact, Gate, GateMode, Notice, Outcome, Rewrite,
 };
 pub use policy::subwarden::plugin::events::{
-    Actor, Child, ChildEnd, ChildStart, Ending, Event, EventBody, EventKind, History, Message, ModelChoice, Prompt,
-    PromptOrigin, Route, Spawn, ToolCall,
+    Actor, ChangeKind, Child, ChildEnd, ChildStart, Ending, Event, EventBody, EventKind, FileChange, History, Message,
+    ModelChoice, Prompt, PromptOrigin, Report, Route, Spawn, ToolAction, ToolCall,
 };
 pub use role_keeper::subwarden::plugin::role_facts::{InstalledRole, Role, RoleFile};
 pub use rule_checker::exports::subwarden::plugin::rules::{Checked, Instruction, Listing, Pin, RoleBook};
@@ -211,6 +211,13 @@ impl Event {
 
     pub fn has_pending_report(&self) -> bool {
         matches!(&self.body, EventBody::ChildEnded(ChildEnd { ending: Ending::Completed(report), .. }) if report.pending)
+    }
+}
+
+impl Prompt {
+    /// One by which a human starts a turn.
+    pub fn typed(text: String) -> Self {
+        Self { text, origin: PromptOrigin::Human, starts_turn: true, asks_for_children: false }
     }
 }
 

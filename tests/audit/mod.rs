@@ -36,7 +36,7 @@ impl User {
     }
 }
 
-fn incident() -> String {
+pub fn incident() -> String {
     text_of(&fixture("incident/sessions"))
 }
 

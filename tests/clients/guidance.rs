@@ -1,4 +1,4 @@
-//! Hints, reminders and rendered roles, on every client.
+//! Hints, reminders, rendered roles and an added policy, on every client.
 
 use super::model::{ROOT, Step, Task};
 use super::{Client, Lab};
@@ -36,4 +36,15 @@ pub fn a_rendered_role_is_loaded_and_spawned<C: Client>() {
         C::NAME == "codex",
         "only Codex ignores a role's permissions"
     );
+}
+
+pub fn a_policy_made_by_the_tutorial_denies_a_call<C: Client>() {
+    let lab = Lab::new::<C>();
+    let file = lab.user.write("guard.wasm", crate::authoring::tutorial());
+    assert_eq!(lab.user.run(&["plugin", "add", file.to_str().unwrap(), "--yes"]).code, Some(0));
+    let create =
+        |id| Step::Create { id, path: lab.user.project.join(if id == "secret" { ".env" } else { "notes.txt" }) };
+    lab.prompt("Write the files.", ["secret", "notes"].map(create));
+    assert_has(&lab.model.result(ROOT, "secret"), "Leave .env alone");
+    assert_eq!([".env", "notes.txt"].map(|name| lab.user.project.join(name).exists()), [false, true]);
 }

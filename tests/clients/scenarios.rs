@@ -36,7 +36,11 @@ macro_rules! hold_on {
             runs_with_no_one_and_two_children_are_compared,
             with_our_binary_removed_the_client_works_and_every_spawn_runs
         );
-        hold_on!($client, guidance: a_hint_and_reminders_reach_the_model, a_rendered_role_is_loaded_and_spawned);
+        hold_on!($client, guidance:
+            a_hint_and_reminders_reach_the_model,
+            a_rendered_role_is_loaded_and_spawned,
+            a_policy_made_by_the_tutorial_denies_a_call
+        );
         hold_on!($client, contracts:
             two_children_cannot_write_one_file,
             a_read_only_child_cannot_write,

@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 use super::User;
 
 const TARGET_DIR: &str = env!("SUBWARDEN_GUEST_TARGET_DIR");
-const PACKAGES: [&str; 3] = ["probe", "dialer", "adapter-parrot"];
+const PACKAGES: [&str; 4] = ["protected-files", "probe", "dialer", "adapter-parrot"];
 
 pub fn built(package: &str) -> Vec<u8> {
     static BUILD: Once = Once::new();

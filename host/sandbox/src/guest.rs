@@ -9,6 +9,7 @@ use wasmtime::UpdateDeadline;
 use wasmtime::component::Instance;
 
 use crate::limits::MAX_HANDLES;
+use crate::limits::Meter;
 use crate::{Confinement, Error, Grant, Limits, Sandbox, Source, Store};
 
 /// How long compiling may take. It is our work, not the guest's, so its own limit does not apply.
@@ -84,7 +85,8 @@ fn instantiate<B>(watch: &Arc<Watch>, source: &Source, limits: Limits, bind: Bin
     let component = sandbox.load(source)?;
     let linked = sandbox.linker()?.instantiate_pre(&component).map_err(Error::load)?;
 
-    let mut store = Store::new(&sandbox.0.engine, Confinement::new(limits));
+    let mut store =
+        Store::new(&sandbox.0.engine, Confinement::new(Meter::new(limits, Arc::clone(&source.peak_memory))));
     store.limiter(|confinement| &mut confinement.meter);
     store.set_hostcall_fuel(limits.output);
     store.set_max_component_handles(MAX_HANDLES);

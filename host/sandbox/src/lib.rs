@@ -26,8 +26,8 @@ pub use error::Error;
 pub use files::{Glob, Grant, Links};
 pub use guest::{Bind, Guest, Pending, Steps};
 pub use limits::Limits;
-pub use source::Source;
-pub use wasi::Confinement;
+pub use source::{Interfaces, Source};
+pub use wasi::{Confinement, is_offered};
 
 /// A wasmtime store that holds one confined component.
 pub type Store = wasmtime::Store<Confinement>;

@@ -1,5 +1,7 @@
 //! What one component may use.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use wasmtime::ResourceLimiter;
@@ -34,18 +36,20 @@ pub struct Limits {
 pub(crate) struct Meter {
     memory_limit: usize,
     memory: usize,
+    peak_memory: Arc<AtomicUsize>,
     table_elements: usize,
 }
 
 impl Meter {
-    pub(crate) fn new(limits: Limits) -> Self {
-        Self { memory_limit: limits.memory, memory: 0, table_elements: 0 }
+    pub(crate) fn new(limits: Limits, peak_memory: Arc<AtomicUsize>) -> Self {
+        Self { memory_limit: limits.memory, memory: 0, peak_memory, table_elements: 0 }
     }
 }
 
 impl ResourceLimiter for Meter {
     fn memory_growing(&mut self, current: usize, desired: usize, _: Option<usize>) -> wasmtime::Result<bool> {
         self.memory = self.memory.saturating_add(desired.saturating_sub(current));
+        self.peak_memory.fetch_max(self.memory, Ordering::Relaxed);
         if self.memory > self.memory_limit {
             // An error, not a refusal: the guest would only abort, and the cause would be lost.
             return Err(Error::Memory(self.memory_limit).into());

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use wasmtime::Engine;
 use wasmtime::component::types::ComponentItem;
-use wasmtime::component::{Component, HasData, Linker, ResourceTable};
+use wasmtime::component::{Component, HasData, Linker, Resource, ResourceTable, ResourceType};
 use wasmtime_wasi::cli::{WasiCli, WasiCliView};
 use wasmtime_wasi::clocks::{WasiClocks, WasiClocksView};
 use wasmtime_wasi::p2::bindings::sync::io;
@@ -15,7 +15,7 @@ use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
 use crate::Error;
 use crate::files::{self, Files, Grant};
-use crate::limits::{Limits, MAX_HANDLES, MAX_LOG_BYTES, Meter};
+use crate::limits::{MAX_HANDLES, MAX_LOG_BYTES, Meter};
 
 const OFFERED_PACKAGES: [&str; 5] = ["wasi:cli/", "wasi:clocks/", "wasi:filesystem/", "wasi:io/", "wasi:random/"];
 
@@ -32,7 +32,7 @@ pub struct Confinement {
 }
 
 impl Confinement {
-    pub(crate) fn new(limits: Limits) -> Self {
+    pub(crate) fn new(meter: Meter) -> Self {
         let log = MemoryOutputPipe::new(MAX_LOG_BYTES);
         let mut table = ResourceTable::new();
         table.set_max_capacity(MAX_HANDLES);
@@ -42,7 +42,7 @@ impl Confinement {
             table,
             grants: Vec::new(),
             log,
-            meter: Meter::new(limits),
+            meter,
         }
     }
 
@@ -95,14 +95,40 @@ pub(crate) fn linker(engine: &Engine) -> wasmtime::Result<Linker<Confinement>> {
     cli::terminal_stdout::add_to_linker::<C, WasiCli>(l, C::cli)?;
     cli::terminal_stderr::add_to_linker::<C, WasiCli>(l, C::cli)?;
     files::add_to_linker(l, C::files)?;
+    read_without_a_runtime(l)?;
     Ok(linker)
+}
+
+/// wasmtime's own versions of these two start a thread for each core, to wait on. The only input
+/// streams here are regular files and a closed standard input, which never have to wait.
+fn read_without_a_runtime(linker: &mut Linker<Confinement>) -> wasmtime::Result<()> {
+    use io::streams::{Host, HostInputStream, InputStream};
+    let mut streams = linker.allow_shadowing(true).instance("wasi:io/streams@0.2.12")?;
+    streams.func_wrap(
+        "[method]input-stream.blocking-read",
+        |mut store, (stream, size): (Resource<InputStream>, u64)| {
+            let table = &mut store.data_mut().table;
+            Ok((match table.read(stream, size) {
+                Ok(bytes) => Ok(bytes),
+                Err(error) => Err(table.convert_stream_error(error)?),
+            },))
+        },
+    )?;
+    streams.resource("input-stream", ResourceType::host::<InputStream>(), |mut store, handle| {
+        store.data_mut().table.delete(Resource::<InputStream>::new_own(handle))?;
+        Ok(())
+    })
+}
+
+/// Whether an import of this name is among the parts of WASI that components get.
+pub fn is_offered(import: &str) -> bool {
+    OFFERED_PACKAGES.iter().any(|package| import.starts_with(package))
 }
 
 /// Linking would fail anyway. This refuses before any code runs, and names the import.
 pub(crate) fn check_imports(engine: &Engine, component: &Component) -> Result<(), Error> {
     for (name, import) in component.component_type().imports(engine) {
-        let offered = OFFERED_PACKAGES.iter().any(|package| name.starts_with(package));
-        if !offered && !is_only_types(engine, &import.ty) {
+        if !is_offered(name) && !is_only_types(engine, &import.ty) {
             return Err(Error::ForbiddenImport(name.to_owned()));
         }
     }

@@ -15,7 +15,7 @@ use crate::hook::{Findings, Panel, Sitting};
 use crate::index::{Care, Subject};
 use crate::storage::{SessionRecord, StoredGate};
 use crate::text::inert_line;
-use crate::wit::{Actor, Event, EventBody, Gate, GateMode, Profile, Prompt, PromptOrigin};
+use crate::wit::{Actor, Event, EventBody, Gate, GateMode, Profile, Prompt};
 use crate::{Host, Places};
 
 /// Show what a prompt would trigger, and why
@@ -113,7 +113,7 @@ pub fn run(options: &Options) -> Result<Status> {
         now: jiff::Timestamp::now(),
         deadline: Host::unhurried(),
     };
-    let event = Event { actor: Actor::Root, body: EventBody::Prompt(typed(read_prompt(&options.prompt)?)) };
+    let event = Event { actor: Actor::Root, body: EventBody::Prompt(Prompt::typed(read_prompt(&options.prompt)?)) };
     let (mut record, mut findings) = (SessionRecord::new("explain"), Findings::default());
     Panel::new(&host).judge(&sitting, event, &mut record, &mut findings);
     if let Some(trouble) = findings.troubles.first() {
@@ -133,10 +133,6 @@ fn read_prompt(argument: &str) -> Result<String> {
     io::stdin().take(MAX_INPUT_BYTES as u64 + 1).read_to_end(&mut bytes)?;
     ensure!(bytes.len() <= MAX_INPUT_BYTES, "the prompt is larger than {} MiB", MAX_INPUT_BYTES >> 20);
     String::from_utf8(bytes).context("the prompt is not UTF-8 text")
-}
-
-fn typed(text: String) -> Prompt {
-    Prompt { text, origin: PromptOrigin::Human, starts_turn: true, asks_for_children: false }
 }
 
 impl Report {

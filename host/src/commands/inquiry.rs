@@ -35,7 +35,13 @@ pub struct Options {
 
 /// The host and the user's configuration. A project's does not apply, since logs span projects.
 pub fn host() -> Result<(Host, Config)> {
-    let host = Host::new(Places::of_user()?)?;
+    host_with(&[])
+}
+
+/// With these component files in use too, for this run alone.
+pub fn host_with(plugins: &[PathBuf]) -> Result<(Host, Config)> {
+    let mut host = Host::new(Places::of_user()?)?;
+    plugins.iter().try_for_each(|file| super::plugin::try_out(&mut host, file).map(drop))?;
     let config = host.config(None).strict()?;
     host.registry.problems.iter().for_each(|why| warn(why));
     Ok((host, config))

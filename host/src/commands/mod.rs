@@ -13,6 +13,7 @@ pub mod hook;
 mod inquiry;
 pub mod install;
 pub mod log;
+pub mod plugin;
 pub mod roles;
 pub mod rules;
 pub mod simulate;

@@ -15,6 +15,9 @@ use crate::reports::terminal::{self, Extent};
 pub struct Options {
     #[command(flatten)]
     logs: inquiry::Options,
+    /// Also run this component, which need not be installed. It sees what the logs hold
+    #[arg(long, value_name = "FILE")]
+    plugin: Vec<std::path::PathBuf>,
     /// List every session
     #[arg(long)]
     all: bool,
@@ -24,7 +27,7 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result<Status> {
-    let (host, config) = inquiry::host()?;
+    let (host, config) = inquiry::host_with(&options.plugin)?;
     let (simulation, coverage) = crate::audit::simulate(&host, &config, &options.logs.inquiry()?)?;
     if coverage.logs.is_empty() {
         options.logs.explain_emptiness(&coverage)?;

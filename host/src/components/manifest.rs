@@ -38,14 +38,14 @@ pub struct Manifest {
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct PolicyRole {
-    events: Vec<NamedKind>,
+    pub events: Vec<NamedKind>,
     /// Events that it sees only while its index asks for them.
     #[serde(default)]
-    events_on_demand: Vec<NamedKind>,
+    pub events_on_demand: Vec<NamedKind>,
     /// Events that it sees only from a child, while the gate is open, or once it has state in the session.
     #[serde(default)]
-    events_while_delegating: Vec<NamedKind>,
-    effects: Vec<EffectKind>,
+    pub events_while_delegating: Vec<NamedKind>,
+    pub effects: Vec<EffectKind>,
     /// What `install` tells the user about the policy.
     #[serde(default)]
     pub summary: Vec<SummaryLine>,
@@ -96,7 +96,7 @@ pub struct RulesRole {
     pub files: Vec<Glob>,
     /// The only files of a project that its plans may change.
     #[serde(deserialize_with = "globs")]
-    writes: Vec<Glob>,
+    pub writes: Vec<Glob>,
     /// The setting that names a team's policy folder.
     pub policy_setting: String,
 }
@@ -219,12 +219,7 @@ impl Manifest {
     pub fn of(source: &Source) -> Result<Self> {
         let manifest: Self = toml::from_slice(source.custom_section(SECTION)?).context("its manifest is malformed")?;
         let client = manifest.adapter.as_ref().map(|adapter| &adapter.client);
-        for name in client.into_iter().chain([&manifest.name]) {
-            // Names become parts of paths and of command lines.
-            let plain = name.starts_with(|c: char| c.is_ascii_lowercase())
-                && name.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-');
-            ensure!(plain && name.len() <= 64, "{name:?} must be at most 64 lower-case letters, digits and hyphens");
-        }
+        client.into_iter().chain([&manifest.name]).try_for_each(|name| Self::check_name(name))?;
         let roles = [
             manifest.policy.is_some(),
             manifest.adapter.is_some(),
@@ -251,6 +246,18 @@ impl Manifest {
             "its limits exceed time_ms = {time_ms}, memory_mib = {memory_mib} or output_kib = {output_kib}"
         );
         Ok(manifest)
+    }
+
+    /// # Errors
+    /// If it could not be part of a path and of a command line.
+    pub fn check_name(name: &str) -> Result<()> {
+        let plain = name.starts_with(|c: char| c.is_ascii_lowercase())
+            && name.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-');
+        ensure!(
+            plain && name.len() <= 64,
+            "{name:?} must be at most 64 lower-case letters, digits and hyphens, from a letter"
+        );
+        Ok(())
     }
 
     pub fn limits(&self) -> Limits {

@@ -5,12 +5,15 @@ mod classifier;
 mod contract_keeper;
 mod grants;
 mod indexer;
+pub mod inspection;
+pub mod lock;
 mod log_reader;
 mod manifest;
 mod policy;
 mod registry;
 mod role_keeper;
 mod rule_checker;
+mod worlds;
 
 use subwarden_sandbox::Source;
 
@@ -32,6 +35,8 @@ use crate::wit::Failure;
 pub struct Component {
     pub manifest: Manifest,
     pub source: Source,
+    /// Its path as the lock file has it. None for one that is built in.
+    pub pinned_at: Option<std::path::PathBuf>,
 }
 
 /// Why a component gave no answer. The message reads on from the component's name.
@@ -72,6 +77,14 @@ impl Fault {
 }
 
 impl Component {
+    /// # Errors
+    /// If its manifest is unusable, or it does not export what that claims.
+    pub fn vetted(source: Source) -> anyhow::Result<Self> {
+        let manifest = Manifest::of(&source)?;
+        worlds::check(&manifest, &source.interfaces()?.exports)?;
+        Ok(Self { manifest, source, pinned_at: None })
+    }
+
     pub fn name(&self) -> &str {
         &self.manifest.name
     }

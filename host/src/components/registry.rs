@@ -1,41 +1,22 @@
 //! The installed components: the built-in ones, then those pinned in the user's `plugins.lock`.
 
-use std::path::{Path, PathBuf};
-use std::{fs, io};
+use std::fs;
+use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use serde::Deserialize;
+use anyhow::{Context, Result, anyhow, ensure};
 use subwarden_sandbox::Source;
 
+use super::lock::{self, Lock};
 use super::{AdapterRole, Component, EffectKind, Manifest};
 use crate::config::Schema;
 
 /// The bytes of each, their digest, and the manifest inside them as JSON.
 const BUILT_INS: &[(&[u8], &str, &str)] = &include!(concat!(env!("OUT_DIR"), "/built_ins.rs"));
 
-const LOCK_FILE: &str = "plugins.lock";
-const LOCK_VERSION: u32 = 1;
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct LockFile {
-    #[serde(rename = "version")]
-    _version: u32,
-    #[serde(default, rename = "component")]
-    pins: Vec<Pin>,
-}
-
-/// The manifest is part of the bytes, so the digest pins the grants too.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Pin {
-    /// Absolute, or from the folder of the lock file.
-    path: PathBuf,
-    sha256: String,
-}
-
 pub struct Registry {
     components: Vec<Component>,
+    /// Built-in ones that the user turned off. Their settings stay valid.
+    pub disabled: Vec<Component>,
     /// Why pinned components were left out.
     pub problems: Vec<String>,
 }
@@ -44,19 +25,23 @@ impl Registry {
     /// # Errors
     /// Only if a built-in component is broken.
     pub fn load(config_folder: &Path) -> Result<Self> {
-        let mut registry = Self { components: Vec::new(), problems: Vec::new() };
-        for (bytes, digest, manifest) in BUILT_INS {
-            registry.add(serde_json::from_str(manifest)?, Source::embedded(bytes, digest))?;
-        }
-        let lock_file = config_folder.join(LOCK_FILE);
-        let pins = read_pins(&lock_file).unwrap_or_else(|error| {
-            registry.problems.push(format!("{} is skipped: {error:#}", lock_file.display()));
-            Vec::new()
+        let mut registry = Self { components: Vec::new(), disabled: Vec::new(), problems: Vec::new() };
+        let lock = Lock::read(config_folder).unwrap_or_else(|error| {
+            registry.problems.push(format!("{} is skipped: {error:#}", config_folder.join(lock::FILE).display()));
+            Lock::default()
         });
-        for pin in pins {
+        for (bytes, digest, manifest) in BUILT_INS {
+            let (manifest, source) = (serde_json::from_str(manifest)?, Source::embedded(bytes, digest));
+            match (Component { manifest, source, pinned_at: None }) {
+                component if lock.disabled.contains(&component.manifest.name) => registry.disabled.push(component),
+                component => registry.add(component)?,
+            }
+        }
+        for pin in lock.pins {
             let path = config_folder.join(&pin.path);
+            let component = read_pinned(&path, &pin.sha256).and_then(Component::vetted);
             if let Err(error) =
-                read_pinned(&path, &pin.sha256).and_then(|source| registry.add(Manifest::of(&source)?, source))
+                component.and_then(|component| registry.add(Component { pinned_at: Some(pin.path), ..component }))
             {
                 registry.problems.push(format!("{} is not loaded: {error:#}", path.display()));
             }
@@ -64,8 +49,9 @@ impl Registry {
         Ok(registry)
     }
 
-    /// A component takes the place of an earlier one of the same name.
-    fn add(&mut self, manifest: Manifest, source: Source) -> Result<()> {
+    /// # Errors
+    /// If a component of another name already does what only one may.
+    pub fn has_room_for(&self, manifest: &Manifest) -> Result<()> {
         for Component { manifest: other, .. } in self.components.iter().filter(|other| other.name() != manifest.name) {
             let name = &other.name;
             ensure!(
@@ -74,6 +60,8 @@ impl Registry {
             );
             ensure!(manifest.indexer.is_none() || other.indexer.is_none(), "{name} already builds the index");
             ensure!(manifest.classifier.is_none() || other.classifier.is_none(), "{name} already builds the audit");
+            ensure!(manifest.rules.is_none() || other.rules.is_none(), "{name} already checks the rules");
+            ensure!(manifest.contracts.is_none() || other.contracts.is_none(), "{name} already keeps the contracts");
             if let (Some(ours), Some(theirs)) = (&manifest.adapter, &other.adapter) {
                 ensure!(ours.client != theirs.client, "{name} already serves the client {}", ours.client);
             }
@@ -81,7 +69,15 @@ impl Registry {
                 ensure!(ours.section != theirs.section, "{name} already has the settings under [{}]", ours.section);
             }
         }
-        let component = Component { manifest, source };
+        Ok(())
+    }
+
+    /// A component takes the place of an earlier one of the same name.
+    ///
+    /// # Errors
+    /// As [`Self::has_room_for`].
+    pub fn add(&mut self, component: Component) -> Result<()> {
+        self.has_room_for(&component.manifest)?;
         match self.components.iter_mut().find(|other| other.name() == component.name()) {
             Some(replaced) => *replaced = component,
             None => self.components.push(component),
@@ -91,6 +87,10 @@ impl Registry {
 
     pub fn all(&self) -> &[Component] {
         &self.components
+    }
+
+    pub fn named(&self, name: &str) -> Option<&Component> {
+        self.components.iter().chain(&self.disabled).find(|component| component.name() == name)
     }
 
     pub fn policies(&self) -> impl Iterator<Item = &Component> {
@@ -135,24 +135,8 @@ impl Registry {
     }
 
     pub fn schemas(&self) -> impl Iterator<Item = &Schema> {
-        self.components.iter().filter_map(|component| component.manifest.settings.as_ref())
-    }
-}
-
-fn read_pins(path: &Path) -> Result<Vec<Pin>> {
-    #[derive(Deserialize)]
-    struct Versioned {
-        version: u32,
-    }
-    let text = match fs::read_to_string(path) {
-        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
-            return Ok(Vec::new());
-        }
-        read => read?,
-    };
-    match toml::from_str::<Versioned>(&text)?.version {
-        LOCK_VERSION => Ok(toml::from_str::<LockFile>(&text)?.pins),
-        other => bail!("it has version {other} and this Subwarden reads version {LOCK_VERSION}; upgrade Subwarden"),
+        // Of two with one section, the later counts.
+        self.disabled.iter().chain(&self.components).filter_map(|component| component.manifest.settings.as_ref())
     }
 }
 

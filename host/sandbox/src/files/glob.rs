@@ -36,6 +36,16 @@ impl FromStr for Glob {
     }
 }
 
+impl std::fmt::Display for Glob {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let parts = self.0.iter().map(|segment| match segment {
+            Segment::AnyFolders => "**",
+            Segment::Name(pattern) => pattern.as_str(),
+        });
+        formatter.write_str(&parts.collect::<Vec<_>>().join("/"))
+    }
+}
+
 impl Glob {
     /// A quick test of a file's name alone, which most files fail.
     pub fn may_name(&self, name: &str) -> bool {

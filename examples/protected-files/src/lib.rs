@@ -1,0 +1,28 @@
+//! Keeps agents' editing tools off some files. It does not read shell commands.
+
+use subwarden_sdk::{Call, Effect, EventBody, Failure, Nothing, Policy, ToolAction, ToolCall};
+
+subwarden_sdk::export_policy!(ProtectedFiles, "../manifest.toml");
+
+pub struct ProtectedFiles;
+
+#[derive(serde::Deserialize)]
+pub struct Settings {
+    names: Vec<String>,
+}
+
+impl Policy for ProtectedFiles {
+    type Settings = Settings;
+    type State = Nothing;
+
+    fn decide(call: &Call<Settings>, _: &Nothing) -> Result<Vec<Effect>, Failure> {
+        let EventBody::ToolRequested(ToolCall { action: ToolAction::Write(changes), .. }) = &call.event.body else {
+            return Ok(vec![]);
+        };
+        let mut names = changes.iter().filter_map(|change| change.path.rsplit(['/', '\\']).next());
+        let protected = names.find(|name| call.settings.names.iter().any(|listed| listed.eq_ignore_ascii_case(name)));
+        let deny =
+            |name| Effect::deny("protected-file", format!("Leave {name} alone, and tell the user what it needs."));
+        Ok(protected.map(deny).into_iter().collect())
+    }
+}

@@ -1,0 +1,126 @@
+//! `subwarden plugin`
+
+mod cases;
+mod pinning;
+mod review;
+mod scaffold;
+mod testing;
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use subwarden_sandbox::Source;
+
+use super::Status;
+use crate::components::{Component, Manifest};
+use crate::{Host, Places};
+
+/// Room for a language's whole runtime.
+const MAX_COMPONENT_BYTES: u64 = 128 << 20;
+
+/// Write, test, review, add and remove components
+///
+/// Example: subwarden plugin inspect no_reviewers.wasm --diff
+#[derive(clap::Args)]
+pub struct Options {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Start a Rust project for a component, in a new folder of its name
+    New {
+        /// Lower-case letters, digits and hyphens
+        name: String,
+        /// An adapter for a client, in place of a policy
+        #[arg(long)]
+        adapter: bool,
+    },
+    /// Run a component against cases, and report its time and memory
+    Test {
+        file: PathBuf,
+        /// The events and the effects that are expected
+        #[arg(long, value_name = "FILE", default_value = "cases.toml")]
+        cases: PathBuf,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Show what a component could see and do, without running it
+    Inspect {
+        /// A file, or the name of an installed component
+        component: String,
+        /// Show only what differs from the installed one of its name, or with =OLD from that file
+        #[arg(long, value_name = "OLD", num_args = 0..=1, require_equals = true)]
+        diff: Option<Option<String>>,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Show what a component asks for and, if you agree, pin a copy of it
+    Add {
+        file: PathBuf,
+        /// Refuse the file unless it has this digest
+        #[arg(long, value_name = "HEX")]
+        sha256: Option<String>,
+        /// Do not ask
+        #[arg(long)]
+        yes: bool,
+    },
+    /// List the components
+    List {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Remove a component that you added. A built-in one that it replaced comes back
+    Remove { name: String },
+    /// Turn a built-in component off
+    Disable { name: String },
+    /// Turn a built-in component on again
+    Enable { name: String },
+}
+
+pub fn run(options: &Options) -> Result<Status> {
+    let host = Host::new(Places::of_user()?)?;
+    match &options.action {
+        Action::Inspect { component, diff, json } => {
+            review::inspect(&host, component, diff.as_ref().map(Option::as_deref), *json)
+        }
+        Action::New { name, adapter } => scaffold::create(name, *adapter),
+        Action::Test { file, cases, json } => testing::run(&host, file, cases, *json),
+        Action::List { json } => review::list(&host, *json),
+        Action::Add { file, sha256, yes } => pinning::add(&host, file, sha256.as_deref(), *yes),
+        Action::Remove { name } => pinning::remove(&host, name),
+        Action::Disable { name } => pinning::switch(&host, name, false),
+        Action::Enable { name } => pinning::switch(&host, name, true),
+    }
+}
+
+/// Compiles a file and puts it in use until this process ends. Returns its name.
+pub fn try_out(host: &mut Host, file: &Path) -> Result<String> {
+    let source = read(file)?.source;
+    let attempt = || {
+        let component = Component::vetted(source)?;
+        host.sandbox.load(&component.source)?;
+        let name = component.name().to_owned();
+        host.registry.add(component).map(|()| name)
+    };
+    attempt().with_context(|| file.display().to_string())
+}
+
+/// The file is read once, so that what is shown, compiled and pinned is the same.
+fn read(file: &Path) -> Result<Component> {
+    let attempt = || {
+        ensure!(file.metadata()?.is_file(), "it is not a regular file");
+        let mut bytes = Vec::new();
+        File::open(file)?.take(MAX_COMPONENT_BYTES + 1).read_to_end(&mut bytes)?;
+        ensure!(bytes.len() as u64 <= MAX_COMPONENT_BYTES, "it is larger than {} MiB", MAX_COMPONENT_BYTES >> 20);
+        let source = Source::new(bytes);
+        Ok(Component { manifest: Manifest::of(&source)?, source, pinned_at: None })
+    };
+    attempt().with_context(|| file.display().to_string())
+}

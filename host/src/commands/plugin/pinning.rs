@@ -1,0 +1,108 @@
+//! `plugin add`, `remove`, `disable` and `enable`
+
+use std::io::{self, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+use super::review::{self, Diff};
+use crate::commands::Status;
+use crate::components::inspection::Inspection;
+use crate::components::lock::Revision;
+use crate::{Host, storage};
+
+/// Under the configuration's folder. It holds only copies that `add` made.
+const COPIES: &str = "plugins";
+
+pub fn add(host: &Host, file: &Path, sha256: Option<&str>, is_agreed: bool) -> Result<Status> {
+    let (component, mut lock) = (super::read(file)?, Revision::open(&host.places.config)?);
+    let (name, digest, inspection) = (component.name(), component.source.digest(), Inspection::of(&component)?);
+    let refused = || format!("{} was not added", file.display());
+    let replaced = host.registry.named(name);
+    let vet = || {
+        ensure!(sha256.is_none_or(|wanted| wanted.trim().eq_ignore_ascii_case(digest)), "its SHA-256 is {digest}");
+        ensure!(inspection.refusals.is_empty(), "{}", inspection.refusals.join("; "));
+        host.registry.has_room_for(&component.manifest)
+    };
+    vet().with_context(refused)?;
+
+    let mut out = anstream::stdout().lock();
+    review::print_identity(&mut out, &inspection)?;
+    review::print_request(&mut out, &inspection)?;
+    if let Some(old) = replaced {
+        review::print_diff(&mut out, &Diff::between(&Inspection::of(old)?, &inspection), &inspection)?;
+        writeln!(
+            out,
+            "It takes the place of the {} {name}.",
+            if old.pinned_at.is_some() { "installed" } else { "built-in" }
+        )?;
+    }
+    if !is_agreed && !ask(&mut out)? {
+        writeln!(out, "Nothing was changed.")?;
+        return Ok(Status::Findings);
+    }
+    host.sandbox.load(&component.source).with_context(refused)?;
+
+    let copy = format!("{COPIES}/{name}-{digest:.12}.wasm");
+    storage::replace(&host.places.config.join(&copy), component.source.bytes()).with_context(refused)?;
+    let mut unpinned = lock.unpin(name, replaced.and_then(|old| old.pinned_at.as_deref()));
+    lock.pin(name, &copy, digest);
+    lock.save()?;
+    unpinned.retain(|path| *path != *copy);
+    remove_copies(host, &unpinned);
+    writeln!(out, "Added {name}. It applies from the next hook call.")?;
+    Ok(Status::Fine)
+}
+
+fn ask(out: &mut impl Write) -> Result<bool> {
+    ensure!(io::stdin().is_terminal(), "there is no terminal to ask on; to agree to the above, add --yes");
+    write!(out, "Let it do this? [y/N] ")?;
+    out.flush()?;
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer)?;
+    Ok(["y", "yes"].iter().any(|yes| answer.trim().eq_ignore_ascii_case(yes)))
+}
+
+pub fn remove(host: &Host, name: &str) -> Result<Status> {
+    let (component, mut lock) = (host.registry.named(name), Revision::open(&host.places.config)?);
+    let unpinned = lock.unpin(name, component.and_then(|component| component.pinned_at.as_deref()));
+    if unpinned.is_empty() {
+        component.with_context(|| format!("no component is named {name:?}; see subwarden plugin list"))?;
+        anyhow::bail!("{name} is built in; to turn it off, run: subwarden plugin disable {name}");
+    }
+    lock.save()?;
+    remove_copies(host, &unpinned);
+    writeln!(io::stdout(), "Removed {name}.")?;
+    Ok(Status::Fine)
+}
+
+/// A file that the user pinned by hand is theirs.
+fn remove_copies(host: &Host, paths: &[PathBuf]) {
+    for path in paths.iter().filter(|path| path.parent() == Some(COPIES.as_ref())) {
+        // One that stays is never loaded again.
+        let _ = std::fs::remove_file(host.places.config.join(path));
+    }
+}
+
+pub fn switch(host: &Host, name: &str, is_on: bool) -> Result<Status> {
+    let component = host
+        .registry
+        .named(name)
+        .with_context(|| format!("no component is named {name:?}; see subwarden plugin list"))?;
+    ensure!(
+        is_on || component.pinned_at.is_none(),
+        "you added {name}; to take it out, run: subwarden plugin remove {name}"
+    );
+    if is_on {
+        host.registry.has_room_for(&component.manifest)?;
+    }
+    let mut lock = Revision::open(&host.places.config)?;
+    lock.set_disabled(name, !is_on);
+    lock.save()?;
+    writeln!(
+        io::stdout(),
+        "{name} is {}.",
+        if is_on { "on" } else { "off. To see that the gate still holds, run: subwarden doctor" }
+    )?;
+    Ok(Status::Fine)
+}

@@ -1,0 +1,175 @@
+//! `plugin inspect` and `plugin list`
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use anstyle::Style;
+use anyhow::{Context, Result};
+use serde::Serialize;
+
+use crate::Host;
+use crate::commands::{BAD, DOUBTFUL, HEADING, QUIET, Status, print_json, warn};
+use crate::components::inspection::{Inspection, Kind, Limits, Power};
+use crate::reports::table::Align::Left;
+use crate::reports::table::Table;
+use crate::text::inert_line;
+
+#[derive(Serialize)]
+struct Report<'a> {
+    #[serde(flatten)]
+    inspection: &'a Inspection,
+    /// These very bytes are in use, and so have their powers.
+    granted: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    diff: Option<Diff<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Diff<'a> {
+    from_version: &'a str,
+    from_sha256: &'a str,
+    from_limits: Limits,
+    added_powers: Vec<&'a Power>,
+    removed_powers: Vec<&'a Power>,
+    added_imports: Vec<&'a String>,
+}
+
+impl<'a> Diff<'a> {
+    pub fn between(old: &'a Inspection, new: &'a Inspection) -> Self {
+        fn beyond<'a, T: PartialEq>(these: &'a [T], those: &[T]) -> Vec<&'a T> {
+            these.iter().filter(|item| !those.contains(item)).collect()
+        }
+        Self {
+            from_version: &old.version,
+            from_sha256: &old.sha256,
+            from_limits: old.limits,
+            added_powers: beyond(&new.powers, &old.powers),
+            removed_powers: beyond(&old.powers, &new.powers),
+            added_imports: beyond(&new.imports, &old.imports),
+        }
+    }
+}
+
+/// `against` holds None for the installed component of the same name.
+pub fn inspect(host: &Host, component: &str, against: Option<Option<&str>>, json: bool) -> Result<Status> {
+    // An installed name wins, so that no file in a project can pose as what is installed.
+    let look_at = |name: &str| match host.registry.named(name) {
+        Some(installed) => Inspection::of(installed),
+        None if !Path::new(name).exists() => anyhow::bail!("{name} is no file, and no installed component"),
+        None => Inspection::of(&super::read(name.as_ref())?),
+    };
+    let inspection = &look_at(component)?;
+    let installed = || {
+        host.registry
+            .named(&inspection.name)
+            .with_context(|| format!("no {} is installed; name the old file with --diff=OLD", inspection.name))
+    };
+    let old = against.map(|old| old.map_or_else(|| Inspection::of(installed()?), look_at)).transpose()?;
+    let diff = old.as_ref().map(|old| Diff::between(old, inspection));
+    let granted = host.registry.all().iter().any(|component| component.source.digest() == inspection.sha256);
+    if json {
+        print_json(&Report { inspection, granted, diff })?;
+    } else {
+        let mut out = anstream::stdout().lock();
+        print_identity(&mut out, inspection)?;
+        writeln!(
+            out,
+            "  {}",
+            if granted { "In use, with all that follows." } else { "Not in use: it has none of what follows." }
+        )?;
+        match diff {
+            Some(diff) => print_diff(&mut out, &diff, inspection)?,
+            None => print_request(&mut out, inspection)?,
+        }
+    }
+    Ok(Status::of(inspection.refusals.is_empty()))
+}
+
+pub fn print_identity(out: &mut impl Write, it: &Inspection) -> io::Result<()> {
+    writeln!(out, "{HEADING}{} {}{HEADING:#}", it.name, inert_line(&it.version))?;
+    writeln!(out, "  It says of itself: {}", inert_line(&it.description))?;
+    writeln!(out, "  SHA-256 {}", it.sha256)?;
+    writeln!(
+        out,
+        "  Worlds: {}, of version {}",
+        it.worlds.join(", "),
+        inert_line(it.wit_version.as_deref().unwrap_or("none"))
+    )?;
+    it.refusals.iter().try_for_each(|why| writeln!(out, "  {BAD}It cannot be loaded:{BAD:#} {}", inert_line(why)))
+}
+
+pub fn print_request(out: &mut impl Write, it: &Inspection) -> io::Result<()> {
+    writeln!(out, "  Limits: {}", limits(it.limits))?;
+    writeln!(out, "  {QUIET}Imports: {}{QUIET:#}", inert_line(&it.imports.join(", ")))?;
+    print_powers(out, it.powers.iter().map(|power| ("", power)))
+}
+
+pub fn print_diff(out: &mut impl Write, diff: &Diff, new: &Inspection) -> io::Result<()> {
+    writeln!(out, "{HEADING}Compared with {} ({:.12}){HEADING:#}", inert_line(diff.from_version), diff.from_sha256)?;
+    if diff.from_limits != new.limits {
+        writeln!(out, "  Limits: {}, from {}", limits(new.limits), limits(diff.from_limits))?;
+    }
+    diff.added_imports.iter().try_for_each(|import| writeln!(out, "  + imports {}", inert_line(import)))?;
+    let added = diff.added_powers.iter().map(|&power| ("+ ", power));
+    print_powers(out, added.chain(diff.removed_powers.iter().map(|&power| ("- ", power))))?;
+    if diff.added_powers.is_empty() {
+        writeln!(out, "  It asks for no further power.")?;
+    }
+    Ok(())
+}
+
+fn limits(Limits { time_ms, memory_mib, output_kib }: Limits) -> String {
+    format!("{time_ms} ms, {memory_mib} MiB, {output_kib} KiB of output")
+}
+
+fn print_powers<'a>(out: &mut impl Write, powers: impl Iterator<Item = (&'a str, &'a Power)>) -> io::Result<()> {
+    let mut table = Table::new([(Left, DOUBTFUL), (Left, Style::new()), (Left, QUIET)]);
+    for (mark, Power { kind, name, meaning }) in powers {
+        let verb = match kind {
+            Kind::Sees => "sees",
+            Kind::Reads => "reads",
+            Kind::May => "may",
+            Kind::Writes => "writes",
+        };
+        table.add([format!("{mark}{verb}"), inert_line(name), inert_line(meaning)]);
+    }
+    table.print(out)
+}
+
+#[derive(Serialize)]
+struct Listed<'a> {
+    name: &'a str,
+    version: &'a str,
+    /// `built-in`, `added` or `disabled`.
+    status: &'static str,
+    sha256: &'a str,
+    description: &'a str,
+}
+
+pub fn list(host: &Host, json: bool) -> Result<Status> {
+    let registry = &host.registry;
+    let in_use = registry.all().iter().map(|it| (it, if it.pinned_at.is_some() { "added" } else { "built-in" }));
+    let components: Vec<_> = in_use
+        .chain(registry.disabled.iter().map(|it| (it, "disabled")))
+        .map(|(it, status)| Listed {
+            name: it.name(),
+            version: &it.manifest.version,
+            status,
+            sha256: it.source.digest(),
+            description: &it.manifest.description,
+        })
+        .collect();
+    if json {
+        print_json(&serde_json::json!({ "components": components, "problems": registry.problems }))?;
+    } else {
+        let mut table =
+            Table::new([(Left, HEADING), (Left, Style::new()), (Left, Style::new()), (Left, QUIET), (Left, QUIET)]);
+        for Listed { name, version, status, sha256, description } in components {
+            table.add([name, version, status, &sha256[..12], description].map(inert_line));
+        }
+        table.print(&mut anstream::stdout().lock())?;
+        registry.problems.iter().for_each(|why| warn(why));
+    }
+    Ok(Status::of(registry.problems.is_empty()))
+}

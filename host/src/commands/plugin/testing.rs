@@ -1,0 +1,142 @@
+//! `plugin test`: each case is a session beside the built-in components, in a scratch home.
+
+use std::io::Write;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+
+use super::cases::{self, Case, Step};
+use crate::commands::{BAD, GOOD, Status, print_json};
+use crate::components::Roots;
+use crate::config::USER_FILE;
+use crate::hook::{Call, Findings, Panel, Sitting, Trouble};
+use crate::storage::journal::Note;
+use crate::storage::{self, SessionRecord};
+use crate::text::inert_line;
+use crate::wit::{Profile, Request};
+use crate::{Host, Places};
+
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Report {
+    cases: Vec<Outcome>,
+    /// With the built-in components' share.
+    slowest_step_ms: f64,
+    time_limit_ms: u128,
+    peak_memory_mib: f64,
+    memory_limit_mib: usize,
+}
+
+#[derive(Serialize)]
+struct Outcome {
+    name: String,
+    failures: Vec<String>,
+}
+
+/// What came of one step.
+struct Seen {
+    notes: Vec<Note>,
+    said: String,
+    troubles: Vec<Trouble>,
+}
+
+pub fn run(user: &Host, file: &Path, cases: &Path, json: bool) -> Result<Status> {
+    let (project, mut report) = (std::path::absolute(cases)?.with_file_name(""), Report::default());
+    for case in cases::read(cases)? {
+        let home = tempfile::tempdir()?;
+        let mut places = Places::under(home.path());
+        places.cache.clone_from(&user.places.cache);
+        storage::replace(&places.config.join(USER_FILE), case.config.as_bytes())?;
+        let mut host = Host::new(places)?;
+        let name = super::try_out(&mut host, file)?;
+        // Compiling is no part of a step's time.
+        host.registry.policies().try_for_each(|policy| host.sandbox.load(&policy.source).map(drop))?;
+        let (failures, slowest) =
+            play(&host, &name, &case, &project).with_context(|| format!("in the case {:?}", case.name))?;
+
+        let component = host.registry.named(&name).context("it was not loaded")?;
+        let limits = component.manifest.limits();
+        (report.time_limit_ms, report.memory_limit_mib) = (limits.time.as_millis(), limits.memory >> 20);
+        report.slowest_step_ms = report.slowest_step_ms.max(slowest.as_secs_f64() * 1e3);
+        report.peak_memory_mib = report.peak_memory_mib.max(component.source.peak_memory() as f64 / f64::from(1 << 20));
+        report.cases.push(Outcome { name: case.name, failures });
+    }
+    if json { print_json(&report) } else { report.print() }?;
+    Ok(Status::of(report.cases.iter().all(|case| case.failures.is_empty())))
+}
+
+/// The failures, and the time of the slowest step.
+fn play(host: &Host, name: &str, case: &Case, project: &Path) -> Result<(Vec<String>, Duration)> {
+    let (config, profile) = (host.config(None).strict()?, Profile::of_no_client());
+    let (mut record, mut failures, mut slowest) = (SessionRecord::new("test"), Vec::new(), Duration::ZERO);
+    for (number, step) in (1..).zip(&case.steps) {
+        let started = Instant::now();
+        let seen = if let Some((client, payload)) = case.client.as_ref().zip(step.payload.clone()) {
+            let answer =
+                Call::start(host, client)?.answer(Request { payload: payload.into(), event_name: step.event.clone() });
+            Seen {
+                notes: answer.entries.into_iter().map(|entry| entry.note).collect(),
+                said: answer.stdout,
+                troubles: answer.troubles,
+            }
+        } else {
+            let sitting = Sitting {
+                config: &config,
+                profile: &profile,
+                roots: Roots { project: Some(project), ..Roots::default() },
+                artifacts: None,
+                explaining: false,
+                now: jiff::Timestamp::now(),
+                deadline: Host::unhurried(),
+            };
+            let mut findings = Findings::default();
+            // A new panel each time, since a hook call starts every component afresh.
+            step.events(number)
+                .into_iter()
+                .for_each(|event| Panel::new(host).judge(&sitting, event, &mut record, &mut findings));
+            let messages = findings.notes.iter().filter_map(|note| note.message.as_deref());
+            let said = messages
+                .chain(findings.outcome.contexts.iter().map(|context| context.text.as_str()))
+                .collect::<Vec<_>>()
+                .join(" ");
+            Seen { notes: findings.notes, said, troubles: findings.troubles }
+        };
+        slowest = slowest.max(started.elapsed());
+        failures.extend(seen.against(step, name).into_iter().map(|failure| format!("step {number}: {failure}")));
+    }
+    Ok((failures, slowest))
+}
+
+impl Seen {
+    fn against(self, step: &Step, name: &str) -> Vec<String> {
+        let mut failures: Vec<_> = self.troubles.into_iter().map(|trouble| trouble.message).collect();
+        let own = self.notes.iter().filter(|note| note.component == name);
+        let verdicts: Vec<_> = own
+            .map(|note| format!("{} {}", serde_json::json!(note.verdict).as_str().unwrap_or_default(), note.rule))
+            .collect();
+        if verdicts != step.expect {
+            failures.push(format!("expected {:?}, and got {verdicts:?}", step.expect));
+        }
+        let unsaid = step.says.iter().filter(|part| !self.said.contains(*part));
+        failures.extend(unsaid.map(|part| format!("expected {part:?} in {:?}", self.said)));
+        failures
+    }
+}
+
+impl Report {
+    fn print(&self) -> Result<()> {
+        let mut out = anstream::stdout().lock();
+        for Outcome { name, failures } in &self.cases {
+            let (style, mark) = if failures.is_empty() { (GOOD, "ok") } else { (BAD, "FAIL") };
+            writeln!(out, "{style}{mark:<4}{style:#}  {}", inert_line(name))?;
+            failures.iter().try_for_each(|failure| writeln!(out, "      {}", inert_line(failure)))?;
+        }
+        let Self { slowest_step_ms, time_limit_ms, peak_memory_mib, memory_limit_mib, .. } = self;
+        Ok(writeln!(
+            out,
+            "Slowest step: {slowest_step_ms:.1} ms of {time_limit_ms}. Memory: {peak_memory_mib:.1} MiB of {memory_limit_mib}."
+        )?)
+    }
+}

@@ -1,0 +1,112 @@
+//! `plugins.lock`: the components that the user pinned, and the built-in ones that they turned off.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use anyhow::{Context, Result, ensure};
+use serde::Deserialize;
+use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, value};
+
+use crate::setup::Change;
+
+pub const FILE: &str = "plugins.lock";
+const VERSION: u32 = 1;
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Lock {
+    #[serde(rename = "version")]
+    _version: u32,
+    #[serde(default)]
+    pub disabled: Vec<String>,
+    #[serde(default, rename = "component")]
+    pub pins: Vec<Pin>,
+}
+
+/// The manifest is part of the bytes, so the digest pins the grants too.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Pin {
+    /// By which an entry can be removed even when its file is gone or altered.
+    pub name: Option<String>,
+    /// Absolute, or from the folder of the lock file.
+    pub path: PathBuf,
+    pub sha256: String,
+}
+
+impl Lock {
+    pub fn read(config_folder: &Path) -> Result<Self> {
+        match fs::read_to_string(config_folder.join(FILE)) {
+            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
+                Ok(Self::default())
+            }
+            read => Self::parse(&read?),
+        }
+    }
+
+    fn parse(text: &str) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: u32,
+        }
+        let Versioned { version } = toml::from_str(text)?;
+        ensure!(
+            version == VERSION,
+            "it has version {version} and this Subwarden reads version {VERSION}; upgrade Subwarden"
+        );
+        Ok(toml::from_str(text)?)
+    }
+}
+
+/// A change to the file that keeps the user's comments.
+pub struct Revision {
+    lock: Lock,
+    document: DocumentMut,
+    change: Change,
+}
+
+impl Revision {
+    /// # Errors
+    /// If the file is malformed or of a newer version. It must then be left alone.
+    pub fn open(config_folder: &Path) -> Result<Self> {
+        let change = Change::read(config_folder.join(FILE), None)?;
+        let text = change.before.clone().unwrap_or_else(|| format!("version = {VERSION}\n"));
+        let lock = Lock::parse(&text).with_context(|| change.path.display().to_string())?;
+        Ok(Self { lock, document: text.parse()?, change })
+    }
+
+    /// Removes the entries with that name or that path, and returns their paths.
+    pub fn unpin(&mut self, name: &str, path: Option<&Path>) -> Vec<PathBuf> {
+        let mut removed = Vec::new();
+        for at in (0..self.lock.pins.len()).rev() {
+            if self.lock.pins[at].name.as_deref() == Some(name) || Some(&*self.lock.pins[at].path) == path {
+                removed.push(self.lock.pins.remove(at).path);
+                self.edit_entries(|entries| drop(entries.remove(at)));
+            }
+        }
+        removed
+    }
+
+    pub fn pin(&mut self, name: &str, path: &str, sha256: &str) {
+        self.edit_entries(|entries| {
+            entries.push(Table::from_iter([("name", name), ("path", path), ("sha256", sha256)]))
+        });
+    }
+
+    pub fn set_disabled(&mut self, name: &str, is_disabled: bool) {
+        let others = self.lock.disabled.iter().map(String::as_str).filter(|other| *other != name);
+        self.document["disabled"] = value(toml_edit::Array::from_iter(others.chain(is_disabled.then_some(name))));
+    }
+
+    pub fn save(mut self) -> Result<()> {
+        self.change.after = Some(self.document.to_string());
+        self.change.apply()
+    }
+
+    /// Entries that were written inline become tables.
+    fn edit_entries(&mut self, edit: impl FnOnce(&mut ArrayOfTables)) {
+        let mut entries = std::mem::take(&mut self.document["component"]).into_array_of_tables().unwrap_or_default();
+        edit(&mut entries);
+        self.document["component"] = Item::ArrayOfTables(entries);
+    }
+}
