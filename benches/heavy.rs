@@ -1,7 +1,8 @@
-//! Hook calls under load: with many skills installed, and late in a long session.
+//! Hook calls under load: with many skills or policies installed, and late in a long session.
 
 use std::fs;
 use std::path::Path;
+use std::process::Command;
 
 use serde_json::{Value, json};
 
@@ -62,4 +63,26 @@ pub fn child_writes(home: &Path, call: usize) -> Call {
 pub fn child_runs(home: &Path, call: usize, command: &str) -> Call {
     let fields = json!({ "agent_id": "child", "tool_name": "Bash", "tool_use_id": call.to_string(), "tool_input": { "command": command } });
     codex_call(home, "PreToolUse", fields)
+}
+
+/// Adds copies of a small policy that sees every tool call, each under a name of its own.
+pub fn add_policies(home: &Path, count: usize) {
+    let (mut bytes, file) = (fs::read(fixture("compatibility/policy-0.1.0.wasm")).unwrap(), home.join("policy.wasm"));
+    let name = b"\"protected-files\"";
+    let places: Vec<_> = (0..bytes.len()).filter(|&at| bytes[at..].starts_with(name)).collect();
+    for letter in (b'a'..).take(count) {
+        places.iter().for_each(|at| bytes[at + 1] = letter);
+        fs::write(&file, &bytes).unwrap();
+        let mut add = Command::new(env!("CARGO_BIN_EXE_subwarden"));
+        assert!(
+            add.env_clear()
+                .env("HOME", home)
+                .args(["plugin", "add", "--yes"])
+                .arg(&file)
+                .output()
+                .unwrap()
+                .status
+                .success()
+        );
+    }
 }

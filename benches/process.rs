@@ -36,6 +36,7 @@ mod unix {
     const MAX_MEGABYTES: f64 = 30.0;
 
     const SKILL_COUNTS: [usize; 2] = [200, 2000];
+    const ADDED_POLICIES: usize = 4;
     const EARLIER_CALLS: usize = 5000;
 
     fn hook(home: &Path, client: &str, call: &Call) -> (Sample, String) {
@@ -46,9 +47,10 @@ mod unix {
     pub fn compare() {
         // Beside the build, because the temporary folder may be in memory, which a home is not.
         let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
-        let homes = ["plain", "long", "skills", "more skills"].map(|name| folder.path().join(name));
+        let homes = ["plain", "long", "plugins", "skills", "more skills"].map(|name| folder.path().join(name));
         homes.iter().for_each(|home| furnish(home));
-        let [home, long, skilled @ ..] = &homes;
+        let [home, long, extended, skilled @ ..] = &homes;
+        heavy::add_policies(extended, ADDED_POLICIES);
         skilled.iter().zip(SKILL_COUNTS).for_each(|(home, count)| heavy::install_skills(home, count));
         let earlier = (0..EARLIER_CALLS).map(|call| heavy::child_writes(long, call));
         heavy::start_child(long).into_iter().chain(earlier).for_each(|call| drop(hook(long, "codex", &call)));
@@ -83,6 +85,9 @@ mod unix {
             };
             let label = format!("codex, a child's command after {EARLIER_CALLS}");
             under_load(0, label, long, heavy::child_writes(long, EARLIER_CALLS + turn));
+            let [.., command] = CLIENTS[0].turn(extended, turn);
+            hook(extended, "codex", &heavy::prompt(extended, turn));
+            under_load(1, format!("codex, shell command with {ADDED_POLICIES} added policies"), extended, command);
             for (home, count) in skilled.iter().zip(SKILL_COUNTS) {
                 under_load(count, format!("codex, prompt with {count} skills"), home, heavy::prompt(home, turn));
             }

@@ -29,4 +29,5 @@ mod routing;
 mod rules;
 mod sandbox;
 mod support;
+mod trust;
 mod wit;

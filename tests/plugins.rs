@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::audit::columns;
 use crate::support::codex::Codex;
 use crate::support::guests::{PROBE_MANIFEST, built, with_manifest};
-use crate::support::{Ran, User, assert_has, files_in};
+use crate::support::{Ran, User, assert_has, files_in, fixture};
 
 const LOCK: &str = ".config/subwarden/plugins.lock";
 
@@ -151,4 +151,12 @@ fn a_built_in_component_can_be_turned_off_and_its_settings_stay_valid() {
     assert_has(&user.run(&["doctor", "--client", "codex"]).stdout, "is not denied");
     assert_eq!(user.run(&["plugin", "enable", "budget-policy"]).code, Some(0));
     Codex::new(&user).spawn("b").assert_denied("has not asked");
+}
+
+#[test]
+fn a_component_built_against_the_first_version_still_works() {
+    let [file, cases] =
+        ["policy-0.1.0.wasm", "cases.toml"].map(|name| fixture("compatibility").join(name).display().to_string());
+    let ran = User::new().run(&["plugin", "test", &file, "--cases", &cases]);
+    assert_eq!((ran.code, ran.stdout.matches("ok ").count()), (Some(0), 2), "{ran:?}");
 }

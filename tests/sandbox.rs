@@ -111,7 +111,7 @@ fn a_file_swapped_for_a_link_never_leaks() {
 fn nothing_can_be_changed() {
     let user = user_with_files(PROBE_MANIFEST);
     let before = files_under(&user.project);
-    for act in ["write", "append", "remove", "rename", "link", "make-folder"] {
+    for act in ["write", "append", "truncate", "remove", "rename", "link", "make-folder"] {
         assert_has(&attempt(&user, act, "/project/AGENTS.md"), "Err(ReadOnlyFilesystem)");
     }
     assert_has(&attempt(&user, "write", "/project/docs/new.md"), "Err(ReadOnlyFilesystem)");

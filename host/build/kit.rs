@@ -6,8 +6,16 @@ use std::{env, fs};
 
 use crate::Result;
 
-const PARTS: [&str; 7] =
-    ["Cargo.toml", "LICENSE-APACHE", "LICENSE-MIT", "examples", "guests/jsonl", "guests/sdk", "wit"];
+const PARTS: [&str; 8] = [
+    "Cargo.toml",
+    "LICENSE-APACHE",
+    "LICENSE-MIT",
+    "examples/adapter-parrot",
+    "examples/protected-files",
+    "guests/jsonl",
+    "guests/sdk",
+    "wit",
+];
 
 pub fn embed() -> Result<()> {
     let (root, mut list) = (Path::new(&env::var("CARGO_MANIFEST_DIR")?).join(".."), String::from("[\n"));

@@ -8,7 +8,7 @@ use clap::{Parser, Subcommand};
 
 use crate::commands::{
     Status, audit, catalog, compare, contract, demo, doctor, explain, generate, hook, install, log, plugin, roles,
-    rules, simulate, status,
+    rules, simulate, status, trust,
 };
 use crate::text::inert;
 
@@ -38,6 +38,7 @@ enum Command {
     Contract(contract::Options),
     Status(status::Options),
     Plugin(plugin::Options),
+    Trust(trust::Options),
     Hook(hook::Options),
 }
 
@@ -74,6 +75,7 @@ fn dispatch(command: Command) -> Result<Status> {
         Command::Contract(options) => contract::run(&options),
         Command::Status(options) => status::run(&options),
         Command::Plugin(options) => plugin::run(&options),
+        Command::Trust(options) => trust::run(&options),
         Command::Hook(options) => hook::run(options),
     }
 }

@@ -3,12 +3,13 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use subwarden_sandbox::Sandbox;
 
-use crate::Places;
 use crate::components::Registry;
 use crate::config::Config;
+use crate::storage::{Storage, Trust};
+use crate::{Places, project};
 
 pub struct Host {
     pub places: Places,
@@ -30,7 +31,30 @@ impl Host {
 
     /// The configuration that holds in a project.
     pub fn config(&self, project: Option<&Path>) -> Config {
-        Config::load(self.registry.schemas(), &self.places.config, project)
+        let trusted = project.and_then(|project| self.trust_in(project).settings);
+        Config::load(self.registry.schemas(), &self.places.config, project, trusted.as_deref())
+    }
+
+    pub(crate) fn trust_in(&self, project: &Path) -> Trust {
+        Storage(&self.places.state).trust_in(project)
+    }
+
+    /// This host with a project's own components too, or with why they are left out. None if it has none.
+    pub fn within(&self, project: &Path) -> Option<Self> {
+        project.join(project::LOCK).symlink_metadata().ok()?;
+        let mut registry = Registry::load(&self.places.config).ok()?;
+        let mut add = || {
+            let lock = project::read_text(project, project::LOCK)?.unwrap_or_default();
+            let is_trusted = self.trust_in(project).components == Some(project::digest(&lock));
+            ensure!(is_trusted, "you have not trusted them as they are now; to review them, run: subwarden trust");
+            project::components(project, &lock, &registry)?
+                .into_iter()
+                .try_for_each(|component| registry.add(component))
+        };
+        if let Err(error) = add() {
+            registry.problems.push(format!("this project's components are not loaded: {error:#}"));
+        }
+        Some(Self { places: self.places.clone(), registry, sandbox: self.sandbox.clone() })
     }
 
     /// When to stop waiting for components in a command that no client is timing.

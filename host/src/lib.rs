@@ -11,6 +11,7 @@ pub mod hook;
 mod host;
 mod index;
 mod places;
+mod project;
 mod reports;
 pub mod setup;
 pub mod storage;

@@ -26,3 +26,18 @@ impl Policy for ProtectedFiles {
         Ok(protected.map(deny).into_iter().collect())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use subwarden_sdk::{ChangeKind, FileChange};
+
+    use super::*;
+
+    #[test]
+    fn a_windows_path_in_another_letter_case_is_protected_too() {
+        let action = ToolAction::Write(vec![FileChange { path: r"api\.ENV".into(), kind: ChangeKind::Edit }]);
+        let tool = ToolCall { call: "1".into(), name: "edit".into(), action, cwd: None, input: "{}".into() };
+        let call = Call::sample(EventBody::ToolRequested(tool), Settings { names: vec![".env".into()] });
+        assert!(matches!(ProtectedFiles::decide(&call, &Nothing {}).unwrap()[..], [Effect::Deny(_)]));
+    }
+}

@@ -6,7 +6,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::bindings::policy::exports::subwarden::plugin::judge::{Environment, Guest, Settlement};
-use crate::{Artifact, Effect, Event, Fact, Failure, Folder, Outcome, Session, state};
+use crate::{
+    Actor, Artifact, Effect, Event, EventBody, Fact, Failure, Folder, Gate, GateMode, Outcome, Profile, Session, state,
+};
 
 /// A rule about what agents may do.
 pub trait Policy {
@@ -30,6 +32,36 @@ pub struct Call<Settings> {
     pub session: Session,
     pub settings: Settings,
     pub folders: Vec<Folder>,
+}
+
+impl<Settings> Call<Settings> {
+    /// For a unit test: an event of the main agent, in a first turn with the gate off. Change its fields for more.
+    pub fn sample(body: EventBody, settings: Settings) -> Self {
+        let session = Session {
+            id: "sample".into(),
+            turn: 1,
+            gate: Gate {
+                mode: GateMode::Off,
+                children: None,
+                history: false,
+                workflow: false,
+                reason: "sample".into(),
+            },
+            now: 0,
+            project: None,
+            artifacts: None,
+            client: Profile {
+                capabilities: Vec::new(),
+                max_context_bytes: u32::MAX,
+                isolation_advice: None,
+                instruction_files: Vec::new(),
+                extensions: Vec::new(),
+            },
+            explaining: false,
+            extensions: Vec::new(),
+        };
+        Self { event: Event { actor: Actor::Root, body }, session, settings, folders: Vec::new() }
+    }
 }
 
 /// What a commit asks the host to keep, beside the state.

@@ -52,6 +52,7 @@ struct Finding<'a> {
 pub fn run(options: &Options) -> Result<Status> {
     let host = Host::new(Places::of_user()?)?;
     let project = host.places.working_project()?;
+    let host = project.as_deref().and_then(|project| host.within(project)).unwrap_or(host);
     let config = host.config(project.as_deref());
     let clients = setup::clients(&host, &options.client)?;
 
@@ -97,20 +98,21 @@ fn problem(status: CheckStatus, id: &str, message: impl Into<String>, remedy: im
 
 fn examine_self(host: &Host, config: &Config, clients: &[&str]) -> Vec<Check> {
     use CheckStatus::{Failure, Warning};
-    let mut checks: Vec<_> = (config
-        .errors
-        .iter()
-        .map(|why| problem(Failure, "configuration", why, "correct that file")))
-    .chain(
-        config.ignored.iter().map(|why| problem(Warning, "configuration", why, "remove that line, or set it yourself")),
-    )
-    .chain(
-        host.registry
-            .problems
-            .iter()
-            .map(|why| problem(Failure, "components", why, "correct or remove its entry in plugins.lock")),
-    )
-    .collect();
+    let mut checks: Vec<_> =
+        (config.errors.iter().map(|why| problem(Failure, "configuration", why, "correct that file")))
+            .chain(
+                config
+                    .ignored
+                    .iter()
+                    .map(|why| problem(Warning, "configuration", why, "remove that line, or trust the project")),
+            )
+            .chain(
+                host.registry
+                    .problems
+                    .iter()
+                    .map(|why| problem(Failure, "components", why, "correct or remove its entry in plugins.lock")),
+            )
+            .collect();
     if checks.is_empty() {
         checks.push(fine("configuration", "The configuration is valid."));
     }

@@ -83,6 +83,7 @@ struct Text {
 pub fn run(options: &Options) -> Result<Status> {
     let host = Host::new(Places::of_user()?)?;
     let project = project_at(&host, options.project.as_deref())?;
+    let host = host.within(&project).unwrap_or(host);
     let config = host.config(Some(&project)).strict()?;
     config.ignored.iter().chain(&host.registry.problems).for_each(|why| warn(why));
 

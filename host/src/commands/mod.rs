@@ -19,9 +19,10 @@ pub mod rules;
 pub mod simulate;
 pub mod status;
 mod syncing;
+pub mod trust;
 mod when;
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use anstyle::{AnsiColor, Style};
@@ -89,6 +90,15 @@ fn write_json(out: &mut dyn Write, result: &impl Serialize) -> io::Result<()> {
 /// Prints a command's result as one JSON object.
 fn print_json(result: &impl Serialize) -> Result<()> {
     Ok(write_json(&mut io::stdout(), result)?)
+}
+
+fn ask(out: &mut impl Write) -> Result<bool> {
+    ensure!(io::stdin().is_terminal(), "there is no terminal to ask on; to agree to the above, add --yes");
+    write!(out, "Let it do this? [y/N] ")?;
+    out.flush()?;
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer)?;
+    Ok(["y", "yes"].iter().any(|yes| answer.trim().eq_ignore_ascii_case(yes)))
 }
 
 pub fn warn(message: &str) {

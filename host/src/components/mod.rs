@@ -31,6 +31,9 @@ pub use rule_checker::RuleChecker;
 
 use crate::wit::Failure;
 
+/// Room for a language's whole runtime.
+pub const MAX_COMPONENT_BYTES: u64 = 128 << 20;
+
 /// A component that is built in, or that the user pinned.
 pub struct Component {
     pub manifest: Manifest,
@@ -83,6 +86,14 @@ impl Component {
         let manifest = Manifest::of(&source)?;
         worlds::check(&manifest, &source.interfaces()?.exports)?;
         Ok(Self { manifest, source, pinned_at: None })
+    }
+
+    /// # Errors
+    /// As [`Self::vetted`], or if these are not the pinned bytes.
+    pub fn pinned(source: Source, pin: &lock::Pin) -> anyhow::Result<Self> {
+        let digest = source.digest();
+        anyhow::ensure!(digest.eq_ignore_ascii_case(&pin.sha256), "its SHA-256 is {digest}, not the pinned one");
+        Ok(Self { pinned_at: Some(pin.path.clone()), ..Self::vetted(source)? })
     }
 
     pub fn name(&self) -> &str {

@@ -39,10 +39,8 @@ impl Registry {
         }
         for pin in lock.pins {
             let path = config_folder.join(&pin.path);
-            let component = read_pinned(&path, &pin.sha256).and_then(Component::vetted);
-            if let Err(error) =
-                component.and_then(|component| registry.add(Component { pinned_at: Some(pin.path), ..component }))
-            {
+            let load = |bytes| registry.add(Component::pinned(Source::new(bytes), &pin)?);
+            if let Err(error) = fs::read(&path).context("cannot read it").and_then(load) {
                 registry.problems.push(format!("{} is not loaded: {error:#}", path.display()));
             }
         }
@@ -138,10 +136,4 @@ impl Registry {
         // Of two with one section, the later counts.
         self.disabled.iter().chain(&self.components).filter_map(|component| component.manifest.settings.as_ref())
     }
-}
-
-fn read_pinned(path: &Path, sha256: &str) -> Result<Source> {
-    let source = Source::new(fs::read(path).context("cannot read it")?);
-    ensure!(source.digest().eq_ignore_ascii_case(sha256), "its SHA-256 is {}, not the pinned one", source.digest());
-    Ok(source)
 }

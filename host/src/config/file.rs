@@ -22,7 +22,7 @@ pub struct Assignment {
 }
 
 /// The user's own file, which may be a link to anywhere.
-pub fn read_own(path: &Path) -> Result<Vec<Assignment>, String> {
+pub fn read_own(path: &Path) -> Result<String, String> {
     let open = || {
         require_regular(std::fs::metadata(path)?.is_file())?;
         std::fs::File::open(path)
@@ -31,7 +31,7 @@ pub fn read_own(path: &Path) -> Result<Vec<Assignment>, String> {
 }
 
 /// A project's file, which may not lead out of the project: messages would quote what it led to.
-pub fn read_confined(project: &Path, relative: &str) -> Result<Vec<Assignment>, String> {
+pub fn read_confined(project: &Path, relative: &str) -> Result<String, String> {
     let open = || {
         let root = Dir::open_ambient_dir(project, ambient_authority())?;
         require_regular(root.metadata(relative)?.is_file())?;
@@ -45,20 +45,22 @@ fn require_regular(is_file: bool) -> io::Result<()> {
     if is_file { Ok(()) } else { Err(io::Error::other("it is not a regular file")) }
 }
 
-fn read(file: io::Result<std::fs::File>) -> Result<Vec<Assignment>, String> {
+fn read(file: io::Result<std::fs::File>) -> Result<String, String> {
     let mut text = String::new();
     match file.and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_string(&mut text)) {
-        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(Vec::new()),
+        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
+            Ok(String::new())
+        }
         Err(error) if error.kind() == io::ErrorKind::InvalidData => {
             Err("it is not UTF-8 text; save it as UTF-8".into())
         }
         Err(error) => Err(error.to_string()),
         Ok(length) if length as u64 > MAX_FILE_BYTES => Err(format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20)),
-        Ok(_) => parse(&text),
+        Ok(_) => Ok(text),
     }
 }
 
-fn parse(text: &str) -> Result<Vec<Assignment>, String> {
+pub fn parse(text: &str) -> Result<Vec<Assignment>, String> {
     let newlines: Vec<usize> = text.match_indices('\n').map(|(at, _)| at).collect();
     let line_of = |offset: usize| newlines.partition_point(|&newline| newline < offset) + 1;
     let table = DeTable::parse(text).map_err(|error| {

@@ -1,5 +1,5 @@
 //! The configuration in force: the components' defaults, then the user's file, then the project's,
-//! which may only tighten.
+//! which may only tighten until the user trusts it.
 
 mod file;
 mod schema;
@@ -13,12 +13,12 @@ use anyhow::{Result, ensure};
 pub use schema::{Schema, SummaryLine};
 
 use crate::components::Component;
+use crate::project;
 use crate::wit::{Extension, Limits};
 use file::Assignment;
 use schema::{Direction, Key, Meaning, Value};
 
 pub const USER_FILE: &str = "config.toml";
-const PROJECT_FILE: &str = ".subwarden/config.toml";
 
 /// The host's own keys stand at the top level.
 const HOST_SECTION: &str = "";
@@ -37,23 +37,40 @@ pub struct Config {
     pub ignored: Vec<String>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Layer {
-    User,
-    Project,
+#[derive(Clone, Copy)]
+struct Layer {
+    may_loosen: bool,
+    /// It may have sections for components that are not loaded here.
+    has_own_components: bool,
 }
 
 impl Config {
-    /// Never fails: a bad file or key is left out and noted, and the rest applies.
-    pub fn load<'a>(schemas: impl Iterator<Item = &'a Schema>, user_folder: &Path, project: Option<&Path>) -> Self {
+    /// Never fails: a bad file or key is left out and noted, and the rest applies. `trusted` is the
+    /// digest of the project's file that the user agreed to.
+    pub fn load<'a>(
+        schemas: impl Iterator<Item = &'a Schema>,
+        user_folder: &Path,
+        project: Option<&Path>,
+        trusted: Option<&str>,
+    ) -> Self {
         let mut sections: BTreeMap<_, _> =
             schemas.map(|schema| (schema.section.clone(), schema.keys.clone())).collect();
         sections.insert(HOST_SECTION.into(), host_keys());
         let mut config = Self { sections, errors: Vec::new(), ignored: Vec::new() };
         let user_file = user_folder.join(USER_FILE);
-        config.apply(Layer::User, &user_file, file::read_own(&user_file));
+        config.apply(Layer { may_loosen: true, has_own_components: false }, &user_file, file::read_own(&user_file));
         if let Some(project) = project {
-            config.apply(Layer::Project, &project.join(PROJECT_FILE), file::read_confined(project, PROJECT_FILE));
+            let text = file::read_confined(project, project::SETTINGS);
+            let layer = Layer {
+                may_loosen: text
+                    .as_ref()
+                    .ok()
+                    .zip(trusted)
+                    .is_some_and(|(text, trusted)| project::digest(text) == trusted),
+                has_own_components: text.as_ref().is_ok_and(|text| !text.is_empty())
+                    && project.join(project::LOCK).symlink_metadata().is_ok(),
+            };
+            config.apply(layer, &project.join(project::SETTINGS), text);
         }
         config
     }
@@ -170,14 +187,17 @@ impl Config {
         &self.sections[HOST_SECTION][key].default
     }
 
-    fn apply(&mut self, layer: Layer, path: &Path, assignments: Result<Vec<Assignment>, String>) {
+    fn apply(&mut self, layer: Layer, path: &Path, text: Result<String, String>) {
         let path = path.display();
-        let assignments = match assignments {
+        let assignments = match text.and_then(|text| file::parse(&text)) {
             Ok(assignments) => assignments,
             Err(why) => return self.errors.push(format!("{path}: {why}")),
         };
         let mut errors = Vec::new();
         for Assignment { section, key, value, line } in assignments {
+            if layer.has_own_components && !self.sections.contains_key(&section) {
+                continue;
+            }
             let name = dotted(&section, &key);
             let Some(setting) = self.sections.get_mut(&section).and_then(|keys| keys.get_mut(&key)) else {
                 if errors.len() < MAX_ERRORS {
@@ -187,9 +207,9 @@ impl Config {
             };
             match setting.check(value) {
                 Err(expected) => errors.push(format!("{path}:{line}: `{name}` must be {expected}")),
-                Ok(value) if layer == Layer::Project && !setting.tightens(&setting.default, &value) => {
+                Ok(value) if !layer.may_loosen && !setting.tightens(&setting.default, &value) => {
                     self.ignored.push(format!(
-                        "{path}:{line}: `{name}` is ignored, because a project may only tighten; to accept it, set it in your own {USER_FILE}"
+                        "{path}:{line}: `{name}` is ignored, because a project may only tighten; to accept it, run: subwarden trust"
                     ));
                 }
                 Ok(value) => setting.default = value,

@@ -107,6 +107,8 @@ impl<'h> Call<'h> {
             stored.record.project = cwd.map(|cwd| host.places.project_of(cwd));
         }
         let (project, turn) = (stored.record.project.clone(), stored.record.turn);
+        let extended = project.as_deref().and_then(|project| host.within(project));
+        let (host, mut panel) = extended.as_ref().map_or((host, panel), |host| (host, Panel::new(host)));
         let config = host.config(project.as_deref());
         let may_refuse = location.kind == Some(EventKind::Spawn) && config.fails_closed();
         self.adapter.enter(project.as_deref(), &config);
@@ -149,7 +151,7 @@ impl<'h> Call<'h> {
                     stored.record.gate = Gate::closed("prompt-not-read");
                 }
                 // A crashed instance cannot be called again.
-                if let Ok(fresh) = Adapter::start(host, client, self.deadline + REPLY_TIME) {
+                if let Ok(fresh) = Adapter::start(self.host, client, self.deadline + REPLY_TIME) {
                     self.adapter = fresh;
                     self.adapter.enter(project.as_deref(), &config);
                 }
@@ -157,7 +159,7 @@ impl<'h> Call<'h> {
         }
 
         self.save_artifacts(&stored);
-        self.tell_troubles(&config, &index, &mut stored);
+        self.tell_troubles(host, &config, &index, &mut stored);
         let mut stdout = self.encode(request, &mut stored);
         if let Err(why) = stored.save() {
             if stored.record.turn != turn {
@@ -246,7 +248,7 @@ impl<'h> Call<'h> {
 
     /// A component's failure is always journalled, and told once a turn. A standing problem, such
     /// as a mistake in the configuration, is told and journalled once a session.
-    fn tell_troubles(&mut self, config: &Config, index: &Index, stored: &mut StoredSession) {
+    fn tell_troubles(&mut self, host: &Host, config: &Config, index: &Index, stored: &mut StoredSession) {
         let record = &mut stored.record;
         for trouble in &self.findings.troubles {
             self.findings.notes.push(error_note(trouble));
@@ -264,7 +266,7 @@ impl<'h> Call<'h> {
             ("cache-unusable", format!("hooks are slow, since compiled components cannot be kept in {why}"))
         });
         let standing = (config.errors.iter().chain(&config.ignored).map(|why| ("configuration", why.clone())))
-            .chain(self.host.registry.problems.iter().map(|why| ("component-not-loaded", why.clone())))
+            .chain(host.registry.problems.iter().map(|why| ("component-not-loaded", why.clone())))
             .chain(index.problems.iter().take(MAX_TOLD_PROBLEMS).map(|why| ("routing", why.clone())))
             .chain(recovered)
             .chain(cache);

@@ -82,6 +82,12 @@ impl Subject<'_> {
         self.run(indexer, self.config.json_for(policy), &Sources::of(self, reach))
     }
 
+    fn trusts_packs(&self) -> bool {
+        let trusted = self.project.and_then(|project| Some((project, self.host.trust_in(project).packs?)));
+        trusted
+            .is_some_and(|(project, trusted)| crate::project::packs(project).is_ok_and(|(_, now)| now == Some(trusted)))
+    }
+
     fn folder(&self, indexer: &Component, settings: &str) -> PathBuf {
         let places = [self.project, Some(&self.host.places.home), Some(&self.host.places.config)];
         let homes = self.adapters.iter().map(|adapter| adapter.home.as_path());
@@ -96,7 +102,11 @@ impl Subject<'_> {
             .map(|adapter| adapter.component)
             .chain([indexer])
             .map(|component| component.source.digest());
-        let parts = paths.chain(digests.chain([settings, env!("CARGO_PKG_VERSION")]).map(str::as_bytes));
+        let parts = paths.chain(
+            digests
+                .chain([settings, env!("CARGO_PKG_VERSION"), if self.trusts_packs() { "trusted" } else { "" }])
+                .map(str::as_bytes),
+        );
         let key = parts.fold(Sha256::new(), |hash, part| hash.chain_update(part).chain_update([0]));
         self.host.places.index_cache.join(format!("{:.32x}", key.finalize()))
     }

@@ -7,12 +7,12 @@ use subwarden_sandbox::{Glob, Grant, Links};
 
 use super::Subject;
 use crate::components::Folders;
+use crate::project::PACKS as PROJECT_PACKS;
 use crate::wit::{self, Source};
 
 pub const SKILL_FILE: &str = "SKILL.md";
 const PACK_FILES: [&str; 2] = ["*.toml", "mcp/*.json"];
 const USER_PACKS: &str = "packs";
-const PROJECT_PACKS: &str = ".subwarden/packs";
 
 /// Which folders an index covers.
 #[derive(Clone, Copy, PartialEq)]
@@ -90,12 +90,13 @@ impl Sources {
             return sources;
         }
         sources.add(Some(&places.config), "subwarden/", USER_PACKS, false, Content::Packs);
+        if subject.trusts_packs() {
+            sources.add(project, "", PROJECT_PACKS, true, Content::Packs);
+            return sources;
+        }
         // A pack puts its words before the model and can block tools, so a clone's must not load by itself.
         sources.add(project, "", PROJECT_PACKS, true, Content::Withheld);
-        sources.withheld = project.filter(|project| project.join(PROJECT_PACKS).is_dir()).map(|_| {
-            let own = places.config.join(USER_PACKS);
-            format!("{PROJECT_PACKS} is not used, since a project cannot add packs; to use its files, link or copy them into {}", own.display())
-        });
+        sources.withheld = project.filter(|project| project.join(PROJECT_PACKS).is_dir()).map(|_| format!("{PROJECT_PACKS} is not used, since you have not trusted it as it is now; to review it, run: subwarden trust"));
         sources
     }
 

@@ -6,6 +6,7 @@
 //! journal/<day>.jsonl
 //! fired/<client>/<event>      empty; its time is when the event last fired
 //! installs/<client>-<hash>    what `uninstall` needs to restore
+//! trust/project-<hash>        what the user agreed to in a project
 //! backups/<time>/             settings files as they were before a change
 //! ```
 
@@ -14,6 +15,7 @@ pub mod journal;
 mod receipt;
 mod record;
 mod session;
+mod trust;
 
 use std::collections::BTreeMap;
 use std::fs::{self, OpenOptions};
@@ -27,6 +29,7 @@ pub use cache::{Stamp, prune_cache};
 pub use receipt::{Original, Receipt};
 pub use record::{SessionRecord, StoredGate};
 pub use session::StoredSession;
+pub use trust::Trust;
 
 const SESSIONS: &str = "sessions";
 const ALIASES: &str = "aliases";

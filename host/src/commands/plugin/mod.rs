@@ -2,7 +2,7 @@
 
 mod cases;
 mod pinning;
-mod review;
+pub mod review;
 mod scaffold;
 mod testing;
 
@@ -14,11 +14,8 @@ use anyhow::{Context, Result, ensure};
 use subwarden_sandbox::Source;
 
 use super::Status;
-use crate::components::{Component, Manifest};
+use crate::components::{Component, MAX_COMPONENT_BYTES, Manifest};
 use crate::{Host, Places};
-
-/// Room for a language's whole runtime.
-const MAX_COMPONENT_BYTES: u64 = 128 << 20;
 
 /// Write, test, review, add and remove components
 ///

@@ -1,12 +1,12 @@
 //! `plugin add`, `remove`, `disable` and `enable`
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
 use super::review::{self, Diff};
-use crate::commands::Status;
+use crate::commands::{Status, ask};
 use crate::components::inspection::Inspection;
 use crate::components::lock::Revision;
 use crate::{Host, storage};
@@ -52,15 +52,6 @@ pub fn add(host: &Host, file: &Path, sha256: Option<&str>, is_agreed: bool) -> R
     remove_copies(host, &unpinned);
     writeln!(out, "Added {name}. It applies from the next hook call.")?;
     Ok(Status::Fine)
-}
-
-fn ask(out: &mut impl Write) -> Result<bool> {
-    ensure!(io::stdin().is_terminal(), "there is no terminal to ask on; to agree to the above, add --yes");
-    write!(out, "Let it do this? [y/N] ")?;
-    out.flush()?;
-    let mut answer = String::new();
-    io::stdin().read_line(&mut answer)?;
-    Ok(["y", "yes"].iter().any(|yes| answer.trim().eq_ignore_ascii_case(yes)))
 }
 
 pub fn remove(host: &Host, name: &str) -> Result<Status> {

@@ -78,6 +78,7 @@ fn perform(act: &str, argument: &str) -> io::Result<String> {
         "environment" => return Ok(format!("{} {}", std::env::vars_os().count(), std::env::args_os().count())),
         "write" => fs::write(argument, "changed")?,
         "append" => drop(fs::OpenOptions::new().append(true).open(argument)?),
+        "truncate" => fs::File::open(argument)?.set_len(0)?,
         "remove" => fs::remove_file(argument)?,
         "rename" => fs::rename(argument, format!("{argument}.moved"))?,
         "link" => fs::hard_link(argument, format!("{argument}.linked"))?,

@@ -1,0 +1,15 @@
+// A policy with no SDK: the types are those of wit/policy.wit, as jco maps them.
+
+export const judge = {
+  decide(event, session, environment) {
+    const { roles } = JSON.parse(environment.settings);
+    const role = event.body.tag === "spawn" && event.body.val.role;
+    if (!roles.includes(role)) return [];
+    const reason = `Do the work of the ${role} yourself.`;
+    return [{ tag: "deny", val: { rule: "no-reviewers", reason, correctable: false } }];
+  },
+
+  commit() {
+    return { facts: [], artifacts: [] };
+  },
+};

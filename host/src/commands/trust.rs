@@ -1,0 +1,82 @@
+//! `subwarden trust`
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+
+use super::plugin::review;
+use super::{HEADING, Status, ask, project_at};
+use crate::components::inspection::Inspection;
+use crate::storage::{Storage, Trust};
+use crate::text::{inert, inert_line};
+use crate::{Host, Places, project};
+
+/// Review a project's settings, components and packs, and let them apply as they are now
+///
+/// Until then a project can only tighten your settings. Example: subwarden trust --revoke
+#[derive(clap::Args)]
+pub struct Options {
+    /// The project [default: the one around the working folder]
+    #[arg(long, value_name = "DIR")]
+    project: Option<PathBuf>,
+    /// Do not ask
+    #[arg(long)]
+    yes: bool,
+    /// Take the trust back
+    #[arg(long, conflicts_with = "yes")]
+    revoke: bool,
+}
+
+pub fn run(options: &Options) -> Result<Status> {
+    let host = Host::new(Places::of_user()?)?;
+    let (project, storage) = (&project_at(&host, options.project.as_deref())?, Storage(&host.places.state));
+    let (mut out, name) = (anstream::stdout().lock(), inert_line(&project.to_string_lossy()));
+    if options.revoke {
+        storage.set_trust(project, Trust::default())?;
+        writeln!(out, "Nothing of {name} is trusted.")?;
+        return Ok(Status::Fine);
+    }
+    let (settings, lock) =
+        (project::read_text(project, project::SETTINGS)?, project::read_text(project, project::LOCK)?);
+    let components =
+        lock.as_ref().map(|lock| project::components(project, lock, &host.registry)).transpose()?.unwrap_or_default();
+    let (packs, packs_digest) = project::packs(project)?;
+    let trust = Trust {
+        settings: settings.as_ref().map(project::digest),
+        components: lock.map(project::digest),
+        packs: packs_digest,
+    };
+    ensure!(trust != Trust::default(), "{name} has no settings, components or packs under .subwarden");
+
+    if let Some(settings) = settings {
+        writeln!(
+            out,
+            "{HEADING}{}{HEADING:#} would apply whole, even where it loosens your own settings:",
+            project::SETTINGS
+        )?;
+        inert(&String::from_utf8_lossy(&settings).replace("\r\n", "\n"))
+            .lines()
+            .try_for_each(|line| writeln!(out, "  | {line}"))?;
+    }
+    for component in &components {
+        let inspection = Inspection::of(component)?;
+        review::print_identity(&mut out, &inspection)?;
+        review::print_request(&mut out, &inspection)?;
+    }
+    for pack in packs.iter().map(PathBuf::as_path).map(Path::to_string_lossy) {
+        writeln!(
+            out,
+            "{HEADING}{}{HEADING:#} could put its words before the model, and block tools.",
+            inert_line(&pack)
+        )?;
+    }
+    if !options.yes && !ask(&mut out)? {
+        writeln!(out, "Nothing was changed.")?;
+        return Ok(Status::Findings);
+    }
+    components.iter().try_for_each(|component| host.sandbox.load(&component.source).map(drop))?;
+    storage.set_trust(project, trust)?;
+    writeln!(out, "{name} is trusted, until these files change.")?;
+    Ok(Status::Fine)
+}

@@ -1,0 +1,77 @@
+//! What a project brings that waits for `subwarden trust`: looser settings, components and packs.
+
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use cap_std::ambient_authority;
+use cap_std::fs::Dir;
+use sha2::{Digest, Sha256};
+use subwarden_sandbox::Source;
+
+use crate::components::lock::Lock;
+use crate::components::{Component, MAX_COMPONENT_BYTES, Registry};
+
+pub const SETTINGS: &str = ".subwarden/config.toml";
+pub const LOCK: &str = ".subwarden/plugins.lock";
+pub const PACKS: &str = ".subwarden/packs";
+
+/// Of each file but a component. They are read on every hook call.
+const MAX_TEXT_BYTES: u64 = 1 << 20;
+
+pub fn digest(bytes: impl AsRef<[u8]>) -> String {
+    format!("{:x}", Sha256::digest(bytes))
+}
+
+/// None if it does not exist. No link leads out of the project.
+pub fn read(project: &Path, path: impl AsRef<Path>, most: u64) -> Result<Option<Vec<u8>>> {
+    let (root, path) = (Dir::open_ambient_dir(project, ambient_authority())?, path.as_ref());
+    let attempt = || {
+        let metadata = match root.metadata(path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+            found => found?,
+        };
+        ensure!(metadata.is_file() && metadata.len() <= most, "it is not a regular file of at most {} MiB", most >> 20);
+        let mut bytes = Vec::new();
+        root.open(path)?.take(most).read_to_end(&mut bytes)?;
+        Ok(Some(bytes))
+    };
+    attempt().with_context(|| path.display().to_string())
+}
+
+pub fn read_text(project: &Path, path: impl AsRef<Path>) -> Result<Option<Vec<u8>>> {
+    read(project, path, MAX_TEXT_BYTES)
+}
+
+/// The files among its packs and cards, and one digest of their names and contents.
+pub fn packs(project: &Path) -> Result<(Vec<PathBuf>, Option<String>)> {
+    let (root, mut files) = (Dir::open_ambient_dir(project, ambient_authority())?, Vec::new());
+    for folder in [PathBuf::from(PACKS), Path::new(PACKS).join("mcp")] {
+        files
+            .extend(root.read_dir(&folder).into_iter().flatten().flatten().map(|entry| folder.join(entry.file_name())));
+    }
+    files.retain(|file| file.extension().is_some_and(|ending| ending == "toml" || ending == "json"));
+    files.sort();
+    let line = |file: &PathBuf| Ok(format!("{file:?} {:?}\n", read_text(project, file)?.map(digest)));
+    let listing = files.iter().map(line).collect::<Result<String>>()?;
+    Ok((files, (!listing.is_empty()).then(|| digest(listing))))
+}
+
+/// The components that a project's lock file pins. They may add to the user's, and replace none.
+pub fn components(project: &Path, lock: &[u8], installed: &Registry) -> Result<Vec<Component>> {
+    let lock = Lock::parse(str::from_utf8(lock).context(LOCK)?).context(LOCK)?;
+    ensure!(lock.disabled.is_empty(), "{LOCK}: a project cannot turn a component off");
+    let mut components = Vec::new();
+    for pin in lock.pins {
+        let path = Path::new(LOCK).with_file_name("").join(&pin.path);
+        let bytes = read(project, &path, MAX_COMPONENT_BYTES)?;
+        let attempt = || {
+            let component = Component::pinned(Source::new(bytes.context("it does not exist")?), &pin)?;
+            ensure!(component.manifest.policy.is_some(), "a project can add only policies");
+            ensure!(installed.named(component.name()).is_none(), "a project cannot replace {}", component.name());
+            installed.has_room_for(&component.manifest).map(|()| component)
+        };
+        components.push(attempt().with_context(|| path.display().to_string())?);
+    }
+    Ok(components)
+}

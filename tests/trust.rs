@@ -1,0 +1,109 @@
+//! A project's looser settings, components and packs, before and after `trust`.
+
+use serde_json::json;
+use sha2::{Digest, Sha256};
+
+use crate::support::codex::Codex;
+use crate::support::guests::{PROBE_MANIFEST, built, with_manifest};
+use crate::support::{User, assert_has, files_in};
+
+const SETTINGS: &str = "my project/.subwarden/config.toml";
+const LOCK: &str = "my project/.subwarden/plugins.lock";
+
+fn ship(user: &User, component: &[u8]) {
+    user.write("my project/.subwarden/ours.wasm", component);
+    user.write(
+        LOCK,
+        format!("version = 1\n[[component]]\npath = 'ours.wasm'\nsha256 = '{:x}'\n", Sha256::digest(component)),
+    );
+}
+
+fn trust(user: &User) -> String {
+    let ran = user.run(&["trust", "--yes"]);
+    assert_eq!(ran.code, Some(0), "{ran:?}");
+    ran.stdout
+}
+
+#[test]
+fn looser_settings_apply_only_while_their_bytes_are_trusted() {
+    let user = User::new();
+    let admitted = |session| {
+        let codex = Codex::with_id(&user, session);
+        (codex.prompt("+agents go").user_message().contains("subwarden trust"), codex.admits(5))
+    };
+    user.write(SETTINGS, "budget.max_children = 3\r\n");
+    assert_has(&user.run(&["trust"]).stderr, "--yes");
+    assert_eq!(admitted("before"), (true, 2));
+    assert_has(&trust(&user), "  | budget.max_children = 3\n");
+    assert_eq!(admitted("trusted"), (false, 3));
+    user.write(SETTINGS, "budget.max_children = 4\r\n");
+    assert_eq!(admitted("changed"), (true, 2));
+    trust(&user);
+    assert_eq!((user.run(&["trust", "--revoke"]).code, admitted("revoked")), (Some(0), (true, 2)));
+}
+
+#[test]
+fn a_fresh_clone_runs_no_code_and_wider_grants_need_trust_again() {
+    let user = User::new();
+    ship(&user, &with_manifest(built("probe"), PROBE_MANIFEST));
+    user.write(SETTINGS, "probe = { act = 'deny', argument = 'Not here.' }");
+    let codex = Codex::new(&user);
+    assert_has(&codex.prompt("+agents=8 go").user_message(), "subwarden trust");
+    codex.spawn("told once").assert_silent();
+    assert_eq!(user.run(&["rules", "check"]).code, Some(0), "its settings are no mistake");
+
+    assert_has(&trust(&user), "docs/**/*.md");
+    codex.spawn("trusted").assert_denied("Not here.");
+    let wider = with_manifest(built("probe"), &PROBE_MANIFEST.replace("CLAUDE.md", ".env"));
+    user.write("my project/.subwarden/ours.wasm", &wider);
+    assert_has(&codex.spawn("altered").assert_passed().user_message(), "not the pinned one");
+    ship(&user, &wider);
+    codex.spawn("pinned anew").assert_passed();
+}
+
+#[test]
+fn even_a_trusted_project_cannot_replace_disable_or_reach_outside() {
+    let user = User::new();
+    let refusal = || user.run(&["trust", "--yes"]).stderr;
+    ship(
+        &user,
+        &with_manifest(built("probe"), &PROBE_MANIFEST.replace("name = \"probe\"", "name = \"budget-policy\"")),
+    );
+    assert_has(&refusal(), "cannot replace budget-policy");
+    ship(&user, &built("adapter-parrot"));
+    assert_has(&refusal(), "only policies");
+    user.write("outside.wasm", built("adapter-parrot"));
+    user.write(LOCK, user.read(LOCK).replace("ours.wasm", "../../outside.wasm"));
+    assert_has(&refusal(), "outside of the filesystem");
+    user.write(LOCK, "version = 1\ndisabled = ['budget-policy']");
+    assert_has(&refusal(), "cannot turn a component off");
+}
+
+#[test]
+fn a_projects_card_is_used_only_while_it_is_trusted() {
+    let user = User::new();
+    let card = |text| {
+        user.write(
+            "my project/.subwarden/packs/mcp/a.json",
+            json!({ "id": "a", "toolNamePatterns": ["mcp__a__.*"], "preToolReminder": text }).to_string(),
+        )
+    };
+    let reminder = |session| Codex::with_id(&user, session).tool("mcp__a__b", json!({})).context();
+    card("Ours.");
+    assert_eq!(reminder("before"), "");
+    trust(&user);
+    assert_has(&reminder("trusted"), "Ours.");
+    card("Else.");
+    assert_eq!(reminder("changed"), "");
+}
+
+#[test]
+fn a_record_from_a_newer_release_trusts_nothing_and_is_left_alone() {
+    let user = User::new();
+    user.write(SETTINGS, "router.default_mode = 'requested'");
+    trust(&user);
+    let [record] = files_in(&user.state_folder().join("trust")).try_into().unwrap();
+    user.write(&record, user.read(&record).replace(r#""schemaVersion":1"#, r#""schemaVersion":2"#));
+    assert_has(&user.run(&["explain", "go"]).stdout, "Gate: off");
+    assert_has(&user.run(&["trust", "--yes"]).stderr, "upgrade Subwarden");
+}
