@@ -257,6 +257,13 @@ fn a_damaged_or_open_cache_entry_is_compiled_again_not_run() {
         codex.spawn("a").assert_denied("has not asked");
         assert!(fs::read(&entry).unwrap() == good && entry.metadata().unwrap().permissions().mode() & 0o777 == 0o600);
     }
+    let owner = |file: &std::path::Path| std::os::unix::fs::MetadataExt::uid(&file.metadata().unwrap());
+    if std::os::unix::fs::chown(&entry, Some(owner(&folder) + 1), None).is_ok() {
+        codex.spawn("a").assert_denied("has not asked");
+        assert_eq!(owner(&entry), owner(&folder), "another user's entry is replaced");
+    } else {
+        eprintln!("skipped: only root can give a cache entry to another user");
+    }
     fs::set_permissions(&folder, Permissions::from_mode(0o777)).unwrap();
     assert_has(&codex.spawn("a").assert_denied("has not asked").user_message(), "other users can write to it");
 }

@@ -72,7 +72,8 @@ fn the_configuration_page_shows_every_key_with_its_default() {
 fn each_security_promise_names_tests_that_exist() {
     let sources = files_in(&fixture("../tests")).into_iter().filter_map(|file| std::fs::read_to_string(file).ok());
     let (sources, text) = (sources.collect::<String>(), page("../SECURITY.md"));
-    let named: Vec<_> = text.split_once("| Promise").unwrap().1.split('`').skip(1).step_by(2).collect();
+    let rows = text.lines().filter(|line| line.starts_with('|'));
+    let named: Vec<_> = rows.flat_map(|row| row.split('`').skip(1).step_by(2)).collect();
     assert!(named.len() > 10);
     named.iter().for_each(|test| assert!(sources.contains(&format!("#[test]\nfn {test}(")), "{test}"));
 }

@@ -108,6 +108,13 @@ fn what_cannot_run_is_not_added() {
         (with_manifest(built("dialer"), PROBE_MANIFEST), "wasi:sockets"),
         (later, "built against subwarden:plugin@0.9.0, and this Subwarden has subwarden:plugin@0.1.0"),
         (probe(&PROBE_MANIFEST.replace(r#""warn""#, r#""set-gate""#)), "only prompt-router may move the gate"),
+        (
+            probe(
+                &PROBE_MANIFEST.replace("keys = {", "keys = { mode = { default = 'observe', means = 'budget-mode' },"),
+            ),
+            "state the budget",
+        ),
+        (probe(&PROBE_MANIFEST.replace("[policy]", "read.configured.act = ['*']\n[policy]")), "act names a folder"),
         (probe("name = 'a'\nversion = '1'\ndescription = ''\nindexer.serves = 'b'"), "claims the world indexer"),
     ] {
         user.write("my project/new.wasm", bytes);
@@ -159,4 +166,12 @@ fn a_component_built_against_the_first_version_still_works() {
         ["policy-0.1.0.wasm", "cases.toml"].map(|name| fixture("compatibility").join(name).display().to_string());
     let ran = User::new().run(&["plugin", "test", &file, "--cases", &cases]);
     assert_eq!((ran.code, ran.stdout.matches("ok ").count()), (Some(0), 2), "{ran:?}");
+}
+
+#[test]
+fn a_file_pinned_by_hand_among_our_copies_outlives_its_entry() {
+    let user = User::new().with_probe(PROBE_MANIFEST);
+    let own = user.write(".config/subwarden/plugins/mine.wasm", with_manifest(built("probe"), PROBE_MANIFEST));
+    user.write(LOCK, user.read(LOCK).replace("added.wasm", "plugins/mine.wasm"));
+    assert_eq!((user.run(&["plugin", "remove", "probe"]).code, own.exists()), (Some(0), true));
 }

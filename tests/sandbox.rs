@@ -167,6 +167,29 @@ fn a_component_that_imports_sockets_is_refused_before_it_runs() {
 }
 
 #[test]
+fn a_component_that_misbehaves_as_it_loads_leaves_the_others_to_decide() {
+    let starting = |code| {
+        format!("(core module $m (table 0 funcref) (func $f {code}) (start $f)) (core instance (instantiate $m))")
+    };
+    for (body, cause) in [
+        (
+            r#"(import "wasi:http/outgoing-handler@0.2.0" (instance (export "handle" (func))))"#.into(),
+            "imports wasi:http/",
+        ),
+        (starting("(loop (br 0))"), "ran past its deadline"),
+        (starting("(drop (table.grow (ref.null func) (i32.const 1000001)))"), "tables grew"),
+    ] {
+        let text = format!(r#"(component {body} (instance $i) (export "subwarden:plugin/judge@0.1.0" (instance $i)))"#);
+        let user = User::new();
+        user.pin(&with_manifest(
+            wat::parse_str(text).unwrap(),
+            &PROBE_MANIFEST.replace("limits = {", "limits = { time_ms = 1000,"),
+        ));
+        assert_has(&attempt(&user, "nothing", ""), cause);
+    }
+}
+
+#[test]
 fn no_other_policy_can_open_the_gate() {
     let on_prompts = PROBE_MANIFEST.replace(r#"events = ["#, r#"events = ["prompt", "#);
     for (manifest, cause) in [

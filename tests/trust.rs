@@ -70,6 +70,9 @@ fn even_a_trusted_project_cannot_replace_disable_or_reach_outside() {
         &with_manifest(built("probe"), &PROBE_MANIFEST.replace("name = \"probe\"", "name = \"budget-policy\"")),
     );
     assert_has(&refusal(), "cannot replace budget-policy");
+    ship(&user, &built("protected-files"));
+    user.write(LOCK, user.read(LOCK) + user.read(LOCK).split_once('\n').unwrap().1);
+    assert_has(&refusal(), "pinned twice");
     ship(&user, &built("adapter-parrot"));
     assert_has(&refusal(), "only policies");
     user.write("outside.wasm", built("adapter-parrot"));

@@ -61,7 +61,7 @@ pub fn packs(project: &Path) -> Result<(Vec<PathBuf>, Option<String>)> {
 pub fn components(project: &Path, lock: &[u8], installed: &Registry) -> Result<Vec<Component>> {
     let lock = Lock::parse(str::from_utf8(lock).context(LOCK)?).context(LOCK)?;
     ensure!(lock.disabled.is_empty(), "{LOCK}: a project cannot turn a component off");
-    let mut components = Vec::new();
+    let mut components = Vec::<Component>::new();
     for pin in lock.pins {
         let path = Path::new(LOCK).with_file_name("").join(&pin.path);
         let bytes = read(project, &path, MAX_COMPONENT_BYTES)?;
@@ -69,6 +69,10 @@ pub fn components(project: &Path, lock: &[u8], installed: &Registry) -> Result<V
             let component = Component::pinned(Source::new(bytes.context("it does not exist")?), &pin)?;
             ensure!(component.manifest.policy.is_some(), "a project can add only policies");
             ensure!(installed.named(component.name()).is_none(), "a project cannot replace {}", component.name());
+            for other in &components {
+                ensure!(other.name() != component.name(), "{} is pinned twice", other.name());
+                component.manifest.fits_beside(&other.manifest)?;
+            }
             installed.has_room_for(&component.manifest).map(|()| component)
         };
         components.push(attempt().with_context(|| path.display().to_string())?);

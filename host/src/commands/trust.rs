@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 
 use super::plugin::review;
-use super::{HEADING, Status, ask, project_at};
+use super::{HEADING, Status, ask, project_at, warn};
 use crate::components::inspection::Inspection;
 use crate::storage::{Storage, Trust};
 use crate::text::{inert, inert_line};
@@ -49,6 +49,7 @@ pub fn run(options: &Options) -> Result<Status> {
     };
     ensure!(trust != Trust::default(), "{name} has no settings, components or packs under .subwarden");
 
+    host.config(Some(project)).errors.iter().for_each(|why| warn(why));
     if let Some(settings) = settings {
         writeln!(
             out,

@@ -65,6 +65,9 @@ impl Inspection {
         powers.of_scopes(&manifest.read);
         manifest.policy.iter().for_each(|role| powers.of_policy(role));
         manifest.adapter.iter().for_each(|role| powers.of_adapter(role));
+        if manifest.states_the_budget() {
+            powers.add(Kind::May, "budget", "state the budget's mode, limits and tiers for all components");
+        }
         if manifest.classifier.is_some() {
             powers.add(
                 Kind::Sees,

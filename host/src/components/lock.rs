@@ -50,6 +50,7 @@ impl Lock {
             version: u32,
         }
         let Versioned { version } = toml::from_str(text)?;
+        ensure!(version > 0, "its version must be {VERSION}");
         ensure!(
             version == VERSION,
             "it has version {version} and this Subwarden reads version {VERSION}; upgrade Subwarden"
@@ -58,7 +59,7 @@ impl Lock {
     }
 }
 
-/// A change to the file that keeps the user's comments.
+/// A change to the file that keeps the user's comments, but for those on the entries that it changes.
 pub struct Revision {
     lock: Lock,
     document: DocumentMut,
@@ -75,12 +76,12 @@ impl Revision {
         Ok(Self { lock, document: text.parse()?, change })
     }
 
-    /// Removes the entries with that name or that path, and returns their paths.
-    pub fn unpin(&mut self, name: &str, path: Option<&Path>) -> Vec<PathBuf> {
+    /// Removes the entries with that name or that path, and returns them.
+    pub fn unpin(&mut self, name: &str, path: Option<&Path>) -> Vec<Pin> {
         let mut removed = Vec::new();
         for at in (0..self.lock.pins.len()).rev() {
             if self.lock.pins[at].name.as_deref() == Some(name) || Some(&*self.lock.pins[at].path) == path {
-                removed.push(self.lock.pins.remove(at).path);
+                removed.push(self.lock.pins.remove(at));
                 self.edit_entries(|entries| drop(entries.remove(at)));
             }
         }

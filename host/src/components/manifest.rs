@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Deserializer, Serialize};
 use subwarden_sandbox::{Glob, Limits, Source};
 
-use crate::config::{Schema, SummaryLine};
+use crate::config::{Key, Schema, SummaryLine};
 use crate::wit::{Effect, EventKind, NamedKind};
 
 const SECTION: &str = "subwarden-manifest";
@@ -238,6 +238,18 @@ impl Manifest {
                 ensure_leads_down(path)?;
             }
         }
+        ensure!(
+            manifest.settings.as_ref().is_none_or(|schema| !schema.section.is_empty()),
+            "its settings need a section's name"
+        );
+        for key in manifest.read.configured.keys() {
+            // Otherwise it could choose a folder that no review shows.
+            let setting = manifest.settings.as_ref().and_then(|schema| schema.keys.get(key));
+            ensure!(
+                setting.is_some_and(Key::is_unset_text),
+                "the setting {key} names a folder, so it needs the default \"\" and no choices"
+            );
+        }
         manifest.contracts.iter().try_for_each(|role| ensure_leads_down(&role.folder))?;
         let Requested { time_ms, memory_mib, output_kib } = MAX_LIMITS;
         let asked = &manifest.limits;
@@ -258,6 +270,30 @@ impl Manifest {
             "{name:?} must be at most 64 lower-case letters, digits and hyphens, from a letter"
         );
         Ok(())
+    }
+
+    /// # Errors
+    /// If the other already does what only one component may.
+    pub fn fits_beside(&self, other: &Self) -> Result<()> {
+        let (name, both) = (&other.name, |holds: fn(&Self) -> bool| holds(self) && holds(other));
+        ensure!(!both(|it| it.may(EffectKind::SetGate)), "only {name} may move the gate");
+        ensure!(!both(|it| it.indexer.is_some()), "{name} already builds the index");
+        ensure!(!both(|it| it.classifier.is_some()), "{name} already builds the audit");
+        ensure!(!both(|it| it.rules.is_some()), "{name} already checks the rules");
+        ensure!(!both(|it| it.contracts.is_some()), "{name} already keeps the contracts");
+        ensure!(!both(Self::states_the_budget), "{name} already has the settings that state the budget (`means`)");
+        if let (Some(ours), Some(theirs)) = (&self.adapter, &other.adapter) {
+            ensure!(ours.client != theirs.client, "{name} already serves the client {}", ours.client);
+        }
+        if let (Some(ours), Some(theirs)) = (&self.settings, &other.settings) {
+            ensure!(ours.section != theirs.section, "{name} already has the settings under [{}]", ours.section);
+        }
+        Ok(())
+    }
+
+    /// Other policies, `install` and `audit` go by its settings.
+    pub fn states_the_budget(&self) -> bool {
+        self.settings.iter().flat_map(|schema| schema.keys.values()).any(|key| key.means.is_some())
     }
 
     pub fn limits(&self) -> Limits {

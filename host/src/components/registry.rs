@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow};
 use subwarden_sandbox::Source;
 
 use super::lock::{self, Lock};
@@ -50,24 +50,8 @@ impl Registry {
     /// # Errors
     /// If a component of another name already does what only one may.
     pub fn has_room_for(&self, manifest: &Manifest) -> Result<()> {
-        for Component { manifest: other, .. } in self.components.iter().filter(|other| other.name() != manifest.name) {
-            let name = &other.name;
-            ensure!(
-                !(manifest.may(EffectKind::SetGate) && other.may(EffectKind::SetGate)),
-                "only {name} may move the gate"
-            );
-            ensure!(manifest.indexer.is_none() || other.indexer.is_none(), "{name} already builds the index");
-            ensure!(manifest.classifier.is_none() || other.classifier.is_none(), "{name} already builds the audit");
-            ensure!(manifest.rules.is_none() || other.rules.is_none(), "{name} already checks the rules");
-            ensure!(manifest.contracts.is_none() || other.contracts.is_none(), "{name} already keeps the contracts");
-            if let (Some(ours), Some(theirs)) = (&manifest.adapter, &other.adapter) {
-                ensure!(ours.client != theirs.client, "{name} already serves the client {}", ours.client);
-            }
-            if let (Some(ours), Some(theirs)) = (&manifest.settings, &other.settings) {
-                ensure!(ours.section != theirs.section, "{name} already has the settings under [{}]", ours.section);
-            }
-        }
-        Ok(())
+        let mut others = self.components.iter().filter(|other| other.name() != manifest.name);
+        others.try_for_each(|other| manifest.fits_beside(&other.manifest))
     }
 
     /// A component takes the place of an earlier one of the same name.

@@ -10,13 +10,13 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 
-pub use schema::{Schema, SummaryLine};
+pub use schema::{Key, Schema, SummaryLine};
 
 use crate::components::Component;
 use crate::project;
 use crate::wit::{Extension, Limits};
 use file::Assignment;
-use schema::{Direction, Key, Meaning, Value};
+use schema::{Direction, Meaning, Value};
 
 pub const USER_FILE: &str = "config.toml";
 

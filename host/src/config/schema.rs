@@ -79,6 +79,10 @@ pub enum Direction {
 }
 
 impl Key {
+    pub fn is_unset_text(&self) -> bool {
+        self.default == Value::Text(String::new()) && self.choices.is_empty()
+    }
+
     /// The value in its proper spelling, or what was expected instead.
     pub fn check(&self, value: Option<Value>) -> Result<Value, String> {
         match (&self.default, value) {

@@ -1,18 +1,20 @@
 //! `plugin add`, `remove`, `disable` and `enable`
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
 use super::review::{self, Diff};
 use crate::commands::{Status, ask};
 use crate::components::inspection::Inspection;
-use crate::components::lock::Revision;
+use crate::components::lock::{Pin, Revision};
 use crate::{Host, storage};
 
-/// Under the configuration's folder. It holds only copies that `add` made.
-const COPIES: &str = "plugins";
+/// Where `add` puts its copy, from the configuration's folder.
+fn copy_of(name: &str, digest: &str) -> String {
+    format!("plugins/{name}-{digest:.12}.wasm")
+}
 
 pub fn add(host: &Host, file: &Path, sha256: Option<&str>, is_agreed: bool) -> Result<Status> {
     let (component, mut lock) = (super::read(file)?, Revision::open(&host.places.config)?);
@@ -43,12 +45,12 @@ pub fn add(host: &Host, file: &Path, sha256: Option<&str>, is_agreed: bool) -> R
     }
     host.sandbox.load(&component.source).with_context(refused)?;
 
-    let copy = format!("{COPIES}/{name}-{digest:.12}.wasm");
+    let copy = copy_of(name, digest);
     storage::replace(&host.places.config.join(&copy), component.source.bytes()).with_context(refused)?;
     let mut unpinned = lock.unpin(name, replaced.and_then(|old| old.pinned_at.as_deref()));
     lock.pin(name, &copy, digest);
     lock.save()?;
-    unpinned.retain(|path| *path != *copy);
+    unpinned.retain(|pin| *pin.path != *copy);
     remove_copies(host, &unpinned);
     writeln!(out, "Added {name}. It applies from the next hook call.")?;
     Ok(Status::Fine)
@@ -68,8 +70,9 @@ pub fn remove(host: &Host, name: &str) -> Result<Status> {
 }
 
 /// A file that the user pinned by hand is theirs.
-fn remove_copies(host: &Host, paths: &[PathBuf]) {
-    for path in paths.iter().filter(|path| path.parent() == Some(COPIES.as_ref())) {
+fn remove_copies(host: &Host, pins: &[Pin]) {
+    let is_copy = |pin: &&Pin| pin.name.as_ref().is_some_and(|name| *pin.path == *copy_of(name, &pin.sha256));
+    for Pin { path, .. } in pins.iter().filter(is_copy) {
         // One that stays is never loaded again.
         let _ = std::fs::remove_file(host.places.config.join(path));
     }
