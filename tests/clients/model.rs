@@ -58,11 +58,8 @@ impl Task {
     }
 
     pub fn message(&self) -> String {
-        format!(
-            "{MARKER}{} Objective: read. Scope: one file. Output: a line. Stop then.\n{}",
-            self.name,
-            self.contract.unwrap_or_default()
-        )
+        let contract = self.contract.map(|contract| format!("\n{contract}")).unwrap_or_default();
+        format!("{MARKER}{} Objective: read. Scope: one file. Output: a line. Stop then.{contract}", self.name)
     }
 }
 
