@@ -143,3 +143,17 @@ fn a_search_is_as_narrow_as_its_glob() {
         assert_eq!(tell("PreToolUse", call).is_denied(), is_denied, "{input}");
     }
 }
+
+#[test]
+fn status_takes_a_live_childs_tokens_from_its_log() {
+    let user = User::new();
+    for log in files_under(&fixture("incident")).iter().filter(|file| file.extension().is_some_and(|it| it == "jsonl"))
+    {
+        user.write(user.home.join(".codex/sessions").join(log.file_name().unwrap()), fs::read(log).unwrap());
+    }
+    let threads = user.audit(&[])["threads"].take();
+    let child = threads.as_array().unwrap().iter().find(|thread| thread["totalTokens"] == 8_751_782).unwrap();
+    let codex = Codex::new(&user);
+    codex.send("SubagentStart", codex.as_child(child["threadId"].as_str().unwrap()));
+    assert_eq!(columns(&user.run(&["status", "--json"]).json()["children"], &["totalTokens"]), ["8751782"]);
+}
