@@ -80,3 +80,15 @@ impl Places {
         [".subwarden", ".git"].iter().any(|marker| folder.join(marker).exists())
     }
 }
+
+/// Whether a path stays below the folder that it starts from, links aside.
+pub fn leads_down(path: &Path) -> bool {
+    path.components().all(|part| matches!(part, std::path::Component::Normal(_)))
+}
+
+/// A folder's files, without those whose names start with a dot. None if it cannot be listed.
+pub fn visible_files(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let visible = entries.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+    visible.map(|entry| entry.path()).filter(|path| path.is_file())
+}

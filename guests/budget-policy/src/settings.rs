@@ -1,7 +1,8 @@
 //! The `[budget]` section, and the price tiers that it sorts models into.
 
 use serde::{Deserialize, Deserializer};
-use subwarden_sdk::{Effort, Gate, GateMode, tiers};
+pub use subwarden_sdk::tiers::Tier;
+use subwarden_sdk::{Effort, Gate, GateMode};
 
 #[derive(Deserialize)]
 pub struct Settings {
@@ -29,16 +30,6 @@ pub enum Mode {
     Observe,
 }
 
-/// Cheapest first.
-#[derive(Clone, Copy, PartialEq, PartialOrd, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Tier {
-    Light,
-    Standard,
-    Heavy,
-    Top,
-}
-
 fn effort<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Effort, D::Error> {
     String::deserialize(deserializer).map(|name| Effort::from_name(&name))
 }
@@ -57,11 +48,8 @@ impl Settings {
         role.is_some_and(|role| self.exempt_roles.iter().any(|exempt| exempt.eq_ignore_ascii_case(role.trim())))
     }
 
-    /// The cheapest tier with a matching pattern, so that a `-mini` of a dear family is light.
     pub fn tier(&self, model: &str) -> Option<Tier> {
-        [Tier::Light, Tier::Standard, Tier::Heavy, Tier::Top]
-            .into_iter()
-            .find(|&tier| tiers::holds(self.patterns(tier), model))
+        Tier::of(model, &Tier::ALL.map(|tier| self.patterns(tier)))
     }
 
     pub fn patterns(&self, tier: Tier) -> &[String] {

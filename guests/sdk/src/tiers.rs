@@ -2,6 +2,26 @@
 
 use glob::{MatchOptions, Pattern};
 
+/// Cheapest first.
+#[derive(Clone, Copy, PartialEq, PartialOrd, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Tier {
+    Light,
+    Standard,
+    Heavy,
+    Top,
+}
+
+impl Tier {
+    pub const ALL: [Self; 4] = [Self::Light, Self::Standard, Self::Heavy, Self::Top];
+
+    /// The cheapest with a matching pattern, so that a `-mini` of a dear family is light.
+    /// `patterns` has a list for each tier, in order.
+    pub fn of(model: &str, patterns: &[impl AsRef<[String]>]) -> Option<Self> {
+        Self::ALL.into_iter().zip(patterns).find(|(_, patterns)| holds(patterns.as_ref(), model)).map(|(tier, _)| tier)
+    }
+}
+
 /// Whether one of a tier's glob patterns matches the model, in any letter case.
 pub fn holds(patterns: &[String], model: &str) -> bool {
     let any_case = MatchOptions { case_sensitive: false, ..MatchOptions::new() };

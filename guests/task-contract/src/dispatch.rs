@@ -59,11 +59,11 @@ fn model(spawn: &Spawn) -> Option<&str> {
 }
 
 fn ceiling(call: &Call, spawn: &Spawn, phase: Phase) -> Option<Refusal> {
-    let (settings, model) = (&call.settings, model(spawn)?);
-    (Tier::of(model, &call.session)? > settings.ceiling(phase)).then(|| Refusal::ModelCeiling {
+    let (settings, model, tiers) = (&call.settings, model(spawn)?, call.session.model_tiers());
+    (Tier::of(model, &tiers)? > settings.ceiling(phase)).then(|| Refusal::ModelCeiling {
         phase,
         model: clipped(model, MAX_NAME_BYTES),
-        allowed: settings.ceiling(phase).patterns(&call.session).join(", "),
+        allowed: tiers[settings.ceiling(phase) as usize].join(", "),
         from_role: spawn.model_from_role,
     })
 }
@@ -90,7 +90,7 @@ pub fn spawned(call: &Call, ledger: &mut Ledger, spawn: &Spawn, facts: &mut Vec<
     if let Some(phase) = phase {
         note("contract_bound", "contract", Some(phase));
         if call.settings.ceiling(phase) < Tier::Top
-            && model(spawn).and_then(|model| Tier::of(model, &call.session)).is_none()
+            && model(spawn).and_then(|model| Tier::of(model, &call.session.model_tiers())).is_none()
         {
             note("abstained", "unknown-model", Some(phase));
         }

@@ -72,7 +72,7 @@ fn parts_meet(left: &[&str], right: &[&str]) -> bool {
 }
 
 /// Some name matches both patterns.
-pub fn names_meet(left: &str, right: &str) -> bool {
+fn names_meet(left: &str, right: &str) -> bool {
     if !left.contains(['*', '?']) && !right.contains(['*', '?']) {
         return left.eq_ignore_ascii_case(right);
     }

@@ -1,7 +1,7 @@
 //! The `[contracts]` section.
 
 use serde::Deserialize;
-use subwarden_sdk::{Session, tiers};
+pub use subwarden_sdk::tiers::Tier;
 
 use crate::contract::Phase;
 
@@ -33,16 +33,6 @@ pub enum Mode {
     Observe,
 }
 
-/// Cheapest first.
-#[derive(Clone, Copy, PartialEq, PartialOrd, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Tier {
-    Light,
-    Standard,
-    Heavy,
-    Top,
-}
-
 impl Settings {
     /// At least a minute, since a lease of nothing would turn ownership off unannounced.
     pub(crate) fn lease_ms(&self) -> u64 {
@@ -55,17 +45,5 @@ impl Settings {
             Phase::Implementation => self.implementation_max_tier,
             Phase::Validation => self.validation_max_tier,
         }
-    }
-}
-
-impl Tier {
-    /// The cheapest with a matching pattern, so that a `-mini` of a dear family is light.
-    pub fn of(model: &str, session: &Session) -> Option<Self> {
-        let mut tiers = [Self::Light, Self::Standard, Self::Heavy, Self::Top].into_iter().zip(session.model_tiers());
-        tiers.find(|(_, patterns)| tiers::holds(patterns, model)).map(|(tier, _)| tier)
-    }
-
-    pub fn patterns(self, session: &Session) -> Vec<String> {
-        session.model_tiers().into_iter().nth(self as usize).unwrap_or_default()
     }
 }

@@ -11,6 +11,7 @@ use subwarden_audit_document::counted;
 use super::rules::Standing;
 use super::{Status, print_json};
 use crate::components::ContractKeeper;
+use crate::places::visible_files;
 use crate::reports::diagnostics::{self, Diagnostic, shown};
 use crate::setup::Change;
 use crate::storage::Storage;
@@ -117,12 +118,7 @@ pub fn run(options: &Options) -> Result<Status> {
 
 /// Each with its path from the project.
 fn read(named: &[PathBuf], folder: &Path, project: &Path) -> Result<Vec<(String, Vec<u8>)>> {
-    let listed = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-    let mut listed: Vec<_> = listed
-        .filter(|path| {
-            path.is_file() && !path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
-        })
-        .collect();
+    let mut listed: Vec<_> = visible_files(folder).collect();
     listed.sort();
     let read = |path: &PathBuf| {
         let path = std::path::absolute(path)?;

@@ -1,7 +1,7 @@
 //! What a component declares about itself, in TOML embedded in its bytes.
 
 use std::collections::BTreeMap;
-use std::path::{Component, Path};
+use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -9,6 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use subwarden_sandbox::{Glob, Limits, Source};
 
 use crate::config::{Key, Schema, SummaryLine};
+use crate::places::leads_down;
 use crate::wit::{Effect, EventKind, NamedKind};
 
 const SECTION: &str = "subwarden-manifest";
@@ -315,8 +316,7 @@ impl Manifest {
 }
 
 fn ensure_leads_down(path: &str) -> Result<()> {
-    let leads_down = Path::new(path).components().all(|part| matches!(part, Component::Normal(_)));
-    ensure!(leads_down && !path.is_empty(), "{path:?} must be a relative path without `.` or `..`");
+    ensure!(leads_down(path.as_ref()) && !path.is_empty(), "{path:?} must be a relative path without `.` or `..`");
     Ok(())
 }
 

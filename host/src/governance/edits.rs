@@ -1,9 +1,10 @@
 //! Checking a component's edits against its manifest and the disk, before any is written.
 
-use std::path::{Component, Path};
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
+use crate::places::leads_down;
 use crate::setup::Change;
 use crate::wit::{Edit, Review};
 
@@ -26,9 +27,8 @@ pub fn vet(root: &Path, review: Review, may_write: impl Fn(&Path) -> bool) -> Re
         .collect();
     ensure!(problems.is_empty(), "{}\nNothing was written.", problems.join("\n"));
     let plan = |Edit { path, before, after, summary, needs_consent }| {
-        let leads_down = Path::new(&path).components().all(|part| matches!(part, Component::Normal(_)));
         ensure!(
-            leads_down && may_write(Path::new(&path)),
+            leads_down(path.as_ref()) && may_write(Path::new(&path)),
             "the plan changes {path:?}, which its manifest does not allow"
         );
         let mut change = Change::read(root.join(&path), Some(root))?;

@@ -1,7 +1,6 @@
 //! Rendering a project's roles through each adapter, and comparing them with what is there.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -10,6 +9,7 @@ use super::relative;
 use crate::Host;
 use crate::components::{Adapter, RuleChecker};
 use crate::config::Config;
+use crate::places::visible_files;
 use crate::setup::Change;
 use crate::wit::{Edit, Pin, Problem, Review, RoleBook};
 
@@ -129,11 +129,8 @@ fn place_of(mounted: &str, project: &Path, client_home: &Path) -> Option<(String
 }
 
 fn files_in(project: &Path, folder: &str) -> Result<Vec<(String, Vec<u8>)>> {
-    let paths = fs::read_dir(project.join(folder)).into_iter().flatten().flatten().map(|entry| entry.path());
     let mut files = Vec::new();
-    for path in paths.filter(|path| {
-        path.is_file() && !path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
-    }) {
+    for path in visible_files(&project.join(folder)) {
         let name = relative(&path, project);
         files.extend(name.zip(Change::read(path, Some(project))?.before.map(Vec::from)));
     }
