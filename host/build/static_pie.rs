@@ -38,7 +38,19 @@ pub fn link_if_possible() -> Result<()> {
     }
     println!("cargo::rustc-link-arg-bins=-L{}", folder.display());
     println!("cargo::rustc-link-arg-bins=-static-pie");
+    if reads_packed_relocations() {
+        // Every start reads them all, and packed they are a fortieth of the size.
+        println!("cargo::rustc-link-arg-bins=-Wl,-z,pack-relative-relocs");
+    }
     Ok(())
+}
+
+/// An older glibc would pass over them, and the program would crash.
+fn reads_packed_relocations() -> bool {
+    let printed = Command::new("getconf").arg("GNU_LIBC_VERSION").output().map(|output| output.stdout);
+    let version = String::from_utf8(printed.unwrap_or_default()).unwrap_or_default();
+    let minor = version.trim().strip_prefix("glibc 2.").and_then(|rest| rest.split('.').next()?.parse::<u32>().ok());
+    minor >= Some(36)
 }
 
 fn is_installed(file: &str) -> bool {

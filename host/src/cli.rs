@@ -4,17 +4,21 @@ use std::ffi::OsString;
 use std::io;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{
-    Status, audit, catalog, compare, contract, demo, doctor, explain, generate, hook, install, log, plugin, roles,
-    rules, simulate, status, trust,
+    Status, audit, catalog, compare, completions, contract, demo, doctor, explain, generate, hook, install, log, man,
+    plugin, roles, rules, schema, simulate, status, trust,
 };
-use crate::text::inert;
+use crate::terminal::warn;
 
-/// Keeps the subagents of coding agents opt-in and within budget.
+/// Keeps the subagents of coding agents opt-in and within budget
+///
+/// Codex, Claude Code and Copilot call it from their hooks. Put +agents in a prompt to allow subagents in that turn.
+///
+/// Every command but `hook` exits with 0 when all is well, 1 on findings and 2 on an error.
 #[derive(Parser)]
-#[command(name = "subwarden", version)]
+#[command(name = "subwarden", version, after_help = examples!("demo", "install", "audit --since 7d"))]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -39,15 +43,34 @@ enum Command {
     Status(status::Options),
     Plugin(plugin::Options),
     Trust(trust::Options),
+    Schema(schema::Options),
+    Completions(completions::Options),
+    Man(man::Options),
     Hook(hook::Options),
+}
+
+/// The same for `hook` alone, which must not wait while the options of all commands are built.
+#[derive(Parser)]
+#[command(name = "subwarden")]
+enum HookOnly {
+    Hook(hook::Options),
+}
+
+/// Every command with its options.
+pub fn command_line() -> clap::Command {
+    Cli::command()
 }
 
 /// Runs a command line, the program's name first, and returns the exit code.
 pub fn run(arguments: Vec<OsString>) -> i32 {
     // Exit codes mean different things to each client, and one of them blocks the user's prompt.
     let is_hook = arguments.get(1).is_some_and(|command| command == "hook");
-    let code = match Cli::try_parse_from(arguments) {
-        Ok(cli) => std::panic::catch_unwind(move || exit_code(dispatch(cli.command))).unwrap_or(2),
+    let parsed = match is_hook {
+        true => HookOnly::try_parse_from(arguments).map(|HookOnly::Hook(options)| Command::Hook(options)),
+        false => Cli::try_parse_from(arguments).map(|cli| cli.command),
+    };
+    let code = match parsed {
+        Ok(command) => std::panic::catch_unwind(move || exit_code(dispatch(command))).unwrap_or(2),
         Err(usage) => {
             // There is nowhere left to report that printing failed.
             let _ = usage.print();
@@ -76,6 +99,9 @@ fn dispatch(command: Command) -> Result<Status> {
         Command::Status(options) => status::run(&options),
         Command::Plugin(options) => plugin::run(&options),
         Command::Trust(options) => trust::run(&options),
+        Command::Schema(options) => schema::run(&options),
+        Command::Completions(options) => completions::run(&options, command_line()),
+        Command::Man(options) => man::run(&options, command_line()),
         Command::Hook(options) => hook::run(options),
     }
 }
@@ -91,7 +117,7 @@ fn exit_code(result: Result<Status>) -> i32 {
             0
         }
         Err(error) => {
-            eprintln!("subwarden: {}", inert(&format!("{error:#}")));
+            warn(&format!("{error:#}"));
             2
         }
     }

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use subwarden_sandbox::Sandbox;
 
 use crate::components::Registry;
@@ -31,12 +31,15 @@ impl Host {
 
     /// The configuration that holds in a project.
     pub fn config(&self, project: Option<&Path>) -> Config {
-        let trusted = project.and_then(|project| self.trust_in(project).settings);
-        Config::load(self.registry.schemas(), &self.places.config, project, trusted.as_deref())
+        let trust = project.map_or(Ok(Trust::default()), |project| self.storage().trust_in(project));
+        let trusted = trust.as_ref().ok().and_then(|trust| trust.settings.as_deref());
+        let mut config = Config::load(self.registry.schemas(), &self.places.config, project, trusted);
+        config.ignored.extend(trust.err().map(|why| format!("{why:#}")));
+        config
     }
 
-    pub(crate) fn trust_in(&self, project: &Path) -> Trust {
-        Storage(&self.places.state).trust_in(project)
+    pub fn storage(&self) -> Storage<'_> {
+        Storage(&self.places.state)
     }
 
     /// This host with a project's own components too, or with why they are left out. None if it has none.
@@ -45,7 +48,7 @@ impl Host {
         let mut registry = Registry::load(&self.places.config).ok()?;
         let mut add = || {
             let lock = project::read_text(project, project::LOCK)?.unwrap_or_default();
-            let is_trusted = self.trust_in(project).components == Some(project::digest(&lock));
+            let is_trusted = self.storage().trust_in(project)?.components == Some(project::digest(&lock));
             ensure!(is_trusted, "you have not trusted them as they are now; to review them, run: subwarden trust");
             project::components(project, &lock, &registry)?
                 .into_iter()
@@ -55,6 +58,14 @@ impl Host {
             registry.problems.push(format!("this project's components are not loaded: {error:#}"));
         }
         Some(Self { places: self.places.clone(), registry, sandbox: self.sandbox.clone() })
+    }
+
+    /// Compiles all that a hook call may need but its adapter, which spares the first one the wait.
+    pub(crate) fn compile_ahead(&self) -> Result<()> {
+        let mut needed = self.registry.policies().chain(self.registry.indexer().map(|(indexer, _)| indexer));
+        needed.try_for_each(|component| {
+            self.sandbox.load(&component.source).map(drop).context(component.name().to_owned())
+        })
     }
 
     /// When to stop waiting for components in a command that no client is timing.

@@ -1,7 +1,15 @@
 //! The Subwarden host. It loads, confines, locks, stores, prints and writes. It knows no client and
 //! no policy: those are components, built from `guests/` and run in `subwarden_sandbox`.
 
+/// The end of a command's help, from command lines without the program's name.
+macro_rules! examples {
+    ($($arguments:literal),+) => {
+        concat!("Example:", $("\n  subwarden ", $arguments),+)
+    };
+}
+
 mod audit;
+mod bounded;
 pub mod cli;
 mod commands;
 pub mod components;
@@ -15,7 +23,9 @@ mod project;
 mod reports;
 pub mod setup;
 pub mod storage;
+mod terminal;
 mod text;
+mod version;
 pub mod wit;
 
 pub use host::Host;

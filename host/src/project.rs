@@ -1,6 +1,5 @@
 //! What a project brings that waits for `subwarden trust`: looser settings, components and packs.
 
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -9,6 +8,7 @@ use cap_std::fs::Dir;
 use sha2::{Digest, Sha256};
 use subwarden_sandbox::Source;
 
+use crate::bounded::{self, MAX_TEXT_BYTES};
 use crate::components::lock::Lock;
 use crate::components::{Component, MAX_COMPONENT_BYTES, Registry};
 
@@ -16,31 +16,17 @@ pub const SETTINGS: &str = ".subwarden/config.toml";
 pub const LOCK: &str = ".subwarden/plugins.lock";
 pub const PACKS: &str = ".subwarden/packs";
 
-/// Of each file but a component. They are read on every hook call.
-const MAX_TEXT_BYTES: u64 = 1 << 20;
-
 pub fn digest(bytes: impl AsRef<[u8]>) -> String {
     format!("{:x}", Sha256::digest(bytes))
 }
 
 /// None if it does not exist. No link leads out of the project.
-pub fn read(project: &Path, path: impl AsRef<Path>, most: u64) -> Result<Option<Vec<u8>>> {
-    let (root, path) = (Dir::open_ambient_dir(project, ambient_authority())?, path.as_ref());
-    let attempt = || {
-        let metadata = match root.metadata(path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
-            found => found?,
-        };
-        ensure!(metadata.is_file() && metadata.len() <= most, "it is not a regular file of at most {} MiB", most >> 20);
-        let mut bytes = Vec::new();
-        root.open(path)?.take(most).read_to_end(&mut bytes)?;
-        Ok(Some(bytes))
-    };
-    attempt().with_context(|| path.display().to_string())
+fn read(project: &Path, path: &Path, most: u64) -> Result<Option<Vec<u8>>> {
+    bounded::read_within(project, path, most).with_context(|| path.display().to_string())
 }
 
 pub fn read_text(project: &Path, path: impl AsRef<Path>) -> Result<Option<Vec<u8>>> {
-    read(project, path, MAX_TEXT_BYTES)
+    read(project, path.as_ref(), MAX_TEXT_BYTES)
 }
 
 /// The files among its packs and cards, and one digest of their names and contents.
@@ -59,7 +45,7 @@ pub fn packs(project: &Path) -> Result<(Vec<PathBuf>, Option<String>)> {
 
 /// The components that a project's lock file pins. They may add to the user's, and replace none.
 pub fn components(project: &Path, lock: &[u8], installed: &Registry) -> Result<Vec<Component>> {
-    let lock = Lock::parse(str::from_utf8(lock).context(LOCK)?).context(LOCK)?;
+    let lock = Lock::parse(lock).context(LOCK)?;
     ensure!(lock.disabled.is_empty(), "{LOCK}: a project cannot turn a component off");
     let mut components = Vec::<Component>::new();
     for pin in lock.pins {

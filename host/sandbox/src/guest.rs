@@ -1,5 +1,6 @@
 //! A running component: its thread, the calls queued for it, and their deadlines.
 
+use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -24,6 +25,8 @@ type Job<B> = Box<dyn FnOnce(&mut Running<B>) + Send>;
 /// A component on a thread of its own, with the exports `B`. Once a call fails, all later ones do.
 pub struct Guest<B> {
     jobs: Sender<Job<B>>,
+    /// They travel with the next call, which spares waking the thread for them.
+    granted: Cell<Option<Vec<Grant>>>,
     watch: Arc<Watch>,
 }
 
@@ -72,11 +75,8 @@ impl Sandbox {
             for job in queue {
                 job(&mut running);
             }
-            while shared.sandbox.0.exiting.load(Ordering::Relaxed) {
-                std::thread::park();
-            }
         });
-        Guest { jobs, watch }
+        Guest { jobs, granted: Cell::new(None), watch }
     }
 }
 
@@ -110,17 +110,20 @@ fn trap(store: &Store, error: &wasmtime::Error) -> Error {
         .unwrap_or_else(|| Error::Trap { reason: error.root_cause().to_string(), log: store.data().log() })
 }
 
+impl<B> Drop for Guest<B> {
+    fn drop(&mut self) {
+        if self.watch.sandbox.0.exiting.load(Ordering::Relaxed) {
+            // While a sender lives, the guest's thread sleeps on.
+            std::mem::forget(self.jobs.clone());
+        }
+    }
+}
+
 impl<B: 'static> Guest<B> {
     /// Sets the files for the calls that follow. A guest's runtime usually lists its folders once,
     /// at its first file call, so this has to come before that.
     pub fn grant(&self, grants: Vec<Grant>) {
-        let job = move |running: &mut Running<B>| {
-            if let Ok((store, _)) = running {
-                store.data_mut().grant(grants);
-            }
-        };
-        // If the guest is gone, the next call says so.
-        let _ = self.jobs.send(Box::new(job));
+        self.granted.set(Some(grants));
     }
 
     /// Queues a call and returns at once, so that several guests can work at the same time.
@@ -138,8 +141,11 @@ impl<B: 'static> Guest<B> {
         call: impl FnOnce(&mut Store, &B, Steps) -> wasmtime::Result<R> + Send + 'static,
     ) -> Pending<R> {
         let (reply, answer) = mpsc::channel();
-        let watch = Arc::clone(&self.watch);
+        let (watch, granted) = (Arc::clone(&self.watch), self.granted.take());
         let job = move |running: &mut Running<B>| {
+            if let (Ok((store, _)), Some(grants)) = (&mut *running, granted) {
+                store.data_mut().grant(grants);
+            }
             let result = match running {
                 Ok((store, exports)) => watch
                     .begin_step()

@@ -11,8 +11,8 @@ use super::cache::{Cache, Readers};
 use super::discover::{Found, Source, remark};
 use super::worker::{Content, Worker};
 use crate::Host;
-use crate::commands::warn;
 use crate::config::Config;
+use crate::terminal::warn;
 use crate::wit::Log;
 
 /// Bytes to read from which a progress bar is worth its flicker.

@@ -16,9 +16,11 @@ const FILE: &str = ".subwarden/catalog.json";
 
 /// Write or check the list of a project's skills and MCP cards, for teams that commit it
 ///
-/// The hook needs neither: it keeps its own index current. Example: subwarden catalog check
+/// The hook needs neither: it keeps its own index current.
 #[derive(clap::Args)]
+#[command(after_help = examples!("catalog build", "catalog check"))]
 pub struct Options {
+    /// What to do with the file
     action: Action,
     /// The project [default: the one around the working folder]
     #[arg(long, value_name = "DIR")]

@@ -15,9 +15,8 @@ use crate::wit::Selection;
 use crate::{Host, SCHEMA_VERSION};
 
 /// Put audits side by side: tokens and wall-clock time
-///
-/// Example: subwarden compare before.json after.json
 #[derive(clap::Args)]
+#[command(after_help = examples!("compare before.json after.json"))]
 pub struct Options {
     /// Each run: a log, a folder of logs, the file of `audit --json=FILE`, or the start of a session's id
     #[arg(value_name = "RUN", required = true, num_args = 2..)]
@@ -72,20 +71,18 @@ pub fn run(options: &Options) -> Result<Status> {
 }
 
 fn saved(path: &Path) -> Result<Audit> {
+    /// Every field of an audit has a default, so any other JSON would pass for an empty one.
     #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
     struct Header {
-        schema_version: u32,
+        #[serde(rename = "schemaVersion")]
+        _version: u32,
         #[serde(rename = "threads")]
         _threads: serde::de::IgnoredAny,
     }
     let text = fs::read_to_string(path).context("it is not UTF-8 text; write it with `audit --json=FILE`")?;
     let json = text.trim_start_matches('\u{feff}');
-    let version = serde_json::from_str::<Header>(json)?.schema_version;
-    ensure!(
-        version <= SCHEMA_VERSION,
-        "it has version {version} and this Subwarden reads version {SCHEMA_VERSION}; upgrade Subwarden"
-    );
+    crate::version::check_json(json.as_bytes(), SCHEMA_VERSION)?;
+    serde_json::from_str::<Header>(json)?;
     Ok(serde_json::from_str(json)?)
 }
 

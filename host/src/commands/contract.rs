@@ -8,21 +8,19 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::json;
 use subwarden_audit_document::counted;
 
-use super::rules::Standing;
+use super::standing::Standing;
 use super::{Status, print_json};
 use crate::components::ContractKeeper;
 use crate::places::visible_files;
 use crate::reports::diagnostics::{self, Diagnostic, shown};
 use crate::setup::Change;
-use crate::storage::Storage;
 use crate::text::inert;
 use crate::wit::Draft;
 use crate::{Host, Places};
 
 /// Write and check task contracts
-///
-/// Example: subwarden contract new parser --phase implementation
 #[derive(clap::Args)]
+#[command(after_help = examples!("contract new parser", "contract check"))]
 pub struct Options {
     #[command(subcommand)]
     action: Action,
@@ -34,6 +32,7 @@ pub struct Options {
 #[derive(clap::Subcommand)]
 enum Action {
     /// Write a contract with placeholders to fill in
+    #[command(after_help = examples!("contract new survey --phase discovery"))]
     New {
         /// The task's name, which the spawn must have too
         name: String,
@@ -45,6 +44,7 @@ enum Action {
         print: bool,
     },
     /// Check contracts, singly and against each other
+    #[command(after_help = examples!("contract check .subwarden/contracts/parser.md"))]
     Check {
         /// The contracts [default: all of the project's]
         files: Vec<PathBuf>,
@@ -53,6 +53,7 @@ enum Action {
         json: bool,
     },
     /// Draft a contract for what is left of a task that failed, stalled or was blocked
+    #[command(after_help = examples!("contract repair parser --print"))]
     Repair {
         /// The task's name [default: the latest such task]
         task: Option<String>,
@@ -79,7 +80,7 @@ pub fn run(options: &Options) -> Result<Status> {
                 Some(prefix) => id.starts_with(prefix),
                 None => theirs.and_then(|theirs| fs::canonicalize(theirs).ok()) == fs::canonicalize(project).ok(),
             };
-            let sessions = Storage(&host.places.state).sessions(None);
+            let sessions = host.storage().sessions(None);
             let sessions = sessions
                 .iter()
                 .filter(|(_, record)| keeper.knows(record) && is_meant(&record.session, record.project.as_deref()));

@@ -29,6 +29,7 @@ const WIDTH: usize = 96;
 ///
 /// It runs the real components in a temporary folder, and touches nothing of yours.
 #[derive(clap::Args)]
+#[command(after_help = examples!("demo"))]
 pub struct Options {}
 
 #[derive(Deserialize)]
@@ -69,6 +70,7 @@ pub fn run(_: &Options) -> Result<Status> {
     fs::create_dir_all(&host.places.config)?;
     let mut out = anstream::stdout().lock();
     writeln!(out, "{}", script.introduction.trim_end())?;
+    host.compile_ahead()?;
 
     for act in &script.acts {
         fs::write(host.places.config.join(USER_FILE), &act.config)?;

@@ -13,7 +13,6 @@ use super::{BAD, DOUBTFUL, GOOD, HEADING, QUIET, Status, print_json};
 use crate::components::Adapter;
 use crate::config::{Config, USER_FILE};
 use crate::hook::Call;
-use crate::storage::Storage;
 use crate::text::inert_line;
 use crate::wit::{Check, CheckStatus, Diagnosis, Request};
 use crate::{Host, Places, governance, setup};
@@ -22,6 +21,7 @@ use crate::{Host, Places, governance, setup};
 ///
 /// Exits 1 if a check fails. Each failure comes with its remedy.
 #[derive(clap::Args)]
+#[command(after_help = examples!("doctor --client codex"))]
 pub struct Options {
     /// Only this client [default: all that are found]
     #[arg(long, value_delimiter = ',')]
@@ -58,7 +58,7 @@ pub fn run(options: &Options) -> Result<Status> {
 
     let (mut of_clients, mut last_fired) = (Vec::new(), BTreeMap::new());
     for &client in &clients {
-        let fired = Storage(&host.places.state).last_fired(client);
+        let fired = host.storage().last_fired(client);
         let checks = examine(&host, client, project.as_deref(), &config, &fired)?;
         of_clients.extend(checks.into_iter().map(|check| Finding { client: Some(client), check }));
         last_fired.insert(client, fired);

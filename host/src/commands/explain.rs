@@ -8,10 +8,9 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::hook::MAX_INPUT_BYTES;
 use super::{GOOD, HEADING, QUIET, Status, print_json, project_at, warn};
 use crate::components::{Adapter, Roots};
-use crate::hook::{Findings, Panel, Sitting};
+use crate::hook::{Findings, Panel, Sitting, input};
 use crate::index::{Care, Subject};
 use crate::storage::{SessionRecord, StoredGate};
 use crate::text::inert_line;
@@ -19,9 +18,8 @@ use crate::wit::{Actor, Event, EventBody, Gate, GateMode, Profile, Prompt};
 use crate::{Host, Places};
 
 /// Show what a prompt would trigger, and why
-///
-/// Example: subwarden explain "use two subagents to review the diff"
 #[derive(clap::Args)]
+#[command(after_help = examples!("explain \"use two subagents to review the diff\""))]
 pub struct Options {
     /// The prompt, or - to read it from standard input
     #[arg(allow_hyphen_values = true)]
@@ -131,8 +129,8 @@ fn read_prompt(argument: &str) -> Result<String> {
         return Ok(argument.to_owned());
     }
     let mut bytes = Vec::new();
-    io::stdin().take(MAX_INPUT_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-    ensure!(bytes.len() <= MAX_INPUT_BYTES, "the prompt is larger than {} MiB", MAX_INPUT_BYTES >> 20);
+    io::stdin().take(input::MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    ensure!(bytes.len() <= input::MAX_BYTES, "the prompt is larger than {} MiB", input::MAX_BYTES >> 20);
     String::from_utf8(bytes).context("the prompt is not UTF-8 text")
 }
 

@@ -16,9 +16,8 @@ use crate::{Host, Places, setup};
 /// Write a client's hook configuration to a file, for you to inspect and put in place
 ///
 /// It never changes the client's own files.
-///
-/// Example: subwarden generate --client codex --check-config
 #[derive(clap::Args)]
+#[command(after_help = examples!("generate --client codex --check-config"))]
 pub struct Options {
     /// The client, such as codex
     #[arg(long)]

@@ -5,11 +5,10 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 
-use super::{BAD, GOOD, HEADING, Status, warn};
+use super::{BAD, DOUBTFUL, GOOD, HEADING, Status, confirm, warn};
 use crate::components::Adapter;
 use crate::config::USER_FILE;
 use crate::setup::{self, Change, Plan};
-use crate::storage::Storage;
 use crate::text::{inert, inert_line};
 use crate::wit::{self, CapsMode, InstallRequest};
 use crate::{Host, Places};
@@ -17,9 +16,8 @@ use crate::{Host, Places};
 /// Put the hook into the settings of your coding agents
 ///
 /// It keeps all else in those files, backs them up, and can be run again at any time.
-///
-/// Example: subwarden install --dry-run
 #[derive(clap::Args)]
+#[command(after_help = examples!("install --dry-run", "install --client codex --native-caps"))]
 pub struct Options {
     #[command(flatten)]
     target: Target,
@@ -44,9 +42,8 @@ pub struct Options {
 }
 
 /// Take the hook out again, and restore any caps that `install` changed
-///
-/// Example: subwarden uninstall --client codex
 #[derive(clap::Args)]
+#[command(after_help = examples!("uninstall --client codex"))]
 pub struct UninstallOptions {
     #[command(flatten)]
     target: Target,
@@ -83,11 +80,7 @@ pub fn run(options: &Options) -> Result<Status> {
     ensure!(!clients.is_empty(), "found no client on this machine; name one with --client: {}", known.join(", "));
     let binary = setup::binary_path(options.binary.as_deref())?;
     if !target.dry_run {
-        // Compiling now spares the first hook call the wait.
-        host.registry
-            .policies()
-            .chain(host.registry.indexer().map(|(indexer, _)| indexer))
-            .try_for_each(|policy| host.sandbox.load(&policy.source).map(drop).context(policy.name().to_owned()))?;
+        host.compile_ahead()?;
     }
 
     let caps = match (options.force_policy, options.native_caps) {
@@ -123,6 +116,14 @@ pub fn run(options: &Options) -> Result<Status> {
         writeln!(
             out,
             "These files name {}, a path on this machine. Where it is missing, the hook does nothing.\n",
+            inert_line(&binary)
+        )?;
+    }
+    if let Some(why) = setup::why_fleeting(binary.as_ref()) {
+        writeln!(
+            out,
+            "{DOUBTFUL}The hook calls {}, which {why}.{DOUBTFUL:#} If it goes, the gate is off without a word. \
+             Put the program in a folder on your PATH, and install from there.\n",
             inert_line(&binary)
         )?;
     }
@@ -222,11 +223,7 @@ fn offer_exemptions(out: &mut impl Write, host: &Host, harmless: &[(String, Stri
         if options.target.dry_run || !io::stdin().is_terminal() || !io::stdout().is_terminal() {
             return Ok(writeln!(out, "{offer} To exempt them, add --exempt-roles.\n")?);
         }
-        write!(out, "{offer} Exempt them? [y/N] ")?;
-        out.flush()?;
-        let mut answer = String::new();
-        io::stdin().read_line(&mut answer)?;
-        if !["y", "yes"].contains(&answer.trim().to_lowercase().as_str()) {
+        if !confirm(out, &format!("{offer} Exempt them?"))? {
             return Ok(writeln!(out)?);
         }
     }
@@ -238,7 +235,7 @@ fn offer_exemptions(out: &mut impl Write, host: &Host, harmless: &[(String, Stri
     change.after = Some(document.to_string());
     match options.target.dry_run {
         true => print_diff(out, &change)?,
-        false => writeln!(out, "{}", setup::apply(&change, &Storage(&host.places.state))?)?,
+        false => writeln!(out, "{}", setup::apply(&change, &host.storage())?)?,
     }
     Ok(writeln!(out)?)
 }

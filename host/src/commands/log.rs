@@ -11,21 +11,21 @@ use anyhow::{Context, Result};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde_json::Value;
+use subwarden_audit_document::counted;
 
 use super::{BAD, DOUBTFUL, GOOD, QUIET, Status, warn, when};
-use crate::Places;
 use crate::components::Registry;
 use crate::storage::Storage;
 use crate::storage::journal::{self, Entry, Verdict};
-use crate::text::inert_line;
+use crate::text::{inert_json, inert_line};
+use crate::{Places, version};
 
 /// Time between two looks at the journal with `--follow`.
 const FOLLOW_INTERVAL: Duration = Duration::from_millis(200);
 
 /// Show past decisions, oldest first
-///
-/// Example: subwarden log --verdict deny --since 2h
 #[derive(clap::Args)]
+#[command(after_help = examples!("log --verdict deny --since 2h"))]
 pub struct Options {
     /// Only sessions whose id starts or ends with this
     #[arg(long, value_name = "ID")]
@@ -58,7 +58,11 @@ pub fn run(options: &Options) -> Result<Status> {
     let shown = Cell::new(false);
     let show = |out: &mut dyn Write, entry: Entry| {
         shown.set(true);
-        if options.json { writeln!(out, "{}", serde_json::to_string(&entry)?) } else { print(out, &entry, &zone) }
+        if options.json {
+            writeln!(out, "{}", inert_json(serde_json::to_string(&entry)?))
+        } else {
+            print(out, &entry, &zone)
+        }
     };
 
     let mut tail = VecDeque::new();
@@ -105,24 +109,22 @@ impl Reader<'_> {
                 opened => BufReader::new(opened.with_context(|| format!("cannot read {}", path.display()))?),
             };
             file.seek(SeekFrom::Start(*offset))?;
-            let (mut line, mut skipped) = (Vec::new(), 0);
+            let (mut line, mut damaged, mut newer) = (Vec::new(), 0, Vec::new());
             while file.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
                 *offset += line.len() as u64;
-                match serde_json::from_slice::<Entry>(&line)
-                    .ok()
-                    .filter(|entry| entry.schema_version <= journal::VERSION)
-                {
-                    Some(entry) if options.admits(&entry) => each(entry)?,
-                    Some(_) => {}
-                    None => skipped += usize::from(!line.trim_ascii().is_empty()),
+                match version::check_json(&line, journal::VERSION).map(|()| serde_json::from_slice(&line)) {
+                    Ok(Ok(entry)) if options.admits(&entry) => each(entry)?,
+                    Ok(Ok(_)) => {}
+                    Ok(Err(_)) => damaged += u64::from(!line.trim_ascii().is_empty()),
+                    Err(why) => newer.push(why),
                 }
                 line.clear();
             }
-            if skipped > 0 {
-                warn(&format!(
-                    "{}: skipped {skipped} lines that are damaged or from a newer Subwarden",
-                    path.display()
-                ));
+            if damaged > 0 {
+                warn(&format!("{}: skipped {}", path.display(), counted(damaged, "damaged line")));
+            }
+            if let Some(why) = newer.first() {
+                warn(&format!("{}: skipped {}, since {why}", path.display(), counted(newer.len() as u64, "line")));
             }
         }
         Ok(())

@@ -3,6 +3,7 @@
 pub mod audit;
 pub mod catalog;
 pub mod compare;
+pub mod completions;
 pub mod contract;
 pub mod demo;
 mod destination;
@@ -13,10 +14,13 @@ pub mod hook;
 mod inquiry;
 pub mod install;
 pub mod log;
+pub mod man;
 pub mod plugin;
 pub mod roles;
 pub mod rules;
+pub mod schema;
 pub mod simulate;
+mod standing;
 pub mod status;
 mod syncing;
 pub mod trust;
@@ -25,12 +29,12 @@ mod when;
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
-use anstyle::{AnsiColor, Style};
 use anyhow::{Result, ensure};
 use serde::Serialize;
 
 use crate::Host;
-use crate::text::{inert, inert_json};
+use crate::terminal::{BAD, DOUBTFUL, GOOD, HEADING, QUIET, warn};
+use crate::text::inert_json;
 
 /// How a command that ran to its end went.
 pub enum Status {
@@ -62,14 +66,8 @@ fn projects(host: &Host, named: &[PathBuf]) -> Result<Vec<PathBuf>> {
     if named.is_empty() { Ok(vec![project_at(host, None)?]) } else { named.iter().map(checked).collect() }
 }
 
-pub const HEADING: Style = Style::new().bold();
-pub const QUIET: Style = Style::new().dimmed();
-pub const GOOD: Style = AnsiColor::Green.on_default();
-pub const DOUBTFUL: Style = AnsiColor::Yellow.on_default();
-pub const BAD: Style = AnsiColor::Red.on_default().bold();
-
 /// A JSON object with its `schemaVersion` in front.
-#[derive(Serialize)]
+#[derive(Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct Versioned<T> {
     schema_version: u32,
@@ -94,13 +92,13 @@ fn print_json(result: &impl Serialize) -> Result<()> {
 
 fn ask(out: &mut impl Write) -> Result<bool> {
     ensure!(io::stdin().is_terminal(), "there is no terminal to ask on; to agree to the above, add --yes");
-    write!(out, "Let it do this? [y/N] ")?;
+    confirm(out, "Let it do this?")
+}
+
+fn confirm(out: &mut impl Write, question: &str) -> Result<bool> {
+    write!(out, "{question} [y/N] ")?;
     out.flush()?;
     let mut answer = String::new();
     io::stdin().read_line(&mut answer)?;
     Ok(["y", "yes"].iter().any(|yes| answer.trim().eq_ignore_ascii_case(yes)))
-}
-
-pub fn warn(message: &str) {
-    eprintln!("subwarden: {}", inert(message));
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde_json::json;
 
-use super::rules::Standing;
+use super::standing::Standing;
 use super::{Status, print_json, syncing};
 use crate::components::RuleChecker;
 use crate::governance::edits;
@@ -15,9 +15,8 @@ use crate::reports::diagnostics::{self, Diagnostic};
 use crate::{Host, Places};
 
 /// Keep each client's role files in line with one list of roles
-///
-/// Example: subwarden roles sync --client codex
 #[derive(clap::Args)]
+#[command(after_help = examples!("roles sync", "roles check"))]
 pub struct Options {
     #[command(subcommand)]
     action: Action,
@@ -32,12 +31,14 @@ pub struct Options {
 #[derive(clap::Subcommand)]
 enum Action {
     /// Report role files that are stale or edited, and pinned models that are gone
+    #[command(after_help = examples!("roles check --json"))]
     Check {
         /// Print JSON
         #[arg(long)]
         json: bool,
     },
     /// Write the role files. A project with no roles gets a starter
+    #[command(after_help = examples!("roles sync --client codex"))]
     Sync(syncing::Options),
 }
 

@@ -8,6 +8,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::json;
 use subwarden_audit_document::counted;
 
+use super::standing::Standing;
 use super::{HEADING, QUIET, Status, destination, print_json, syncing, warn};
 use crate::components::RuleChecker;
 use crate::governance::{self, edits};
@@ -15,13 +16,12 @@ use crate::reports::diagnostics::{self, Diagnostic, shown};
 use crate::reports::table::Align::{Left, Right};
 use crate::reports::table::Table;
 use crate::text::{inert_json, inert_line};
-use crate::wit::{Checked, Finding, Problem};
+use crate::wit::{Checked, Instruction};
 use crate::{Host, Places};
 
 /// Find stale delegation rules, and keep one policy current in each project
-///
-/// Example: subwarden rules check --project ../shop --project ../api
 #[derive(clap::Args)]
+#[command(after_help = examples!("rules check", "rules sync --dry-run"))]
 pub struct Options {
     #[command(subcommand)]
     action: Action,
@@ -36,6 +36,7 @@ pub struct Options {
 #[derive(clap::Subcommand)]
 enum Action {
     /// Report stale wording, and a policy that is missing, old or edited
+    #[command(after_help = examples!("rules check --project ../shop --project ../api", "rules check --sarif=rules.sarif"))]
     Check {
         /// Print JSON
         #[arg(long)]
@@ -48,14 +49,17 @@ enum Action {
         strict: bool,
     },
     /// Bring the managed blocks up to date
+    #[command(after_help = examples!("rules sync --dry-run", "rules sync --apply --backup"))]
     Sync(syncing::Options),
     /// List each sentence about delegation, with its class
+    #[command(after_help = examples!("rules inventory"))]
     Inventory {
         /// Print JSON
         #[arg(long)]
         json: bool,
     },
     /// Write the manifest of your team's policy folder
+    #[command(after_help = examples!("rules publish --policy ../agent-policy"))]
     Publish {
         /// The policy's version [default: today's date]
         #[arg(long, value_name = "VERSION")]
@@ -68,158 +72,113 @@ enum Action {
 pub fn run(options: &Options) -> Result<Status> {
     let host = Host::new(Places::of_user()?)?;
     let projects = super::projects(&host, &options.project)?;
-    let checker = |project: &Path| {
-        let mut config = host.config(Some(project)).strict()?;
+    let scope = Scope { host: &host, projects: &projects, policy: options.policy.as_deref() };
+    match &options.action {
+        Action::Check { json, sarif, strict } => scope.check(*json, sarif.as_deref(), *strict),
+        Action::Sync(syncing) => scope.sync(syncing),
+        Action::Inventory { json } => scope.inventory(*json),
+        Action::Publish { policy_version, syncing } => {
+            scope.publish(policy_version.clone().unwrap_or_else(|| jiff::Zoned::now().date().to_string()), syncing)
+        }
+    }
+}
+
+/// What every action works on.
+struct Scope<'a> {
+    host: &'a Host,
+    /// Never empty.
+    projects: &'a [PathBuf],
+    policy: Option<&'a Path>,
+}
+
+impl Scope<'_> {
+    fn checker(&self, project: &Path) -> Result<RuleChecker<'_>> {
+        let mut config = self.host.config(Some(project)).strict()?;
         config.ignored.iter().for_each(|why| warn(why));
-        let (component, role) = RuleChecker::installed(&host)?;
-        if let Some(folder) = &options.policy {
+        let (component, role) = RuleChecker::installed(self.host)?;
+        if let Some(folder) = self.policy {
             config.set_text(component, &role.policy_setting, &std::path::absolute(folder)?.to_string_lossy());
         }
-        let checker = RuleChecker::start(&host, project, &config)?;
+        let checker = RuleChecker::start(self.host, project, &config)?;
         let wanted = config.text_of(component, &role.policy_setting).unwrap_or_default();
         ensure!(
             wanted.trim().is_empty() || checker.policy_folder().is_some(),
             "the policy folder {wanted} leads out of the project"
         );
         Ok(checker)
-    };
-    match &options.action {
-        Action::Check { json, sarif, strict } => {
-            ensure!(
-                !json || !sarif.as_deref().is_some_and(destination::is_stdout),
-                "two reports cannot both go to standard output"
-            );
-            let check = |project: &PathBuf| governance::check(&checker(project)?, project);
-            let results: Vec<_> = projects
+    }
+
+    fn each<T>(&self, work: impl Fn(&RuleChecker, &Path) -> Result<T>) -> Result<Vec<(&Path, T)>> {
+        self.projects.iter().map(|project| Ok((project.as_path(), work(&self.checker(project)?, project)?))).collect()
+    }
+
+    fn check(&self, json: bool, sarif: Option<&Path>, is_strict: bool) -> Result<Status> {
+        let prints_sarif = sarif.is_some_and(destination::is_stdout);
+        ensure!(!json || !prints_sarif, "two reports cannot both go to standard output");
+        let results = self.each(governance::check)?;
+        let reviews = || {
+            results
                 .iter()
-                .map(PathBuf::as_path)
-                .zip(projects.iter().map(check).collect::<Result<Vec<_>>>()?)
-                .collect();
-            if let Some(path) = sarif {
-                let runs = results
-                    .iter()
-                    .map(|(project, checked)| (*project, &checked.review.findings[..], &checked.review.problems[..]));
-                let sarif = diagnostics::sarif(&checker(&projects[0])?.describe()?, runs);
-                destination::write(path, |out| writeln!(out, "{}", inert_json(format!("{sarif:#}"))))?;
-            }
-            let status = worst(
-                results
-                    .iter()
-                    .map(|(_, checked)| Standing::of(&checked.review.findings, &checked.review.problems, *strict)),
-            );
-            if *json {
-                print_checks_as_json(&results, status, *strict)?;
-            } else if !sarif.as_deref().is_some_and(destination::is_stdout) {
-                print_checks(&results, *strict)?;
-            }
-            Ok(status.into())
+                .map(|(project, Checked { review, .. })| (*project, &review.findings[..], &review.problems[..]))
+        };
+        if let Some(path) = sarif {
+            let sarif = diagnostics::sarif(&self.checker(&self.projects[0])?.describe()?, reviews());
+            destination::write(path, |out| writeln!(out, "{}", inert_json(format!("{sarif:#}"))))?;
         }
-        Action::Sync(syncing) => {
-            let plan = |project| {
-                let checker = checker(project)?;
-                Ok((
-                    project,
-                    edits::vet(project, governance::plan_sync(&checker, project)?, |path| {
-                        checker.role.may_write(path)
-                    })?,
-                ))
-            };
-            syncing::carry_out(
-                &host,
-                syncing,
-                &projects.iter().map(PathBuf::as_path).map(plan).collect::<Result<Vec<_>>>()?,
-            )
+        let standings = reviews().map(|(_, findings, problems)| Standing::of(findings, problems, is_strict));
+        let worst = standings.max().unwrap_or(Standing::Ok);
+        if json {
+            print_checks_as_json(&results, worst, is_strict)?;
+        } else if !prints_sarif {
+            print_checks(&results, is_strict)?;
         }
-        Action::Inventory { json } => {
-            let list = |project: &PathBuf| governance::inventory(&checker(project)?, project);
-            let (lists, problems): (Vec<_>, Vec<_>) = projects.iter().map(list).collect::<Result<_>>()?;
-            for (project, problems) in projects.iter().zip(&problems) {
-                diagnostics::print(&mut anstream::stderr(), project, &[], problems)?;
-            }
-            let all =
-                projects.iter().zip(&lists).flat_map(|(project, list)| list.iter().map(move |found| (project, found)));
-            if *json {
-                let all = all.map(|(project, found)| json!({ "project": project.to_string_lossy(), "path": found.path, "line": found.line, "class": found.class, "text": found.text }));
-                print_json(&json!({ "instructions": all.collect::<Vec<_>>() }))?;
-            } else {
-                let (mut out, mut table) =
-                    (anstream::stdout().lock(), Table::new([(Left, HEADING), (Left, QUIET), (Left, Style::new())]));
-                all.for_each(|(project, found)| {
-                    table.add([
-                        inert_line(&found.class),
-                        format!("{}:{}", shown(project, &found.path), found.line),
-                        inert_line(&found.text),
-                    ])
-                });
-                table.print(&mut out)?;
-                writeln!(
-                    out,
-                    "{} about delegation.",
-                    counted(lists.iter().map(Vec::len).sum::<usize>() as u64, "sentence")
-                )?;
-            }
-            Ok(if problems.iter().all(Vec::is_empty) { Status::Fine } else { Status::Failed })
-        }
-        Action::Publish { policy_version, syncing } => {
-            let checker = checker(&projects[0])?;
-            let folder = checker
-                .policy_folder()
-                .context("name your team's policy folder with --policy DIR, or in rules.policy_folder")?;
-            ensure!(
-                folder.is_dir(),
-                "{} is not a folder; make it, and it will be filled with the built-in policy",
-                folder.display()
-            );
-            let review =
-                checker.publish(policy_version.clone().unwrap_or_else(|| jiff::Zoned::now().date().to_string()))?;
-            syncing::carry_out(
-                &host,
-                syncing,
-                &[(folder, edits::vet(folder, review, |path| checker.may_publish(path))?)],
-            )
-        }
-    }
-}
-
-/// How files stand, the best first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Standing {
-    Ok,
-    Stale,
-    /// A file could not be checked.
-    Error,
-}
-
-impl Standing {
-    pub fn of(findings: &[Finding], problems: &[Problem], is_strict: bool) -> Self {
-        match findings.iter().any(|finding| finding.is_error || is_strict) {
-            _ if !problems.is_empty() => Self::Error,
-            true => Self::Stale,
-            false => Self::Ok,
-        }
+        Ok(worst.into())
     }
 
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Ok => "ok",
-            Self::Stale => "stale",
-            Self::Error => "error",
-        }
+    fn sync(&self, options: &syncing::Options) -> Result<Status> {
+        let plans = self.each(|checker, project| {
+            edits::vet(project, governance::plan_sync(checker, project)?, |path| checker.role.may_write(path))
+        })?;
+        syncing::carry_out(self.host, options, &plans)
     }
-}
 
-impl From<Standing> for Status {
-    fn from(standing: Standing) -> Self {
-        match standing {
-            Standing::Ok => Self::Fine,
-            Standing::Stale => Self::Findings,
-            Standing::Error => Self::Failed,
+    fn inventory(&self, json: bool) -> Result<Status> {
+        let results = self.each(governance::inventory)?;
+        for (project, (_, problems)) in &results {
+            diagnostics::print(&mut anstream::stderr(), project, &[], problems)?;
         }
+        let all: Vec<_> =
+            results.iter().flat_map(|(project, (list, _))| list.iter().map(move |found| (project, found))).collect();
+        if json {
+            let entries = all.iter().map(|(project, Instruction { path, line, class, text })| {
+                json!({ "project": project.to_string_lossy(), "path": path, "line": line, "class": class, "text": text })
+            });
+            print_json(&json!({ "instructions": entries.collect::<Vec<_>>() }))?;
+        } else {
+            let mut table = Table::new([(Left, HEADING), (Left, QUIET), (Left, Style::new())]);
+            for (project, Instruction { path, line, class, text }) in &all {
+                table.add([inert_line(class), format!("{}:{line}", shown(project, path)), inert_line(text)]);
+            }
+            let mut out = anstream::stdout().lock();
+            table.print(&mut out)?;
+            writeln!(out, "{} about delegation.", counted(all.len() as u64, "sentence"))?;
+        }
+        Ok(if results.iter().all(|(_, (_, problems))| problems.is_empty()) { Status::Fine } else { Status::Failed })
     }
-}
 
-fn worst(standings: impl Iterator<Item = Standing>) -> Standing {
-    standings.max().unwrap_or(Standing::Ok)
+    fn publish(&self, version: String, options: &syncing::Options) -> Result<Status> {
+        let checker = self.checker(&self.projects[0])?;
+        let folder = checker
+            .policy_folder()
+            .context("name your team's policy folder with --policy DIR, or in rules.policy_folder")?;
+        ensure!(
+            folder.is_dir(),
+            "{} is not a folder; make it, and it will be filled with the built-in policy",
+            folder.display()
+        );
+        let plan = edits::vet(folder, checker.publish(version)?, |path| checker.may_publish(path))?;
+        syncing::carry_out(self.host, options, &[(folder, plan)])
+    }
 }
 
 fn print_checks_as_json(results: &[(&Path, Checked)], status: Standing, is_strict: bool) -> Result<()> {

@@ -10,8 +10,9 @@ use crate::reports::terminal::{self, Extent};
 
 /// Replay past sessions through the installed policies, and show what they would have denied
 ///
-/// It only reads the logs, and stores nothing. Example: subwarden simulate --since 7d
+/// It only reads the logs, and stores nothing.
 #[derive(clap::Args)]
+#[command(after_help = examples!("simulate --since 7d"))]
 pub struct Options {
     #[command(flatten)]
     logs: inquiry::Options,

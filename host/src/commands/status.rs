@@ -14,7 +14,6 @@ use crate::audit::{self, Inquiry};
 use crate::components::ContractKeeper;
 use crate::reports::table::Align::{Left, Right};
 use crate::reports::table::{Table, name};
-use crate::storage::Storage;
 use crate::text::inert_line;
 use crate::wit::{Selection, Standing};
 use crate::{Host, Places};
@@ -23,9 +22,8 @@ use crate::{Host, Places};
 const MAX_SILENCE: Duration = Duration::from_secs(24 * 60 * 60);
 
 /// Show the subagents at work: their state, budget, files and tokens so far
-///
-/// Example: subwarden status --json
 #[derive(clap::Args)]
+#[command(after_help = examples!("status --client codex"))]
 pub struct Options {
     /// Only sessions whose id starts so
     #[arg(long, value_name = "ID")]
@@ -66,7 +64,7 @@ pub fn run(options: &Options) -> Result<Status> {
         options.client.as_ref().map(|client| host.registry.adapter(client)).transpose()?.map(|(_, role)| &role.client);
     let (keeper, since) = (ContractKeeper::start(&host)?, SystemTime::now() - MAX_SILENCE);
     let mut children = Vec::new();
-    for (theirs, record) in Storage(&host.places.state).sessions(Some(since)) {
+    for (theirs, record) in host.storage().sessions(Some(since)) {
         let is_meant = client.is_none_or(|client| *client == theirs)
             && options.session.as_ref().is_none_or(|id| record.session.starts_with(id));
         if !is_meant || !keeper.knows(&record) {

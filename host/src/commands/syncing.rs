@@ -10,7 +10,6 @@ use super::{DOUBTFUL, GOOD, Status, print_json};
 use crate::Host;
 use crate::governance::edits::Planned;
 use crate::reports::diagnostics::shown;
-use crate::storage::Storage;
 use crate::text::{inert, inert_line};
 
 #[derive(clap::Args)]
@@ -72,8 +71,7 @@ pub fn carry_out(host: &Host, options: &Options, plans: &[(&Path, Vec<Planned>)]
         let (change, outcome, mut backup) = (&planned.change, outcome(planned), None);
         if outcome == Outcome::Written {
             if let Some(before) = change.before.as_ref().filter(|_| options.backup) {
-                backup =
-                    Some(Storage(&host.places.state).back_up(&change.path, before).context("cannot make a backup")?);
+                backup = Some(host.storage().back_up(&change.path, before).context("cannot make a backup")?);
             }
             change.apply()?;
         }

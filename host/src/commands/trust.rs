@@ -8,14 +8,15 @@ use anyhow::{Result, ensure};
 use super::plugin::review;
 use super::{HEADING, Status, ask, project_at, warn};
 use crate::components::inspection::Inspection;
-use crate::storage::{Storage, Trust};
+use crate::storage::Trust;
 use crate::text::{inert, inert_line};
 use crate::{Host, Places, project};
 
 /// Review a project's settings, components and packs, and let them apply as they are now
 ///
-/// Until then a project can only tighten your settings. Example: subwarden trust --revoke
+/// Until then a project can only tighten your settings.
 #[derive(clap::Args)]
+#[command(after_help = examples!("trust", "trust --revoke"))]
 pub struct Options {
     /// The project [default: the one around the working folder]
     #[arg(long, value_name = "DIR")]
@@ -30,7 +31,7 @@ pub struct Options {
 
 pub fn run(options: &Options) -> Result<Status> {
     let host = Host::new(Places::of_user()?)?;
-    let (project, storage) = (&project_at(&host, options.project.as_deref())?, Storage(&host.places.state));
+    let (project, storage) = (&project_at(&host, options.project.as_deref())?, host.storage());
     let (mut out, name) = (anstream::stdout().lock(), inert_line(&project.to_string_lossy()));
     if options.revoke {
         storage.set_trust(project, Trust::default())?;

@@ -38,9 +38,8 @@ impl<'h> Adapter<'h> {
     /// If no adapter serves the client.
     pub fn start(host: &'h Host, client: &str, deadline: Instant) -> Result<Self> {
         let (component, role) = host.registry.adapter(client)?;
-        let limits = component.manifest.limits();
         Ok(Self {
-            guest: host.sandbox.start(component.source.clone(), limits, |store, instance| World::new(store, instance)),
+            guest: component.start(&host.sandbox, |store, instance| World::new(store, instance)),
             sandbox: &host.sandbox,
             project: None,
             role,

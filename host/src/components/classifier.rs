@@ -21,9 +21,7 @@ impl<'h> Classifier<'h> {
     /// If none is installed.
     pub fn start(host: &'h Host) -> anyhow::Result<Self> {
         let component = host.registry.classifier()?;
-        let (source, limits) = (component.source.clone(), component.manifest.limits());
-        let guest =
-            host.sandbox.start(source, limits, |store, instance| wit::classifier::Classifier::new(store, instance));
+        let guest = component.start(&host.sandbox, |store, instance| wit::classifier::Classifier::new(store, instance));
         Ok(Self { component, guest })
     }
 

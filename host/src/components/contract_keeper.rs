@@ -26,10 +26,8 @@ impl<'h> ContractKeeper<'h> {
         let mut policies = host.registry.policies();
         let keeper = policies.find_map(|component| Some((component, component.manifest.contracts.as_ref()?)));
         let (component, role) = keeper.context("no policy keeps task contracts")?;
-        let (source, limits) = (component.source.clone(), component.manifest.limits());
-        let guest = host
-            .sandbox
-            .start(source, limits, |store, instance| wit::contract_keeper::ContractKeeper::new(store, instance));
+        let guest = component
+            .start(&host.sandbox, |store, instance| wit::contract_keeper::ContractKeeper::new(store, instance));
         Ok(Self { component, folder: &role.folder, guest })
     }
 

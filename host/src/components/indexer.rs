@@ -12,8 +12,7 @@ pub struct Indexer(Guest<wit::indexer::Indexer>);
 impl Indexer {
     /// Starts loading it in the background.
     pub fn start(sandbox: &Sandbox, component: &Component, grants: Vec<Grant>) -> Self {
-        let (source, limits) = (component.source.clone(), component.manifest.limits());
-        let guest = sandbox.start(source, limits, |store, instance| wit::indexer::Indexer::new(store, instance));
+        let guest = component.start(sandbox, |store, instance| wit::indexer::Indexer::new(store, instance));
         guest.grant(grants);
         Self(guest)
     }

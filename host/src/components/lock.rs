@@ -1,12 +1,12 @@
 //! `plugins.lock`: the components that the user pinned, and the built-in ones that they turned off.
 
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, value};
 
+use crate::bounded::{self, MAX_TEXT_BYTES};
 use crate::setup::Change;
 
 pub const FILE: &str = "plugins.lock";
@@ -36,25 +36,19 @@ pub struct Pin {
 
 impl Lock {
     pub fn read(config_folder: &Path) -> Result<Self> {
-        match fs::read_to_string(config_folder.join(FILE)) {
-            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
-                Ok(Self::default())
-            }
-            read => Self::parse(&read?),
-        }
+        let bytes = bounded::read(&config_folder.join(FILE), MAX_TEXT_BYTES)?;
+        bytes.map_or(Ok(Self::default()), |bytes| Self::parse(&bytes))
     }
 
-    pub fn parse(text: &str) -> Result<Self> {
+    pub fn parse(bytes: &[u8]) -> Result<Self> {
         #[derive(Deserialize)]
         struct Versioned {
             version: u32,
         }
+        let text = str::from_utf8(bytes).ok().context("it is not UTF-8 text; save it as UTF-8")?;
         let Versioned { version } = toml::from_str(text)?;
         ensure!(version > 0, "its version must be {VERSION}");
-        ensure!(
-            version == VERSION,
-            "it has version {version} and this Subwarden reads version {VERSION}; upgrade Subwarden"
-        );
+        crate::version::check(version, VERSION)?;
         Ok(toml::from_str(text)?)
     }
 }
@@ -72,7 +66,7 @@ impl Revision {
     pub fn open(config_folder: &Path) -> Result<Self> {
         let change = Change::read(config_folder.join(FILE), None)?;
         let text = change.before.clone().unwrap_or_else(|| format!("version = {VERSION}\n"));
-        let lock = Lock::parse(&text).with_context(|| change.path.display().to_string())?;
+        let lock = Lock::parse(text.as_bytes()).with_context(|| change.path.display().to_string())?;
         Ok(Self { lock, document: text.parse()?, change })
     }
 

@@ -64,10 +64,7 @@ impl LogStream {
 impl LogReader {
     /// Starts loading it in the background.
     pub fn start(sandbox: &Sandbox, component: &Component) -> Self {
-        let limits = component.manifest.limits();
-        Self(sandbox.start(component.source.clone(), limits, |store, instance| {
-            wit::log_reader::LogReader::new(store, instance)
-        }))
+        Self(component.start(sandbox, |store, instance| wit::log_reader::LogReader::new(store, instance)))
     }
 
     /// # Errors

@@ -15,7 +15,7 @@ mod role_keeper;
 mod rule_checker;
 mod worlds;
 
-use subwarden_sandbox::Source;
+use subwarden_sandbox::{Bind, Guest, Sandbox, Source};
 
 pub use adapter::Adapter;
 pub use classifier::Classifier;
@@ -94,6 +94,11 @@ impl Component {
         let digest = source.digest();
         anyhow::ensure!(digest.eq_ignore_ascii_case(&pin.sha256), "its SHA-256 is {digest}, not the pinned one");
         Ok(Self { pinned_at: Some(pin.path.clone()), ..Self::vetted(source)? })
+    }
+
+    /// Starts loading it in the background, under its manifest's limits.
+    fn start<B: 'static>(&self, sandbox: &Sandbox, bind: Bind<B>) -> Guest<B> {
+        sandbox.start(self.source.clone(), self.manifest.limits(), bind)
     }
 
     pub fn name(&self) -> &str {

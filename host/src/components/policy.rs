@@ -26,9 +26,7 @@ pub struct Question {
 impl Policy {
     /// Starts loading it in the background. It can read no files until [`Self::enter`].
     pub fn start(sandbox: &Sandbox, component: &Component) -> Self {
-        let limits = component.manifest.limits();
-        let guest = sandbox
-            .start(component.source.clone(), limits, |store, instance| wit::policy::Policy::new(store, instance));
+        let guest = component.start(sandbox, |store, instance| wit::policy::Policy::new(store, instance));
         Self { guest, folders: None }
     }
 

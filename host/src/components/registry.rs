@@ -1,13 +1,13 @@
 //! The installed components: the built-in ones, then those pinned in the user's `plugins.lock`.
 
-use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
 use subwarden_sandbox::Source;
 
 use super::lock::{self, Lock};
-use super::{AdapterRole, Component, EffectKind, Manifest};
+use super::{AdapterRole, Component, EffectKind, MAX_COMPONENT_BYTES, Manifest};
+use crate::bounded;
 use crate::config::Schema;
 
 /// The bytes of each, their digest, and the manifest inside them as JSON.
@@ -39,8 +39,10 @@ impl Registry {
         }
         for pin in lock.pins {
             let path = config_folder.join(&pin.path);
-            let load = |bytes| registry.add(Component::pinned(Source::new(bytes), &pin)?);
-            if let Err(error) = fs::read(&path).context("cannot read it").and_then(load) {
+            let load = |bytes: Option<_>| {
+                registry.add(Component::pinned(Source::new(bytes.context("it does not exist")?), &pin)?)
+            };
+            if let Err(error) = bounded::read(&path, MAX_COMPONENT_BYTES).context("cannot read it").and_then(load) {
                 registry.problems.push(format!("{} is not loaded: {error:#}", path.display()));
             }
         }

@@ -22,8 +22,7 @@ impl RoleKeeper {
         settings: String,
         deadline: Instant,
     ) -> Self {
-        let (source, limits) = (component.source.clone(), component.manifest.limits());
-        let guest = sandbox.start(source, limits, |store, instance| wit::role_keeper::RoleKeeper::new(store, instance));
+        let guest = component.start(sandbox, |store, instance| wit::role_keeper::RoleKeeper::new(store, instance));
         let environment = Environment { settings, state: None, folders: component.grant(&guest, roots) };
         Self { guest, environment, deadline }
     }

@@ -34,9 +34,8 @@ impl<'h> RuleChecker<'h> {
     /// If none is installed.
     pub fn start(host: &'h Host, project: &Path, config: &Config) -> Result<Self> {
         let (component, role) = Self::installed(host)?;
-        let (source, limits) = (component.source.clone(), component.manifest.limits());
         let guest =
-            host.sandbox.start(source, limits, |store, instance| wit::rule_checker::RuleChecker::new(store, instance));
+            component.start(&host.sandbox, |store, instance| wit::rule_checker::RuleChecker::new(store, instance));
         let roots = Roots { project: Some(project), configured: Some((config, &host.places.home)), ..Roots::default() };
         let environment =
             Environment { settings: config.json_for(component), state: None, folders: component.grant(&guest, roots) };

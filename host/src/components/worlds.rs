@@ -52,13 +52,10 @@ pub fn check(manifest: &Manifest, exports: &[String]) -> Result<()> {
 
 /// The same line of releases, as semantic versioning has it, and no later than ours.
 fn is_compatible(theirs: &str, ours: &str) -> bool {
-    let numbers = |version: &str| version.split('.').map(|part| part.parse().ok()).collect::<Option<Vec<u32>>>();
-    match (numbers(theirs).as_deref(), numbers(ours).as_deref()) {
-        (Some(theirs @ [major, minor, _]), Some(ours @ [our_major, our_minor, _])) => {
-            major == our_major && (*major > 0 || minor == our_minor) && theirs <= ours
-        }
-        _ => false,
-    }
+    let versions = semver::Version::parse(theirs).ok().zip(semver::Version::parse(ours).ok());
+    versions.is_some_and(|(theirs, ours)| {
+        theirs.pre.is_empty() && semver::VersionReq::parse(&format!("^{theirs}")).is_ok_and(|line| line.matches(&ours))
+    })
 }
 
 #[cfg(test)]

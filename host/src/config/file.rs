@@ -1,16 +1,12 @@
 //! Reading one configuration file into a flat list of assignments.
 
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
 
-use cap_std::ambient_authority;
-use cap_std::fs::Dir;
 use toml::de::{DeTable, DeValue};
 
 use super::schema::Value;
-
-/// Bytes. It is read on every hook call.
-const MAX_FILE_BYTES: u64 = 1 << 20;
+use crate::bounded::{self, MAX_TEXT_BYTES};
 
 pub struct Assignment {
     /// Empty at the top level.
@@ -21,43 +17,19 @@ pub struct Assignment {
     pub line: usize,
 }
 
-/// The user's own file, which may be a link to anywhere.
+/// The user's own file, which may be a link to anywhere. Empty if there is none.
 pub fn read_own(path: &Path) -> Result<String, String> {
-    let open = || {
-        require_regular(std::fs::metadata(path)?.is_file())?;
-        std::fs::File::open(path)
-    };
-    read(open())
+    text_of(bounded::read(path, MAX_TEXT_BYTES))
 }
 
 /// A project's file, which may not lead out of the project: messages would quote what it led to.
 pub fn read_confined(project: &Path, relative: &str) -> Result<String, String> {
-    let open = || {
-        let root = Dir::open_ambient_dir(project, ambient_authority())?;
-        require_regular(root.metadata(relative)?.is_file())?;
-        Ok(root.open(relative)?.into_std())
-    };
-    read(open())
+    text_of(bounded::read_within(project, relative.as_ref(), MAX_TEXT_BYTES))
 }
 
-/// Opening a pipe would block the hook.
-fn require_regular(is_file: bool) -> io::Result<()> {
-    if is_file { Ok(()) } else { Err(io::Error::other("it is not a regular file")) }
-}
-
-fn read(file: io::Result<std::fs::File>) -> Result<String, String> {
-    let mut text = String::new();
-    match file.and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_string(&mut text)) {
-        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
-            Ok(String::new())
-        }
-        Err(error) if error.kind() == io::ErrorKind::InvalidData => {
-            Err("it is not UTF-8 text; save it as UTF-8".into())
-        }
-        Err(error) => Err(error.to_string()),
-        Ok(length) if length as u64 > MAX_FILE_BYTES => Err(format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20)),
-        Ok(_) => Ok(text),
-    }
+fn text_of(read: io::Result<Option<Vec<u8>>>) -> Result<String, String> {
+    let bytes = read.map_err(|error| error.to_string())?.unwrap_or_default();
+    String::from_utf8(bytes).map_err(|_| "it is not UTF-8 text; save it as UTF-8".into())
 }
 
 pub fn parse(text: &str) -> Result<Vec<Assignment>, String> {

@@ -2,6 +2,7 @@
 //! which may only tighten until the user trusts it.
 
 mod file;
+pub mod json_schema;
 mod schema;
 
 use std::collections::BTreeMap;
@@ -53,10 +54,7 @@ impl Config {
         project: Option<&Path>,
         trusted: Option<&str>,
     ) -> Self {
-        let mut sections: BTreeMap<_, _> =
-            schemas.map(|schema| (schema.section.clone(), schema.keys.clone())).collect();
-        sections.insert(HOST_SECTION.into(), host_keys());
-        let mut config = Self { sections, errors: Vec::new(), ignored: Vec::new() };
+        let mut config = Self { sections: sections_of(schemas), errors: Vec::new(), ignored: Vec::new() };
         let user_file = user_folder.join(USER_FILE);
         config.apply(Layer { may_loosen: true, has_own_components: false }, &user_file, file::read_own(&user_file));
         if let Some(project) = project {
@@ -239,13 +237,24 @@ fn dotted(section: &str, key: &str) -> String {
     if section == HOST_SECTION { key.to_owned() } else { format!("{section}.{key}") }
 }
 
+fn sections_of<'a>(schemas: impl Iterator<Item = &'a Schema>) -> BTreeMap<String, BTreeMap<String, Key>> {
+    let declared = schemas.map(|schema| (schema.section.clone(), schema.keys.clone()));
+    declared.chain([(HOST_SECTION.into(), host_keys())]).collect()
+}
+
 fn host_keys() -> BTreeMap<String, Key> {
-    let on_error = Key {
-        default: Value::Text("allow".into()),
-        choices: vec!["deny".into(), "allow".into()],
-        stricter: Some(Direction::Earlier),
+    let key = |default, description: &str| Key {
+        default,
+        description: Some(description.into()),
+        choices: Vec::new(),
+        stricter: None,
         means: None,
     };
-    let retention = Key { default: Value::Count(30), choices: Vec::new(), stricter: None, means: None };
+    let on_error = Key {
+        choices: vec!["deny".into(), "allow".into()],
+        stricter: Some(Direction::Earlier),
+        ..key(Value::Text("allow".into()), "What becomes of a spawn that could not be checked or charged.")
+    };
+    let retention = key(Value::Count(30), "How long sessions and the journal are kept. 0 is for ever.");
     [(ON_ERROR.into(), on_error), (RETENTION_DAYS.into(), retention)].into()
 }

@@ -19,6 +19,8 @@ pub struct Schema {
 pub struct Key {
     /// It also gives the key's type.
     pub default: Value,
+    /// For `subwarden schema config`, and so for editors.
+    pub description: Option<String>,
     /// The texts that are allowed. Empty allows any.
     #[serde(default)]
     pub choices: Vec<String>,

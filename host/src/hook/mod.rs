@@ -7,6 +7,7 @@
 //! Nothing here returns early on a fault that leaves a verdict possible.
 
 mod findings;
+pub mod input;
 mod panel;
 
 use std::path::Path;
@@ -22,8 +23,8 @@ use crate::Host;
 use crate::components::{Adapter, Fault, Roots, Upward};
 use crate::config::Config;
 use crate::index::{Care, Index, Subject};
+use crate::storage::StoredSession;
 use crate::storage::journal::{self, Entry, Note, Verdict};
-use crate::storage::{Storage, StoredSession};
 use crate::wit::{Event, EventKind, Gate, Location, NamedKind, Notice, Profile, Request};
 use findings::{HOST, sign};
 
@@ -97,7 +98,7 @@ impl<'h> Call<'h> {
         if let Some(kind) = location.kind {
             panel.summon(kind, None);
         }
-        let storage = Storage(&host.places.state);
+        let storage = host.storage();
         let root = location.aliases.iter().find_map(|alias| storage.resolve(client, alias)).unwrap_or(location.session);
         let mut stored = storage.open(client, &root);
         location.kind.into_iter().for_each(|kind| panel.summon(kind, Some(&stored.record)));
@@ -216,8 +217,7 @@ impl<'h> Call<'h> {
         }?;
         record.update(component.name(), decoded.state)?;
         for alias in &decoded.aliases {
-            if let Err(error) = Storage(&self.host.places.state).add_alias(self.adapter.client, alias, &record.session)
-            {
+            if let Err(error) = self.host.storage().add_alias(self.adapter.client, alias, &record.session) {
                 let message = format!("cannot record a child's session: {}", error.kind());
                 self.findings.troubles.push(Trouble::of_host("state-not-saved", message));
             }
@@ -305,7 +305,7 @@ impl<'h> Call<'h> {
             note,
         };
         let entries: Vec<_> = notes.into_iter().map(entry).collect();
-        if let Err(error) = Storage(&self.host.places.state).append(&entries) {
+        if let Err(error) = self.host.storage().append(&entries) {
             troubles.push(Trouble::of_host("journal-not-written", format!("cannot write the journal: {error}")));
         }
         Answer { stdout, entries, troubles }

@@ -83,7 +83,8 @@ impl Subject<'_> {
     }
 
     fn trusts_packs(&self) -> bool {
-        let trusted = self.project.and_then(|project| Some((project, self.host.trust_in(project).packs?)));
+        let trusted =
+            self.project.and_then(|project| Some((project, self.host.storage().trust_in(project).ok()?.packs?)));
         trusted
             .is_some_and(|(project, trusted)| crate::project::packs(project).is_ok_and(|(_, now)| now == Some(trusted)))
     }
@@ -116,15 +117,20 @@ impl Subject<'_> {
         let sources = Sources::of(self, Reach::InUse);
         // Before the files are read, so that a change made meanwhile is seen next time.
         let watched = watch::survey(&sources, folder.join(CATALOG));
-        // A failure is kept too: it would come again, and take as long, on every prompt.
-        let built = self.run(indexer, settings, &sources).unwrap_or_else(|error| Built {
-            index: Vec::new(),
-            catalog: String::new(),
-            problems: vec![format!("there are no routing hints, since {error:#}")],
-            wanted: Vec::new(),
-        });
+        let built = match self.run(indexer, settings, &sources) {
+            Ok(built) => built,
+            Err(error) => {
+                let problems = vec![format!("there are no routing hints, since {error:#}")];
+                // It was cut short, as by compiling after an upgrade, and the next call may have the time.
+                if Instant::now() >= self.deadline {
+                    return Ok(Index { problems, ..Index::default() });
+                }
+                // Any other failure is kept: it would come again, and take as long, on every prompt.
+                Built { index: Vec::new(), catalog: String::new(), problems, wanted: Vec::new() }
+            }
+        };
         let Built { index, mut problems, wanted, .. } = built;
-        problems.extend(sources.withheld);
+        problems.extend(sources.withheld.into_iter().chain(watched.misnamed()));
         storage::replace(&folder.join(CATALOG), &index).with_context(|| folder.display().to_string())?;
         let stored = Stored { wanted, problems, watch: watched.watch() };
         storage::replace(&folder.join(WATCH), &postcard::to_stdvec(&stored)?)?;
@@ -139,5 +145,24 @@ impl Subject<'_> {
             listed.roles.extend(roles.with_context(|| adapter.component.name().to_owned())?.into_iter().flatten());
         }
         running.build(listed, settings, self.deadline).with_context(|| indexer.name().to_owned())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Places;
+
+    #[test]
+    fn a_build_that_was_given_no_time_is_tried_again() {
+        let home = tempfile::tempdir().unwrap();
+        let host = Host::new(Places::under(home.path())).unwrap();
+        let config = host.config(None);
+        let index = |deadline| {
+            Subject { host: &host, config: &config, project: None, adapters: &[], deadline }.index(Care::Everything)
+        };
+        assert!(index(Instant::now()).problems[0].contains("deadline"));
+        let later = index(Host::unhurried());
+        assert_eq!((later.problems, later.folder.is_some()), (Vec::new(), true));
     }
 }

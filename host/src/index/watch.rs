@@ -49,6 +49,13 @@ impl Watch<'_> {
 }
 
 impl Watched {
+    /// What is passed over for the case of its name, which is easy to miss.
+    pub fn misnamed(&self) -> impl Iterator<Item = String> {
+        self.packs.0.iter().chain(&self.others.0).filter_map(|path| {
+            Some(format!("{path} is skipped, since letter case counts; rename it to {}", proper_name(path.as_ref())?))
+        })
+    }
+
     pub fn watch(&self) -> Watch<'_> {
         fn borrowed((paths, hash): &(Vec<String>, u64)) -> (Vec<&str>, u64) {
             (paths.iter().map(String::as_str).collect(), *hash)
@@ -65,7 +72,9 @@ pub fn survey(sources: &Sources, catalog: PathBuf) -> Watched {
             .iter()
             .filter(|folder| matches!(folder.content, Content::Packs | Content::Withheld) == is_packs);
         let paths = folders.flat_map(|folder| paths_in(folder, project.as_deref()));
-        let paths: Vec<String> = paths.map(|path| path.to_string_lossy().into()).collect();
+        let mut paths: Vec<String> = paths.map(|path| path.to_string_lossy().into()).collect();
+        // A missing folder is there twice: as a source, and as what could not be walked.
+        paths.dedup();
         let hash = stamps(&paths);
         (paths, hash)
     };
@@ -93,13 +102,26 @@ fn paths_in(folder: &Folder, project: Option<&Path>) -> Vec<PathBuf> {
                 paths.push(entry.path().join(SKILL_FILE));
                 entries.skip_current_dir();
             }
-            Ok(entry) if holds_skills && !entry.file_type().is_dir() => {}
+            Ok(entry)
+                if holds_skills
+                    && !entry.file_type().is_dir()
+                    && !entry.file_name().eq_ignore_ascii_case(SKILL_FILE) => {}
             Ok(entry) => paths.push(entry.into_path()),
             // A link that leads nowhere today may lead to a skill tomorrow.
             Err(error) => paths.extend(error.path().map(Path::to_owned)),
         }
     }
     paths
+}
+
+/// None if the name is right, or is not that of a skill, a pack or a card in any case.
+fn proper_name(path: &Path) -> Option<String> {
+    let (name, ending) = (path.file_name()?.to_str()?, path.extension()?.to_str()?.to_ascii_lowercase());
+    let proper = match ending.as_str() {
+        "toml" | "json" => format!("{}.{ending}", path.file_stem()?.display()),
+        _ => name.eq_ignore_ascii_case(SKILL_FILE).then_some(SKILL_FILE)?.into(),
+    };
+    (proper != name).then_some(proper)
 }
 
 fn stamps(paths: &[impl AsRef<Path>]) -> u64 {

@@ -9,7 +9,7 @@ use subwarden_audit_document::{Audit, Category, Kpis, Status, Summary, grouped};
 use super::table::Align::{Left, Right};
 use super::table::{Table, name};
 use super::{UNKNOWN, duration};
-use crate::commands::QUIET;
+use crate::terminal::QUIET;
 
 const NOTE: &str = "Changes are against the first run. They say nothing of how good each result was.";
 

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use subwarden_audit_document::counted;
 use unicode_width::UnicodeWidthStr;
 
-use crate::commands::{BAD, DOUBTFUL, HEADING, QUIET};
+use crate::terminal::{BAD, DOUBTFUL, HEADING, QUIET};
 use crate::text::{inert, inert_line};
 use crate::wit::{Finding, Problem};
 

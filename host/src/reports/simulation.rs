@@ -9,7 +9,7 @@ use super::table::Align::{Left, Right};
 use super::table::{Table, name};
 use super::{session_title, tokens};
 use crate::audit::replay::{Replayed, Simulation, Verdict};
-use crate::commands::{DOUBTFUL, HEADING, QUIET};
+use crate::terminal::{DOUBTFUL, HEADING, QUIET};
 use crate::text::inert_line;
 
 /// Sessions that are listed unless all are asked for.

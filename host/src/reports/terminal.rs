@@ -9,7 +9,7 @@ use subwarden_audit_document::{Audit, Category, Remark, Thread, counted, grouped
 use super::table::Align::{Left, Right};
 use super::table::{Table, name};
 use super::{TOKENS_NOTE, duration, session_title, tokens};
-use crate::commands::{DOUBTFUL, HEADING, QUIET};
+use crate::terminal::{DOUBTFUL, HEADING, QUIET};
 use crate::text::inert_line;
 
 const BAR: Style = AnsiColor::Cyan.on_default();

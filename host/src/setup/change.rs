@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
+use crate::bounded;
 use crate::wit::SettingsFile;
 
 /// Bytes of a settings file.
@@ -121,8 +122,6 @@ pub fn resolve(path: &Path) -> Result<PathBuf> {
 }
 
 fn read(path: &Path) -> Result<Option<String>> {
-    let Ok(metadata) = fs::metadata(path) else { return Ok(None) };
-    ensure!(metadata.is_file(), "it is not a regular file");
-    ensure!(metadata.len() <= MAX_FILE_BYTES, "it is larger than {} MiB", MAX_FILE_BYTES >> 20);
-    Ok(Some(String::from_utf8(fs::read(path)?).ok().context("it is not UTF-8; save it in that encoding")?))
+    let text = bounded::read(path, MAX_FILE_BYTES)?.map(String::from_utf8).transpose();
+    text.ok().context("it is not UTF-8; save it in that encoding")
 }

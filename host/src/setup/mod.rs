@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, anyhow, ensure};
 
 pub use change::{Change, resolve};
-pub use programs::{binary_path, on_path};
+pub use programs::{binary_path, on_path, why_fleeting};
 
 use crate::Host;
 use crate::components::{Adapter, Fault};
@@ -129,7 +129,7 @@ impl Plan {
     /// # Errors
     /// If a file has changed since the plan, in which case none is written, or cannot be written.
     pub fn apply(mut self, host: &Host) -> Result<Vec<String>> {
-        let storage = Storage(&host.places.state);
+        let storage = host.storage();
         self.changes.iter().try_for_each(Change::verify)?;
         let is_install = self.receipt.is_some();
         // The receipt comes before the changes and goes after them, so that none is ever without it.
@@ -168,5 +168,5 @@ fn read(host: &Host, adapter: &Adapter, project: Option<&Path>) -> Result<(PathB
     let edits = &adapter.role.edits;
     let (root, files) = project.map_or((adapter.home.as_path(), &edits.user), |project| (project, &edits.project));
     let changes = files.iter().map(|file| Change::read(root.join(file), project)).collect::<Result<_>>()?;
-    Ok((root.to_owned(), changes, Storage(&host.places.state).receipt(adapter.client, root)?))
+    Ok((root.to_owned(), changes, host.storage().receipt(adapter.client, root)?))
 }

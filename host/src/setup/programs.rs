@@ -1,6 +1,6 @@
 //! Finding our own binary, and the clients'.
 
-use std::path::PathBuf;
+use std::path::{Component, Path, PathBuf};
 use std::{env, fs};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -25,23 +25,25 @@ fn is_windows_path(path: &str) -> bool {
     matches!(path.as_bytes(), [b'\\', b'\\', ..] | [b'a'..=b'z' | b'A'..=b'Z', b':', b'\\' | b'/', ..])
 }
 
-/// Our name on `PATH` if it leads here: package managers keep that link and replace its target.
+/// A link that leads here, on `PATH` or as we were called: upgrades keep it and replace its target.
 fn own_path() -> Result<PathBuf> {
     let program = env::current_exe().context("cannot tell where this program is; pass --binary")?;
     let real = fs::canonicalize(&program)?;
-    Ok(on_path("subwarden")
-        .find(|candidate| fs::canonicalize(candidate).is_ok_and(|target| target == real))
-        .unwrap_or(program))
+    let called = env::args_os().next().and_then(|called| std::path::absolute(called).ok());
+    let plain = called.filter(|called| called.components().all(|part| part != Component::ParentDir));
+    let mut candidates = on_path("subwarden").chain(plain);
+    Ok(candidates.find(|candidate| fs::canonicalize(candidate).is_ok_and(|target| target == real)).unwrap_or(program))
 }
 
-/// The programs of this name on `PATH`.
+/// Why a hook that calls us by this path is likely to lose us, if it is.
+pub fn why_fleeting(binary: &Path) -> Option<&'static str> {
+    if binary.to_string_lossy().contains(env!("CARGO_PKG_VERSION")) {
+        return Some("has this release's number in it");
+    }
+    binary.ancestors().any(|folder| folder.join("CACHEDIR.TAG").is_file()).then_some("is in a build or cache folder")
+}
+
+/// The programs of this name on `PATH`. A relative entry would find a project's files.
 pub fn on_path(program: &str) -> impl Iterator<Item = PathBuf> {
-    // npm installs commands on Windows as `.cmd` scripts.
-    let suffixes: &[&str] = if cfg!(windows) { &[".exe", ".cmd"] } else { &[""] };
-    let folders: Vec<_> =
-        env::split_paths(&env::var_os("PATH").unwrap_or_default()).filter(|folder| folder.is_absolute()).collect();
-    let candidates = folders
-        .into_iter()
-        .flat_map(move |folder| suffixes.iter().map(move |suffix| folder.join(format!("{program}{suffix}"))));
-    candidates.filter(|candidate| candidate.is_file())
+    which::which_all_global(program).into_iter().flatten().filter(|path| path.is_absolute())
 }

@@ -24,6 +24,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use sha2::{Digest, Sha256};
+use tempfile::NamedTempFile;
 
 pub use cache::{Stamp, prune_cache};
 pub use receipt::{Original, Receipt};
@@ -109,10 +110,29 @@ fn open_private(path: &Path, options: &mut OpenOptions) -> io::Result<fs::File> 
 /// Writes a file whole or not at all. There is no sync: losing a turn's count to a power cut is
 /// cheaper than waiting for the disk on every call.
 pub(crate) fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
-    let mut file = in_private_folder(path, |folder| tempfile::NamedTempFile::new_in(folder))?;
-    file.as_file_mut().write_all(content)?;
+    written_beside(path, content)?.persist(path)?;
+    Ok(())
+}
+
+/// As [`replace`], for a file that a power cut may as well leave empty. Before it renames one file
+/// over another, ext4 sends the new one to the disk; before it exchanges the two, it does not.
+fn replace_in_haste(path: &Path, content: &[u8]) -> io::Result<()> {
+    let file = written_beside(path, content)?;
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::fs::{CWD, RenameFlags, renameat_with};
+        if renameat_with(CWD, file.path(), CWD, path, RenameFlags::EXCHANGE).is_ok() {
+            return Ok(());
+        }
+    }
     file.persist(path)?;
     Ok(())
+}
+
+fn written_beside(path: &Path, content: &[u8]) -> io::Result<NamedTempFile> {
+    let mut file = in_private_folder(path, |folder| NamedTempFile::new_in(folder))?;
+    file.as_file_mut().write_all(content)?;
+    Ok(file)
 }
 
 /// The folder is nearly always there, so it is only made once `create` has missed it.

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::{Storage, replace};
+use crate::version;
 
 const VERSION: u32 = 1;
 
@@ -38,18 +39,14 @@ impl Storage<'_> {
     /// If it cannot be read, or is from a newer release.
     pub fn receipt(&self, client: &str, root: &Path) -> Result<Receipt> {
         let path = self.receipt_path(client, root);
-        let read = || {
-            let receipt: Receipt = match fs::read(&path) {
-                Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Receipt::default()),
-                bytes => serde_json::from_slice(&bytes?)?,
-            };
-            let version = receipt.schema_version;
-            ensure!(version <= VERSION, "it has version {version} and this Subwarden reads version {VERSION}");
-            Ok(receipt)
+        let subject = || format!("cannot use {}, the record of an earlier install", path.display());
+        let damaged = || format!("{}; remove it to go on without", subject());
+        let bytes = match fs::read(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Receipt::default()),
+            read => read.with_context(damaged)?,
         };
-        read().with_context(|| {
-            format!("cannot use {}, the record of an earlier install; remove it to go on without", path.display())
-        })
+        version::check_json(&bytes, VERSION).with_context(subject)?;
+        serde_json::from_slice(&bytes).with_context(damaged)
     }
 
     /// None removes it.

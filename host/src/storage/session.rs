@@ -5,10 +5,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
-use serde::Deserialize;
-
 use super::record::{SessionRecord, VERSION};
-use super::{SESSIONS, Storage, open_private, replace};
+use super::{SESSIONS, Storage, open_private, replace, replace_in_haste};
+use crate::version;
 
 const STATE_FILE: &str = "state.json";
 
@@ -48,7 +47,8 @@ impl Storage<'_> {
             let path = folder.path().join(STATE_FILE);
             let changed = path.metadata().ok()?.modified().ok().filter(|&changed| Some(changed) > since)?;
             let client = folder.file_name().to_str()?.rsplit_once('-')?.0.to_owned();
-            Some((changed, client, serde_json::from_slice(&fs::read(path).ok()?).ok()?))
+            let bytes = fs::read(path).ok().filter(|bytes| version::check_json(bytes, VERSION).is_ok())?;
+            Some((changed, client, serde_json::from_slice(&bytes).ok()?))
         };
         let mut all: Vec<_> =
             fs::read_dir(self.0.join(SESSIONS)).into_iter().flatten().flatten().filter_map(read).collect();
@@ -80,23 +80,12 @@ fn lock(folder: &Path) -> io::Result<File> {
 
 impl StoredSession {
     fn load(&mut self) -> Result<(), String> {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Versioned {
-            schema_version: u32,
-        }
         let path = self.folder.join(STATE_FILE);
         let bytes = match fs::read(&path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
             read => read.map_err(|error| error.to_string())?,
         };
-        if let Ok(Versioned { schema_version: newer }) = serde_json::from_slice(&bytes)
-            && newer > VERSION
-        {
-            return Err(format!(
-                "it has version {newer} and this Subwarden reads version {VERSION}; upgrade Subwarden"
-            ));
-        }
+        version::check_json(&bytes, VERSION).map_err(|error| error.to_string())?;
         match serde_json::from_slice(&bytes) {
             Ok(record) => (self.record, self.saved) = (record, bytes),
             Err(_) if self.lock.is_ok() => {
@@ -114,7 +103,7 @@ impl StoredSession {
     pub fn save(&mut self) -> Result<(), String> {
         let bytes = serde_json::to_vec(&self.record).map_err(|error| error.to_string())?;
         if bytes != self.saved || self.lock.is_err() {
-            self.write(&self.folder.join(STATE_FILE), &bytes)?;
+            self.write(&self.folder.join(STATE_FILE), &bytes, replace_in_haste)?;
             self.saved = bytes;
         }
         Ok(())
@@ -133,12 +122,17 @@ impl StoredSession {
         self.folder.join("artifacts")
     }
 
-    /// `component` and `name` must have been checked to be plain file names.
+    /// `component` and `name` must have been checked to be plain file names. JSON never replaces
+    /// JSON with a higher `schemaVersion`.
     pub fn save_artifact(&self, component: &str, name: &str, content: &[u8]) -> Result<(), String> {
-        self.write(&self.artifacts().join(component).join(name), content)
+        let path = self.artifacts().join(component).join(name);
+        if let Some((ours, stored)) = version::of_json(content).and_then(|ours| Some((ours, fs::read(&path).ok()?))) {
+            version::check_json(&stored, ours).map_err(|why| format!("cannot write {}: {why}", path.display()))?;
+        }
+        self.write(&path, content, replace)
     }
 
-    fn write(&self, path: &Path, content: &[u8]) -> Result<(), String> {
+    fn write(&self, path: &Path, content: &[u8], replace: fn(&Path, &[u8]) -> io::Result<()>) -> Result<(), String> {
         // The kind alone: the full error names a random temporary file, and would never repeat.
         let written = self
             .lock

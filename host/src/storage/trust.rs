@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::{Storage, replace};
+use crate::version;
 
 const FOLDER: &str = "trust";
 const VERSION: u32 = 1;
@@ -31,28 +32,27 @@ struct Record {
 }
 
 impl Storage<'_> {
-    /// A record that cannot be read trusts nothing.
-    pub fn trust_in(&self, project: &Path) -> Trust {
-        let record = self.trust_record(project).filter(|record| record.schema_version == VERSION);
-        record.map(|record| record.trust).unwrap_or_default()
+    /// A damaged record trusts nothing.
+    ///
+    /// # Errors
+    /// If a newer release wrote the record.
+    pub fn trust_in(&self, project: &Path) -> Result<Trust> {
+        // Most users trust no project, and resolving its path takes a call for each part.
+        let path = self.0.join(FOLDER).is_dir().then(|| self.trust_path(project).ok()).flatten();
+        let Some((bytes, path)) = path.and_then(|path| Some((fs::read(&path).ok()?, path))) else {
+            return Ok(Trust::default());
+        };
+        version::check_json(&bytes, VERSION)
+            .with_context(|| format!("cannot use {}, this project's trust record", path.display()))?;
+        Ok(serde_json::from_slice(&bytes).map(|record: Record| record.trust).unwrap_or_default())
     }
 
     /// # Errors
     /// If it cannot be written, or a newer release wrote the present record.
     pub fn set_trust(&self, project: &Path, trust: Trust) -> Result<()> {
-        let version = self.trust_record(project).map_or(VERSION, |record| record.schema_version);
-        ensure!(
-            version <= VERSION,
-            "its trust record has version {version} and this Subwarden reads version {VERSION}; upgrade Subwarden"
-        );
+        self.trust_in(project)?;
         let record = Record { schema_version: VERSION, project: project.to_string_lossy().into(), trust };
         Ok(replace(&self.trust_path(project)?, &serde_json::to_vec(&record)?)?)
-    }
-
-    fn trust_record(&self, project: &Path) -> Option<Record> {
-        // Most users trust no project, and resolving its path takes a call for each part.
-        self.0.join(FOLDER).is_dir().then_some(())?;
-        serde_json::from_slice(&fs::read(self.trust_path(project).ok()?).ok()?).ok()
     }
 
     fn trust_path(&self, project: &Path) -> io::Result<PathBuf> {

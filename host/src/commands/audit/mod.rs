@@ -17,8 +17,9 @@ use thresholds::Threshold;
 
 /// Show who spawned what in past sessions, and what it used
 ///
-/// It only reads the logs. Example: subwarden audit --since 7d --html audit.html
+/// It only reads the logs.
 #[derive(clap::Args)]
+#[command(after_help = examples!("audit --since 7d --html audit.html", "audit logs --fail-on no-opt-in,maxDepth=1"))]
 pub struct Options {
     #[command(flatten)]
     logs: inquiry::Options,

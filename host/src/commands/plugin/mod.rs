@@ -6,21 +6,18 @@ pub mod review;
 mod scaffold;
 mod testing;
 
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use subwarden_sandbox::Source;
 
 use super::Status;
 use crate::components::{Component, MAX_COMPONENT_BYTES, Manifest};
-use crate::{Host, Places};
+use crate::{Host, Places, bounded};
 
 /// Write, test, review, add and remove components
-///
-/// Example: subwarden plugin inspect no_reviewers.wasm --diff
 #[derive(clap::Args)]
+#[command(after_help = examples!("plugin new guard", "plugin inspect budget-policy"))]
 pub struct Options {
     #[command(subcommand)]
     action: Action,
@@ -29,6 +26,7 @@ pub struct Options {
 #[derive(clap::Subcommand)]
 enum Action {
     /// Start a Rust project for a component, in a new folder of its name
+    #[command(after_help = examples!("plugin new guard"))]
     New {
         /// Lower-case letters, digits and hyphens
         name: String,
@@ -37,7 +35,9 @@ enum Action {
         adapter: bool,
     },
     /// Run a component against cases, and report its time and memory
+    #[command(after_help = examples!("plugin test guard.wasm --cases cases.toml"))]
     Test {
+        /// The component
         file: PathBuf,
         /// The events and the effects that are expected
         #[arg(long, value_name = "FILE", default_value = "cases.toml")]
@@ -47,6 +47,7 @@ enum Action {
         json: bool,
     },
     /// Show what a component could see and do, without running it
+    #[command(after_help = examples!("plugin inspect guard.wasm --diff"))]
     Inspect {
         /// A file, or the name of an installed component
         component: String,
@@ -58,7 +59,9 @@ enum Action {
         json: bool,
     },
     /// Show what a component asks for and, if you agree, pin a copy of it
+    #[command(after_help = examples!("plugin add guard.wasm"))]
     Add {
+        /// The component
         file: PathBuf,
         /// Refuse the file unless it has this digest
         #[arg(long, value_name = "HEX")]
@@ -68,17 +71,30 @@ enum Action {
         yes: bool,
     },
     /// List the components
+    #[command(after_help = examples!("plugin list"))]
     List {
         /// Print JSON
         #[arg(long)]
         json: bool,
     },
     /// Remove a component that you added. A built-in one that it replaced comes back
-    Remove { name: String },
+    #[command(after_help = examples!("plugin remove guard"))]
+    Remove {
+        /// As `plugin list` shows it
+        name: String,
+    },
     /// Turn a built-in component off
-    Disable { name: String },
+    #[command(after_help = examples!("plugin disable rule-drift"))]
+    Disable {
+        /// As `plugin list` shows it
+        name: String,
+    },
     /// Turn a built-in component on again
-    Enable { name: String },
+    #[command(after_help = examples!("plugin enable rule-drift"))]
+    Enable {
+        /// As `plugin list` shows it
+        name: String,
+    },
 }
 
 pub fn run(options: &Options) -> Result<Status> {
@@ -111,12 +127,8 @@ pub fn try_out(host: &mut Host, file: &Path) -> Result<String> {
 
 /// The file is read once, so that what is shown, compiled and pinned is the same.
 fn read(file: &Path) -> Result<Component> {
-    let attempt = || {
-        ensure!(file.metadata()?.is_file(), "it is not a regular file");
-        let mut bytes = Vec::new();
-        File::open(file)?.take(MAX_COMPONENT_BYTES + 1).read_to_end(&mut bytes)?;
-        ensure!(bytes.len() as u64 <= MAX_COMPONENT_BYTES, "it is larger than {} MiB", MAX_COMPONENT_BYTES >> 20);
-        let source = Source::new(bytes);
+    let attempt = || -> Result<_> {
+        let source = Source::new(bounded::read(file, MAX_COMPONENT_BYTES)?.context("it does not exist")?);
         Ok(Component { manifest: Manifest::of(&source)?, source, pinned_at: None })
     };
     attempt().with_context(|| file.display().to_string())

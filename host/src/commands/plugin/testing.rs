@@ -52,7 +52,7 @@ pub fn run(user: &Host, file: &Path, cases: &Path, json: bool) -> Result<Status>
         let mut host = Host::new(places)?;
         let name = super::try_out(&mut host, file)?;
         // Compiling is no part of a step's time.
-        host.registry.policies().try_for_each(|policy| host.sandbox.load(&policy.source).map(drop))?;
+        host.compile_ahead()?;
         let (failures, slowest) =
             play(&host, &name, &case, &project).with_context(|| format!("in the case {:?}", case.name))?;
 

@@ -1,0 +1,41 @@
+//! What a check of files comes to.
+
+use super::Status;
+use crate::wit::{Finding, Problem};
+
+/// How files stand, the best first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Standing {
+    Ok,
+    Stale,
+    /// A file could not be checked.
+    Error,
+}
+
+impl Standing {
+    pub fn of(findings: &[Finding], problems: &[Problem], is_strict: bool) -> Self {
+        match findings.iter().any(|finding| finding.is_error || is_strict) {
+            _ if !problems.is_empty() => Self::Error,
+            true => Self::Stale,
+            false => Self::Ok,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Ok => "ok",
+            Self::Stale => "stale",
+            Self::Error => "error",
+        }
+    }
+}
+
+impl From<Standing> for Status {
+    fn from(standing: Standing) -> Self {
+        match standing {
+            Standing::Ok => Self::Fine,
+            Standing::Stale => Self::Findings,
+            Standing::Error => Self::Failed,
+        }
+    }
+}

@@ -1,0 +1,15 @@
+//! The colours of our output, and warnings.
+
+use anstyle::{AnsiColor, Style};
+
+use crate::text::inert;
+
+pub const HEADING: Style = Style::new().bold();
+pub const QUIET: Style = Style::new().dimmed();
+pub const GOOD: Style = AnsiColor::Green.on_default();
+pub const DOUBTFUL: Style = AnsiColor::Yellow.on_default();
+pub const BAD: Style = AnsiColor::Red.on_default().bold();
+
+pub fn warn(message: &str) {
+    eprintln!("subwarden: {}", inert(message));
+}
