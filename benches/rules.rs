@@ -69,9 +69,10 @@ mod unix {
         println!("{MAX_RATIO} times git status, within {MAX_MEGABYTES} MB: {}", verdict(met));
     }
 
-    /// Each governance file is a page of this manual, which says much about subagents and so must be parsed.
+    /// Each governance file repeats the built-in policy, which is all about subagents and so must be parsed.
     fn generate(project: &Path) {
-        let (page, folders) = (include_str!("../docs/contracts.md"), FILES / FILES_PER_FOLDER);
+        let (page, folders) =
+            (include_str!("../guests/rule-drift/policy/SUBAGENTS.md").repeat(3), FILES / FILES_PER_FOLDER);
         for n in 0..folders {
             let folder = project.join(format!("package{}/module{}/part{}", n / 100, n / 10 % 10, n % 10));
             fs::create_dir_all(&folder).unwrap();

@@ -6,10 +6,9 @@ use std::sync::OnceLock;
 
 use serde_json::json;
 
-use crate::audit::{columns, incident};
 use crate::support::codex::Codex;
 use crate::support::guests::{PROBE_MANIFEST, built, with_manifest};
-use crate::support::{Ran, User, assert_has, fixture};
+use crate::support::{Ran, User, assert_has, columns, fixture, incident, manual};
 
 /// Runs one of cargo's commands on a new project. The crates are those that our own build has fetched.
 fn cargo(project: &Path, arguments: &[&str]) -> &'static Path {
@@ -27,9 +26,9 @@ fn cargo(project: &Path, arguments: &[&str]) -> &'static Path {
 pub fn tutorial() -> &'static [u8] {
     static COMPONENT: OnceLock<Vec<u8>> = OnceLock::new();
     COMPONENT.get_or_init(|| {
-        let (user, page) = (User::new(), std::fs::read_to_string(fixture("../docs/plugins.md")).unwrap());
+        let user = User::new();
         let mut folder = user.project.clone();
-        for line in page.split("```sh\n").nth(1).unwrap().split("```").next().unwrap().lines() {
+        for line in manual::blocks("docs/plugins.md", "sh")[0].lines() {
             match line.split(' ').collect::<Vec<_>>()[..] {
                 ["cd", name] => folder.push(name),
                 ["cargo", ref arguments @ ..] => _ = cargo(&folder, arguments),

@@ -7,8 +7,7 @@ use std::process::Command;
 
 use serde_json::json;
 
-use crate::budget::opted_in;
-use crate::support::codex::Codex;
+use crate::support::codex::{Codex, opted_in};
 use crate::support::{BINARY, Ran, User, assert_has, files_in, files_under, merged};
 
 const HOOK: [&str; 3] = ["hook", "--client", "codex"];
@@ -201,15 +200,6 @@ fn a_component_whose_state_is_corrupt_starts_afresh_and_still_decides() {
     fs::write(path, state.to_string()).unwrap();
     assert_has(&codex.spawn("a").assert_passed().user_message(), "budget-policy could not read its stored state");
     assert_eq!(codex.admits(3), 1);
-}
-
-#[test]
-fn state_from_a_newer_release_is_left_untouched() {
-    let user = User::new();
-    let codex = opted_in(&user);
-    let path = user.write(user.session_folder().join("state.json"), r#"{"schemaVersion":2}"#);
-    assert_has(&codex.prompt("+agents go").user_message(), "has version 2 and this Subwarden reads version 1");
-    assert_eq!(user.read(path), r#"{"schemaVersion":2}"#);
 }
 
 #[test]

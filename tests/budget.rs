@@ -2,15 +2,9 @@
 
 use serde_json::json;
 
-use crate::support::codex::Codex;
+use crate::support::codex::{Codex, opted_in};
 use crate::support::guests::PROBE_MANIFEST;
 use crate::support::{User, assert_has, files_under, merged};
-
-pub fn opted_in(user: &User) -> Codex<'_> {
-    let codex = Codex::new(user);
-    codex.prompt("+agents review the project");
-    codex
-}
 
 #[test]
 fn a_final_denial_tells_the_model_to_stop_and_the_user_how_to_allow() {
@@ -169,6 +163,7 @@ fn a_poor_or_oversized_task_draws_advice_and_no_denial() {
     let good = "Objective: find dead code. Scope: src/. Output: a list. Stop after one pass. ";
     spawn(good).assert_silent();
     assert_has(&spawn("Review the backend").assert_passed().context(), "scope, expected output, stop condition");
+    assert_has(&spawn("Scope: src/. Output: a list. Stop then.").assert_passed().context(), "lack: objective.");
     assert_has(&spawn(&good.repeat(300)).assert_passed().context(), "under 16 KiB");
     codex.spawn("encrypted").assert_silent();
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::budget::opted_in;
+use crate::support::codex::opted_in;
 use crate::support::guests::PROBE_MANIFEST;
 use crate::support::{User, decoding, fixture};
 

@@ -4,8 +4,7 @@ use std::io::{BufRead, BufReader};
 
 use serde_json::json;
 
-use crate::budget::opted_in;
-use crate::support::codex::Codex;
+use crate::support::codex::{Codex, opted_in};
 use crate::support::{Ran, User, assert_has, files_under};
 
 #[test]
@@ -71,6 +70,8 @@ fn log_keeps_a_models_text_from_the_terminal() {
     let shown = Ran::from(user.command(&["log"]).env("CLICOLOR_FORCE", "1").output().unwrap()).stdout;
     assert_has(&shown, r"taskName=a\u{1b}]0;title\u{7} forged line\u{202e}");
     assert!(!shown.contains("\u{1b}[2J"));
+    Codex::with_id(&user, "id\u{202e}").spawn("b");
+    assert_has(&user.run(&["log", "--json"]).stdout, r"id\u202e");
 }
 
 #[test]

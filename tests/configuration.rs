@@ -2,8 +2,7 @@
 
 use serde_json::json;
 
-use crate::budget::opted_in;
-use crate::support::codex::Codex;
+use crate::support::codex::{Codex, opted_in};
 use crate::support::{Ran, User, assert_has, merged};
 
 fn with_project_config(user: User, toml: impl AsRef<[u8]>) -> User {

@@ -1,5 +1,6 @@
 //! Many hook processes at once.
 
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use std::io::Write;
 
 use serde_json::json;
@@ -34,6 +35,9 @@ fn admitted_of(codex: &Codex, processes: usize, round: usize) -> usize {
 
 #[test]
 fn sixty_four_simultaneous_spawns_admit_exactly_two_in_each_of_twenty_rounds() {
+    // Their pipes need more than the 256 descriptors that macOS starts with.
+    let limit = getrlimit(Resource::Nofile);
+    setrlimit(Resource::Nofile, Rlimit { current: limit.current.map(|now| now.max(1024)), ..limit }).unwrap();
     let user = User::new();
     let codex = Codex::new(&user);
     for round in 0..20 {

@@ -4,33 +4,11 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::audit::columns;
-use crate::support::codex::Codex;
-use crate::support::{Ran, User, assert_has, files_under, fixture, merged};
+use crate::support::codex::{Codex, at_work};
+use crate::support::{User, assert_has, columns, files_under, fixture, merged};
 
 fn parser_contract() -> String {
     fs::read_to_string(fixture("contracts/parser.md")).unwrap()
-}
-
-/// With a live child under the parser's contract.
-fn at_work(user: &User) -> Codex<'_> {
-    user.write("my project/.subwarden/contracts/parser.md", parser_contract());
-    let codex = Codex::new(user);
-    assert_has(&codex.prompt("+agents go").context(), "contract");
-    codex.launch("parser", json!({}));
-    codex
-}
-
-impl Codex<'_> {
-    fn child_runs(&self, child: &str, command: &str) -> Ran {
-        let call = json!({ "tool_name": "Bash", "tool_use_id": command, "tool_input": { "command": command } });
-        self.send("PreToolUse", merged(self.as_child(child), call))
-    }
-
-    fn child_reports(&self, child: &str, report: &str) -> Value {
-        let stop = json!({ "agent_transcript_path": self.rollout(child), "last_assistant_message": report });
-        self.send("SubagentStop", merged(self.as_child(child), stop)).json()
-    }
 }
 
 #[test]
@@ -89,21 +67,21 @@ fn a_child_that_dies_unannounced_frees_its_files_and_its_task_can_be_repaired() 
 fn an_oversized_report_is_kept_whole_beside_the_checkpoints() {
     let user = User::new();
     let (codex, report) = (at_work(&user), "DONE\n".to_owned() + &"长".repeat(9000));
-    assert_eq!(codex.child_reports("parser", &report)["decision"], "block");
-    assert_eq!(codex.child_reports("parser", &report)["decision"], Value::Null);
+    assert_eq!(codex.finish_with("parser", &report).json()["decision"], "block");
+    assert_eq!(codex.finish_with("parser", &report).json()["decision"], Value::Null);
     let files = files_under(&user.session_folder().join("artifacts"));
     assert!(files.iter().any(|file| user.read(file) == report), "{files:?}");
     assert!(files.iter().any(|file| file.to_str().unwrap().ends_with("task-state.json")), "{files:?}");
 }
 
 #[test]
-fn without_a_contract_only_write_conflicts_are_enforced() {
+fn without_a_contract_reading_and_reports_are_free() {
     let user = User::new();
     let codex = Codex::new(&user);
     codex.prompt("+agents go");
     codex.launch("free", json!({}));
     (0..15).for_each(|n| codex.child_runs("free", &format!("grep -r x{n} .")).assert_silent());
-    assert_eq!(codex.child_reports("free", &"word ".repeat(600)), Value::Null);
+    assert_eq!(codex.finish_with("free", &"word ".repeat(600)).json(), Value::Null);
 }
 
 #[test]
@@ -147,10 +125,7 @@ fn a_search_is_as_narrow_as_its_glob() {
 #[test]
 fn status_takes_a_live_childs_tokens_from_its_log() {
     let user = User::new();
-    for log in files_under(&fixture("incident")).iter().filter(|file| file.extension().is_some_and(|it| it == "jsonl"))
-    {
-        user.write(user.home.join(".codex/sessions").join(log.file_name().unwrap()), fs::read(log).unwrap());
-    }
+    user.copy("incident/sessions", ".codex/sessions");
     let threads = user.audit(&[])["threads"].take();
     let child = threads.as_array().unwrap().iter().find(|thread| thread["totalTokens"] == 8_751_782).unwrap();
     let codex = Codex::new(&user);

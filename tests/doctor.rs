@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use crate::install::{furnished, succeed};
+use crate::install::furnished;
 use crate::support::codex::Codex;
-use crate::support::{BINARY, User, assert_has};
+use crate::support::{BINARY, User, assert_has, succeed};
 
 fn installed(client: &str) -> User {
     let user = furnished();

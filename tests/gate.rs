@@ -27,7 +27,7 @@ fn the_corpus_is_read_right_by_the_real_component() {
     }
 }
 
-/// The table of regression prompts that the project started from, and its multi-phase workflow.
+/// Prompts that must never change their meaning, and a multi-phase workflow.
 #[test]
 fn each_regression_prompt_gets_its_mode_and_budget() {
     for (prompt, mode, recommended, admitted) in [

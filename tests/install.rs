@@ -10,7 +10,7 @@ use serde_json::Value;
 use subwarden::components::Adapter;
 use subwarden::setup::Plan;
 
-use crate::support::{Ran, User, assert_has, files_in, files_under};
+use crate::support::{Ran, User, assert_has, files_in, files_under, succeed};
 
 /// Settings as people have them: other hooks, odd layout, CRLF, a byte order mark, comments.
 const THEIRS: [(&str, &str); 5] = [
@@ -39,13 +39,6 @@ pub fn furnished() -> User {
 fn contents(user: &User) -> BTreeMap<PathBuf, String> {
     let theirs = files_under(&user.home).into_iter().filter(|file| !file.starts_with(user.state_folder()));
     theirs.map(|file| (file.clone(), user.read(file))).collect()
-}
-
-#[track_caller]
-pub fn succeed(user: &User, arguments: &[&str]) -> Ran {
-    let ran = user.run(arguments);
-    assert_eq!((ran.code, ran.stderr.as_str()), (Some(0), ""), "{}", ran.stdout);
-    ran
 }
 
 fn json_at(user: &User, path: &str) -> Value {
@@ -213,7 +206,7 @@ fn it_backs_up_and_warms_the_cache() {
 fn only_the_clients_present_are_touched() {
     let user = User::new();
     assert_has(&user.run(&["install"]).stderr, "found no client");
-    user.write("bin/copilot", "");
+    fs::set_permissions(user.write("bin/copilot", ""), Permissions::from_mode(0o755)).unwrap();
     assert!(user.command(&["install"]).env("PATH", user.home.join("bin")).output().unwrap().status.success());
     assert!(user.home.join(".copilot/hooks/subwarden.json").exists() && !user.home.join(".claude").exists());
 }
@@ -305,4 +298,16 @@ fn a_file_changed_between_plan_and_write_stops_every_write() {
     let before = contents(&user);
     assert_has(&plan.apply(&host).unwrap_err().to_string(), "config.toml changed after it was read");
     assert_eq!(contents(&user), before);
+}
+
+#[test]
+fn a_path_that_an_upgrade_or_a_clean_up_would_remove_draws_a_warning() {
+    let user = User::new();
+    user.write("built/CACHEDIR.TAG", "");
+    let numbered = concat!("subwarden-", env!("CARGO_PKG_VERSION"), "/subwarden");
+    for (path, is_fleeting) in [(numbered, true), ("built/release/subwarden", true), ("bin/subwarden", false)] {
+        let binary = user.write(path, "");
+        let ran = succeed(&user, &["install", "--client", "codex", "--dry-run", "--binary", binary.to_str().unwrap()]);
+        assert_eq!(ran.stdout.contains("the gate is off without a word"), is_fleeting, "{}", ran.stdout);
+    }
 }

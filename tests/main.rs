@@ -1,7 +1,7 @@
 //! End-to-end tests: the built binary and the real components, in throwaway homes. They are one
 //! program because each would otherwise link wasmtime again.
 //!
-//! They use links, pipes and permissions, and so run on Unix only.
+//! They use links, pipes and permissions, and so run on Unix only. `smoke.rs` runs everywhere.
 
 #![cfg(unix)]
 
@@ -19,15 +19,19 @@ mod contracts;
 mod copilot_adapter;
 mod docs;
 mod doctor;
+mod formats;
 mod fourth_client;
 mod gate;
 mod generate;
+mod help;
 mod install;
 mod plugins;
 mod retries;
+mod roles;
 mod routing;
 mod rules;
 mod sandbox;
+mod schemas;
 mod support;
 mod trust;
 mod wit;

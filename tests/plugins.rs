@@ -2,10 +2,9 @@
 
 use serde_json::json;
 
-use crate::audit::columns;
 use crate::support::codex::Codex;
 use crate::support::guests::{PROBE_MANIFEST, built, with_manifest};
-use crate::support::{Ran, User, assert_has, files_in, fixture};
+use crate::support::{Ran, User, assert_has, columns, files_in, fixture};
 
 const LOCK: &str = ".config/subwarden/plugins.lock";
 

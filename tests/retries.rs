@@ -2,9 +2,8 @@
 
 use serde_json::json;
 
-use crate::budget::opted_in;
 use crate::support::User;
-use crate::support::codex::Codex;
+use crate::support::codex::{Codex, opted_in};
 
 fn after_a_light_model_failed(user: &User) -> Codex<'_> {
     let codex = opted_in(user);

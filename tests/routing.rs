@@ -4,8 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::audit::columns;
-use crate::support::{Ran, User, assert_has, files_under, fixture, merged};
+use crate::support::{Ran, User, assert_has, columns, files_under, fixture, merged};
 
 pub const PACK: &str = "router.packs = [\"sophia\"]";
 
@@ -16,13 +15,7 @@ pub fn skill(name: &str, description: &str) -> String {
 impl User {
     /// Installs the skills that the built-in pack names, in a folder under the home folder.
     pub fn with_pack_skills(self, folder: &str) -> Self {
-        let skills = fixture("routing/skills");
-        for file in files_under(&skills) {
-            self.write(
-                std::path::Path::new(folder).join(file.strip_prefix(&skills).unwrap()),
-                fs::read(&file).unwrap(),
-            );
-        }
+        self.copy("routing/skills", folder);
         self
     }
 
@@ -290,4 +283,15 @@ fn a_committed_catalog_is_the_same_in_every_clone_and_notices_a_change() {
     let stale = user.run(&["catalog", "check"]);
     assert_eq!(stale.code, Some(1));
     assert_has(&stale.stdout, "+      \"description\": \"Does new things.\"");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_file_that_is_skipped_for_the_case_of_its_name_is_named() {
+    let user = User::new();
+    user.put(".agents/skills/ledger/skill.md", skill("ledger", "Closes the month."));
+    user.write(".config/subwarden/packs/team.TOML", "");
+    let warned = user.run(&["explain", "go"]).stderr;
+    assert_has(&warned, "ledger/skill.md is skipped, since letter case counts; rename it to SKILL.md");
+    assert_has(&warned, "rename it to team.toml");
 }

@@ -6,8 +6,7 @@ use std::os::unix::fs::symlink;
 
 use serde_json::json;
 
-use crate::budget::opted_in;
-use crate::support::codex::Codex;
+use crate::support::codex::{Codex, opted_in};
 use crate::support::guests::{PROBE_MANIFEST, built, with_manifest};
 use crate::support::{User, assert_has, files_under};
 
@@ -91,18 +90,14 @@ fn everything_else_looks_absent() {
 fn a_file_swapped_for_a_link_never_leaks() {
     let user = user_with_files(PROBE_MANIFEST);
     let (target, spare) = (user.project.join("docs/swapped.md"), user.project.join("spare"));
-    let done = std::sync::atomic::AtomicBool::new(false);
+    user.tell_probe("read-often", "/project/docs/swapped.md", "");
     let told = std::thread::scope(|scope| {
-        scope.spawn(|| {
-            while !done.load(std::sync::atomic::Ordering::Relaxed) {
-                fs::write(&spare, "harmless").and_then(|()| fs::rename(&spare, &target)).unwrap();
-                symlink("../.env", &spare).and_then(|()| fs::rename(&spare, &target)).unwrap();
-            }
-        });
-        user.tell_probe("read-often", "/project/docs/swapped.md", "");
-        let told = Codex::new(&user).spawn("a").user_message();
-        done.store(true, std::sync::atomic::Ordering::Relaxed);
-        told
+        let call = scope.spawn(|| Codex::new(&user).spawn("a").user_message());
+        while !call.is_finished() {
+            fs::write(&spare, "harmless").and_then(|()| fs::rename(&spare, &target)).unwrap();
+            symlink("../.env", &spare).and_then(|()| fs::rename(&spare, &target)).unwrap();
+        }
+        call.join().unwrap()
     });
     assert_has(&told, r#"Ok("harmless")"#);
 }
@@ -156,7 +151,11 @@ fn a_crash_fails_open_unless_the_user_chose_otherwise() {
     assert_has(&closed.stderr, "SECRET");
     assert!(!json!(user.journal()).to_string().contains("SECRET"), "what a guest prints is not stored");
     user.tell_probe("panic", "", "");
-    assert_eq!(codex.admits(3), 2, "the refused call cost no slot");
+    assert_eq!(
+        ["b", "c", "d"].map(|name| codex.spawn(name).is_denied()),
+        [false, false, true],
+        "the refused call cost no slot"
+    );
 }
 
 #[test]

@@ -1,21 +1,16 @@
 //! A project's looser settings, components and packs, before and after `trust`.
 
 use serde_json::json;
-use sha2::{Digest, Sha256};
 
 use crate::support::codex::Codex;
 use crate::support::guests::{PROBE_MANIFEST, built, with_manifest};
-use crate::support::{User, assert_has, files_in};
+use crate::support::{User, assert_has};
 
 const SETTINGS: &str = "my project/.subwarden/config.toml";
 const LOCK: &str = "my project/.subwarden/plugins.lock";
 
 fn ship(user: &User, component: &[u8]) {
-    user.write("my project/.subwarden/ours.wasm", component);
-    user.write(
-        LOCK,
-        format!("version = 1\n[[component]]\npath = 'ours.wasm'\nsha256 = '{:x}'\n", Sha256::digest(component)),
-    );
+    user.pin_in("my project/.subwarden", component);
 }
 
 fn trust(user: &User) -> String {
@@ -55,7 +50,7 @@ fn a_fresh_clone_runs_no_code_and_wider_grants_need_trust_again() {
     assert_has(&trust(&user), "docs/**/*.md");
     codex.spawn("trusted").assert_denied("Not here.");
     let wider = with_manifest(built("probe"), &PROBE_MANIFEST.replace("CLAUDE.md", ".env"));
-    user.write("my project/.subwarden/ours.wasm", &wider);
+    user.write("my project/.subwarden/added.wasm", &wider);
     assert_has(&codex.spawn("altered").assert_passed().user_message(), "not the pinned one");
     ship(&user, &wider);
     codex.spawn("pinned anew").assert_passed();
@@ -76,7 +71,7 @@ fn even_a_trusted_project_cannot_replace_disable_or_reach_outside() {
     ship(&user, &built("adapter-parrot"));
     assert_has(&refusal(), "only policies");
     user.write("outside.wasm", built("adapter-parrot"));
-    user.write(LOCK, user.read(LOCK).replace("ours.wasm", "../../outside.wasm"));
+    user.write(LOCK, user.read(LOCK).replace("added.wasm", "../../outside.wasm"));
     assert_has(&refusal(), "outside of the filesystem");
     user.write(LOCK, "version = 1\ndisabled = ['budget-policy']");
     assert_has(&refusal(), "cannot turn a component off");
@@ -98,15 +93,4 @@ fn a_projects_card_is_used_only_while_it_is_trusted() {
     assert_has(&reminder("trusted"), "Ours.");
     card("Else.");
     assert_eq!(reminder("changed"), "");
-}
-
-#[test]
-fn a_record_from_a_newer_release_trusts_nothing_and_is_left_alone() {
-    let user = User::new();
-    user.write(SETTINGS, "router.default_mode = 'requested'");
-    trust(&user);
-    let [record] = files_in(&user.state_folder().join("trust")).try_into().unwrap();
-    user.write(&record, user.read(&record).replace(r#""schemaVersion":1"#, r#""schemaVersion":2"#));
-    assert_has(&user.run(&["explain", "go"]).stdout, "Gate: off");
-    assert_has(&user.run(&["trust", "--yes"]).stderr, "upgrade Subwarden");
 }

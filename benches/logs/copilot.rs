@@ -197,7 +197,6 @@ impl Events<'_> {
         let (agent, start, model) = (self.dice.uuid4(), self.now, model(child));
         self.used.push((agent.clone(), 0, Usage::default()));
         self.child = Some((agent, call.to_owned()));
-        out.truth.threads += 1;
         let head = json!({"toolCallId": call, "agentName": "general-purpose", "agentDisplayName": child.name});
         let rest = json!({"agentDescription": child.task, "model": model, "modelSelectionSource": "explicit_override",
             "resumable": false, "agentType": "general-purpose", "executionMode": "sync"});
@@ -239,7 +238,6 @@ impl Events<'_> {
             "id: {id}\ncwd: {cwd}\ngit_root: {cwd}\nbranch: main\ncreated_at: {created}\nupdated_at: {updated}\n"
         );
         out.meta(&format!("session-state/{id}/workspace.yaml"), &workspace)?;
-        out.truth.threads += 1;
         out.log(&format!("session-state/{id}/events.jsonl"), &self.lines)
     }
 }

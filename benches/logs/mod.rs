@@ -36,11 +36,8 @@ pub enum Client {
 /// What was written. Tokens are each thread's own: input, cached included, plus output.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Truth {
-    /// The `.jsonl` files, without the small meta files beside them.
-    pub files: u64,
-    /// The size of those files.
+    /// Of the `.jsonl` files, without the small meta files beside them.
     pub bytes: u64,
-    pub threads: u64,
     pub root_tokens: u64,
     pub subagent_tokens: u64,
     pub guardian_tokens: u64,
@@ -141,7 +138,6 @@ impl Out<'_> {
                 None => writeln!(file, "{line}")?,
             }
         }
-        self.truth.files += 1;
         self.truth.bytes += file.into_inner()?.metadata()?.len();
         Ok(())
     }

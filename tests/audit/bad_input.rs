@@ -6,8 +6,8 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use super::rollout::Rollout;
-use super::{columns, edit, lines, records, text_of};
-use crate::support::{User, assert_has, fixture};
+use super::{edit, lines, text_of};
+use crate::support::{User, assert_has, columns, fixture, records};
 
 const FANOUTS: [&str; 4] =
     ["codex/rollouts/fanout", "codex/rollouts/legacy-0.145", "claude-code/logs/fanout", "copilot/logs/fanout"];

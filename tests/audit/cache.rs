@@ -5,9 +5,9 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
+use super::edit;
 use super::rollout::Rollout;
-use super::{columns, edit};
-use crate::support::{User, files_under};
+use crate::support::{User, columns, files_under};
 
 fn cache_file(user: &User) -> PathBuf {
     let [file] = files_under(&user.cache.join("subwarden/audit")).try_into().unwrap();

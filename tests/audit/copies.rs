@@ -5,8 +5,8 @@ use std::fs;
 use serde_json::{Value, json};
 
 use super::rollout::Rollout;
-use super::{columns, edit, lines, records, text_of, thread};
-use crate::support::{User, assert_has, merged};
+use super::{edit, lines, text_of, thread};
+use crate::support::{User, assert_has, columns, merged, records};
 
 const LEGACY_FORK: &str = "01a2ad06-a886-7510-ad3d-82ad128ef531";
 const CLAUDE_ROOT: &str = "900bbfa7-42d5-43ae-b372-ff0a850da115";

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::rollout::Rollout;
-use super::{columns, incident, thread};
-use crate::support::{User, assert_has};
+use super::thread;
+use crate::support::{User, assert_has, columns, incident};
 
 fn findings(rollouts: impl IntoIterator<Item = Rollout>) -> Vec<String> {
     let user = User::new();

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::{columns, incident, text_of, thread};
-use crate::support::{User, files_in, fixture};
+use super::{text_of, thread};
+use crate::support::{User, columns, files_in, fixture, incident};
 
 const TOKENS: [&str; 4] = ["inputTokens", "cachedInputTokens", "outputTokens", "totalTokens"];
 

@@ -2,10 +2,9 @@
 
 use serde_json::json;
 
-use super::incident;
 use super::reports::HOSTILE;
 use super::rollout::Rollout;
-use crate::support::{Ran, User, assert_has};
+use crate::support::{Ran, User, assert_has, incident};
 
 /// The page's elements once its script has run, without its data and its code.
 fn drawn(user: &User, arguments: &[&str]) -> String {

@@ -5,8 +5,8 @@ use std::fs;
 use serde_json::{Value, json};
 
 use super::rollout::Rollout;
-use super::{columns, incident, text_of};
-use crate::support::{User, assert_has, fixture};
+use super::text_of;
+use crate::support::{User, assert_has, columns, fixture, incident};
 
 pub const HOSTILE: &str = "</script><img src=x onerror=alert(1)> | [a](http://b) *c* \u{1b}[31m\u{202e}\n# {{script}}";
 

@@ -3,8 +3,8 @@
 use serde_json::json;
 
 use super::rollout::Rollout;
-use super::{columns, text_of};
-use crate::support::{Ran, User, assert_has};
+use super::text_of;
+use crate::support::{Ran, User, assert_has, columns};
 
 #[test]
 fn with_no_path_it_reads_each_clients_folders_where_their_variables_put_them() {

@@ -3,8 +3,8 @@
 use serde_json::json;
 
 use super::rollout::Rollout;
-use super::{columns, edit, incident, text_of};
-use crate::support::{User, files_under, fixture};
+use super::{edit, text_of};
+use crate::support::{User, columns, files_under, fixture, incident};
 
 fn rulings(user: &User, arguments: &[&str]) -> Vec<String> {
     let ran = user.run(&[&["simulate", "--json"], arguments].concat());

@@ -10,8 +10,7 @@ use super::model::{
 };
 use super::scenarios::{self, hold_on, one_by_one};
 use super::{Client, Lab};
-use crate::audit::columns;
-use crate::support::assert_has;
+use crate::support::{assert_has, columns};
 
 pub struct ClaudeCode;
 

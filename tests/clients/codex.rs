@@ -11,7 +11,7 @@ use super::scenarios::{hold_on, one_by_one};
 use super::{Client, Lab};
 use crate::support::{assert_has, merged};
 
-struct Codex<const VERSION: u8>;
+pub(super) struct Codex<const VERSION: u8>;
 
 impl<const VERSION: u8> Client for Codex<VERSION> {
     const NAME: &str = "codex";
@@ -288,8 +288,15 @@ mod v2 {
     #[ignore = "needs the real client: run scripts/test-clients"]
     fn the_generated_configuration_and_the_native_settings_work() {
         let lab = Lab::new::<Codex<2>>();
-        let generated =
-            lab.user.run(&["generate", "--client", "codex", "--output", "-", "--binary", lab.binary.to_str().unwrap()]);
+        let generated = lab.user.run(&[
+            "generate",
+            "--client",
+            "codex",
+            "--output",
+            "-",
+            "--binary",
+            lab.user.binary.to_str().unwrap(),
+        ]);
         let parse = |text: &str| serde_json::from_str::<Value>(text).unwrap();
         assert_eq!(parse(&generated.stdout), parse(&lab.user.read(".codex/hooks.json")));
         lab.user.write(".codex/hooks.json", generated.stdout);

@@ -138,7 +138,7 @@ fn installed_twice_and_for_claude_code_too_a_call_is_charged_once() {
     assert_eq!(lab.model.children(), ["a", "b"]);
     assert_eq!(lab.user.journalled("subagent_spawn", &["client", "taskName"]), ["copilot a", "copilot b"]);
 
-    std::fs::remove_file(&lab.binary).unwrap();
+    std::fs::remove_file(&lab.user.binary).unwrap();
     lab.resume("Go on without it.", one_by_one(&["d"]));
     assert_eq!(lab.model.children(), ["a", "b", "d"]);
 }

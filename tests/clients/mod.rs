@@ -7,18 +7,19 @@ mod contracts;
 mod copilot;
 mod guidance;
 mod model;
+mod release;
 mod scenarios;
 
 use std::cell::Cell;
 use std::fs::{self, File};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use serde_json::json;
 
-use crate::support::{BINARY, Ran, User};
+use crate::support::{Ran, User};
 use model::{Dialect, Model, Step};
 
 /// How long a client may take over one prompt before the test gives up on it.
@@ -46,8 +47,6 @@ trait Client: Dialect + 'static {
 struct Lab {
     user: User,
     model: Arc<Model>,
-    /// The path, with a space in it, by which the client calls us.
-    binary: PathBuf,
     command: fn(&Lab, &str, bool) -> Command,
     /// The client was killed, and may not have logged its last response.
     was_cut_short: Cell<bool>,
@@ -75,7 +74,12 @@ impl Drop for Lab {
 }
 
 impl Lab {
+    /// With the binary under test behind a path that has a space in it.
     fn new<C: Client>() -> Self {
+        Self::with_binary::<C>(|user| user.link_binary("my tools"))
+    }
+
+    fn with_binary<C: Client>(provide: impl FnOnce(&mut User)) -> Self {
         let interfaces = fs::read_to_string("/proc/net/dev").unwrap();
         let routes = fs::read_to_string("/proc/net/route").unwrap();
         let sealed = std::env::var_os("SUBWARDEN_CLIENT_PATH").is_some()
@@ -84,14 +88,11 @@ impl Lab {
         assert!(sealed, "real clients run only on a loopback-only network: use scripts/test-clients");
 
         // Codex will not put its helper programs under /tmp.
-        let user = User::in_folder(Path::new("/var/tmp"));
-        let binary = user.home.join("my tools/subwarden");
-        fs::create_dir(binary.parent().unwrap()).unwrap();
-        std::os::unix::fs::symlink(BINARY, &binary).unwrap();
+        let mut user = User::in_folder(Path::new("/var/tmp"));
+        provide(&mut user);
         let lab = Self {
             user,
             model: Model::start::<C>(C::RETIRED_MODEL),
-            binary,
             command: C::command,
             was_cut_short: Cell::new(false),
         };
@@ -103,9 +104,7 @@ impl Lab {
     }
 
     fn install(&self, client: &str, options: &[&str]) {
-        let ran = self
-            .user
-            .run(&[&["install", "--client", client, "--binary", self.binary.to_str().unwrap()], options].concat());
+        let ran = self.user.run(&[&["install", "--client", client], options].concat());
         assert_eq!(ran.code, Some(0), "{ran:#?}");
     }
 

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::{Ran, User, merged};
+use super::{Ran, User, assert_has, fixture, merged};
 
 pub const UNSUPPORTED: &str = "The 'x' model is not supported when using Codex with a ChatGPT account.";
 
@@ -68,7 +68,7 @@ impl<'u> Codex<'u> {
 
     /// How many of `attempts` further spawns pass.
     pub fn admits(&self, attempts: usize) -> usize {
-        (0..attempts).filter(|_| !self.spawn(&unique_name()).is_denied()).count()
+        (0..attempts).filter(|_| !self.spawn(&unique_name()).assert_judged().is_denied()).count()
     }
 
     pub fn tool(&self, name: &str, input: Value) -> Ran {
@@ -101,8 +101,17 @@ impl<'u> Codex<'u> {
     }
 
     pub fn finish(&self, name: &str) -> Ran {
-        let report = json!({ "agent_transcript_path": self.rollout(name), "last_assistant_message": "Done." });
+        self.finish_with(name, "Done.")
+    }
+
+    pub fn finish_with(&self, name: &str, report: &str) -> Ran {
+        let report = json!({ "agent_transcript_path": self.rollout(name), "last_assistant_message": report });
         self.send("SubagentStop", merged(self.as_child(name), report))
+    }
+
+    pub fn child_runs(&self, child: &str, command: &str) -> Ran {
+        let call = json!({ "tool_name": "Bash", "tool_use_id": command, "tool_input": { "command": command } });
+        self.send("PreToolUse", merged(self.as_child(child), call))
     }
 
     /// A child dies. No hook fires: only its rollout tells.
@@ -135,4 +144,19 @@ impl<'u> Codex<'u> {
 fn unique_name() -> String {
     static NEXT: std::sync::atomic::AtomicU32 = std::sync::atomic::AtomicU32::new(0);
     format!("call_{}", NEXT.fetch_add(1, std::sync::atomic::Ordering::Relaxed))
+}
+
+pub fn opted_in(user: &User) -> Codex<'_> {
+    let codex = Codex::new(user);
+    codex.prompt("+agents review the project");
+    codex
+}
+
+/// With a live child under the parser's contract.
+pub fn at_work(user: &User) -> Codex<'_> {
+    user.put(".subwarden/contracts/parser.md", std::fs::read(fixture("contracts/parser.md")).unwrap());
+    let codex = Codex::new(user);
+    assert_has(&codex.prompt("+agents go").context(), "contract");
+    codex.launch("parser", json!({}));
+    codex
 }

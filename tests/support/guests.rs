@@ -5,6 +5,7 @@ use std::process::Command;
 use std::sync::Once;
 
 use sha2::{Digest, Sha256};
+use wasm_encoder::{ComponentSection, CustomSection};
 
 use super::User;
 
@@ -27,11 +28,8 @@ pub fn built(package: &str) -> Vec<u8> {
 
 /// Appends a manifest as a custom section.
 pub fn with_manifest(mut component: Vec<u8>, manifest: &str) -> Vec<u8> {
-    const NAME: &str = "subwarden-manifest";
-    let size = 1 + NAME.len() + manifest.len();
-    assert!(size < 1 << 14, "the size is written in two bytes");
-    component.extend([0, (size & 0x7f) as u8 | 0x80, (size >> 7) as u8, NAME.len() as u8]);
-    component.extend(NAME.bytes().chain(manifest.bytes()));
+    CustomSection { name: "subwarden-manifest".into(), data: manifest.as_bytes().into() }
+        .append_to_component(&mut component);
     component
 }
 
@@ -52,12 +50,17 @@ keys = { act.default = "nothing", argument.default = "" }
 
 impl User {
     pub fn pin(&self, component: &[u8]) {
-        self.write(".config/subwarden/added.wasm", component);
-        let lock = format!(
-            "version = 1\n[[component]]\npath = \"added.wasm\"\nsha256 = \"{:x}\"\n",
-            Sha256::digest(component)
+        self.pin_in(".config/subwarden", component);
+    }
+
+    /// Writes a component and a lock file to a folder under the home folder.
+    pub fn pin_in(&self, folder: &str, component: &[u8]) {
+        self.write(format!("{folder}/added.wasm"), component);
+        let digest = Sha256::digest(component);
+        self.write(
+            format!("{folder}/plugins.lock"),
+            format!("version = 1\n[[component]]\npath = 'added.wasm'\nsha256 = '{digest:x}'\n"),
         );
-        self.write(".config/subwarden/plugins.lock", lock);
     }
 
     pub fn with_probe(self, manifest: &str) -> Self {

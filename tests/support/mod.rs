@@ -3,6 +3,8 @@
 pub mod codex;
 pub mod decoding;
 pub mod guests;
+pub mod manual;
+mod project;
 
 use std::fs;
 use std::io::Write;
@@ -35,6 +37,8 @@ pub struct User {
     pub home: PathBuf,
     pub project: PathBuf,
     pub cache: PathBuf,
+    /// The Subwarden that they run.
+    pub binary: PathBuf,
 }
 
 impl User {
@@ -47,7 +51,7 @@ impl User {
         let home = folder.path().canonicalize().unwrap().join("zoë's home");
         let project = home.join("my project");
         fs::create_dir_all(project.join(".git")).unwrap();
-        Self { _folder: folder, home, project, cache: SHARED_CACHE.into() }
+        Self { _folder: folder, home, project, cache: SHARED_CACHE.into(), binary: BINARY.into() }
     }
 
     pub fn with_own_cache(self) -> Self {
@@ -77,6 +81,15 @@ impl User {
         path
     }
 
+    /// Copies a folder of fixtures to `to`, under the home folder, and returns the copies by name.
+    pub fn copy(&self, from: &str, to: &str) -> Vec<PathBuf> {
+        let from = fixture(from);
+        let files = files_under(&from).into_iter().filter(|file| !file.ends_with("expected.json"));
+        files
+            .map(|file| self.write(Path::new(to).join(file.strip_prefix(&from).unwrap()), fs::read(&file).unwrap()))
+            .collect()
+    }
+
     pub fn read(&self, path: impl AsRef<Path>) -> String {
         fs::read_to_string(self.home.join(path)).unwrap()
     }
@@ -100,7 +113,7 @@ impl User {
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = self.program(BINARY);
+        let mut command = self.program(&self.binary);
         command.args(arguments);
         command
     }
@@ -113,10 +126,31 @@ impl User {
         Ran::feeding(self.command(arguments).spawn().unwrap(), input)
     }
 
+    /// Runs a line as they would type it, with their Subwarden and the system's tools on `PATH`.
+    pub fn shell(&self, line: &str) -> Ran {
+        let path = format!("{}:/usr/bin:/bin", self.binary.parent().unwrap().display());
+        self.program("/bin/sh").args(["-ec", line]).env("PATH", path).output().unwrap().into()
+    }
+
+    /// Gives them the binary under test by a link in a folder under their home.
+    pub fn link_binary(&mut self, folder: &str) {
+        self.binary = self.home.join(folder).join("subwarden");
+        fs::create_dir_all(self.home.join(folder)).unwrap();
+        std::os::unix::fs::symlink(BINARY, &self.binary).unwrap();
+    }
+
     pub fn hook(&self, client: &str, payload: &Value) -> Ran {
         let ran = self.feed(&["hook", "--client", client], payload.to_string().as_bytes());
         assert_eq!(ran.code, Some(0), "{ran:?}");
         ran
+    }
+
+    /// The JSON of an audit that went well.
+    #[track_caller]
+    pub fn audit(&self, arguments: &[&str]) -> Value {
+        let ran = self.run(&[&["audit", "--json"], arguments].concat());
+        assert_eq!(ran.code, Some(0), "{ran:#?}");
+        ran.json()
     }
 
     pub fn journal(&self) -> Vec<Value> {
@@ -125,9 +159,7 @@ impl User {
 
     /// The named fields of the journal's entries for `event`, one entry a string.
     pub fn journalled(&self, event: &str, fields: &[&str]) -> Vec<String> {
-        let plain = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-        let entries = self.journal().into_iter().filter(|entry| entry["event"] == event);
-        entries.map(|entry| fields.iter().map(|field| plain(&entry[field])).collect::<Vec<_>>().join(" ")).collect()
+        columns(&self.journal().into_iter().filter(|entry| entry["event"] == event).collect(), fields)
     }
 
     /// The host as a library, for looking at what passes between the components.
@@ -138,15 +170,40 @@ impl User {
     }
 }
 
+/// The named fields of each item of a list, one item a string.
+pub fn columns(list: &Value, fields: &[&str]) -> Vec<String> {
+    let plain = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    let row = |item: &Value| fields.iter().map(|field| plain(&item[field])).collect::<Vec<_>>().join(" ");
+    list.as_array().unwrap().iter().map(row).collect()
+}
+
+pub fn incident() -> String {
+    fixture("incident/sessions").to_str().unwrap().to_owned()
+}
+
+/// Each line of a JSONL file.
+pub fn records(file: &Path) -> Vec<Value> {
+    fs::read_to_string(file).unwrap().lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+/// Runs a command that must go well, with nothing to warn of.
+#[track_caller]
+pub fn succeed(user: &User, arguments: &[&str]) -> Ran {
+    let ran = user.run(arguments);
+    assert_eq!((ran.code, ran.stderr.as_str()), (Some(0), ""), "{}", ran.stdout);
+    ran
+}
+
 pub fn files_in(folder: &Path) -> Vec<PathBuf> {
     let mut files: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
     files.sort();
     files
 }
 
-/// Every file under a folder.
+/// Every file and link under a folder.
 pub fn files_under(folder: &Path) -> Vec<PathBuf> {
-    files_in(folder).into_iter().flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
+    let entries = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().map(Result::unwrap);
+    entries.filter(|entry| !entry.file_type().is_dir()).map(|entry| entry.into_path()).collect()
 }
 
 #[derive(Debug)]
@@ -203,9 +260,16 @@ impl Ran {
         self
     }
 
+    /// A hook fails open, so a component's crash would otherwise look like its consent.
+    #[track_caller]
+    pub fn assert_judged(&self) -> &Self {
+        assert!(!self.stderr.contains(" crashed: "), "{self:#?}");
+        self
+    }
+
     #[track_caller]
     pub fn assert_passed(&self) -> &Self {
-        assert_eq!(self.said("permissionDecision"), "", "{self:#?}");
+        assert_eq!(self.assert_judged().said("permissionDecision"), "", "{self:#?}");
         self
     }
 

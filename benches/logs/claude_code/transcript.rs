@@ -197,7 +197,6 @@ impl<'a> Transcript<'a> {
     }
 
     pub fn save(&self, out: &mut Out) -> io::Result<()> {
-        out.truth.threads += 1;
         out.log(&format!("{}.jsonl", self.path()), &self.lines)
     }
 }

@@ -179,7 +179,6 @@ impl<'a> Rollout<'a> {
 
     pub fn save(&self, out: &mut Out) -> io::Result<()> {
         let time = iso(self.created)[..19].replace(':', "-");
-        out.truth.threads += 1;
         out.log(&format!("sessions/{}/rollout-{time}-{}.jsonl", time[..10].replace('-', "/"), self.id), &self.lines)
     }
 }

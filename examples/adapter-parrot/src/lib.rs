@@ -37,7 +37,7 @@ impl Adapter for Parrot {
         let unnamed = ModelChoice { model: None, effort: None };
         let body = match words(request)? {
             [_, "says", text] => EventBody::Prompt(Prompt::human(text.into(), true)),
-            [_, _, id] => EventBody::Spawn(Spawn {
+            [_, "hatches", id] => EventBody::Spawn(Spawn {
                 call: id.into(),
                 route: Route::Direct,
                 task_name: None,
@@ -50,6 +50,7 @@ impl Adapter for Parrot {
                 model_from_role: false,
                 input: "{}".into(),
             }),
+            _ => return Ok(Decoding { events: vec![], aliases: vec![] }),
         };
         Ok(Decoding { events: vec![Event { actor: Actor::Root, body }], aliases: vec![] })
     }
