@@ -44,7 +44,7 @@ impl Indexer for CatalogBuilder {
                 .collect(),
             packs,
         });
-        let tools = built.events.tools.then_some([EventKind::ToolRequested, EventKind::ToolFinished]);
+        let tools = built.has_reminders.then_some([EventKind::ToolRequested, EventKind::ToolFinished]);
         Built {
             index: built.index,
             catalog: built.catalog,

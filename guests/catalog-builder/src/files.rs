@@ -4,10 +4,13 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::Path;
 
-/// Bytes read of one file. A skill's front matter comes first, and no pack comes near this.
-pub const MAX_FILE_BYTES: u64 = 1 << 20;
+use subwarden_catalog::with_line_feeds;
+use unicode_normalization::UnicodeNormalization;
 
-/// The text, with line feeds only and no byte order mark. None if there is no such file.
+/// Bytes read of one file. A skill's front matter comes first, and no pack comes near this.
+const MAX_FILE_BYTES: u64 = 1 << 20;
+
+/// The text, with line feeds only, composed accents and no byte order mark. None if there is no such file.
 pub fn text(path: &Path) -> Result<Option<String>, String> {
     let mut bytes = Vec::new();
     match File::open(path).and_then(|file| file.take(MAX_FILE_BYTES).read_to_end(&mut bytes)) {
@@ -17,10 +20,16 @@ pub fn text(path: &Path) -> Result<Option<String>, String> {
         }
         Err(error) => return Err(format!("it cannot be read ({})", error.kind())),
     }
-    if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") {
-        return Err("it is UTF-16; save it as UTF-8".into());
+    // The limit may cut the last character in two.
+    if str::from_utf8(&bytes).is_err_and(|error| error.error_len().is_some()) {
+        return Err("it is not UTF-8; save it as UTF-8".into());
     }
-    Ok(Some(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n")))
+    Ok(Some(composed(with_line_feeds(&String::from_utf8_lossy(&bytes)).into())))
+}
+
+/// The text with each accent joined to its letter, which macOS does not always do.
+pub fn composed(text: String) -> String {
+    if unicode_normalization::is_nfc(&text) { text } else { text.nfc().collect() }
 }
 
 /// The names in a folder, sorted. A folder that cannot be listed has none.

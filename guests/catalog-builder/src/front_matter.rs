@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use yaml_rust2::parser::{Event, Parser};
 
-/// The top-level keys that hold one value.
+/// The top-level keys that hold one value, in lower case.
 pub type Fields = BTreeMap<String, String>;
 
 /// The fields, and the body after them.
@@ -36,7 +36,7 @@ fn scalars(yaml: &str) -> Result<Fields, String> {
             Event::Alias(_) => key = None,
             Event::Scalar(value, ..) if depth == 1 => match key.take() {
                 Some(key) => drop(fields.insert(key, value)),
-                None => key = Some(value),
+                None => key = Some(value.to_ascii_lowercase()),
             },
             _ => {}
         }

@@ -58,13 +58,8 @@ pub struct Built {
     pub catalog: String,
     /// One line for each file or name that was skipped.
     pub problems: Vec<String>,
-    pub events: Wanted,
-}
-
-/// The events for which the router has something to do.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Wanted {
-    pub tools: bool,
+    /// Without any, the router need not see tool calls.
+    pub has_reminders: bool,
 }
 
 /// Reads the sources. What is broken is named and skipped, and the rest is built.
@@ -78,5 +73,5 @@ pub fn build(sources: &Sources) -> Built {
 
     let catalog = listing::catalog(&skills, &books);
     let contents = assemble::contents(books, &skills, &sources.roles, language);
-    Built { index: contents.encode(), catalog, problems, events: Wanted { tools: !contents.reminders.is_empty() } }
+    Built { index: contents.encode(), catalog, problems, has_reminders: !contents.reminders.is_empty() }
 }

@@ -49,7 +49,9 @@ pub fn id(id: &str) -> Result<String, String> {
     if (1..=MAX_ID_CHARS).contains(&id.len()) && !id.starts_with('.') && id.chars().all(is_id_char) {
         Ok(id.into())
     } else {
-        Err(format!("`{id}` must be 1 to {MAX_ID_CHARS} letters, digits, `-`, `_` and `.`, and not start with `.`"))
+        Err(format!(
+            "`{id}` must be 1 to {MAX_ID_CHARS} ASCII letters, digits, `-`, `_` and `.`, and not start with `.`"
+        ))
     }
 }
 

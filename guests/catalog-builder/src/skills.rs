@@ -43,7 +43,8 @@ pub struct Skill {
 impl Skill {
     /// One that the client does not load is named by its path, which must be as plain as a name.
     pub fn can_be_named(&self) -> bool {
-        self.routable && (self.is_native || self.file.chars().all(|c| c.is_alphanumeric() || "-_./~".contains(c)))
+        let is_plain = |c: char| c.is_alphanumeric() || "-_./~ ".contains(c);
+        self.routable && (self.is_native || files::composed(self.file.clone()).chars().all(is_plain))
     }
 }
 
@@ -97,7 +98,7 @@ impl Walk<'_> {
 fn parse(text: &str, folder_name: &str, file: &str, source: &SourceFolder) -> Result<Skill, String> {
     let (fields, body) = front_matter::parse(text)?;
     let field = |key: &str| fields.get(key).map(|value| value.trim()).filter(|value| !value.is_empty());
-    let name = field("name").unwrap_or(folder_name);
+    let name = files::composed(field("name").unwrap_or(folder_name).into());
     // The name is all of a skill that reaches the model, so it must not be able to carry markup.
     let is_plain = name.chars().all(|c| c.is_alphanumeric() || "-_.: ".contains(c));
     if !is_plain || !name.contains(char::is_alphanumeric) || name.chars().count() > MAX_NAME_CHARS {
@@ -110,7 +111,7 @@ fn parse(text: &str, folder_name: &str, file: &str, source: &SourceFolder) -> Re
         description.split_whitespace().chain(field("when_to_use").unwrap_or("").split_whitespace()).collect();
     let everything = format!("{name} {description} {body}").to_lowercase();
     Ok(Skill {
-        name: name.into(),
+        name,
         description: words.join(" ").chars().take(MAX_DESCRIPTION_CHARS).collect(),
         file: file.into(),
         in_project: source.in_project,

@@ -1,12 +1,14 @@
 use std::fs;
 
 use serde_json::Value;
+use subwarden_catalog::{Index, Record};
 use tempfile::TempDir;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::{Built, SourceFolder, Sources, build};
 
 /// Builds from files under `project/`, `user/` and `packs/`.
-fn built(files: &[(&str, &str)], packs: &[&str]) -> Built {
+fn built(files: &[(&str, impl AsRef<[u8]>)], packs: &[&str]) -> Built {
     let home = TempDir::new().unwrap();
     for (path, text) in files {
         let path = home.path().join(path);
@@ -17,10 +19,10 @@ fn built(files: &[(&str, &str)], packs: &[&str]) -> Built {
         path: home.path().join(label),
         label: label.into(),
         in_project: label == "project",
-        is_native: true,
+        is_native: label != "other",
     };
     build(&Sources {
-        skill_folders: vec![folder("project"), folder("user")],
+        skill_folders: vec![folder("project"), folder("user"), folder("other")],
         pack_folders: vec![folder("packs")],
         roles: Vec::new(),
         packs: packs.iter().map(|&name| name.into()).collect(),
@@ -39,21 +41,75 @@ fn built_in_packs() -> Vec<String> {
 const SKILL: &str = "---\nname: helm\ndescription: Packages charts.\n---\nBody\n";
 
 #[test]
-fn the_result_depends_on_no_path_line_ending_or_byte_order_mark() {
-    let windows = format!("\u{feff}{}", SKILL.replace('\n', "\r\n"));
+fn the_result_depends_on_no_path() {
     let packs = built_in_packs();
     let packs: Vec<_> = packs.iter().map(String::as_str).collect();
     let first = built(&[("project/helm/SKILL.md", SKILL)], &packs);
-    assert!(first == built(&[("project/helm/SKILL.md", &windows)], &packs));
-    assert_eq!((first.problems.len(), first.events.tools), (0, true));
+    assert!(first == built(&[("project/helm/SKILL.md", SKILL)], &packs));
+    assert_eq!((first.problems.len(), first.has_reminders), (0, true));
     assert_eq!(catalog(&first)["schemaVersion"], 1);
     assert_eq!(catalog(&first)["skills"][0]["file"], "project/helm/SKILL.md");
 }
 
+const ACCENTED: [(&str, &str); 3] = [
+    ("user/my café/SKILL.md", "---\nname: café\ndescription: >\n  Brews\n  caffè.\n---\n"),
+    ("packs/team.toml", "# Ours\n[[route]]\nid = 'a'\nskill = 'CAFÉ'\nhint = '''Sì,\nfallo.'''\nterms = ['caffè?']\n"),
+    ("packs/mcp/my card.json", "{\n\"id\": \"b\",\n\"promptSignals\": [\"qualità\"]\n}\n"),
+];
+
+#[test]
+fn files_read_alike_however_they_are_saved() {
+    let clean = built(&ACCENTED, &["team"]);
+    assert_eq!(clean.problems, [""; 0]);
+    assert_eq!(catalog(&clean)["skills"][0]["description"], "Brews caffè.");
+    let ways: [fn(&str) -> String; 5] = [
+        |text| text.replace('\n', "\r\n"),
+        |text| text.replace('\n', "\r"),
+        |text| format!("\u{feff}{text}"),
+        |text| text.nfd().collect(),
+        |text| text.replace("name:", "Name:").replace("description:", "DESCRIPTION:"),
+    ];
+    for save in ways {
+        let files = ACCENTED.map(|(path, text)| (path, save(text)));
+        assert!(built(&files, &["team"]) == clean, "{files:?}");
+    }
+}
+
+#[test]
+fn another_encoding_is_named() {
+    for (path, text) in ACCENTED {
+        let latin_1: Vec<_> = text.chars().map(|c| c as u8).collect();
+        let utf_16 = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+        for bytes in [latin_1, utf_16] {
+            let problems = built(&[("packs/team.toml", Vec::new()), (path, bytes)], &["team"]).problems;
+            assert_eq!(problems, [format!("{path} was skipped: it is not UTF-8; save it as UTF-8")]);
+        }
+    }
+}
+
+#[test]
+fn a_huge_skill_may_be_cut_within_a_character() {
+    for padding in ["", " "] {
+        let built = built(&[("user/helm/SKILL.md", format!("{SKILL}{padding}{}", "é".repeat(1 << 19)))], &[]);
+        assert_eq!(catalog(&built)["skills"][0]["name"], "helm");
+    }
+}
+
+#[test]
+fn a_skill_is_named_by_a_path_with_spaces_and_accents_but_not_with_markup() {
+    for (path, is_named) in [("other/my tools/cafe\u{301}/SKILL.md", true), ("other/`a`/café/SKILL.md", false)] {
+        let built = built(&[(path, "---\ndescription: Brews.\n---"), ACCENTED[1]], &["team"]);
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&file, built.index).unwrap();
+        let Some(Record::Route(route)) = Index::open(file.path()).unwrap().record(0) else { panic!("no route") };
+        assert_eq!(route.skill.as_deref(), is_named.then_some(path));
+    }
+}
+
 #[test]
 fn no_sources_are_no_problem() {
-    let built = built(&[], &[]);
-    assert!(built.problems.is_empty() && !built.events.tools);
+    let built = built(&[("README.md", "")], &[]);
+    assert!(built.problems.is_empty() && !built.has_reminders);
 }
 
 #[test]
@@ -132,7 +188,7 @@ fn a_packs_name_must_be_known_and_cannot_be_a_path() {
 fn a_users_pack_replaces_the_built_in_one() {
     for name in built_in_packs() {
         let built = built(&[(&format!("packs/{name}.toml"), "bootstrap = 'Ours.'")], &[&name]);
-        assert!(!built.events.tools && catalog(&built)["packs"][0]["definition"]["bootstrap"] == "Ours.");
+        assert!(!built.has_reminders && catalog(&built)["packs"][0]["definition"]["bootstrap"] == "Ours.");
     }
 }
 

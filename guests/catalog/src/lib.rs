@@ -6,6 +6,7 @@
 
 mod file;
 mod fold;
+mod lines;
 mod matching;
 mod names;
 mod records;
@@ -14,6 +15,7 @@ mod words;
 
 pub use file::{Contents, Index};
 pub use fold::is_ideograph;
+pub use lines::with_line_feeds;
 pub use matching::{Match, WordSet};
 pub use names::NamePattern;
 pub use records::{
