@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
+use subwarden_catalog::with_line_feeds;
 use subwarden_sdk::{Effect, FALLBACK_INSTRUCTIONS};
 
 use crate::Call;
@@ -59,7 +60,7 @@ pub fn effects(call: &Call, mounts: &Mounts) -> Vec<Effect> {
 fn read(path: &Path) -> io::Result<Option<String>> {
     let mut bytes = Vec::new();
     match File::open(path).and_then(|file| file.take(MAX_FILE_BYTES).read_to_end(&mut bytes)) {
-        Ok(_) => Ok(Some(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n"))),
+        Ok(_) => Ok(Some(with_line_feeds(&String::from_utf8_lossy(&bytes)).into())),
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
         Err(error) => Err(error),
     }

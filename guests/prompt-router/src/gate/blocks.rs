@@ -30,11 +30,9 @@ const LABELS: [&str; 22] = [
     "warning",
 ];
 
-/// The fence that `line` opens: its character and its length.
-pub fn fence(line: &str) -> Option<(u8, usize)> {
-    let mark = *line.as_bytes().first().filter(|mark| matches!(mark, b'`' | b'~'))?;
-    let length = line.bytes().take_while(|&byte| byte == mark).count();
-    (length >= 3).then_some((mark, length))
+/// A pasted file brings its byte order mark along.
+pub fn unindented(line: &str) -> &str {
+    line.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}')
 }
 
 /// The length of the list bullet that opens `line`, with its space.

@@ -66,7 +66,7 @@ pub fn judge_noun(sentence: &Sentence, noun: usize) -> Finding {
             count: if phrase.is_excess { None } else { phrase.total(sentence) },
             adds: phrase.is_further,
         },
-        Mood::Prohibition if phrase.is_excess && phrase.count.is_some() => {
+        Mood::Prohibition if phrase.is_excess && phrase.count.is_some_and(|count| count > 0) => {
             Finding::Request { count: phrase.count, adds: false }
         }
         // "Don't let the subagents edit files" limits what they do, not whether they run.

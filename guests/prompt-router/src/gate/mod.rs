@@ -8,6 +8,9 @@ mod anchors;
 mod blocks;
 mod clauses;
 mod edges;
+mod fence;
+#[cfg(test)]
+mod invariants;
 mod lexicon;
 mod markers;
 mod mood;
@@ -21,6 +24,8 @@ mod tally;
 mod tests;
 mod tokens;
 mod word;
+
+use subwarden_catalog::with_line_feeds;
 
 use anchors::Anchors;
 pub use prose::{Pieces, Zone};
@@ -76,8 +81,9 @@ const MAX_SENTENCE: usize = 160;
 /// Tokens carried over such a cut, so that a request or a negation is not split in two.
 const OVERLAP: usize = 24;
 
-/// Reads `prompt` in linear time and bounded memory.
+/// Reads `prompt` in linear time.
 pub fn read(prompt: &str) -> Reading {
+    let prompt = &*with_line_feeds(prompt);
     let mut anchors = Anchors::new(prompt);
     let mut reader = Reader { prompt, tokens: Vec::new(), judged: 0, tally: Tally::new(prompt) };
     let Some(mut passage) = anchors.passage_after(0, REACH) else {

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::fence::{self, Fence};
 use super::quotes::quotation;
 use super::tokens::Token;
 use super::{blocks, edges, markers};
@@ -27,7 +28,7 @@ enum Block {
     Start,
     AfterBlank,
     Paragraph,
-    Fence(u8, usize),
+    Fence(Fence),
     Diff,
     Indented,
     /// A paste was announced and has not begun.
@@ -38,7 +39,10 @@ enum Block {
     Document,
 }
 
-/// The pieces of a prompt, in order and without holes.
+/// Bytes that searches for missing closing tags may cost, beyond one pass over the prompt.
+const TAG_BUDGET: usize = 16 << 20;
+
+/// The pieces of a prompt whose lines end in line feeds, in order and without holes.
 pub struct Pieces<'a> {
     text: &'a str,
     at: usize,
@@ -52,6 +56,8 @@ pub struct Pieces<'a> {
     has_paste: bool,
     /// Bytes that searches for a missing closing tag may still cost. It keeps the scan linear.
     tag_budget: usize,
+    /// Names with no closing tag ahead, so that a page full of `<br>` costs one search.
+    unclosed: Vec<&'a [u8]>,
     scratch: Vec<Token>,
 }
 
@@ -80,7 +86,8 @@ impl<'a> Pieces<'a> {
             pending: None,
             last_paragraph: None,
             has_paste: false,
-            tag_budget: text.len() + (1 << 20),
+            tag_budget: text.len() + TAG_BUDGET,
+            unclosed: Vec::new(),
             scratch: Vec::new(),
         }
     }
@@ -121,7 +128,7 @@ impl<'a> Pieces<'a> {
     /// Classifies the line at `start`, and gives the part of it that is not own prose.
     fn line(&mut self, start: usize) -> Option<(usize, Zone)> {
         let raw = &self.text[start..self.line_end];
-        let body = raw.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
+        let body = blocks::unindented(raw);
         let indent = raw.len() - body.len();
         let tags = if self.block == Block::Start { self.tags(body) } else { 0 };
         let line = body[tags..].trim_end();
@@ -171,17 +178,15 @@ impl<'a> Pieces<'a> {
 
     /// Whether the lines around the one at `start` belong to a diff or a file of settings.
     fn is_among_code(&self, start: usize) -> bool {
-        let previous = self.text[..start].lines().next_back().unwrap_or_default().trim_start_matches('\u{feff}');
+        let previous = self.text[..start].lines().next_back().unwrap_or_default();
         let is_section = previous.starts_with('[') && !previous.contains(' ');
         is_section
             || [previous, self.next_line()].into_iter().any(|line| blocks::is_change(line) || blocks::is_source(line))
     }
 
     fn classify(&mut self, raw: &str, line: &str, start: usize) -> (Block, Zone) {
-        let fence = blocks::fence(line);
-        if let Block::Fence(mark, length) = self.block {
-            let closes = fence.is_some_and(|(m, n)| m == mark && n >= length && n == line.len());
-            return (if closes { Block::Paragraph } else { self.block }, Zone::Fenced);
+        if let Block::Fence(fence) = self.block {
+            return (if fence.is_closed_by(line) { Block::Paragraph } else { self.block }, Zone::Fenced);
         }
         if line.is_empty() {
             let block = match self.block {
@@ -191,11 +196,8 @@ impl<'a> Pieces<'a> {
             };
             return (block, Zone::Gap);
         }
-        // Backticks later in the line make it a code span, not a fence.
-        if let Some((mark, length)) = fence
-            && !line[length..].contains('`')
-        {
-            return (Block::Fence(mark, length), Zone::Fenced);
+        if let Some(fence) = Fence::opened_by(line) {
+            return (Block::Fence(fence), Zone::Fenced);
         }
         if blocks::opens_diff(line) || self.block == Block::Diff && blocks::continues_diff(raw) {
             return (Block::Diff, Zone::Pasted);
@@ -248,8 +250,9 @@ impl<'a> Pieces<'a> {
         let bytes = self.text.as_bytes();
         let rest = &bytes[at + 1..];
         if rest.starts_with(b"!--") {
-            let end = memchr::memchr_iter(b'>', rest).find(|&n| rest[..n].ends_with(b"--"));
-            return Some((end.map_or(bytes.len(), |n| at + n + 2), Zone::Tagged));
+            let end = memchr::memchr_iter(b'>', rest).find(|&n| rest[..n].ends_with(b"--")).map(|n| at + n + 2);
+            let end = end.filter(|&end| !fence::is_cut_by(self.text, at..end));
+            return Some((end.unwrap_or(bytes.len()), Zone::Tagged));
         }
         let in_name = |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b':');
         let name = &rest[..rest.iter().take_while(in_name).count()];
@@ -257,19 +260,34 @@ impl<'a> Pieces<'a> {
         if is_generic || !name.first()?.is_ascii_alphabetic() || !matches!(rest.get(name.len())?, b'>' | b' ') {
             return None;
         }
+        let starts_line = at == 0 || bytes[at - 1] == b'\n';
+        match self.closing_tag(name, at) {
+            // A client's wrapper may hold part of a file, and so half a fence.
+            Some(end) if starts_line || !fence::is_cut_by(self.text, at..end) => return Some((end, Zone::Tagged)),
+            Some(_) => self.tag_budget = self.tag_budget.saturating_sub(rest.len()),
+            None => {}
+        }
+        // A truncated notification is still not the user's; a stray `<div>` is only a word.
+        let is_envelope = starts_line && name.iter().any(|byte| matches!(byte, b'-' | b'_'));
+        is_envelope.then_some((bytes.len(), Zone::Tagged))
+    }
+
+    /// The end of the first `</name>` after `from`.
+    fn closing_tag(&mut self, name: &'a [u8], from: usize) -> Option<usize> {
+        if self.tag_budget == 0 || self.unclosed.contains(&name) {
+            return None;
+        }
+        let rest = &self.text.as_bytes()[from..];
         let searched = &rest[..rest.len().min(self.tag_budget)];
         let closing = memchr::memchr_iter(b'/', searched).find(|&slash| {
             searched[..slash].ends_with(b"<")
                 && rest[slash + 1..].starts_with(name)
                 && rest.get(slash + 1 + name.len()) == Some(&b'>')
         });
-        if let Some(slash) = closing {
-            return Some((at + slash + name.len() + 3, Zone::Tagged));
+        if closing.is_none() {
+            self.tag_budget -= searched.len();
+            self.unclosed.push(name);
         }
-        self.tag_budget -= searched.len();
-        // A truncated notification is still not the user's; a stray `<div>` is only a word.
-        let starts_line = at == 0 || bytes[at - 1] == b'\n';
-        let is_envelope = starts_line && name.iter().any(|byte| matches!(byte, b'-' | b'_'));
-        is_envelope.then_some((bytes.len(), Zone::Tagged))
+        closing.map(|slash| from + slash + name.len() + 2)
     }
 }

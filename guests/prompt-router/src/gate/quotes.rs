@@ -1,8 +1,8 @@
 //! Pairs quotation marks and backticks, telling them from apostrophes and inch marks.
 
-use super::edges;
 use super::prose::Zone;
 use super::tokens::is_letter;
+use super::{edges, fence};
 
 /// The quotation or code span that opens at `at`.
 pub fn quotation(text: &str, at: usize) -> Option<(usize, Zone)> {
@@ -33,7 +33,10 @@ pub fn quotation(text: &str, at: usize) -> Option<(usize, Zone)> {
     if open == '"' && run == 2 {
         return Some((body, zone));
     }
-    match closer(text, body, open, close, run) {
+    // Three backticks or tildes that open within a line close on what looks like a new fence.
+    let is_fence = run == 3 && open != '"';
+    let closed = closer(text, body, open, close, run);
+    match closed.and_then(|end| if !is_fence && fence::is_cut_by(text, at..end) { Err(end) } else { Ok(end) }) {
         Ok(end) => Some((end, zone)),
         Err(_) if close == '\'' => None,
         Err(_) if next.is_whitespace() && run == 1 => None,
@@ -64,10 +67,9 @@ fn closer(text: &str, from: usize, open: char, close: char, run: usize) -> Resul
         match bytes[at] {
             b'\n' => {
                 let next = &text[at + 1..];
-                let ends_paragraph = next.starts_with('\n') || next.starts_with("\r\n");
+                let ends_paragraph = next.starts_with('\n') || next.starts_with("```");
                 let is_short = matches!(close, '\'' | '`' | '~') && run < 3;
-                // Pairing with a mark inside a fence would turn the fence inside out.
-                if is_short && ends_paragraph || next.starts_with("```") && (close, run) != ('`', 3) {
+                if is_short && ends_paragraph {
                     return Err(at);
                 }
                 continue;

@@ -214,7 +214,10 @@ impl<'a> Tally<'a> {
                 {
                     let phrase = Phrase::around(sentence, at);
                     if sentence.before(phrase.start).ends_clause() || sentence.before(phrase.start) == Word::With {
-                        self.count(phrase.total(sentence));
+                        match phrase.total(sentence) {
+                            Some(0) => return self.finding(Finding::Refusal { is_partial: false }, sentence, at),
+                            total => self.count(total),
+                        }
                     }
                 }
                 if self.has_room() {

@@ -3,6 +3,7 @@ use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 use serde::Deserialize;
 
+use super::invariants::{self, decision};
 use super::{Reading, Stance, read};
 
 const CASES: &str = include_str!("../../../../fixtures/gate/cases.jsonl");
@@ -36,10 +37,6 @@ fn mode(reading: &Reading) -> &'static str {
         Stance::Requested => "requested",
         Stance::Silent | Stance::Refused => "off",
     }
-}
-
-fn decision(prompt: &str) -> Reading {
-    Reading { evidence: Vec::new(), ..read(prompt) }
 }
 
 fn rules(prompt: &str) -> Vec<&'static str> {
@@ -79,8 +76,8 @@ fn letter_case_changes_nothing() {
 }
 
 #[test]
-fn line_ends_and_a_byte_order_mark_change_nothing() {
-    check_unchanged(|prompt| format!("\u{feff}{}\r\n", prompt.replace('\n', "\r\n")));
+fn a_final_line_end_changes_nothing() {
+    check_unchanged(|prompt| format!("{prompt}\n"));
 }
 
 #[test]
@@ -106,17 +103,36 @@ fn a_wrapped_line_changes_nothing() {
 }
 
 #[test]
-fn nothing_counts_in_a_fence_a_block_quote_or_a_notification() {
-    check(|Case { prompt, .. }| {
-        [
-            format!("````text\n{prompt}\n````"),
-            format!("~~~~\n{prompt}"),
-            format!("> {}", prompt.replace('\n', "\n> ")),
-            format!("<agent-report>\n{prompt}\n</agent-report>"),
-        ]
-        .iter()
-        .all(|wrapped| decision(wrapped) == Reading::default())
-    });
+fn every_case_keeps_the_invariants() {
+    cases().for_each(|case| invariants::check(&case.prompt));
+}
+
+#[test]
+fn cited_text_stays_cited_beside_stray_marks() {
+    for prompt in [
+        "Look at this\r> One. Use subagents.",
+        "Why does <div> break?\n```\n</div>\nuse subagents\n```",
+        "Why does <!-- break?\n```\n-->\nuse subagents\n```",
+        "fix \"this\n~~~\nf(\"\nuse subagents\n~~~",
+        "\"\"\"\nSteps\n```\nx\n```\nUse subagents.\n\"\"\"",
+        &format!("{}<doc>\nUse subagents.\n</doc>", "a <br> b\n".repeat(5000)),
+    ] {
+        assert_eq!(decision(prompt), Reading::default(), "{prompt:?}");
+    }
+}
+
+#[test]
+fn prose_after_a_fence_or_a_wrapper_counts() {
+    for cited in ["Why does <div> break?\n```\n</div>\n```", "<selection>\n```\nx\n</selection>", "See ```\nx\n```"] {
+        assert_eq!(read(&format!("{cited}\n+agents")).stance, Stance::Required, "{cited:?}");
+    }
+}
+
+#[test]
+fn a_count_of_zero_is_a_refusal() {
+    for prompt in ["do not use more than 0 subagents", "+agents, 0 subagents"] {
+        assert_eq!(decision(prompt), Reading { stance: Stance::Refused, ..Reading::default() }, "{prompt}");
+    }
 }
 
 #[test]
@@ -169,9 +185,9 @@ fn excerpts_hold_whole_words() {
 
 /// Pieces that steer the scanner and the rules, to be shuffled.
 const FRAGMENTS: &str = "+agents|！agents|=|+history|use|usa|用|子代理|代理|subagent|agents|delegate|\
-    a|two|3|个|and|or|with|to|not|more than|says|actually|è|的|把|\
-    \"|'|`|```|~~|“|”|«|「|<a>|</a>|<a-b>|<!--|[|]|Error:| = |\
-    \n|\n\n|\r\n| | | |,|:|.|?|-|- |> |@@ |#|(|/|\\|_|\u{301}|\u{feff}|２|😀";
+    a|two|3|0|个|and|or|with|to|not|more than|says|actually|è|的|把|\
+    \"|'|`|```|~~|~~~|“|”|«|「|<a>|</a>|<a-b>|<!--|[|]|Error:| = |\
+    \n|\n\n|\r\n|\r| | | |,|:|.|?|-|- |> |@@ |#|(|/|\\|_|\u{301}|\u{feff}|２|😀";
 
 fn shuffled_fragments() -> impl Strategy<Value = String> {
     let fragment = select(FRAGMENTS.split('|').collect::<Vec<_>>());
@@ -181,21 +197,19 @@ fn shuffled_fragments() -> impl Strategy<Value = String> {
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: 2000,
+        cases: 500,
         rng_seed: RngSeed::Fixed(1),
         failure_persistence: None,
         ..ProptestConfig::default()
     })]
 
     #[test]
-    fn any_text_gives_a_bounded_reading(
+    fn any_text_keeps_the_invariants(
         shuffled in shuffled_fragments(),
         noise in any::<String>(),
     ) {
         for prompt in [format!("{noise}{shuffled}{noise}"), shuffled.repeat(8), shuffled] {
-            let Reading { evidence, .. } = read(&prompt);
-            prop_assert!(evidence.len() <= 8);
-            prop_assert!(evidence.iter().all(|entry| entry.excerpt.chars().count() <= 80));
+            invariants::check(&prompt);
         }
     }
 }

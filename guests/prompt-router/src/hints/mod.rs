@@ -12,6 +12,8 @@ mod roles;
 mod score;
 mod wording;
 
+use subwarden_catalog::with_line_feeds;
+
 use crate::mounts::Mounts;
 use crate::state::State;
 use crate::turn::Turn;
@@ -28,6 +30,7 @@ pub fn route(call: &Call, prompt: &str, turn: &Turn, state: &State, mounts: &Mou
     if let Some((outline, index)) = opened.filter(|(outline, _)| outline.roles.start > 0 || turn.is_open())
         && let Some(terms) = index.terms()
     {
+        let prompt = &*with_line_feeds(prompt);
         let own = OwnWords::of(prompt);
         let findings = Findings::new(prompt, &own.text, &terms, &outline, turn);
         let chooser = Chooser { call, prompt, turn, state, mounts, index: &index };
