@@ -185,6 +185,12 @@ fn a_packs_name_must_be_known_and_cannot_be_a_path() {
 }
 
 #[test]
+fn a_packs_file_is_found_in_another_letter_case() {
+    let built = built(&[("packs/Team.toml", "")], &["team"]);
+    assert_eq!(catalog(&built)["packs"][0]["file"], "packs/Team.toml");
+}
+
+#[test]
 fn a_users_pack_replaces_the_built_in_one() {
     for name in built_in_packs() {
         let built = built(&[(&format!("packs/{name}.toml"), "bootstrap = 'Ours.'")], &[&name]);

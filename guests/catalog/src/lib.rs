@@ -18,8 +18,6 @@ pub use fold::is_ideograph;
 pub use lines::with_line_feeds;
 pub use matching::{Match, WordSet};
 pub use names::NamePattern;
-pub use records::{
-    Check, Combined, Cue, Intent, Level, MAX_HINT_CHARS, Outline, Record, Reminder, Route, Startup, Target,
-};
+pub use records::{Check, Combined, Cue, Intent, Level, Outline, Record, Reminder, Route, Startup, Target};
 pub use terms::{Kind, MAX_PARTS, Phrase, Signal, Terms};
 pub use words::{Text, Word, phrase};

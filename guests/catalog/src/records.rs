@@ -9,10 +9,6 @@ use crate::names::NamePattern;
 /// The number of a record.
 pub type Target = u16;
 
-/// Characters of a pack's hint. The rest of a hint's 500 are for the skill's name, the caveats and
-/// the host's signature.
-pub const MAX_HINT_CHARS: usize = 280;
-
 /// What every prompt needs to know. Routes come first among the records, then roles, then cues.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Outline {

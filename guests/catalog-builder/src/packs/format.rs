@@ -1,11 +1,15 @@
 //! A pack's TOML, and the checks on it.
 
 use serde::{Deserialize, Serialize};
-use subwarden_catalog::{Check, Combined, Cue, Intent, Kind, Level, MAX_HINT_CHARS, Reminder, Route, Startup};
+use subwarden_catalog::{Check, Combined, Cue, Intent, Kind, Level, Reminder, Route, Signal, Startup};
 
 use crate::rules::{self, MAX_REMINDER_CHARS, Origin, RouteRule, Rulebook};
 use crate::signals::{WordLists, compile_all};
 use crate::tool_names;
+
+/// Characters of a pack's hint. The rest of a hint's 500 are for the skill's name, the caveats and
+/// the host's signature.
+const MAX_HINT_CHARS: usize = 280;
 
 /// Characters of a bootstrap. It shares a client's 10,000 bytes of context with `AGENTS.md`.
 const MAX_BOOTSTRAP_CHARS: usize = 2000;
@@ -169,7 +173,7 @@ fn is_marker(marker: &str) -> bool {
 }
 
 impl CueEntry {
-    fn compile(&self, words: &WordLists) -> Result<(Cue, Vec<subwarden_catalog::Signal>), String> {
+    fn compile(&self, words: &WordLists) -> Result<(Cue, Vec<Signal>), String> {
         let concept = rules::text("concept", &self.concept, MAX_CONCEPT_CHARS)?;
         Ok((Cue { concept }, compile_all(Kind::Keyword, &self.signals, words)?))
     }

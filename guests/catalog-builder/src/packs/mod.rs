@@ -18,9 +18,13 @@ fn load(name: &str, folders: &[SourceFolder]) -> Result<Rulebook, String> {
     rules::id(name).map_err(|cause| format!("router.packs: {cause}"))?;
     let origin = |file, in_project| Origin { name: name.into(), file, in_project, ..Origin::default() };
     for folder in folders {
-        let file = format!("{}/{name}.toml", folder.label);
+        // Another letter case counts on every system, as it would on macOS and Windows anyway.
+        let wanted = format!("{name}.toml");
+        let spellings = files::names(&folder.path).into_iter().filter(|found| found.eq_ignore_ascii_case(&wanted));
+        let found = spellings.max_by_key(|found| *found == wanted).unwrap_or(wanted);
+        let file = format!("{}/{found}", folder.label);
         let skipped = |cause: String| files::skipped(&file, &cause);
-        if let Some(text) = files::text(&folder.path.join(format!("{name}.toml"))).map_err(skipped)? {
+        if let Some(text) = files::text(&folder.path.join(found)).map_err(skipped)? {
             return format::compile(&text, origin(Some(file.clone()), folder.in_project)).map_err(skipped);
         }
     }

@@ -1,6 +1,6 @@
 //! Recommends roles for a turn that may delegate.
 
-use subwarden_catalog::{Index, Outline, Record};
+use subwarden_catalog::{Index, Outline, Record, Target};
 use subwarden_sdk::{Effect, Gate};
 
 use super::score::Findings;
@@ -19,15 +19,18 @@ pub fn recommend(findings: &Findings, outline: &Outline, index: &Index, gate: &G
         .filter(|_| may_split)
         .and_then(|first| ranked.iter().skip(1).find(|other| other.score(false, first.words_beside(other)) >= FITTING));
     let targets = first.map(|first| first.target).or(outline.general_role).into_iter();
-    let name = |target| if let Record::Role(name) = index.record(target)? { Some(name) } else { None };
-    targets.chain(second.map(|second| second.target)).filter_map(name).collect()
+    targets.chain(second.map(|second| second.target)).filter_map(|target| name(index, target)).collect()
+}
+
+fn name(index: &Index, target: Target) -> Option<String> {
+    if let Record::Role(name) = index.record(target)? { Some(name) } else { None }
 }
 
 /// The budget policy states the limits, so this only names the roles.
 pub fn announce(call: &Call, roles: &[String], outline: &Outline, index: &Index, state: &State, answer: &mut Answer) {
     let topics = || roles.iter().cloned().map(Topic::Role);
     // The client takes its general role anyway, when none is named.
-    let is_general = matches!((outline.general_role.and_then(|role| index.record(role)), roles), (Some(Record::Role(general)), [only]) if general == *only);
+    let is_general = outline.general_role.and_then(|role| name(index, role)).is_some_and(|general| roles == [general]);
     if is_general || call.session.is_observed() || topics().all(|topic| state.said_in(call, &topic).is_some()) {
         return;
     }

@@ -18,7 +18,7 @@ const MAX_CONCEPTS: usize = 2;
 /// All the signals in a prompt.
 pub struct Findings<'a> {
     /// The evidence for each route and role that has any, passage by passage.
-    pub evidence: Vec<Evidence<'a>>,
+    evidence: Vec<Evidence<'a>>,
     pub has_independent_parts: bool,
     cues: Vec<Target>,
 }
@@ -51,7 +51,7 @@ impl Bonus {
     }
 }
 
-pub fn weight(kind: Kind) -> i32 {
+fn weight(kind: Kind) -> i32 {
     match kind {
         Kind::Intent | Kind::Pattern => 5,
         Kind::Term | Kind::Generic => 3,
