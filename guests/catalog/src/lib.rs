@@ -6,6 +6,7 @@
 
 mod file;
 mod fold;
+mod lines;
 mod matching;
 mod names;
 mod records;
@@ -14,10 +15,9 @@ mod words;
 
 pub use file::{Contents, Index};
 pub use fold::is_ideograph;
+pub use lines::with_line_feeds;
 pub use matching::{Match, WordSet};
 pub use names::NamePattern;
-pub use records::{
-    Check, Combined, Cue, Intent, Level, MAX_HINT_CHARS, Outline, Record, Reminder, Route, Startup, Target,
-};
+pub use records::{Check, Combined, Cue, Intent, Level, Outline, Record, Reminder, Route, Startup, Target};
 pub use terms::{Kind, MAX_PARTS, Phrase, Signal, Terms};
 pub use words::{Text, Word, phrase};
