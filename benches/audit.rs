@@ -28,7 +28,7 @@ mod unix {
     const HUGE_LINE_BYTES: usize = 80_000_000;
     const RUNS: usize = 11;
 
-    const MAX_FRESH_RATIO: f64 = 0.8;
+    const MAX_FRESH_RATIO: f64 = 0.6;
     const MAX_CACHED_RATIO: f64 = 0.15;
     const MAX_MEGABYTES: f64 = 100.0;
     const MAX_TENFOLD_RATIO: f64 = 11.0;

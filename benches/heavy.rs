@@ -1,4 +1,4 @@
-//! Hook calls under load: with many skills or policies installed, and late in a long session.
+//! Hook calls beyond the captured ones: with many skills or policies installed, and late in a long session.
 
 use std::fs;
 use std::path::Path;
@@ -41,6 +41,19 @@ fn codex_call(home: &Path, event: &'static str, fields: Value) -> Call {
         json!({ "hook_event_name": event, "session_id": "long", "turn_id": "1", "cwd": home.join("project") });
     payload.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
     Call { event, payload: payload.to_string().into_bytes() }
+}
+
+pub fn session_start(home: &Path) -> Call {
+    codex_call(home, "SessionStart", json!({ "source": "startup" }))
+}
+
+/// An ordinary prompt, and a command of the main agent.
+pub fn turn_alone(home: &Path, turn: usize) -> [Call; 2] {
+    let (id, input) = (turn.to_string(), json!({ "command": "cargo test" }));
+    [
+        codex_call(home, "UserPromptSubmit", json!({ "turn_id": id, "prompt": "The import job times out. Fix it." })),
+        codex_call(home, "PreToolUse", json!({ "tool_name": "Bash", "tool_use_id": id, "tool_input": input })),
+    ]
 }
 
 /// The calls that start a child under an implementation contract.

@@ -32,7 +32,8 @@ mod unix {
 
     const WARM_UP_TURNS: usize = 10;
     const TURNS: usize = 300;
-    const MAX_RATIO: f64 = 0.10;
+    const COLD_TURNS: usize = 5;
+    const AIM: f64 = 0.05;
     const MAX_MEGABYTES: f64 = 30.0;
 
     const SKILL_COUNTS: [usize; 2] = [200, 2000];
@@ -83,11 +84,14 @@ mod unix {
                 assert!(!said.contains("deny") && !said.contains("systemMessage"), "{label}: {said}");
                 hooks.entry((CLIENTS.len(), step, label)).or_default().push(sample);
             };
+            let [prompt, command] = heavy::turn_alone(home, turn);
+            under_load(0, "codex, prompt in a session that never delegates".to_owned(), home, prompt);
+            under_load(1, "codex, shell command in that session".to_owned(), home, command);
             let label = format!("codex, a child's command after {EARLIER_CALLS}");
-            under_load(0, label, long, heavy::child_writes(long, EARLIER_CALLS + turn));
+            under_load(2, label, long, heavy::child_writes(long, EARLIER_CALLS + turn));
             let [.., command] = CLIENTS[0].turn(extended, turn);
             hook(extended, "codex", &heavy::prompt(extended, turn));
-            under_load(1, format!("codex, shell command with {ADDED_POLICIES} added policies"), extended, command);
+            under_load(3, format!("codex, shell command with {ADDED_POLICIES} added policies"), extended, command);
             for (home, count) in skilled.iter().zip(SKILL_COUNTS) {
                 under_load(count, format!("codex, prompt with {count} skills"), home, heavy::prompt(home, turn));
             }
@@ -103,12 +107,33 @@ mod unix {
             println!("| {label} | {median:.1} | {p99:.1} | {usual:.3} | {bare:.3} | {megabytes:.0} |");
         }
         for (label, baseline) in &baselines {
-            // The last, with the most skills, may take twice as long.
-            let limits = std::iter::once(2.0 * MAX_RATIO).chain(std::iter::repeat(MAX_RATIO));
-            let mut hooks = hooks.iter().rev().zip(limits);
-            let met = hooks
-                .all(|((_, hook), limit)| hook.median / baseline.median <= limit && hook.megabytes <= MAX_MEGABYTES);
-            println!("{MAX_RATIO:.2} of {label}, within {MAX_MEGABYTES} MB: {}", verdict(met));
+            let met = hooks.iter().filter(|(_, hook)| hook.median / baseline.median <= AIM).count();
+            println!("{AIM:.2} of {label}: met in {met} of {} rows", hooks.len());
+        }
+        println!("{MAX_MEGABYTES} MB: {}", verdict(hooks.iter().all(|(_, hook)| hook.megabytes <= MAX_MEGABYTES)));
+        start_cold(home);
+    }
+
+    /// The first call after an upgrade, which has to compile what it uses.
+    fn start_cold(home: &Path) {
+        println!("
+| With no cache | Median ms | Slowest ms | Peak MB |
+|---|--:|--:|--:|");
+        for (label, expected) in [("session start", ""), ("prompt", "at most 1"), ("spawn", "has not asked")] {
+            let first_call = |turn| {
+                std::fs::remove_dir_all(home.join(".cache")).unwrap();
+                let [prompt, spawn, _] = CLIENTS[0].turn(home, 10 * (2 * TURNS + turn + label.len() * COLD_TURNS));
+                let call = match label {
+                    "prompt" => prompt,
+                    "spawn" => spawn,
+                    _ => heavy::session_start(home),
+                };
+                let (sample, said) = hook(home, "codex", &call);
+                assert!(said.contains(expected) && !said.contains("deadline"), "{label}: {said}");
+                sample
+            };
+            let Summary { median, p99, megabytes } = Summary::of(&mut (0..COLD_TURNS).map(first_call).collect::<Vec<_>>());
+            println!("| codex, {label} | {median:.0} | {p99:.0} | {megabytes:.0} |");
         }
     }
 }
