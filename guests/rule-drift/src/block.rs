@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use pulldown_cmark::{Event, Tag};
 
-use crate::{digest, markdown};
+use crate::{digest, format, markdown};
 
 /// The version in a pair of markers that only holds a place.
 pub const NO_POLICY: &str = "none";
@@ -13,7 +13,7 @@ const BEGIN: &str = "<!-- subwarden:begin";
 const END: &str = "<!-- subwarden:end -->";
 
 /// Raised when older releases would misread a block.
-const FORMAT: u32 = 1;
+const FORMAT: u64 = 1;
 
 pub struct Block {
     /// From the first byte of the opening marker to the last of the closing one.
@@ -97,19 +97,20 @@ pub fn find(text: &str) -> Result<Vec<Block>, String> {
 }
 
 fn opened(fields: &str, span: Range<usize>) -> Result<Block, String> {
-    let fields = fields.strip_suffix("-->").ok_or("does not end its line with `-->`")?;
-    let field = |name: &str| fields.split_whitespace().find_map(|field| field.strip_prefix(name)?.strip_prefix('='));
-    match field("format").map(str::parse::<u32>) {
-        Some(Ok(format)) if format > FORMAT => {
-            Err(format!("has format {format}, and this release knows only format {FORMAT}; update Subwarden"))
-        }
-        Some(Err(_)) => Err("has a format that is not a number".into()),
-        // A bare pair of markers is how a user says where the block goes.
-        _ => Ok(Block {
-            span,
-            policy_version: field("policy").unwrap_or(NO_POLICY).into(),
-            recorded: field("sha256").map_or_else(|| hash(""), String::from),
-            actual: String::new(),
-        }),
+    let closed = fields.strip_suffix("-->");
+    let field = |name: &str| {
+        closed.unwrap_or(fields).split_whitespace().find_map(|field| field.strip_prefix(name)?.strip_prefix('='))
+    };
+    // First, since all else about a marker may differ in a later format.
+    if let Some(found) = field("format") {
+        format::refuse_newer(format::split_number(found).ok_or("has a format that is not a number")?.0, FORMAT)?;
     }
+    closed.ok_or("does not end its line with `-->`")?;
+    // A bare pair of markers is how a user says where the block goes.
+    Ok(Block {
+        span,
+        policy_version: field("policy").unwrap_or(NO_POLICY).into(),
+        recorded: field("sha256").map_or_else(|| hash(""), String::from),
+        actual: String::new(),
+    })
 }

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
-use crate::{Problem, block, digest, source};
+use crate::{Problem, block, digest, format, source};
 
 pub const MANIFEST: &str = "manifest.json";
-pub const SCHEMA_VERSION: u32 = 2;
+pub const SCHEMA_VERSION: u64 = 2;
 
 /// The short text that goes into instruction files. Every other file is copied to [`COPY_FOLDER`].
 const BOOTSTRAP: &str = "BOOTSTRAP.md";
@@ -24,7 +25,7 @@ const BUILT_IN_PREFIX: &str = "builtin-";
 #[derive(Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Manifest {
-    pub schema_version: u32,
+    pub schema_version: u64,
     pub subagent_policy_version: String,
     pub files: BTreeMap<String, Entry>,
 }
@@ -102,13 +103,8 @@ fn read_manifest(folder: &Path) -> Result<Manifest, Problem> {
     let text = source::read(folder, MANIFEST)?
         .ok_or_else(|| problem("the policy folder has none; run `subwarden rules publish`".into()))?;
     let text = digest::normalise(&text);
-    let json: serde_json::Value = serde_json::from_str(&text).map_err(|error| problem(error.to_string()))?;
-    match json["schemaVersion"].as_u64() {
-        Some(version) if version == u64::from(SCHEMA_VERSION) => {}
-        Some(version) if version > u64::from(SCHEMA_VERSION) => {
-            return Err(problem(format!("schemaVersion {version} is newer than this release; update Subwarden")));
-        }
-        _ => return Err(problem(format!("schemaVersion is not {SCHEMA_VERSION}; run `subwarden rules publish`"))),
+    if manifest_fields(&text)?.get("schemaVersion").and_then(Value::as_u64) != Some(SCHEMA_VERSION) {
+        return Err(problem(format!("schemaVersion is not {SCHEMA_VERSION}; run `subwarden rules publish`")));
     }
     let manifest: Manifest = serde_json::from_str(&text).map_err(|error| problem(error.to_string()))?;
     check_version(&manifest.subagent_policy_version)?;
@@ -116,6 +112,14 @@ fn read_manifest(folder: &Path) -> Result<Manifest, Problem> {
         return Err(problem("it lists no files".into()));
     }
     Ok(manifest)
+}
+
+/// All the fields of a manifest, a team's own among them, unless a newer release wrote it.
+pub fn manifest_fields(text: &str) -> Result<Map<String, Value>, Problem> {
+    let fields: Map<String, Value> = serde_json::from_str(text).map_err(|error| Problem::new(MANIFEST, error))?;
+    let found = fields.get("schemaVersion").and_then(Value::as_u64).unwrap_or_default();
+    format::refuse_newer(found, SCHEMA_VERSION).map_err(|cause| Problem::new(MANIFEST, format!("it {cause}")))?;
+    Ok(fields)
 }
 
 /// A version goes into a marker, which it must not be able to end or split.

@@ -115,12 +115,12 @@ impl RuleChecker for RuleDrift {
         let Settings { known_models, .. } = environment.settings()?;
         let rendered: Vec<_> =
             rendered.into_iter().map(|RoleFile { path, content }| Rendered { path, content }).collect();
-        let (mut findings, edits) = roles::plan(&rendered, &existing);
+        let (mut findings, plan) = roles::plan(&rendered, &existing);
         findings.extend(
             pins.iter()
                 .filter_map(|pin| roles::check_pin(&pin.path, &pin.text, &pin.model, [&pin.catalog, &known_models])),
         );
-        Ok(review(findings, Vec::new(), edits))
+        Ok(review(findings, plan.problems, plan.edits))
     }
 }
 

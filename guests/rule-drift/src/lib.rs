@@ -5,6 +5,7 @@ mod canon;
 mod check;
 pub mod component;
 mod digest;
+mod format;
 mod inventory;
 mod legacy;
 mod markdown;

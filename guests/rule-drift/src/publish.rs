@@ -41,10 +41,7 @@ pub fn publish(folder: &Path, version: &str) -> Result<Plan, Problem> {
 fn updated(before: Option<&str>, manifest: &Manifest) -> Result<String, Problem> {
     type Object = serde_json::Map<String, serde_json::Value>;
     let invalid = |error| Problem::new(MANIFEST, error);
-    let mut json: Object = serde_json::from_str(&digest::normalise(before.unwrap_or("{}"))).map_err(invalid)?;
-    if json.get("schemaVersion").and_then(|version| version.as_u64()) > Some(SCHEMA_VERSION.into()) {
-        return Err(Problem::new(MANIFEST, "its schemaVersion is newer than this release; update Subwarden"));
-    }
+    let mut json = canon::manifest_fields(&digest::normalise(before.unwrap_or("{}")))?;
     json.extend(serde_json::to_value(manifest).and_then(serde_json::from_value::<Object>).map_err(invalid)?);
     Ok(serde_json::to_string_pretty(&json).map_err(invalid)? + "\n")
 }

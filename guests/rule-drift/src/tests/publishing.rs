@@ -52,7 +52,7 @@ fn what_could_break_a_marker_or_leave_the_folder_is_refused() {
     assert!(publish(Folder::with(&[]).root(), "1 -->").is_err());
     assert!(publish(Folder::with(&[("A.md", "<!-- subwarden:end -->")]).root(), "1").is_err());
     for (manifest, cause) in [
-        (r#"{"schemaVersion":3}"#, "newer"),
+        (r#"{"schemaVersion":1}"#, "rules publish"),
         (
             r#"{"schemaVersion":2,"subagentPolicyVersion":"1","files":{"../A.md":{"sha256":""}}}"#,
             "directly in the folder",
@@ -61,4 +61,12 @@ fn what_could_break_a_marker_or_leave_the_folder_is_refused() {
         let problem = Canon::from_folder(Folder::with(&[("manifest.json", manifest)]).root()).unwrap_err();
         assert!(problem.cause.contains(cause), "{problem}");
     }
+}
+
+#[test]
+fn a_manifest_of_a_newer_format_is_neither_used_nor_replaced() {
+    let folder = Folder::with(&[("manifest.json", r#"{"schemaVersion":3}"#)]);
+    let problem = Canon::from_folder(folder.root()).unwrap_err();
+    assert!(problem.cause.starts_with("it was written by a newer Subwarden (format 3;"), "{problem}");
+    assert_eq!(publish(folder.root(), "1"), Err(problem));
 }

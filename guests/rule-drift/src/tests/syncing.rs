@@ -2,7 +2,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::{Folder, rules_of};
-use crate::{Canon, Plan, Project, block, sync};
+use crate::{Canon, Plan, Problem, Project, block, sync};
 
 const COPY: &str = ".subwarden/rules/SUBAGENTS.md";
 
@@ -68,7 +68,7 @@ fn a_file_that_cannot_be_synced_is_named_with_the_cause_and_left_alone() {
         (b"A\n<!-- subwarden:begin -->\n", "block from line 2 has no"),
         (b"<!-- subwarden:end -->\n", "line 1 ends a managed block that never began"),
         (b"<!-- subwarden:begin -->\n<!-- subwarden:begin -->\n", "inside the one from line 1"),
-        (b"<!-- subwarden:begin format=2 -->\n<!-- subwarden:end -->\n", "update Subwarden"),
+        (b"<!-- subwarden:begin format=x -->\n<!-- subwarden:end -->\n", "not a number"),
         (b"A\ncaf\xe9\n", "line 2 is not UTF-8"),
         (b"```\nopen", "ends inside a code fence"),
     ];
@@ -81,6 +81,22 @@ fn a_file_that_cannot_be_synced_is_named_with_the_cause_and_left_alone() {
             "{plan:?}"
         );
         assert!(plan.edits.iter().all(|edit| edit.path != "AGENTS.md"));
+    }
+}
+
+#[test]
+fn a_block_of_a_newer_format_is_refused_wherever_it_is_and_whatever_its_shape() {
+    let blocks =
+        [block::render("9", "New.").replace("format=1", "format=2"), "<!-- subwarden:begin format=2\nx\n-->".into()];
+    for path in ["AGENTS.md", "a/AGENTS.md", COPY, ".subwarden/rules/OTHER.md"] {
+        for block in &blocks {
+            let folder = Folder::synced(&[]);
+            folder.write(path, block);
+            let cause = "the marker on line 1 was written by a newer Subwarden (format 2; this one reads format 1); \
+                         upgrade Subwarden";
+            assert_eq!(folder.plan(), Plan { edits: vec![], problems: vec![Problem::new(path, cause)] });
+            assert_eq!(folder.check().problems, folder.plan().problems);
+        }
     }
 }
 
