@@ -5,6 +5,8 @@ mod canon;
 mod check;
 pub mod component;
 mod digest;
+mod editor;
+mod endings;
 mod format;
 mod inventory;
 mod legacy;

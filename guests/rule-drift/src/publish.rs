@@ -6,7 +6,7 @@ use std::path::Path;
 use std::{fs, io};
 
 use crate::canon::{self, BUILT_IN_FILES, Entry, MANIFEST, Manifest, SCHEMA_VERSION};
-use crate::{Edit, Plan, Problem, digest, source};
+use crate::{Edit, Plan, Problem, digest, endings, source};
 
 /// These speak to the folder's maintainers, not to agents.
 const NOT_POLICY: [&str; 2] = ["README.md", "CHANGELOG.md"];
@@ -31,7 +31,7 @@ pub fn publish(folder: &Path, version: &str) -> Result<Plan, Problem> {
     let before = source::read(folder, MANIFEST)?;
     let after = updated(before.as_deref(), &manifest)?;
     if before.as_deref().map(digest::normalise).as_ref() != Some(&after) {
-        let after = source::with_line_endings_of(before.as_deref().unwrap_or_default(), &after);
+        let after = endings::with_line_endings_of(before.as_deref().unwrap_or_default(), &after);
         edits.push(edit(MANIFEST, before, after, format!("publish policy {version}")));
     }
     Ok(Plan { edits, problems: Vec::new() })

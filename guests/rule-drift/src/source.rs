@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind, Read};
 use std::ops::Range;
 use std::path::Path;
 
-use crate::{Finding, Problem, markdown};
+use crate::{Finding, Problem, endings, markdown};
 
 /// Far above what a client loads into a prompt, and small enough to parse in the sandbox's memory.
 const MAX_FILE_BYTES: u64 = 2 << 20;
@@ -23,12 +23,19 @@ pub fn read(root: &Path, path: &str) -> Result<Option<String>, Problem> {
         Ok(length) if length as u64 > MAX_FILE_BYTES => {
             Err(Problem::new(path, format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20)))
         }
-        Ok(_) => String::from_utf8(bytes).map(Some).map_err(|error| {
-            let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-            let line = memchr::memchr_iter(b'\n', valid).count() + 1;
-            Problem::new(path, format!("line {line} is not UTF-8; save the file as UTF-8"))
-        }),
+        Ok(_) => decode(bytes).map(Some).map_err(|cause| Problem::new(path, cause)),
     }
+}
+
+fn decode(bytes: Vec<u8>) -> Result<String, String> {
+    let text = String::from_utf8(bytes).map_err(|error| {
+        let line = error.as_bytes()[..error.utf8_error().valid_up_to()].split(|&byte| byte == b'\n').count();
+        format!("line {line} is not UTF-8; save the file as UTF-8")
+    })?;
+    if endings::are_bare_cr(&text) {
+        return Err("line 1 ends in a bare carriage return; save the file with LF or CRLF line endings".into());
+    }
+    Ok(text)
 }
 
 fn explain(error: &io::Error) -> String {
@@ -36,16 +43,6 @@ fn explain(error: &io::Error) -> String {
         ErrorKind::PermissionDenied => "it is unreadable, or a symlink that leaves the files that may be read".into(),
         _ => format!("it cannot be read: {error}"),
     }
-}
-
-/// Whether a checkout gave this text CRLF line endings.
-pub fn uses_crlf(text: &str) -> bool {
-    text.split_inclusive('\n').next().is_some_and(|line| line.ends_with("\r\n"))
-}
-
-/// Gives `text`, which has LF line endings, those of `model`.
-pub fn with_line_endings_of(model: &str, text: &str) -> String {
-    if uses_crlf(model) { text.replace('\n', "\r\n") } else { text.into() }
 }
 
 pub struct Lines<'a>(Vec<(usize, &'a str)>);

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::PATH;
+use crate::endings::with_line_endings_of;
 use crate::markdown::BYTE_ORDER_MARK;
 use crate::report::{
     ROLE_EDITED, ROLE_FOREIGN, ROLE_MISSING, ROLE_ORPHANED, ROLE_PIN_UNCHECKED, ROLE_STALE, ROLE_UNKNOWN_MODEL,
 };
-use crate::source::{Lines, with_line_endings_of};
+use crate::source::Lines;
 use crate::{Edit, Finding, Plan, Problem, digest, format};
 
 pub const STAMP_PLACEHOLDER: &str = "{stamp}";

@@ -64,12 +64,13 @@ fn a_file_and_a_link_to_it_are_one_file() {
 
 #[test]
 fn a_file_that_cannot_be_synced_is_named_with_the_cause_and_left_alone() {
-    let cases: [(&[u8], &str); 6] = [
+    let cases: [(&[u8], &str); 7] = [
         (b"A\n<!-- subwarden:begin -->\n", "block from line 2 has no"),
         (b"<!-- subwarden:end -->\n", "line 1 ends a managed block that never began"),
         (b"<!-- subwarden:begin -->\n<!-- subwarden:begin -->\n", "inside the one from line 1"),
         (b"<!-- subwarden:begin format=x -->\n<!-- subwarden:end -->\n", "not a number"),
         (b"A\ncaf\xe9\n", "line 2 is not UTF-8"),
+        (b"A\r<!-- subwarden:begin -->\r<!-- subwarden:end -->\r", "bare carriage return"),
         (b"```\nopen", "ends inside a code fence"),
     ];
     for (content, cause) in cases {
