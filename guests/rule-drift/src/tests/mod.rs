@@ -1,5 +1,6 @@
 //! Checks and syncs of projects on disk.
 
+mod block_invariants;
 mod checking;
 mod publishing;
 mod syncing;

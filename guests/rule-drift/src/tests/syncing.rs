@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::{Folder, rules_of};
+use super::{Folder, block_invariants, rules_of};
 use crate::{Canon, Plan, Problem, Project, block, sync};
 
 const COPY: &str = ".subwarden/rules/SUBAGENTS.md";
@@ -118,9 +118,27 @@ fn own_text() -> impl Strategy<Value = String> {
     prop::collection::vec(prop::sample::select(&OWN_TEXT[..]), 0..5).prop_map(|lines| lines.concat())
 }
 
+/// What decides whether a marker counts, to be put together in any order.
+const PIECES: [&str; 14] = [
+    "<!-- subwarden:begin -->\n<!-- subwarden:end -->\n",
+    "<!-- subwarden:begin -->\n",
+    "<!-- subwarden:end -->\n",
+    "```\n",
+    "---\n",
+    "a: b\n",
+    "- a\n",
+    "<div>\n",
+    "<!--",
+    "  ",
+    "\n",
+    "\r\n",
+    "\r",
+    "\u{feff}",
+];
+
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: 200,
+        cases: 500,
         rng_seed: RngSeed::Fixed(1),
         failure_persistence: None,
         ..ProptestConfig::default()
@@ -150,5 +168,10 @@ proptest! {
             prop_assert_eq!(after, file_with(&new));
         }
         prop_assert_eq!(sync(&project, &canon), Plan::default());
+    }
+
+    #[test]
+    fn any_text_is_refused_or_edited_soundly(pieces in prop::collection::vec(prop::sample::select(&PIECES[..]), 0..10)) {
+        (1..=pieces.len()).for_each(|length| block_invariants::check(&pieces[..length].concat()));
     }
 }
