@@ -9,8 +9,7 @@ mod refusal;
 mod rules;
 mod settings;
 
-use serde_json::json;
-use subwarden_sdk::{Effect, EventBody, Fact, Failure, Outcome, Policy, PromptOrigin, Records};
+use subwarden_sdk::{Effect, EventBody, Failure, Outcome, Policy, PromptOrigin, Records};
 
 use ledger::Ledger;
 use refusal::Refusal;
@@ -61,29 +60,9 @@ fn object(mode: Mode, refusals: &[Refusal]) -> Vec<Effect> {
     let Some(first) = refusals.first() else {
         return Vec::new();
     };
-    match mode {
-        Mode::Enforce => vec![Effect::Deny(refusal::denial(first, &refusals[1..]))],
-        Mode::Warn => refusals
-            .iter()
-            .flat_map(|refusal| {
-                let problem = refusal.problem();
-                [
-                    Effect::warn(
-                        refusal.rule(),
-                        format!("{problem} The call goes ahead, because budget.mode is \"warn\"."),
-                    ),
-                    Effect::instruct(
-                        refusal.rule(),
-                        format!("{problem} This call goes ahead; do not make another like it."),
-                    ),
-                ]
-            })
-            .collect(),
-        Mode::Observe => refusals
-            .iter()
-            .map(|refusal| {
-                Effect::Journal(Fact::new("would_deny", refusal.rule(), &json!({ "problem": refusal.problem() })))
-            })
-            .collect(),
+    let lenient = |refusal: &Refusal| mode.instead_of_denial("budget", refusal.rule(), &refusal.problem());
+    match refusals.iter().map(lenient).collect::<Option<Vec<_>>>() {
+        Some(effects) => effects.into_iter().flatten().collect(),
+        None => vec![Effect::Deny(refusal::denial(first, &refusals[1..]))],
     }
 }

@@ -1,6 +1,7 @@
 //! The `[budget]` section, and the price tiers that it sorts models into.
 
 use serde::{Deserialize, Deserializer};
+pub use subwarden_sdk::mode::Mode;
 pub use subwarden_sdk::tiers::Tier;
 use subwarden_sdk::{Effort, Gate, GateMode};
 
@@ -20,14 +21,6 @@ pub struct Settings {
     standard_models: Vec<String>,
     heavy_models: Vec<String>,
     top_models: Vec<String>,
-}
-
-#[derive(Clone, Copy, PartialEq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Mode {
-    Enforce,
-    Warn,
-    Observe,
 }
 
 fn effort<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Effort, D::Error> {

@@ -31,6 +31,7 @@ mod ids;
 pub mod index;
 pub mod json;
 pub mod logs;
+pub mod mode;
 pub mod patch;
 mod policy;
 pub mod roles;

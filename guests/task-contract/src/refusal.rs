@@ -1,7 +1,6 @@
 //! The reasons for refusing a call, and their wording.
 
-use serde_json::json;
-use subwarden_sdk::{Denial, Effect, Fact};
+use subwarden_sdk::{Denial, Effect};
 
 use crate::contract::source::FOLDER;
 use crate::contract::{Field, Phase, Problem};
@@ -140,22 +139,13 @@ impl Refusal {
     /// As strong an objection as the mode allows.
     pub fn effects(&self, mode: Mode) -> Vec<Effect> {
         let (rule, problem) = (self.rule(), self.problem());
-        match mode {
-            Mode::Enforce => {
-                let (reason, correctable) = match self.way() {
-                    Way::Correct(how) => {
-                        (format!("{problem} You can correct this: {}.", how.trim_end_matches('.')), true)
-                    }
-                    Way::Final(next) => (format!("{problem} This is final: {next}"), false),
-                };
-                vec![Effect::Deny(Denial { rule: rule.into(), reason, correctable, user_message: None })]
-            }
-            Mode::Warn => vec![
-                Effect::warn(rule, format!("{problem} The call goes ahead, because contracts.mode is \"warn\".")),
-                Effect::instruct(rule, format!("{problem} This call goes ahead; do not make another like it.")),
-            ],
-            Mode::Observe => vec![Effect::Journal(Fact::new("would_deny", rule, &json!({ "problem": problem })))],
-        }
+        mode.instead_of_denial("contracts", rule, &problem).unwrap_or_else(|| {
+            let (reason, correctable) = match self.way() {
+                Way::Correct(how) => (format!("{problem} You can correct this: {}.", how.trim_end_matches('.')), true),
+                Way::Final(next) => (format!("{problem} This is final: {next}"), false),
+            };
+            vec![Effect::Deny(Denial { rule: rule.into(), reason, correctable, user_message: None })]
+        })
     }
 }
 

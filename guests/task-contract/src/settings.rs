@@ -1,6 +1,7 @@
 //! The `[contracts]` section.
 
 use serde::Deserialize;
+pub use subwarden_sdk::mode::Mode;
 pub use subwarden_sdk::tiers::Tier;
 
 use crate::contract::Phase;
@@ -23,14 +24,6 @@ pub struct Settings {
     discovery_max_tier: Tier,
     implementation_max_tier: Tier,
     validation_max_tier: Tier,
-}
-
-#[derive(Clone, Copy, PartialEq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Mode {
-    Enforce,
-    Warn,
-    Observe,
 }
 
 impl Settings {
