@@ -1,5 +1,7 @@
 //! One spelling for each path, found without looking at the disk.
 
+use unicode_normalization::UnicodeNormalization;
+
 /// The project's own folder, in normal form.
 pub const ROOT: &str = ".";
 
@@ -33,7 +35,7 @@ pub fn is_absolute(path: &str) -> bool {
     has_drive || path == "~" || path.starts_with("~/") || path.starts_with(['/', '\\'])
 }
 
-/// `path` as seen from `base`, with forward slashes and no `.`, inner `..` or trailing slash.
+/// `path` as seen from `base`, [`composed`], with forward slashes and no `.`, inner `..` or trailing slash.
 pub fn join(base: &str, path: &str) -> String {
     let path = path.strip_prefix(r"\\?\").unwrap_or(path);
     let (start, rest) = if is_absolute(path) { (path, "") } else { (base, path) };
@@ -50,17 +52,27 @@ pub fn join(base: &str, path: &str) -> String {
         }
     }
     match (from_slash, parts.is_empty()) {
-        (true, _) => format!("/{}", parts.join("/")),
+        (true, _) => composed(format!("/{}", parts.join("/"))),
         (false, true) => ROOT.into(),
-        (false, false) => parts.join("/"),
+        (false, false) => composed(parts.join("/")),
     }
+}
+
+/// With each accent joined to its letter. macOS takes both spellings for one name.
+pub fn composed(text: String) -> String {
+    if text.is_ascii() { text } else { text.nfc().collect() }
+}
+
+/// The letters as macOS and Windows compare them.
+pub fn folded(name: &str) -> impl Iterator<Item = char> {
+    name.chars().map(|c| c.to_lowercase().next().unwrap_or(c))
 }
 
 /// The rest of a normal `path` that is `folder` or lies under it.
 pub fn beneath<'a>(folder: &str, path: &'a str) -> Option<&'a str> {
-    let (start, rest) = path.split_at_checked(folder.len())?;
+    let (start, rest) = path.split_at(path.char_indices().nth(folder.chars().count()).map_or(path.len(), |(at, _)| at));
     let at_boundary = rest.is_empty() || rest.starts_with('/') || folder == "/";
-    (at_boundary && start.eq_ignore_ascii_case(folder)).then(|| rest.trim_start_matches('/'))
+    (at_boundary && folded(start).eq(folded(folder))).then(|| rest.trim_start_matches('/'))
 }
 
 pub fn file_name(path: &str) -> &str {

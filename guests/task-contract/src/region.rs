@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::paths::{ROOT, beneath, has_extension, is_absolute};
+use crate::paths::{ROOT, beneath, folded, has_extension, is_absolute};
 
 /// Bytes of a path. Comparing two globs takes the product of their lengths.
 pub const MAX_PATH_BYTES: usize = 512;
@@ -74,9 +74,9 @@ fn parts_meet(left: &[&str], right: &[&str]) -> bool {
 /// Some name matches both patterns.
 fn names_meet(left: &str, right: &str) -> bool {
     if !left.contains(['*', '?']) && !right.contains(['*', '?']) {
-        return left.eq_ignore_ascii_case(right);
+        return folded(left).eq(folded(right));
     }
-    let letters = |name: &str| name.chars().map(|c| c.to_ascii_lowercase()).collect::<Vec<_>>();
+    let letters = |name: &str| folded(name).collect::<Vec<_>>();
     sequences_meet(&letters(left), &letters(right), |c| *c == '*', |a, b| a == b || *a == '?' || *b == '?')
 }
 

@@ -39,7 +39,7 @@ struct Section<'a> {
 pub fn parse(text: &str) -> Draft<'_> {
     let mut sections: Vec<Section> = Vec::new();
     let (mut open, mut after_gap, mut in_comment) = (false, false, false);
-    for (number, line) in (1..).zip(text.lines()) {
+    for (number, line) in (1..).zip(text.lines().flat_map(|line| line.split('\r'))) {
         in_comment |= line.trim_start_matches('\u{feff}').trim_start().starts_with("<!--");
         if in_comment {
             in_comment = !line.contains("-->");

@@ -8,6 +8,7 @@ use subwarden_sdk::Spawn;
 
 use super::{Contract, Problem, parse};
 use crate::Call;
+use crate::paths::composed;
 
 /// Under the project.
 pub const FOLDER: &str = ".subwarden/contracts";
@@ -70,7 +71,7 @@ fn unreadable(what: &str) -> Problem {
 /// What is left of a task's name on the strictest client: lower case, with `_` between its words.
 /// A leading `[PREP]` or `[EXEC]` is no part of it.
 pub fn key(name: &str) -> String {
-    let name = name.trim().to_lowercase();
+    let name = composed(name.trim().to_lowercase());
     let name = name.strip_prefix("[prep]").or(name.strip_prefix("[exec]")).unwrap_or(&name);
     name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect::<Vec<_>>().join("_")
 }

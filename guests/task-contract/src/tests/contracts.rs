@@ -20,6 +20,7 @@ fn decoration_changes_nothing() {
     };
     for text in [
         format!("\u{feff}{}", PARSER.replace('\n', "\r\n")),
+        PARSER.replace('\n', "\r"),
         format!("Do this.\n```text\n{PARSER}```\nThanks."),
         each(|name, value| format!("- **{name}:** {value}\n")),
         each(|name, value| format!("1. __{}__: {value}\n", name.to_lowercase())),
@@ -37,6 +38,20 @@ fn own_takes_lists_remarks_globs_and_absolute_paths() {
     assert_eq!(read(&contract.render()), contract);
     let expected = ["**/*.md", "lib/a.rs", "my docs/a, b.txt", "src/x.rs", "src/y.rs", "Makefile"];
     assert_eq!(paths(&contract.rooted_in(Some("/p")).own), expected);
+}
+
+#[test]
+fn a_path_or_a_task_is_the_same_however_its_accents_are_spelt() {
+    let spellings = ["caff\u{e8} nero", "caffe\u{300} nero", "CAFF\u{c8} NERO", "CAFFE\u{300} NERO"];
+    for (written, used) in spellings.iter().flat_map(|written| spellings.map(|used| (written, used))) {
+        for own in [format!("`{written}/`"), format!("`{written}/*.rs`")] {
+            let mut bench = Bench::new();
+            bench.file(&format!("{written}.md"), &owning(&own));
+            let child = bench.hire(used, "Do it.");
+            assert_eq!(bench.edit(&child, &format!("{used}/a.rs")), "ok", "{own} {used}");
+            assert_eq!(bench.edit(&child, "caffe nero/a.rs"), "outside-own", "{own} {used}");
+        }
+    }
 }
 
 #[test]
@@ -65,6 +80,7 @@ fn a_malformed_contract_is_refused_with_its_field_and_line() {
         (PARSER.replace("GOAL", "AIM"), "Line 1: GOAL is missing"),
         (PARSER.replace("Formatting and time zones.", "none"), "Line 7: OUT OF SCOPE must say something"),
         (PARSER.replace("implementation", "discovery"), "Line 3: OWN must be \"none\""),
+        (owning("none").replace('\n', "\r"), "Line 3: OWN must name"),
         (owning("none"), "Line 3: OWN must name"),
         (owning("a.rs\n  whatever is needed"), "Line 4: OWN has \"whatever is needed\", which is no path"),
         (owning("../x"), "which leaves the project"),
