@@ -51,6 +51,10 @@ impl Arguments {
         self.options.iter().any(|(name, _)| among(names, name))
     }
 
+    pub fn has_only(&self, names: &str) -> bool {
+        self.options.iter().all(|(name, _)| among(names, name))
+    }
+
     pub fn value(&self, names: &str) -> Option<&Word> {
         self.values(names).next()
     }

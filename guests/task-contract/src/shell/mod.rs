@@ -3,6 +3,7 @@
 mod arguments;
 mod bounds;
 mod git;
+mod heredocs;
 mod programs;
 mod readers;
 mod toolchains;
@@ -13,6 +14,7 @@ mod writers;
 use crate::activity::{Activity, WriteKind};
 use crate::paths::{self, Place};
 use crate::region::Region;
+use heredocs::Heredocs;
 use words::Word;
 
 /// `checks` are further commands that count as tests, each by its first words.
@@ -21,13 +23,14 @@ pub fn classify(command: &str, place: Place, checks: &[&str]) -> Activity {
         place,
         checks,
         scope: Scope { folder: Some(paths::ROOT.into()), variables: Vec::new() },
-        heredocs: Vec::new(),
+        heredocs: Heredocs::default(),
         depth: 0,
         steps: 0,
         parsed_bytes: 0,
         activity: Activity::default(),
     };
     shell.script(command);
+    shell.activity.unknown |= shell.heredocs.may_hide_commands();
     shell.activity
 }
 
@@ -35,8 +38,7 @@ struct Shell<'a> {
     place: Place<'a>,
     checks: &'a [&'a str],
     scope: Scope,
-    /// The bodies that were lifted out before parsing.
-    heredocs: Vec<String>,
+    heredocs: Heredocs,
     /// Scripts within scripts.
     depth: usize,
     steps: usize,

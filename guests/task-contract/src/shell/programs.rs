@@ -36,7 +36,7 @@ impl Shell<'_> {
             "command" if rest.first().is_some_and(|option| among("-v -V", &option.text)) => {}
             "env" => self.env(rest, input, room),
             "command" | "builtin" | "exec" | "nohup" | "time" | "nice" | "stdbuf" | "sudo" => {
-                self.wrapped(skip_options(rest, "-n -u -g -f"), input, room);
+                self.wrapped(skip_options(rest, if name == "sudo" { "-u -g" } else { "-n -f" }), input, room);
             }
             "timeout" => self.wrapped(skip_options(rest, "-k -s").get(1..).unwrap_or_default(), input, room),
             "npx" | "bunx" | "uvx" => self.wrapped(skip_options(rest, "-p --package --from --with"), input, room),

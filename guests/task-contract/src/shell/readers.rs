@@ -17,6 +17,9 @@ const GREP_VALUED: &str =
 const RIPGREP_VALUED: &str = "-e -f -m -A -B -C -g -t -T -r -j -M -d -E --regexp --file --max-count --glob --iglob --type \
     --type-not --replace --max-depth --context --after-context --before-context --max-columns --sort --color";
 
+const TAR_LISTING: &str =
+    "-t -f -v -z -j -J -a --list --file --verbose --gzip --bzip2 --xz --zstd --wildcards --exclude";
+
 impl Shell<'_> {
     /// False if the program is none of these.
     pub(super) fn reader(&mut self, name: &str, words: &[Word], input: Input) -> bool {
@@ -24,17 +27,20 @@ impl Shell<'_> {
         match name {
             _ if among(PLAIN_READERS, name) => self.read_all(&parse("").operands),
             "head" | "tail" => self.read_all(&parse("-n -c --lines --bytes").operands),
-            "nl" | "cut" | "od" | "xxd" | "base64" => {
+            "nl" | "cut" | "od" => {
                 self.read_all(&parse(if name == "od" { "-A -t -N -j" } else { "-b -d -f -c -w -s -l -v" }).operands);
             }
             "get-content" => self.read_all(parse("-TotalCount -Tail -Head -Encoding").operands.as_slice()),
-            "sort" => {
-                let arguments = parse("-k -t -o -S --output");
+            "sort" | "base64" => {
+                let arguments = parse(if name == "sort" { "-k -t -o -S --output" } else { "-b -w -o --output" });
                 self.read_all(&arguments.operands);
-                arguments.value("-o --output").into_iter().for_each(|file| self.write(file, false, WriteKind::Content));
+                self.write_output(&arguments);
             }
-            "uniq" => {
-                let operands = parse("-f -s -w").operands;
+            "tar" => return self.list_tar(words),
+            "unzip" if parse("").has("-l -t -p") => self.read_all(parse("").operands.get(..1).unwrap_or_default()),
+            "unzip" => self.activity.writes_unnamed = true,
+            "uniq" | "xxd" => {
+                let operands = parse(if name == "uniq" { "-f -s -w" } else { "-c -g -l -n -o -s" }).operands;
                 operands.iter().take(1).for_each(|file| self.read(file, false));
                 operands.iter().skip(1).for_each(|file| self.write(file, false, WriteKind::Content));
             }
@@ -57,7 +63,11 @@ impl Shell<'_> {
                 let arguments = parse("-I");
                 self.look_in(&arguments.operands, arguments.has("-R --recursive"));
             }
-            "tree" | "du" => self.look_in(&parse("-L -I -P -d").operands, true),
+            "tree" | "du" => {
+                let arguments = parse("-L -I -P -d -o");
+                self.look_in(&arguments.operands, true);
+                self.write_output(&arguments);
+            }
             "grep" | "egrep" | "fgrep" => {
                 let arguments = parse(GREP_VALUED);
                 match arguments.after_script("-e -f --regexp --file") {
@@ -95,6 +105,23 @@ impl Shell<'_> {
         files.iter().for_each(|file| self.read(file, false));
     }
 
+    fn write_output(&mut self, arguments: &Arguments) {
+        arguments.values("-o --output").for_each(|file| self.write(file, false, WriteKind::Content));
+    }
+
+    /// False unless it only lists. Some of tar's other options write or run a command even then.
+    fn list_tar(&mut self, words: &[Word]) -> bool {
+        let mut words = words.to_vec();
+        // The first options may lack their dash.
+        if let Some(first) = words.first_mut().filter(|first| !first.text.starts_with('-')) {
+            first.text.insert(0, '-');
+        }
+        let arguments = Arguments::parse(&words, "-f --file");
+        let only_lists = arguments.has("-t --list") && arguments.has_only(TAR_LISTING);
+        arguments.values("-f --file").filter(|_| only_lists).for_each(|archive| self.read(archive, false));
+        only_lists
+    }
+
     /// No path means the working folder.
     pub(super) fn look_in(&mut self, paths: &[Word], deep: bool) {
         if paths.is_empty() {
@@ -113,9 +140,10 @@ impl Shell<'_> {
             words.split_at(words.iter().take_while(|word| !word.text.starts_with(['-', '(', '!'])).count());
         let is_listing = tests.windows(2).any(|pair| pair[0].is("-maxdepth") && among("0 1", &pair[1].text));
         self.look_in(roots, !is_listing);
-        self.activity.writes_unnamed |= tests.iter().any(|word| among("-delete -fprint -fprintf -fls", &word.text));
+        self.activity.writes_unnamed |=
+            tests.iter().any(|word| among("-delete -fprint -fprint0 -fprintf -fls", &word.text));
         for action in tests.split(|word| word.is(";") || word.is("+")) {
-            if let Some(at) = action.iter().position(|word| among("-exec -execdir -ok", &word.text)) {
+            if let Some(at) = action.iter().position(|word| among("-exec -execdir -ok -okdir", &word.text)) {
                 self.wrapped(&with_placeholder(&action[at + 1..], &Word::unknown()), Input::Stream, room);
             }
         }

@@ -65,6 +65,9 @@ impl Shell<'_> {
             goal if among(INSTALL_WORDS, goal) || (name, goal) == ("npm", "ci") => self.activity.writes_unnamed = true,
             _ if says(FORMAT_WORDS) => self.check_or_rewrite(!has(DRY) && !says("check"), rest),
             _ if says(CHECK_WORDS) => self.check_or_rewrite(has(FIXING), rest),
+            // `npm version patch`, `uv version --bump` and `go env -w` set what they otherwise show.
+            "version" if name != "go" && !rest.is_empty() && !has("--short --json") => return false,
+            "env" if has("-w -u use remove") => return false,
             goal if among(LISTING_WORDS, goal) => self.activity.inspects = true,
             goal if among("pnpm yarn bun", name) && !among(RUNNERS, goal) => return self.toolchain(goal, rest),
             _ => return false,

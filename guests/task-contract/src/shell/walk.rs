@@ -2,7 +2,7 @@
 
 use rable::{Node, NodeKind};
 
-use super::words::{self, Word};
+use super::words::{self, Word, runs_command};
 use super::{Input, Shell, bounds};
 use crate::activity::WriteKind;
 use crate::region::MAX_PATH_BYTES;
@@ -21,7 +21,7 @@ const MAX_VARIABLES: usize = 32;
 
 impl Shell<'_> {
     pub(super) fn script(&mut self, text: &str) {
-        let skeleton = bounds::lift_heredocs(text, &mut self.heredocs);
+        let skeleton = self.heredocs.lift(text);
         self.parsed_bytes += skeleton.len();
         let fits = self.depth < MAX_SCRIPT_DEPTH && self.parsed_bytes <= bounds::MAX_PARSED_BYTES;
         match (fits && bounds::is_tame(&skeleton)).then(|| rable::parse(&skeleton, false)) {
@@ -68,17 +68,26 @@ impl Shell<'_> {
             }
             NodeKind::Case { word, patterns, redirects } => {
                 self.words(std::slice::from_ref(word));
+                for pattern in patterns {
+                    self.words(&pattern.patterns);
+                }
                 self.block(patterns.iter().filter_map(|pattern| pattern.body.as_ref()), redirects, input);
             }
             NodeKind::Subshell { body, redirects } => {
                 self.redirect(redirects, WriteKind::Content);
                 self.in_subshell(|shell| shell.node(body, input));
             }
-            NodeKind::BraceGroup { body, redirects } | NodeKind::ForArith { body, redirects, .. } => {
+            NodeKind::BraceGroup { body, redirects } | NodeKind::ConditionalExpr { body, redirects } => {
                 self.block([&**body], redirects, input);
             }
-            NodeKind::ConditionalExpr { body, redirects } => self.block([&**body], redirects, input),
-            NodeKind::ArithmeticCommand { redirects, .. } => self.block([], redirects, input),
+            NodeKind::ForArith { init, cond, incr, body, redirects } => {
+                self.activity.unknown |= [init, cond, incr].into_iter().any(|sum| runs_command(sum));
+                self.block([&**body], redirects, input);
+            }
+            NodeKind::ArithmeticCommand { raw_content, redirects, .. } => {
+                self.activity.unknown |= runs_command(raw_content);
+                self.block([], redirects, input);
+            }
             NodeKind::BinaryTest { left, right, .. }
             | NodeKind::CondAnd { left, right }
             | NodeKind::CondOr { left, right } => {
@@ -131,7 +140,8 @@ impl Shell<'_> {
                 }
             }
             // The parser leaves some substitutions as text.
-            self.activity.unknown |= expansion.substitutes && !followed;
+            self.activity.unknown |= expansion.substitutes && (!followed || parts.iter().any(may_hide_command));
+            self.activity.unknown |= expansion.overruns;
             all.extend(expansion.words);
         }
         all
@@ -157,13 +167,7 @@ impl Shell<'_> {
     /// The here-document or here-string among a command's redirections.
     fn text_input(&mut self, redirects: &[Node]) -> Option<String> {
         redirects.iter().rev().find_map(|node| match &node.kind {
-            NodeKind::HereDoc { content, quoted, .. } => {
-                let body = bounds::body_of(content, &self.heredocs);
-                self.activity.unknown |= !quoted && body.contains("$(");
-                // A body is copied at each pass of a loop, so it counts as work.
-                self.steps += body.len() / BYTES_PER_STEP;
-                Some(body.to_owned())
-            }
+            NodeKind::HereDoc { content, .. } => Some(self.heredocs.body_of(content).to_owned()),
             NodeKind::Redirect { op, target, .. } if op == "<<<" => {
                 let word = self.words(std::slice::from_ref(target)).pop()?;
                 Some(if word.has_gaps { "$unknown".into() } else { word.text })
@@ -174,8 +178,18 @@ impl Shell<'_> {
 
     fn redirect(&mut self, redirects: &[Node], kind: WriteKind) {
         for node in redirects {
+            if let NodeKind::HereDoc { content, quoted, .. } = &node.kind
+                && self.step()
+            {
+                let body = self.heredocs.body_of(content);
+                self.activity.unknown |= !quoted && runs_command(body);
+                // A body is read and copied at each pass of a loop, so it counts as work.
+                self.steps += body.len() / BYTES_PER_STEP;
+            }
             let NodeKind::Redirect { op, target, .. } = &node.kind else { continue };
-            let (NodeKind::Word { value: raw, .. }, false) = (&target.kind, op == "<<<") else { continue };
+            let NodeKind::Word { value: raw, .. } = &target.kind else { continue };
+            // The parser takes any token for a target, even the end of the command.
+            self.activity.unknown |= raw.chars().all(|c| "\n;&|()<>".contains(c));
             for target in self.words(std::slice::from_ref(target)) {
                 // A process substitution, or PowerShell's `$null`.
                 let is_stream = ["<(", ">(", "$null"].iter().any(|start| raw.starts_with(start));
@@ -188,6 +202,21 @@ impl Shell<'_> {
                 }
             }
         }
+    }
+}
+
+/// A part of a word that the parser has not taken apart.
+fn may_hide_command(part: &Node) -> bool {
+    match &part.kind {
+        NodeKind::WordLiteral { value: text }
+        | NodeKind::BraceExpansion { content: text }
+        | NodeKind::LocaleString { content: text, .. }
+        | NodeKind::ParamLength { param: text } => runs_command(text),
+        NodeKind::ParamExpansion { param, arg, .. } | NodeKind::ParamIndirect { param, arg, .. } => {
+            runs_command(param) || arg.as_deref().is_some_and(runs_command)
+        }
+        NodeKind::ArithmeticExpansion { expression } => expression.is_none(),
+        _ => false,
     }
 }
 

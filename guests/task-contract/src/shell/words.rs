@@ -32,11 +32,15 @@ pub struct Expansion {
     pub words: Vec<Word>,
     /// It runs a command to get its value.
     pub substitutes: bool,
+    /// It goes on past a space or an operator. In `echo a=1 b[; rm c` the parser takes the bracket
+    /// for a subscript, and all that follows for part of it.
+    pub overruns: bool,
 }
 
 pub fn expand(raw: &str, variables: &[(String, Word)]) -> Expansion {
     let mut word = Word { text: String::new(), has_gaps: raw.starts_with("<(") || raw.starts_with(">(") };
     let (mut substitutes, mut has_braces, mut quote) = (word.has_gaps, false, None);
+    let (mut brackets, mut overruns) = (0_usize, false);
     let mut rest = raw;
     while let Some(c) = rest.chars().next() {
         let is_first = rest.len() == raw.len();
@@ -69,7 +73,13 @@ pub fn expand(raw: &str, variables: &[(String, Word)]) -> Expansion {
                 }
             }
             _ => {
-                has_braces |= c == '{' && quote.is_none();
+                match c {
+                    _ if quote.is_some() => {}
+                    '{' => has_braces = true,
+                    '[' if brackets > 0 || !substitutes => brackets += 1,
+                    ']' => brackets = brackets.saturating_sub(1),
+                    _ => overruns |= brackets > 0 && " \t\n;&|<>".contains(c),
+                }
                 word.text.push(c);
             }
         }
@@ -79,7 +89,20 @@ pub fn expand(raw: &str, variables: &[(String, Word)]) -> Expansion {
         Some(None) => vec![Word::unknown()],
         None => vec![word],
     };
-    Expansion { words, substitutes }
+    Expansion { words, substitutes, overruns }
+}
+
+/// Whether text in which quotes protect nothing, such as a here-document, has a command substitution.
+pub fn runs_command(text: &str) -> bool {
+    let mut rest = text.as_bytes();
+    loop {
+        rest = match rest {
+            [] => return false,
+            [b'\\', _, after @ ..] | [b'$', b'(', b'(', after @ ..] => after,
+            [b'`', ..] | [b'$', b'(', ..] => return true,
+            [_, after @ ..] => after,
+        };
+    }
 }
 
 /// The name after a `$`, and what follows it. The name is empty if the expansion does more.

@@ -82,7 +82,7 @@ impl Shell<'_> {
                     .for_each(|file| self.write(file, false, Content));
             }
             "set-content" | "add-content" | "out-file" | "remove-item" | "new-item" | "move-item" | "copy-item"
-            | "unzip" | "rsync" => self.activity.writes_unnamed = true,
+            | "rsync" => self.activity.writes_unnamed = true,
             _ => return false,
         }
         true

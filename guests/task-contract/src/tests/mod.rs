@@ -9,6 +9,7 @@ mod ownership;
 mod reading;
 mod reports;
 mod shell;
+mod shell_invariants;
 
 use std::collections::BTreeMap;
 

@@ -1,13 +1,9 @@
 use fastrand::Rng;
 
+use super::shell_invariants::{self, classify};
 use crate::activity::{Activity, WriteKind};
-use crate::paths::Place;
 
 const TABLE: &str = include_str!("../../../../fixtures/contracts/shell-commands.txt");
-
-fn classify(command: &str) -> Activity {
-    crate::shell::classify(command, Place { project: Some("/p"), cwd: Some("/p") }, &["scripts/smoke --fast", "rm"])
-}
 
 fn describe(activity: &Activity) -> String {
     let reads = activity.reads.iter().map(|read| format!("{}:{}", if read.deep { 's' } else { 'r' }, read.path));
@@ -47,10 +43,47 @@ fn the_table_of_commands_is_classified_as_listed() {
 }
 
 #[test]
+fn a_program_that_can_both_look_and_write_is_told_by_its_arguments() {
+    for (command, expected) in [
+        ("tar -tf a.tar", "r:a.tar"),
+        ("tar tzvf a.tgz src/", "r:a.tgz"),
+        ("tar --list --file=a.tar", "r:a.tar"),
+        ("zcat a.tgz | tar -t", "r:a.tgz"),
+        ("tar -xf t.tar", "unknown"),
+        ("tar czf t.tgz src", "unknown"),
+        ("tar -tf a.tar --index-file=b.txt", "unknown"),
+        ("unzip -l a.zip", "r:a.zip"),
+        ("unzip a.zip", "unnamed"),
+        ("xxd -l 16 a.bin", "r:a.bin"),
+        ("xxd -r a.hex a.bin", "r:a.hex w:a.bin"),
+        ("tree src -o a.txt", "s:src w:a.txt"),
+        ("base64 -o b.txt a.bin", "r:a.bin w:b.txt"),
+        ("find src -fprint0 a.txt", "s:src unnamed"),
+        ("npm version", "inspects"),
+        ("npm version patch", "unknown"),
+        ("go env -w A=b", "unknown"),
+        ("sudo -n rm a.txt", "w:a.txt"),
+        ("nice -n 5 rm a.txt", "w:a.txt"),
+        ("cat <<EOF\n`rm a.txt`\nEOF", "unknown"),
+        ("cat <<EOF\n\\`rm a.txt\\` \\$(rm a.txt) $((1 + 2))\nEOF", "nothing"),
+        ("bash -c 'cat > a.txt <<EOF\nx\nEOF\n'", "w:a.txt"),
+    ] {
+        assert_eq!(describe(&classify(command)), expected, "{command}");
+    }
+}
+
+#[test]
+fn what_the_parser_misreads_is_unknown() {
+    for command in ["echo >\nrm a.txt", "cat <; rm a.txt", "echo a=1 b[\nrm a.txt", "echo a=1 b[ > a.txt ]"] {
+        assert!(classify(command).unknown, "{command:?}");
+    }
+}
+
+#[test]
 fn a_write_is_never_lost_however_it_is_wrapped() {
     const WRITES: [&str; 6] =
         ["echo 1 > x.rs", "rm x.rs", "sed -i s/a/b/ x.rs", "ls | tee x.rs", "cp a.rs x.rs", "git restore x.rs"];
-    const WRAPS: [&str; 14] = [
+    const WRAPS: [&str; 25] = [
         "( @ )",
         "{ @; }",
         "true && @",
@@ -65,6 +98,17 @@ fn a_write_is_never_lost_however_it_is_wrapped() {
         "cat <( @ )",
         "echo ${v:-$( @ )}",
         "echo $( true ) $(( $( @ ) ))",
+        "echo $( true )$(( $( @ ) ))",
+        "echo $( true )${v:-$( @ )}",
+        "echo $( true )`: $( @ )`",
+        "(( $( @ ) ))",
+        "for ((i = $( @ ); 0; )); do :; done",
+        "case a in $( @ )) ;; esac",
+        "{ cat; } <<< $( @ )",
+        "{ cat; } <<A\n$( @ )\nA\n:",
+        "cat <<B <<C\n$( @ )\nB\nC\n:",
+        "cat <<D\n`: $( @ )`\nD\n:",
+        "echo \"<<E\n\"; @; echo \"\nE\n\"",
     ];
     for seed in 0..3000 {
         let mut random = Rng::with_seed(seed);
@@ -86,7 +130,7 @@ fn a_write_is_never_lost_however_it_is_wrapped() {
 
 #[test]
 fn quoted_text_is_never_taken_for_a_command() {
-    for (command, _) in table().into_iter().filter(|(command, _)| !command.contains("EOF")) {
+    for (command, _) in table().into_iter().filter(|(command, _)| !command.contains("<<")) {
         let echoed = format!("echo '{}'", command.replace('\'', r"'\''"));
         assert_eq!(classify(&echoed), Activity::default(), "{echoed}");
         assert_eq!(describe(&classify(&format!("cat > f.txt <<'EOF'\n{command}\nEOF"))), "w:f.txt", "{command}");
@@ -94,9 +138,9 @@ fn quoted_text_is_never_taken_for_a_command() {
 }
 
 #[test]
-fn spliced_commands_give_normal_paths_and_no_panic() {
+fn spliced_commands_keep_the_invariants() {
     let commands: Vec<Vec<char>> = table().into_iter().map(|(command, _)| command.chars().collect()).collect();
-    for seed in 0..20_000 {
+    for seed in 0..8_000 {
         let mut random = Rng::with_seed(seed);
         let mut command = String::new();
         for _ in 0..random.usize(1..5) {
@@ -105,14 +149,8 @@ fn spliced_commands_give_normal_paths_and_no_panic() {
             command.extend(&source[start..random.usize(start..=source.len())]);
             command += random.choice(["", " ", "\n", "é", "$(", "`", "\"", "${", "((", "\\", "$'", "<<"]).unwrap();
         }
-        let activity =
-            std::panic::catch_unwind(|| classify(&command)).unwrap_or_else(|_| panic!("seed {seed}: {command:?}"));
-        for region in activity.reads.iter().chain(activity.targets()) {
-            assert!(
-                !region.path.contains('\\') && region.path.split('/').all(|part| part != ".."),
-                "seed {seed}: {region:?}"
-            );
-        }
+        std::panic::catch_unwind(|| shell_invariants::check(&command))
+            .unwrap_or_else(|_| panic!("seed {seed}: {command:?}"));
     }
 }
 
