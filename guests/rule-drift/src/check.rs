@@ -8,7 +8,7 @@ use crate::project::{Document, TOP_LEVEL_FILES};
 use crate::report::{BLOCK_EDITED, BLOCK_ORPHANED, BLOCK_OUTDATED, POLICY_INCOMPLETE, POLICY_MISSING};
 use crate::source::{self, Lines};
 use crate::targets::{Target, Targets};
-use crate::{Canon, Finding, Project, Report, Severity, Status, legacy, wording};
+use crate::{Canon, Finding, Project, Report, legacy, wording};
 
 const RUN_SYNC: &str = "Run `subwarden rules sync`.";
 const RUN_SYNC_APPLY: &str = "Run `subwarden rules sync --apply`.";
@@ -31,14 +31,7 @@ pub fn check(project: &Project, canon: &Canon) -> Report {
         findings.extend(absence(path, target, is_adopted));
     }
     findings.sort_by(|a, b| (&a.path, a.line, a.columns).cmp(&(&b.path, b.line, b.columns)));
-    let is_stale = findings.iter().any(|finding| finding.severity == Severity::Error);
-    Report {
-        status: if is_stale { Status::Stale } else { Status::Ok },
-        policy_version: canon.version().into(),
-        findings,
-        problems: targets.problems,
-        files_checked,
-    }
+    Report { policy_version: canon.version().into(), findings, problems: targets.problems, files_checked }
 }
 
 fn absence(path: &str, target: &Target, is_adopted: bool) -> Option<Finding> {

@@ -12,10 +12,31 @@ pub struct Change {
 
 /// Makes every block hold `body`, or adds one that does. None if there is nothing to do.
 pub fn install(text: &str, blocks: &[Block], version: &str, body: &str) -> Result<Option<Change>, &'static str> {
-    if blocks.is_empty() { append(text, version, body).map(Some) } else { Ok(update(text, blocks, version, body)) }
+    let (after, summary, fault) = if blocks.is_empty() {
+        let summary = format!("add policy {version} in a managed block");
+        (append(text, version, body), summary, "it ends inside a code fence, so a managed block cannot be added")
+    } else {
+        let stale: Vec<&Block> = blocks.iter().filter(|block| block.state(version, body) != State::Current).collect();
+        let Some(first) = stale.first() else { return Ok(None) };
+        let summary = if stale.iter().any(|block| block.is_edited()) {
+            format!("restore policy {version}, discarding the edits inside the managed block")
+        } else {
+            format!("update the managed block from policy {} to {version}", first.policy_version)
+        };
+        let rendered = block::render(version, body);
+        let fault = "a sync would change which of its markers are inside code; put each at the start of its line, \
+                     after a blank one";
+        (replace(text, stale, |old| with_line_endings_of(old, &rendered)), summary, fault)
+    };
+    // A block's text can end a list or an element around it, and so change how the rest is read.
+    let is_current = |block: &Block| block.state(version, body) == State::Current;
+    if !block::find(&after).is_ok_and(|found| found.len() == blocks.len().max(1) && found.iter().all(is_current)) {
+        return Err(fault);
+    }
+    Ok(Some(Change { after: Some(after), summary }))
 }
 
-fn append(text: &str, version: &str, body: &str) -> Result<Change, &'static str> {
+fn append(text: &str, version: &str, body: &str) -> String {
     let content = text.trim_start_matches(BYTE_ORDER_MARK);
     let gap = match content.lines().next_back() {
         None => "",
@@ -23,22 +44,7 @@ fn append(text: &str, version: &str, body: &str) -> Result<Change, &'static str>
         Some("") => "",
         Some(_) => "\n",
     };
-    let after = text.to_owned() + &with_line_endings_of(text, &format!("{gap}{}\n", block::render(version, body)));
-    if !block::find(&after).is_ok_and(|blocks| blocks.len() == 1) {
-        return Err("it ends inside a code fence, so a managed block cannot be added");
-    }
-    Ok(Change { after: Some(after), summary: format!("add policy {version} in a managed block") })
-}
-
-fn update(text: &str, blocks: &[Block], version: &str, body: &str) -> Option<Change> {
-    let stale: Vec<&Block> = blocks.iter().filter(|block| block.state(version, body) != State::Current).collect();
-    let summary = if stale.iter().any(|block| block.is_edited()) {
-        format!("restore policy {version}, discarding the edits inside the managed block")
-    } else {
-        format!("update the managed block from policy {} to {version}", stale.first()?.policy_version)
-    };
-    let rendered = block::render(version, body);
-    Some(Change { after: Some(replace(text, stale, |old| with_line_endings_of(old, &rendered))), summary })
+    text.to_owned() + &with_line_endings_of(text, &format!("{gap}{}\n", block::render(version, body)))
 }
 
 pub fn remove(text: &str, blocks: &[Block]) -> Change {

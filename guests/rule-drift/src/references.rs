@@ -1,5 +1,6 @@
 //! The files that a governance file draws into an agent's context.
 
+use percent_encoding::percent_decode_str;
 use pulldown_cmark::{Event, Tag, TagEnd, TextMergeStream};
 
 use crate::markdown;
@@ -55,14 +56,21 @@ fn names(text: &str) -> Vec<Name> {
                 continue;
             }
             Event::Text(words) if !in_code_block => (words, true),
-            Event::Code(words) | Event::Start(Tag::Link { dest_url: words, .. }) => (words, false),
+            Event::Code(words) => (words, false),
+            Event::Start(Tag::Link { dest_url, .. }) => {
+                (percent_decode_str(&dest_url).decode_utf8_lossy().into_owned().into(), false)
+            }
             _ => continue,
         };
-        for word in words.split_whitespace() {
+        // A link or a piece of code may be one name with spaces. An import escapes them.
+        let whole = (!is_prose && words.contains(' ')).then_some(&*words);
+        let mut after_backslash = false;
+        let ends_word = |c: char| !std::mem::replace(&mut after_backslash, c == '\\') && c.is_whitespace();
+        for word in words.split(ends_word).chain(whole) {
             let word = word.split('#').next().unwrap_or(word);
             let word = word.trim_start_matches('(').trim_end_matches([',', '.', ';', ':', ')', '。', '，']);
             if word.ends_with(".md") {
-                let import = word.strip_prefix('@').filter(|_| is_prose).map(String::from);
+                let import = word.strip_prefix('@').filter(|_| is_prose).map(|path| path.replace("\\ ", " "));
                 names.push(Name { text: word.into(), import });
             }
         }

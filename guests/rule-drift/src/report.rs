@@ -4,19 +4,11 @@ use std::fmt;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Report {
-    pub status: Status,
     /// The version that the project was compared with.
     pub policy_version: String,
     pub findings: Vec<Finding>,
     pub problems: Vec<Problem>,
     pub files_checked: u32,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Status {
-    Ok,
-    /// At least one finding is an error.
-    Stale,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -56,8 +48,6 @@ impl fmt::Display for Problem {
         write!(formatter, "{}: {}", self.path, self.cause)
     }
 }
-
-impl std::error::Error for Problem {}
 
 #[derive(Clone, Copy)]
 pub struct Rule {

@@ -31,8 +31,7 @@ pub struct Role {
     pub models: Vec<Pin>,
 }
 
-#[derive(Clone, Copy, Debug, Deserialize, PartialEq)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Permissions {
     ReadOnly,
     Write,
@@ -56,7 +55,7 @@ struct RolesFile {
 struct WrittenRole {
     name: Spanned<String>,
     purpose: Option<String>,
-    permissions: Option<Permissions>,
+    permissions: Option<String>,
     instructions: Option<String>,
     #[serde(default)]
     models: BTreeMap<String, WrittenPin>,
@@ -70,11 +69,11 @@ struct WrittenPin {
 }
 
 pub fn parse(yaml: &str) -> Result<Vec<Role>, Problem> {
-    if digest::normalise(yaml).trim().is_empty() {
+    let yaml = digest::normalise(yaml);
+    if yaml.trim().is_empty() {
         return Err(Problem::new(PATH, "it is empty; remove it to get the starter, or write `roles: []` for no roles"));
     }
-    let file: RolesFile = serde_saphyr::from_str(&digest::normalise(yaml))
-        .map_err(|error| Problem::new(PATH, error.without_snippet()))?;
+    let file: RolesFile = serde_saphyr::from_str(&yaml).map_err(|error| Problem::new(PATH, error.without_snippet()))?;
     let mut first_lines = BTreeMap::new();
     let mut roles = Vec::new();
     for written in file.roles {
@@ -101,7 +100,11 @@ impl WrittenRole {
         if purpose.is_empty() {
             return Err("has no `purpose`".into());
         }
-        let permissions = self.permissions.ok_or("has no `permissions`; write `read-only` or `write`")?;
+        let permissions = match self.permissions.ok_or("has no `permissions`; write `read-only` or `write`")? {
+            written if written.eq_ignore_ascii_case("read-only") => Permissions::ReadOnly,
+            written if written.eq_ignore_ascii_case("write") => Permissions::Write,
+            written => return Err(format!("has the permissions {written:?}; write `read-only` or `write`")),
+        };
         let own = self.instructions.unwrap_or_default().replace(NO_NESTED_DELEGATION, "");
         let own = if own.trim().is_empty() { &purpose } else { own.trim() };
         // Said in words too, since no client enforces it fully.

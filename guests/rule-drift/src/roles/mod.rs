@@ -5,8 +5,8 @@ mod files;
 #[cfg(test)]
 mod tests;
 
-pub use definition::{NO_NESTED_DELEGATION, Permissions, Pin, Role, parse};
-pub use files::{Rendered, STAMP_PLACEHOLDER, check_pin, plan};
+pub use definition::{Permissions, parse};
+pub use files::{Rendered, check_pin, plan};
 
 /// Where a project keeps its roles.
 pub const PATH: &str = ".subwarden/roles.yaml";

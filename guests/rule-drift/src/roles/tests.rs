@@ -1,3 +1,4 @@
+use super::definition::{NO_NESTED_DELEGATION, Role};
 use super::*;
 use crate::project::Document;
 use crate::{Plan, legacy};
@@ -31,6 +32,13 @@ fn the_rule_against_nesting_appears_once_even_if_the_role_repeats_it() {
         let yaml = format!("roles:\n- {{name: a, purpose: b, permissions: write, instructions: '{instructions}'}}");
         assert_eq!(parse(&yaml).unwrap()[0].instructions.matches(NO_NESTED_DELEGATION).count(), 1);
     }
+}
+
+#[test]
+fn line_endings_and_the_case_of_permissions_change_nothing() {
+    let saved = STARTER.replace(": write", ": WRITE").replace(": read-only", ": Read-Only").replace('\n', "\r\n");
+    assert!(saved.contains("WRITE") && saved.contains("Read-Only"));
+    assert_eq!(parse(&format!("\u{feff}{saved}")).unwrap(), parse(STARTER).unwrap());
 }
 
 #[test]

@@ -1,10 +1,10 @@
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
-use super::{Folder, rules_of};
+use super::{Folder, rules_of, seeded};
+use crate::inventory::Class;
 use crate::project::Document;
 use crate::wording::{Claim, Language};
-use crate::{Canon, Class, Status, block, canon, digest, inventory, legacy, quick_check};
+use crate::{Canon, Severity, block, canon, digest, inventory, legacy, quick_check};
 
 const STALE: &str = "Use subagents liberally.\n";
 
@@ -18,7 +18,7 @@ fn the_rules_behind_the_incident_are_stale_and_are_not_changed_unasked() {
     let rules = "## Sub-agents\n\nUse them liberally.\nDelegation reduces token consumption.\n";
     let folder = Folder::with(&[("AGENTS.md", rules)]);
     let report = folder.check();
-    assert_eq!(report.status, Status::Stale);
+    assert_eq!(report.findings[1].severity, Severity::Error);
     assert_eq!(rules_of(&report), ["policy-missing", "legacy-liberal-delegation", "legacy-token-savings"]);
     assert_eq!(folder.plan().edits.iter().map(|edit| edit.needs_consent).collect::<Vec<_>>(), [true, true]);
 }
@@ -26,7 +26,10 @@ fn the_rules_behind_the_incident_are_stale_and_are_not_changed_unasked() {
 #[test]
 fn a_project_without_the_policy_gets_one_warning_and_is_not_stale() {
     let folder = Folder::with(&[("AGENTS.md", "Run the tests.\n")]);
-    assert_eq!((folder.check().status, rules_of(&folder.check())), (Status::Ok, vec!["policy-missing"]));
+    assert_eq!(
+        (folder.check().findings[0].severity, rules_of(&folder.check())),
+        (Severity::Warning, vec!["policy-missing"])
+    );
     assert_eq!(quick_check(folder.root(), None), None);
 }
 
@@ -130,6 +133,33 @@ fn the_inventory_has_four_classes() {
     assert_eq!(found[0].text, "Subagents have their own context");
 }
 
+#[test]
+fn the_inventory_lists_a_heading_only_if_it_says_something() {
+    let text =
+        "# Delegation\n\n## Subagents\n\n## Never use subagents\n\n## No subagents\n\n| Subagent | Model |\n|-|-|\n";
+    let found = inventory(&Folder::with(&[("AGENTS.md", text)]).project()).0;
+    assert_eq!(found.iter().map(|found| &found.text).collect::<Vec<_>>(), ["Never use subagents", "No subagents"]);
+}
+
+#[test]
+fn decomposed_accents_are_judged_like_composed_ones() {
+    for verb in ["\u{e8}", "e\u{300}", "E\u{300}"] {
+        let folder = Folder::synced(&[("AGENTS.md", &format!("La delega {verb} la scelta predefinita.\n"))]);
+        assert_eq!(rules_of(&folder.check()), ["legacy-default-delegation"], "{verb}");
+    }
+}
+
+#[test]
+fn a_file_with_spaces_in_its_name_is_drawn_in() {
+    let drawn_in = ["a/in angles.md", "a/in code.md", "a/in link.md", "my notes.md"];
+    let folder = Folder::with(&[
+        ("CLAUDE.md", "See @my\\ notes.md first."),
+        ("a/SKILL.md", "See [this](<in angles.md>), `in code.md` and [that](in%20link.md#top)."),
+    ]);
+    drawn_in.iter().for_each(|path| folder.write(path, STALE));
+    assert_eq!(stale_paths(&folder), drawn_in);
+}
+
 const FRAGMENTS: [&str; 32] = [
     "use ",
     "subagents ",
@@ -166,12 +196,7 @@ const FRAGMENTS: [&str; 32] = [
 ];
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 2000,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(seeded(2000))]
 
     #[test]
     fn any_markdown_gives_findings_that_lie_within_it(pieces in prop::collection::vec(prop::sample::select(&FRAGMENTS[..]), 0..30)) {

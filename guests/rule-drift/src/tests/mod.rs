@@ -8,6 +8,7 @@ mod syncing;
 use std::fs;
 use std::path::Path;
 
+use proptest::test_runner::{Config, RngSeed};
 use tempfile::TempDir;
 
 use crate::{Canon, Plan, Project, Report, check, sync};
@@ -85,4 +86,8 @@ impl Folder {
 
 fn rules_of(report: &Report) -> Vec<&str> {
     report.findings.iter().map(|finding| finding.rule).collect()
+}
+
+fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }

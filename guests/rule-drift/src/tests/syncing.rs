@@ -1,7 +1,6 @@
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
-use super::{Folder, block_invariants, rules_of};
+use super::{Folder, block_invariants, rules_of, seeded};
 use crate::{Canon, Plan, Problem, Project, block, sync};
 
 const COPY: &str = ".subwarden/rules/SUBAGENTS.md";
@@ -64,13 +63,17 @@ fn a_file_and_a_link_to_it_are_one_file() {
 
 #[test]
 fn a_file_that_cannot_be_synced_is_named_with_the_cause_and_left_alone() {
-    let cases: [(&[u8], &str); 7] = [
+    let cases: [(&[u8], &str); 8] = [
         (b"A\n<!-- subwarden:begin -->\n", "block from line 2 has no"),
         (b"<!-- subwarden:end -->\n", "line 1 ends a managed block that never began"),
         (b"<!-- subwarden:begin -->\n<!-- subwarden:begin -->\n", "inside the one from line 1"),
         (b"<!-- subwarden:begin format=x -->\n<!-- subwarden:end -->\n", "not a number"),
         (b"A\ncaf\xe9\n", "line 2 is not UTF-8"),
         (b"A\r<!-- subwarden:begin -->\r<!-- subwarden:end -->\r", "bare carriage return"),
+        (
+            b"- a\n\n  <!-- subwarden:begin -->\n  <!-- subwarden:end -->\n\n    <!-- subwarden:begin -->\n<!-- subwarden:end -->\n",
+            "which of its markers are inside code",
+        ),
         (b"```\nopen", "ends inside a code fence"),
     ];
     for (content, cause) in cases {
@@ -137,12 +140,7 @@ const PIECES: [&str; 14] = [
 ];
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 500,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(seeded(500))]
 
     #[test]
     fn sync_keeps_every_byte_outside_its_blocks_and_a_second_changes_nothing(

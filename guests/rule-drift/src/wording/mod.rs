@@ -120,7 +120,7 @@ impl Reader {
                 && !following.is_some_and(is_retraction);
             let stance = match in_force.then(|| find_claim(sentence, following, frame, gated)).flatten() {
                 Some((claim, language)) => Stance::Legacy(claim, language),
-                None if !sentence.mentions_delegation() => continue,
+                None if !sentence.mentions_delegation() || is_bare_title(passage, sentence) => continue,
                 None if in_force && !gated && orders_delegation(sentence) => Stance::Ungated,
                 None => Stance::Harmless,
             };
@@ -182,6 +182,13 @@ fn is_verdict(passage: &Passage) -> bool {
         let answer = first_sentence(passage);
         answer.is(0, &[Dismissed, Condemned]) || answer.is(0, &[Not]) && answer.clause(0).len() == 1
     }
+}
+
+/// "Subagents" as a heading names a subject. "No subagents" and "Use subagents" say something.
+fn is_bare_title(passage: &Passage, sentence: &Sentence) -> bool {
+    matches!(passage.kind, Kind::Heading(_) | Kind::ColumnTitle(_))
+        && sentence.acts().next().is_none()
+        && !sentence.has(&[Not, Condemned, Limit, Gate])
 }
 
 fn orders_delegation(sentence: &Sentence) -> bool {

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use unicode_normalization::UnicodeNormalization;
+
 /// Longer sentences are cut. The rules compare each word with every other, so this keeps time linear.
 const MAX_SENTENCE_WORDS: usize = 120;
 
@@ -21,7 +23,8 @@ pub fn is_han(c: char) -> bool {
 }
 
 fn is_letter(c: char) -> bool {
-    (c.is_alphanumeric() || c == '_') && !is_han(c)
+    let is_accent = matches!(c, '\u{300}'..='\u{36f}');
+    (c.is_alphanumeric() || c == '_' || is_accent) && !is_han(c)
 }
 
 pub fn sentences(text: &str) -> Vec<Vec<Word>> {
@@ -56,7 +59,7 @@ fn next_word(before: &str, rest: &str) -> (usize, Option<String>) {
     let starts_word = !before.ends_with(is_letter);
     if is_letter(first) || (matches!(first, '+' | '!') && starts_word && after.starts_with("agents")) {
         let length = first.len_utf8() + word_length(after);
-        let word = if first.is_ascii_digit() { "#".into() } else { rest[..length].to_lowercase() };
+        let word = if first.is_ascii_digit() { "#".into() } else { rest[..length].to_lowercase().nfc().collect() };
         return (length, Some(word));
     }
     if let Some(length) = quotation_length(first, after, starts_word) {
