@@ -6,6 +6,7 @@ use subwarden_sdk::{Effort, Gate};
 /// Tasks of earlier turns that are kept, so that a late end can still be journalled.
 const MAX_PAST_TASKS: usize = 64;
 
+/// Stored inside the host's session record, whose version must go up if older releases would misread this.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Ledger {

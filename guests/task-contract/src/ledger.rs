@@ -22,6 +22,7 @@ const CLAIM_OVERHEAD: usize = 12;
 /// Spawns and messages remembered. A second delivery follows the first closely.
 const MAX_SEEN: usize = 32;
 
+/// Stored inside the host's session record, whose version must go up if older releases would misread this.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Ledger {

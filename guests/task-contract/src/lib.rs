@@ -28,11 +28,10 @@ mod tool_use;
 
 use subwarden_sdk::{ChildEnd, Effect, Ending, EventBody, Failure, Outcome, Policy, Records, Route};
 
-pub use commands::{Finding, Severity, Standing, check, file_name, repair, scaffold, standings};
-pub use contract::Phase;
-pub use ledger::Ledger;
-pub use settings::Settings;
-pub use task::TaskState;
+use commands::{Finding, Severity, Standing, check, file_name, repair, scaffold, standings};
+use contract::Phase;
+use ledger::Ledger;
+use settings::Settings;
 
 subwarden_sdk::export_policy!(TaskContract, "../manifest.toml");
 

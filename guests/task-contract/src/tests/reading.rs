@@ -1,5 +1,5 @@
 use super::*;
-use crate::TaskState::{Implementing, Mutated, Stalled};
+use crate::task::TaskState::{Implementing, Mutated, Stalled};
 
 #[test]
 fn discovery_has_twelve_reads_and_two_turns() {
