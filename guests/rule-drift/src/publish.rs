@@ -6,7 +6,7 @@ use std::path::Path;
 use std::{fs, io};
 
 use crate::canon::{self, BUILT_IN_FILES, Entry, MANIFEST, Manifest, SCHEMA_VERSION};
-use crate::{Edit, Plan, Problem, digest, source};
+use crate::{Edit, Plan, Problem, digest, endings, source};
 
 /// These speak to the folder's maintainers, not to agents.
 const NOT_POLICY: [&str; 2] = ["README.md", "CHANGELOG.md"];
@@ -31,7 +31,7 @@ pub fn publish(folder: &Path, version: &str) -> Result<Plan, Problem> {
     let before = source::read(folder, MANIFEST)?;
     let after = updated(before.as_deref(), &manifest)?;
     if before.as_deref().map(digest::normalise).as_ref() != Some(&after) {
-        let after = source::with_line_endings_of(before.as_deref().unwrap_or_default(), &after);
+        let after = endings::with_line_endings_of(before.as_deref().unwrap_or_default(), &after);
         edits.push(edit(MANIFEST, before, after, format!("publish policy {version}")));
     }
     Ok(Plan { edits, problems: Vec::new() })
@@ -41,10 +41,7 @@ pub fn publish(folder: &Path, version: &str) -> Result<Plan, Problem> {
 fn updated(before: Option<&str>, manifest: &Manifest) -> Result<String, Problem> {
     type Object = serde_json::Map<String, serde_json::Value>;
     let invalid = |error| Problem::new(MANIFEST, error);
-    let mut json: Object = serde_json::from_str(&digest::normalise(before.unwrap_or("{}"))).map_err(invalid)?;
-    if json.get("schemaVersion").and_then(|version| version.as_u64()) > Some(SCHEMA_VERSION.into()) {
-        return Err(Problem::new(MANIFEST, "its schemaVersion is newer than this release; update Subwarden"));
-    }
+    let mut json = canon::manifest_fields(&digest::normalise(before.unwrap_or("{}")))?;
     json.extend(serde_json::to_value(manifest).and_then(serde_json::from_value::<Object>).map_err(invalid)?);
     Ok(serde_json::to_string_pretty(&json).map_err(invalid)? + "\n")
 }

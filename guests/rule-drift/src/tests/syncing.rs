@@ -1,8 +1,7 @@
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
-use super::{Folder, rules_of};
-use crate::{Canon, Plan, Project, block, sync};
+use super::{Folder, block_invariants, rules_of, seeded};
+use crate::{Canon, Plan, Problem, Project, block, sync};
 
 const COPY: &str = ".subwarden/rules/SUBAGENTS.md";
 
@@ -64,12 +63,17 @@ fn a_file_and_a_link_to_it_are_one_file() {
 
 #[test]
 fn a_file_that_cannot_be_synced_is_named_with_the_cause_and_left_alone() {
-    let cases: [(&[u8], &str); 6] = [
+    let cases: [(&[u8], &str); 8] = [
         (b"A\n<!-- subwarden:begin -->\n", "block from line 2 has no"),
         (b"<!-- subwarden:end -->\n", "line 1 ends a managed block that never began"),
         (b"<!-- subwarden:begin -->\n<!-- subwarden:begin -->\n", "inside the one from line 1"),
-        (b"<!-- subwarden:begin format=2 -->\n<!-- subwarden:end -->\n", "update Subwarden"),
+        (b"<!-- subwarden:begin format=x -->\n<!-- subwarden:end -->\n", "not a number"),
         (b"A\ncaf\xe9\n", "line 2 is not UTF-8"),
+        (b"A\r<!-- subwarden:begin -->\r<!-- subwarden:end -->\r", "bare carriage return"),
+        (
+            b"- a\n\n  <!-- subwarden:begin -->\n  <!-- subwarden:end -->\n\n    <!-- subwarden:begin -->\n<!-- subwarden:end -->\n",
+            "which of its markers are inside code",
+        ),
         (b"```\nopen", "ends inside a code fence"),
     ];
     for (content, cause) in cases {
@@ -81,6 +85,22 @@ fn a_file_that_cannot_be_synced_is_named_with_the_cause_and_left_alone() {
             "{plan:?}"
         );
         assert!(plan.edits.iter().all(|edit| edit.path != "AGENTS.md"));
+    }
+}
+
+#[test]
+fn a_block_of_a_newer_format_is_refused_wherever_it_is_and_whatever_its_shape() {
+    let blocks =
+        [block::render("9", "New.").replace("format=1", "format=2"), "<!-- subwarden:begin format=2\nx\n-->".into()];
+    for path in ["AGENTS.md", "a/AGENTS.md", COPY, ".subwarden/rules/OTHER.md"] {
+        for block in &blocks {
+            let folder = Folder::synced(&[]);
+            folder.write(path, block);
+            let cause = "the marker on line 1 was written by a newer Subwarden (format 2; this one reads format 1); \
+                         upgrade Subwarden";
+            assert_eq!(folder.plan(), Plan { edits: vec![], problems: vec![Problem::new(path, cause)] });
+            assert_eq!(folder.check().problems, folder.plan().problems);
+        }
     }
 }
 
@@ -101,13 +121,26 @@ fn own_text() -> impl Strategy<Value = String> {
     prop::collection::vec(prop::sample::select(&OWN_TEXT[..]), 0..5).prop_map(|lines| lines.concat())
 }
 
+/// What decides whether a marker counts, to be put together in any order.
+const PIECES: [&str; 14] = [
+    "<!-- subwarden:begin -->\n<!-- subwarden:end -->\n",
+    "<!-- subwarden:begin -->\n",
+    "<!-- subwarden:end -->\n",
+    "```\n",
+    "---\n",
+    "a: b\n",
+    "- a\n",
+    "<div>\n",
+    "<!--",
+    "  ",
+    "\n",
+    "\r\n",
+    "\r",
+    "\u{feff}",
+];
+
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 200,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(seeded(500))]
 
     #[test]
     fn sync_keeps_every_byte_outside_its_blocks_and_a_second_changes_nothing(
@@ -133,5 +166,10 @@ proptest! {
             prop_assert_eq!(after, file_with(&new));
         }
         prop_assert_eq!(sync(&project, &canon), Plan::default());
+    }
+
+    #[test]
+    fn any_text_is_refused_or_edited_soundly(pieces in prop::collection::vec(prop::sample::select(&PIECES[..]), 0..10)) {
+        (1..=pieces.len()).for_each(|length| block_invariants::check(&pieces[..length].concat()));
     }
 }
