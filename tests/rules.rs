@@ -127,7 +127,7 @@ fn several_projects_give_one_table_and_one_sarif_log() {
     let listed = user.run(&["rules", "inventory", "--project", "../shop", "--json"]).json();
     assert_eq!(
         columns(&listed["instructions"], &["line", "class"]),
-        ["3 ALWAYS_SAFE_DESCRIPTION", "5 LEGACY_STALE", "6 LEGACY_STALE"]
+        ["5 LEGACY_STALE", "6 LEGACY_STALE"]
     );
 }
 

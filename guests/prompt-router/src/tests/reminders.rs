@@ -30,7 +30,8 @@ fn reminders_match_each_clients_spelling_and_no_other_tool() {
         ("mcp__memory__memory_add_entry", "Search memory"),
     ] {
         stage.prompt("go on");
-        assert!(request(&mut stage, name, json!({})).text().contains(words), "{name}");
+        let reply = request(&mut stage, name, json!({}));
+        assert!(reply.text().contains(words) && reply.denial.is_none(), "{name}");
     }
     stage.prompt("go on");
     for name in ["Bash", "sql", "mcp__github__get_issue", "mcp__feedback__send", "mcp__données__lire"] {

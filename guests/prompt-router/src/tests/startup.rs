@@ -24,6 +24,13 @@ fn with_nothing_installed_nothing_is_said() {
 }
 
 #[test]
+fn the_built_in_packs_bootstrap_is_short() {
+    let reply = start(&mut Stage::with_pack());
+    let [context] = &reply.contexts[..] else { panic!("{:?}", reply.text()) };
+    assert!(context.rule == "bootstrap" && context.text.len() < 500, "{}", context.text);
+}
+
+#[test]
 fn the_nearest_file_wins_and_the_fallback_comes_last() {
     let mut stage = Stage::bare();
     for folder in ["shared", ".", "project", "project/src"] {
