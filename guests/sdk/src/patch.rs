@@ -5,7 +5,12 @@ use crate::{ChangeKind, FileChange};
 /// The changes in the order in which the patch makes them.
 pub fn changes(patch: &str) -> Vec<FileChange> {
     let mut changes: Vec<FileChange> = Vec::new();
+    let mut in_update = false;
     for line in patch.lines() {
+        // Headers may be indented, but among an update's lines a leading space marks unchanged text.
+        if in_update && line.starts_with(' ') {
+            continue;
+        }
         let header = line.trim().strip_prefix("*** ").and_then(|header| header.split_once(": "));
         let (kind, path) = match (header, changes.last_mut()) {
             (Some(("Add File", path)), _) => (ChangeKind::WriteEmpty, path),
@@ -23,6 +28,7 @@ pub fn changes(patch: &str) -> Vec<FileChange> {
             }
             _ => continue,
         };
+        in_update = line.starts_with("*** Update File") || (in_update && line.starts_with("*** Move to"));
         changes.push(FileChange { path: path.trim().to_owned(), kind });
     }
     changes
@@ -46,5 +52,13 @@ mod tests {
             ("gone", ChangeKind::Delete),
         ];
         assert_eq!(seen, expected.map(|(path, kind)| (path.to_owned(), kind)));
+    }
+
+    #[test]
+    fn an_indented_header_counts_unless_it_is_an_unchanged_line() {
+        let paths = |patch| changes(patch).into_iter().map(|change| change.path).collect::<Vec<_>>();
+        assert_eq!(paths("*** Update File: a\n@@\n *** Move to: quoted\n+x\n*** Delete File: b"), ["a", "b"]);
+        assert_eq!(paths("*** Add File: a\n+x\n *** Delete File: b"), ["a", "b"]);
+        assert_eq!(paths("  *** Update File: a\n  +x\n  *** Delete File: b"), ["a", "b"]);
     }
 }
