@@ -1,6 +1,6 @@
 //! Cutting a stream of bytes into lines.
 
-use memchr::memchr_iter;
+use memchr::{memchr_iter, memmem};
 
 use crate::Json;
 use crate::abridge::Abridger;
@@ -52,7 +52,7 @@ impl Lines {
     pub fn feed(&mut self, bytes: &[u8], take: &mut dyn FnMut(Line) -> bool) {
         let mut start = 0;
         for end in memchr_iter(b'\n', bytes) {
-            if self.partial.is_empty() && self.abridger.is_none() {
+            if self.partial.is_empty() && self.abridger.is_none() && end - start <= MAX_WHOLE_BYTES {
                 self.deliver(&bytes[start..end], 0, take);
             } else {
                 self.hold(&bytes[start..end]);
@@ -102,17 +102,33 @@ impl Lines {
 
     fn deliver(&mut self, line: &[u8], dropped: u64, take: &mut dyn FnMut(Line) -> bool) {
         self.number += 1;
-        let understood = match trimmed(line) {
+        let line = trimmed(line);
+        let understood = match line {
             [] => true,
-            line @ [b'{', .., b'}'] => {
+            [b'{', .., b'}'] => {
                 take(Line { json: Json::new(line), dropped, follows_damage: self.damage.unreadable.is_some() })
             }
             _ => false,
         };
         if !understood {
             self.damage.unreadable.get_or_insert((self.number, 0)).1 += 1;
+            if let Some(json) = appended_record(line) {
+                take(Line { json, dropped, follows_damage: true });
+            }
         }
     }
+}
+
+/// The record that a client wrote onto the end of a torn one. It begins where no value could.
+///
+/// Only lines known to be damaged are searched, since it takes a second pass over their bytes.
+fn appended_record(line: &[u8]) -> Option<Json<'_>> {
+    let begins_record = |&at: &usize| {
+        line.get(at + 2).is_some_and(u8::is_ascii_alphabetic)
+            && line[..at].trim_ascii_end().last().is_some_and(|before| !b":,[".contains(before))
+    };
+    let record = &line[memmem::rfind_iter(line, b"{\"").find(begins_record)?..];
+    Some(Json::new(record)).filter(|json| json.source() == Some(record))
 }
 
 fn trimmed(line: &[u8]) -> &[u8] {

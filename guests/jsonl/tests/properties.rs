@@ -99,3 +99,25 @@ fn a_line_too_long_to_hold_stays_json_wherever_its_strings_are_cut() {
         assert!(dropped > 4_000_000);
     }
 }
+
+#[test]
+fn a_long_line_is_abridged_even_if_it_arrives_in_one_piece() {
+    let line = format!("{{\"a\":\"{}\"}}\n", "x".repeat(3 << 20));
+    assert_eq!(read(line.as_bytes(), line.len()).1, read(line.as_bytes(), 100_000).1);
+}
+
+#[test]
+fn a_record_after_a_torn_one_is_kept_and_a_part_of_the_torn_one_is_not() {
+    let record = r#"{"b":{"c":"{"}}"#;
+    for (line, kept) in [
+        (format!(r#"{{"a":2{record}"#), true),
+        (format!(r#"{{"a":"cut te{record}"#), true),
+        (format!("\0\0{record}"), true),
+        (format!(r#"{{"a": {record}"#), false),
+        (format!(r#"{{"a":[1,{record}"#), false),
+    ] {
+        let (records, _, damage) = read(format!("{line}\n").as_bytes(), 7);
+        assert_eq!(records, Vec::from_iter(kept.then(|| record.parse::<Value>().unwrap())), "{line}");
+        assert_eq!(damage.unreadable, Some((1, 1)), "{line}");
+    }
+}
