@@ -8,7 +8,7 @@ use subwarden_sdk::{
 
 use crate::payload::{Hook, Payload};
 use crate::tools::{self, Arguments, Response, Tool};
-use crate::{State, files, prompts};
+use crate::{State, files, prompts, spawn};
 
 /// Scheduled prompts remembered. One can recur, so it is not forgotten when it fires.
 const MAX_SCHEDULED: usize = 256;
@@ -158,7 +158,7 @@ impl Decoder<'_> {
         let (call, arguments) = (self.payload.call_id(), &self.arguments);
         match self.payload.tool() {
             Tool::Agent | Tool::Workflow => {
-                let spawn = tools::spawn(self.payload, arguments, call);
+                let spawn = spawn::read(self.payload, arguments, call);
                 if spawn.route == Route::Direct {
                     self.state.roster.open(OpenCall::spawn(&spawn.call, self.agent, arguments.name.name()));
                 }

@@ -6,7 +6,6 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use subwarden_sdk::json::Field;
 use subwarden_sdk::setup::HOME;
-use subwarden_sdk::{ModelChoice, roles};
 
 /// The one that wins first.
 pub const SETTINGS: [&str; 3] =
@@ -26,11 +25,6 @@ pub fn call_of(child: &str, root_transcript: Field) -> Option<String> {
     let path = root_transcript.text()?.replace('\\', "/");
     let session = path[path.rfind("/projects/")?..].strip_suffix(".jsonl")?;
     Some(read::<Meta>(&format!("{HOME}{session}/subagents/agent-{child}.meta.json"))?.tool_use_id)
-}
-
-pub fn pinned_by(role: Option<&str>) -> ModelChoice {
-    let folders: &[&str] = if role.is_some() { &crate::roles::FOLDERS } else { &[] };
-    roles::pinned_in_markdown(folders, role.unwrap_or_default())
 }
 
 pub fn default_model() -> Option<String> {

@@ -8,6 +8,7 @@ mod payload;
 mod prompts;
 mod roles;
 mod setup;
+mod spawn;
 mod tools;
 
 use serde::{Deserialize, Serialize};
@@ -89,5 +90,13 @@ impl Adapter for ClaudeCode {
 
     fn encode(request: &Request, outcome: &Outcome, state: &mut State) -> Result<Option<String>, Failure> {
         encode::reply(&request.parse()?, outcome, state)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_log_reader_keeps_its_invariants() {
+        subwarden_log_invariants::samples::test::<crate::log::SessionFile>("claude-code/logs");
     }
 }

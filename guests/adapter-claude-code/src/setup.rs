@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use subwarden_sdk::setup::{
-    Cap, Document, Hooks, JsonFile, Layout, Meaning, Survey, apply_caps, check_concurrency, restore_caps,
+    Cap, Document, Hooks, JsonFile, Layout, Meaning, Survey, TIMEOUT, apply_caps, check_concurrency, restore_caps,
 };
 use subwarden_sdk::{
     Check, Diagnosis, Failure, Folder, HookCommand, HookConfig, InstallPlan, InstallRequest, Limits, Request, Scope,
@@ -12,9 +12,6 @@ use subwarden_sdk::{
 use crate::ClaudeCode;
 use crate::files::SETTINGS;
 use crate::payload::Hook;
-
-/// Seconds. It covers compiling every component after an upgrade, on a slow machine.
-const TIMEOUT: u32 = 30;
 
 const HOOKS: [Hook; 14] = [
     Hook::SessionStart,

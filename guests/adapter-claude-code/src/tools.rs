@@ -2,19 +2,15 @@
 
 use serde::Deserialize;
 use subwarden_sdk::json::Field;
-use subwarden_sdk::{
-    ChangeKind, Effort, ErrorClass, FileChange, History, McpTool, ModelChoice, Route, Spawn, ToolAction,
-};
-
-use crate::files;
-use crate::payload::Payload;
+use subwarden_sdk::{ChangeKind, ErrorClass, FileChange, History, McpTool, ToolAction};
 
 pub const ISOLATION_ADVICE: &str = "a `subagent_type` other than `fork`";
 
 pub const DEFAULT_ROLE: &str = "general-purpose";
 
-pub fn is_fork(role: &str) -> bool {
-    role.trim().eq_ignore_ascii_case("fork")
+/// What a child of this role inherits.
+pub fn history(role: Option<&str>) -> History {
+    if role.is_some_and(|role| role.trim().eq_ignore_ascii_case("fork")) { History::Full } else { History::Isolated }
 }
 
 #[derive(PartialEq)]
@@ -45,11 +41,11 @@ impl Tool {
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 pub struct Arguments<'a> {
-    description: Field<'a>,
+    pub description: Field<'a>,
     pub prompt: Field<'a>,
-    subagent_type: Field<'a>,
-    model: Field<'a>,
-    effort: Field<'a>,
+    pub subagent_type: Field<'a>,
+    pub model: Field<'a>,
+    pub effort: Field<'a>,
     pub name: Field<'a>,
     pub to: Field<'a>,
     pub recipient_kind: Field<'a>,
@@ -86,38 +82,6 @@ pub fn action(name: &str, arguments: &Arguments) -> ToolAction {
         "Edit" | "MultiEdit" | "NotebookEdit" => change(ChangeKind::Edit),
         "TaskStop" | "TaskOutput" | "ListAgents" => ToolAction::Supervise,
         _ => McpTool::from_name(name).map_or(ToolAction::Other, ToolAction::Mcp),
-    }
-}
-
-/// What an `Agent` or `Workflow` call will really start.
-pub fn spawn(payload: &Payload, arguments: &Arguments, call: String) -> Spawn {
-    #[derive(Deserialize)]
-    struct Level {
-        level: String,
-    }
-    let direct = payload.tool() == Tool::Agent;
-    let role = direct.then(|| arguments.subagent_type.name().unwrap_or_else(|| DEFAULT_ROLE.into()));
-    let is_fork = role.as_deref().is_some_and(is_fork);
-    // The call's model wins over the role's.
-    let (model, pinned) = (arguments.model.name(), files::pinned_by(role.as_deref()));
-    Spawn {
-        call,
-        route: if direct { Route::Direct } else { Route::Workflow },
-        task_name: arguments.name.name().or(arguments.description.name()),
-        role,
-        message: arguments.prompt.text(),
-        history: if is_fork { History::Full } else { History::Isolated },
-        isolation_advice: Some(ISOLATION_ADVICE.into()),
-        model_from_role: model.is_none() && pinned.model.is_some(),
-        requested: ModelChoice {
-            model: model.or(pinned.model),
-            effort: arguments.effort.name().as_deref().map(Effort::from_name).or(pinned.effort),
-        },
-        defaults: ModelChoice {
-            model: files::default_model().or(payload.model.name()),
-            effort: payload.effort.get().map(|Level { level }| Effort::from_name(&level)),
-        },
-        input: payload.tool_input.json().unwrap_or("{}").into(),
     }
 }
 

@@ -77,3 +77,11 @@ impl Adapter for Codex {
         encode::reply(&request.parse()?, outcome, tree)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_log_reader_keeps_its_invariants() {
+        subwarden_log_invariants::samples::test::<crate::log::Rollout>("codex/rollouts");
+    }
+}

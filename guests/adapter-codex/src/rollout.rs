@@ -4,13 +4,15 @@
 use serde::Deserialize;
 use subwarden_sdk::json::Field;
 use subwarden_sdk::setup::HOME;
-use subwarden_sdk::transcript::{Transcript, lines_with};
+use subwarden_sdk::transcript::Transcript;
 use subwarden_sdk::{Effort, Ending, ErrorClass};
 
 use crate::tools::AgentResult;
 
 /// Bytes at the start of a line within which its types are named.
 const HEAD_BYTES: usize = 200;
+
+pub const HOOK_DENIAL: &str = "blocked by PreToolUse hook";
 
 pub const SCRIPT_ERROR: &str = "Script error:\n";
 
@@ -32,6 +34,19 @@ fn parse<'a, T: Deserialize<'a>>(line: &'a [u8], types: &[&str]) -> Option<Line<
     let head = &line[..line.len().min(HEAD_BYTES)];
     types.iter().find(|name| memchr::memmem::find(head, name.as_bytes()).is_some())?;
     serde_json::from_slice(line).ok()
+}
+
+/// The lines of `bytes` that hold `needle`, so that only those need parsing.
+fn lines_with<'a>(bytes: &'a [u8], needle: &'a str) -> impl Iterator<Item = &'a [u8]> {
+    let mut rest = bytes;
+    std::iter::from_fn(move || {
+        let hit = memchr::memmem::find(rest, needle.as_bytes())?;
+        let start = memchr::memrchr(b'\n', &rest[..hit]).map_or(0, |newline| newline + 1);
+        let end = memchr::memchr(b'\n', &rest[hit..]).map_or(rest.len(), |newline| hit + newline + 1);
+        let line = &rest[start..end];
+        rest = &rest[end..];
+        Some(line)
+    })
 }
 
 /// Where a child sits, from the first line of its rollout.
@@ -167,7 +182,7 @@ pub fn classify(rejection: &str) -> ErrorClass {
     match rejection {
         _ if rejection.contains("limit reached") => ErrorClass::NativeCap,
         // Another hook's reason is free text.
-        _ if rejection.contains("blocked by PreToolUse hook") => ErrorClass::Other,
+        _ if rejection.contains(HOOK_DENIAL) => ErrorClass::Other,
         _ => ErrorClass::of(rejection),
     }
 }

@@ -4,7 +4,7 @@
 //! are final: every event that any policy may need, every tool, and fixed timeouts.
 
 use serde_json::json;
-use subwarden_sdk::setup::{Cap, Document, Hooks, JsonFile, Layout, Meaning, apply_caps, restore_caps};
+use subwarden_sdk::setup::{Cap, Document, Hooks, JsonFile, Layout, Meaning, TIMEOUT, apply_caps, restore_caps};
 use subwarden_sdk::{
     Check, Diagnosis, Failure, Folder, HookCommand, HookConfig, InstallPlan, InstallRequest, Limits, Scope,
     SettingsFile, Setup,
@@ -13,9 +13,6 @@ use subwarden_sdk::{
 use crate::payload::Hook;
 use crate::toml_file::TomlFile;
 use crate::{Codex, diagnosis};
-
-/// Seconds. It covers compiling every component after an upgrade, on a slow machine.
-const TIMEOUT: u32 = 30;
 
 /// Seconds. The most that Codex grants while it is stopping.
 const STOPPING_TIMEOUT: u32 = 3;

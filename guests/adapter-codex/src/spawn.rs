@@ -1,7 +1,7 @@
 //! What a `spawn_agent` call will really start.
 
 use subwarden_sdk::transcript::Transcript;
-use subwarden_sdk::{Effort, History, ModelChoice, Route, Spawn};
+use subwarden_sdk::{Effort, ModelChoice, Route, Spawn};
 
 use crate::payload::Payload;
 use crate::rollout;
@@ -20,8 +20,8 @@ pub fn read(
     // With an empty namespace v2's tool has v1's name, but never its arguments.
     let is_v1 = named_as_v1 && arguments.is_v1();
     let (history, advice) = match is_v1 {
-        true => (v1_history(&arguments), "`fork_context: false`"),
-        false => (v2_history(&arguments, turns), r#"`fork_turns: "none"`"#),
+        true => (arguments.v1_history(), "`fork_context: false`"),
+        false => (arguments.v2_history(turns), r#"`fork_turns: "none"`"#),
     };
 
     let settings = Settings::read();
@@ -43,32 +43,11 @@ pub fn read(
         history,
         isolation_advice: Some(advice.into()),
         model_from_role: role.model.is_some(),
-        requested: ModelChoice {
-            model: role.model.or(arguments.model.name()),
-            effort: effort.as_deref().map(Effort::from_name),
-        },
+        requested: ModelChoice::named(role.model.or(arguments.model.name()), effort),
         defaults: ModelChoice {
             model: settings.default_model().cloned().or(payload.model.name()),
             effort: default_effort,
         },
         input: payload.tool_input.json().unwrap_or("{}").into(),
-    }
-}
-
-pub fn v1_history(arguments: &Arguments) -> History {
-    match arguments.fork_context.json() {
-        None | Some("false") => History::Isolated,
-        Some(_) => History::Full,
-    }
-}
-
-/// Only `none` isolates. Codex accepts a number of turns but copies all of them, so a numbered
-/// fork is as long as the conversation.
-pub fn v2_history(arguments: &Arguments, turns: Option<u32>) -> History {
-    let asked = arguments.fork_turns.text().unwrap_or_default();
-    match (asked.trim().parse::<u32>(), turns) {
-        _ if asked.trim().eq_ignore_ascii_case("none") => History::Isolated,
-        (Ok(asked), Some(turns)) => History::Turns(asked.max(turns)),
-        _ => History::Full,
     }
 }

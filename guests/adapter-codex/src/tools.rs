@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use subwarden_sdk::json::Field;
-use subwarden_sdk::{ErrorClass, McpTool, ToolAction, patch};
+use subwarden_sdk::{ErrorClass, History, McpTool, ToolAction, patch};
 
 const V1_NAMESPACE: &str = "multi_agent_v1";
 
@@ -75,13 +75,31 @@ pub struct Arguments<'a> {
     pub model: Field<'a>,
     pub reasoning_effort: Field<'a>,
     pub fork_turns: Field<'a>,
-    pub fork_context: Field<'a>,
+    fork_context: Field<'a>,
 }
 
 impl Arguments<'_> {
     /// A spawn has none of the arguments that v2 added.
     pub fn is_v1(&self) -> bool {
         self.task_name.json().is_none() && self.fork_turns.json().is_none()
+    }
+
+    pub fn v1_history(&self) -> History {
+        match self.fork_context.json() {
+            None | Some("false") => History::Isolated,
+            Some(_) => History::Full,
+        }
+    }
+
+    /// Only `none` isolates. Codex accepts a number of turns but copies all of them, so a numbered
+    /// fork is as long as the conversation.
+    pub fn v2_history(&self, turns: Option<u32>) -> History {
+        let asked = self.fork_turns.text().unwrap_or_default();
+        match (asked.trim().parse::<u32>(), turns) {
+            _ if asked.trim().eq_ignore_ascii_case("none") => History::Isolated,
+            (Ok(asked), Some(turns)) => History::Turns(asked.max(turns)),
+            _ => History::Full,
+        }
     }
 
     /// The text for the child, unless the model's backend encrypted it.

@@ -7,10 +7,10 @@ use subwarden_sdk::{
     Recipient, Report, Route, SessionSource, ToolAction, ToolCall, ToolResult, TurnEnd,
 };
 
-use crate::State;
 use crate::identity::Marks;
 use crate::payload::{Hook, Payload};
 use crate::tools::{self, Arguments};
+use crate::{State, prompts, spawn};
 
 pub fn events(hook: Hook, payload: &Payload, state: &mut State) -> Decoding {
     let agent = payload.agent_id.name();
@@ -121,18 +121,17 @@ impl Decoder<'_> {
 
     fn root_prompt(&mut self) -> Prompt {
         let text = self.payload.prompt.text().unwrap_or_default();
-        let start = text.trim_start();
-        if let Some(news) = start.strip_prefix("<system_notification>") {
+        if let Some(news) = prompts::news(&text) {
             self.note_failure(news);
-            return Prompt::written_by(PromptOrigin::Client, text);
         }
-        if start.starts_with("[Scheduled prompt #") {
-            return Prompt::written_by(PromptOrigin::Scheduled, text);
+        let origin = prompts::origin(&text);
+        if origin != PromptOrigin::Human {
+            return Prompt::written_by(origin, text);
         }
         // A message typed during a turn fires no hook, so each new prompt starts one.
         let starts_turn = self.state.deliveries.is_new_prompt(self.payload);
         self.state.roster.calls.retain(|open| !starts_turn || open.caller.is_some());
-        match start.strip_prefix("You are now in fleet mode.") {
+        match text.trim_start().strip_prefix("You are now in fleet mode.") {
             // Only what follows Copilot's own long request for parallel agents is the human's.
             Some(fleet) => {
                 let typed = fleet.split_once("User request:").map_or("", |(_, typed)| typed.trim_start());
@@ -156,7 +155,7 @@ impl Decoder<'_> {
         let payload = self.payload;
         match payload.tool_name.text().as_deref() {
             Some("task") => {
-                let spawn = tools::spawn(payload, self.state.deliveries.count_call(payload));
+                let spawn = spawn::read(payload, self.state.deliveries.count_call(payload));
                 let marks = Marks::new(payload, spawn.task_name.clone(), spawn.message.as_deref());
                 self.state.roster.open(OpenCall::spawn(&spawn.call, self.agent, marks));
                 EventBody::Spawn(spawn)

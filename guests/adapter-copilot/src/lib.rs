@@ -5,8 +5,10 @@ mod encode;
 mod identity;
 pub mod log;
 mod payload;
+mod prompts;
 mod roles;
 mod setup;
+mod spawn;
 mod tools;
 
 use serde::{Deserialize, Serialize};
@@ -75,5 +77,13 @@ impl Adapter for Copilot {
     fn encode(request: &Request, outcome: &Outcome, state: &mut State) -> Result<Option<String>, Failure> {
         let Some(hook) = Hook::of(request)? else { return Ok(None) };
         Ok(encode::reply(hook, &request.parse()?, outcome, state))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_log_reader_keeps_its_invariants() {
+        subwarden_log_invariants::samples::test::<crate::log::Events>("copilot/logs");
     }
 }

@@ -18,17 +18,6 @@ pub struct Line<'a> {
     pub follows_damage: bool,
 }
 
-impl<'a> Line<'a> {
-    /// The lines with which a file starts. The last may be cut.
-    pub fn each_in(head: &'a [u8]) -> impl Iterator<Item = Json<'a>> {
-        let mut start = 0;
-        let lines = memchr_iter(b'\n', head)
-            .chain([head.len()])
-            .map(move |end| &head[std::mem::replace(&mut start, end + 1)..end]);
-        lines.map(|line| Json::new(trimmed(line))).filter(|json| json.is_object())
-    }
-}
-
 /// What a stream held beside whole records.
 #[derive(Debug, Default, PartialEq)]
 pub struct Damage {
@@ -48,6 +37,15 @@ pub struct Lines {
 }
 
 impl Lines {
+    /// The lines with which a file starts. The last may be cut.
+    pub fn each_in(head: &[u8]) -> impl Iterator<Item = Json<'_>> {
+        let mut start = 0;
+        let lines = memchr_iter(b'\n', head)
+            .chain([head.len()])
+            .map(move |end| &head[std::mem::replace(&mut start, end + 1)..end]);
+        lines.map(|line| Json::new(trimmed(line))).filter(|json| json.is_object())
+    }
+
     /// `take` says whether it could make sense of the line.
     pub fn feed(&mut self, bytes: &[u8], take: &mut dyn FnMut(Line) -> bool) {
         let mut start = 0;

@@ -9,7 +9,7 @@ use crate::bindings::adapter::exports::subwarden::plugin::hooks::{self, Decoded,
 use crate::bindings::adapter::exports::subwarden::plugin::setup;
 use crate::{
     Check, Diagnosis, Event, Failure, Folder, HookCommand, HookConfig, InstallPlan, InstallRequest, Limits, Location,
-    Outcome, Profile, Request, SettingsFile, state,
+    Outcome, Profile, Request, SettingsFile,
 };
 
 /// How an adapter translates its client's hook calls.
@@ -57,6 +57,7 @@ pub struct Decoding {
     pub aliases: Vec<String>,
 }
 
+#[doc(hidden)]
 pub struct ExportedAdapter<A>(PhantomData<A>);
 
 impl<A: Adapter> hooks::Guest for ExportedAdapter<A> {
@@ -69,17 +70,15 @@ impl<A: Adapter> hooks::Guest for ExportedAdapter<A> {
     }
 
     fn decode(request: Request, environment: Environment) -> Result<Decoded, Failure> {
-        let stored = environment.state.as_deref();
-        let mut state = state::load(stored)?;
+        let mut state = environment.state()?;
         let Decoding { events, aliases } = A::decode(&request, &mut state)?;
-        Ok(Decoded { events, aliases, state: state::changed(&state, stored)? })
+        Ok(Decoded { events, aliases, state: environment.changed(&state)? })
     }
 
     fn encode(request: Request, environment: Environment, outcome: Outcome) -> Result<Reply, Failure> {
-        let stored = environment.state.as_deref();
-        let mut state = state::load(stored)?;
+        let mut state = environment.state()?;
         let stdout = A::encode(&request, &outcome, &mut state)?.unwrap_or_default();
-        Ok(Reply { stdout, state: state::changed(&state, stored)? })
+        Ok(Reply { stdout, state: environment.changed(&state)? })
     }
 }
 

@@ -6,11 +6,11 @@ use std::marker::PhantomData;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::Failure;
 pub use crate::bindings::classifier::exports::subwarden::plugin::audit::{
     Aftermath, Circumstances, Cue, Log, Script, Selection,
 };
 use crate::bindings::classifier::exports::subwarden::plugin::audit::{Environment, Guest};
-use crate::{Failure, state};
 
 /// Turns the facts of many files into one audit.
 pub trait Classifier {
@@ -29,6 +29,7 @@ pub trait Classifier {
     fn scripts(logs: Vec<Log>, selection: &Selection) -> Vec<Script>;
 }
 
+#[doc(hidden)]
 pub struct ExportedClassifier<C>(PhantomData<C>);
 
 thread_local! {
@@ -41,7 +42,7 @@ impl<C: Classifier> Guest for ExportedClassifier<C> {
     }
 
     fn report(selection: Selection, known: Circumstances, environment: Environment) -> Result<String, Failure> {
-        let settings = state::settings(&environment.settings)?;
+        let settings = environment.settings()?;
         let report = C::report(LOGS.take(), &selection, &known, &settings);
         serde_json::to_string(&report).map_err(|error| Failure::Other(error.to_string()))
     }

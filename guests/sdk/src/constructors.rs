@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::{
     Capability, Check, CheckStatus, Context, Control, Denial, Effect, Effort, ErrorClass, Explanation, Fact, GateMode,
-    McpTool, Notice, Outcome, Prompt, PromptOrigin, SessionSource, Strength, ToolAction,
+    McpTool, ModelChoice, Notice, Outcome, Prompt, PromptOrigin, SessionSource, Strength, ToolAction,
 };
 
 impl Effect {
@@ -80,6 +80,16 @@ impl Effort {
             Self::Xhigh => "xhigh",
             Self::Max => "max",
         }
+    }
+}
+
+impl ModelChoice {
+    /// Neither a model nor an effort.
+    pub const UNNAMED: Self = Self { model: None, effort: None };
+
+    /// With the effort as clients spell it.
+    pub fn named(model: Option<String>, effort: Option<String>) -> Self {
+        Self { model, effort: effort.as_deref().map(Effort::from_name) }
     }
 }
 

@@ -4,9 +4,9 @@ use std::marker::PhantomData;
 
 use serde::de::DeserializeOwned;
 
+use crate::Failure;
 pub use crate::bindings::indexer::exports::subwarden::plugin::index::{Built, Source, Sources};
 use crate::bindings::indexer::exports::subwarden::plugin::index::{Environment, Guest};
-use crate::{Failure, state};
 
 /// Compiles, once, what a policy would otherwise parse on every call.
 pub trait Indexer {
@@ -16,10 +16,11 @@ pub trait Indexer {
     fn build(sources: Sources, settings: Self::Settings) -> Built;
 }
 
+#[doc(hidden)]
 pub struct ExportedIndexer<I>(PhantomData<I>);
 
 impl<I: Indexer> Guest for ExportedIndexer<I> {
     fn build(sources: Sources, environment: Environment) -> Result<Built, Failure> {
-        Ok(I::build(sources, state::settings(&environment.settings)?))
+        Ok(I::build(sources, environment.settings()?))
     }
 }

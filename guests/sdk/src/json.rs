@@ -1,8 +1,8 @@
 //! Reading client payloads, which gain fields and change types without notice.
 
 use serde::Deserialize;
-use serde::de::{Deserializer, Visitor};
 use serde_json::value::RawValue;
+use subwarden_jsonl::Json;
 
 use crate::{Failure, Request};
 
@@ -43,15 +43,13 @@ impl<'a> Field<'a> {
     /// Its value as text. Half a surrogate pair, which JavaScript leaves when it cuts a string,
     /// becomes U+FFFD.
     pub fn text(self) -> Option<String> {
-        serde_json::Deserializer::from_str(self.json()?).deserialize_bytes(Lossy).ok()
+        Json::new(self.json()?.as_bytes()).text()
     }
 
     /// Its value as an id, a name or a path, unless it is blank. It is cut at a length that no real
     /// one has, since policies store and quote names, and must not be pushed past their limits.
     pub fn name(self) -> Option<String> {
-        let mut name = self.text().filter(|text| !text.trim().is_empty())?;
-        name.truncate(name.floor_char_boundary(MAX_NAME_BYTES));
-        Some(name)
+        name_within(self.text()?, MAX_NAME_BYTES)
     }
 
     /// As [`Self::name`], for a field that every payload of the client has.
@@ -61,6 +59,14 @@ impl<'a> Field<'a> {
     pub fn required(self, field: &str) -> Result<String, Failure> {
         self.name().ok_or_else(|| Failure::BadInput(format!("the input has no `{field}`, so it is not this client's")))
     }
+}
+
+/// None for a blank text.
+pub(crate) fn name_within(mut text: String, most_bytes: usize) -> Option<String> {
+    (!text.trim().is_empty()).then(|| {
+        text.truncate(text.floor_char_boundary(most_bytes));
+        text
+    })
 }
 
 /// A reply without its null fields, which some clients refuse. None if that leaves nothing.
@@ -83,19 +89,5 @@ impl crate::Outcome {
             "hookSpecificOutput": specific,
         }));
         reply.map(|reply| reply.to_string())
-    }
-}
-
-struct Lossy;
-
-impl Visitor<'_> for Lossy {
-    type Value = String;
-
-    fn expecting(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter.write_str("a string")
-    }
-
-    fn visit_bytes<E>(self, bytes: &[u8]) -> Result<String, E> {
-        Ok(String::from_utf8_lossy(bytes).into_owned())
     }
 }

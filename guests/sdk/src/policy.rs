@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 
 use crate::bindings::policy::exports::subwarden::plugin::judge::{Environment, Guest, Settlement};
 use crate::{
-    Actor, Artifact, Effect, Event, EventBody, Fact, Failure, Folder, Gate, GateMode, Outcome, Profile, Session, state,
+    Actor, Artifact, Effect, Event, EventBody, Fact, Failure, Folder, Gate, GateMode, Outcome, Profile, Session,
 };
 
 /// A rule about what agents may do.
@@ -77,6 +77,7 @@ impl From<Vec<Fact>> for Records {
     }
 }
 
+#[doc(hidden)]
 pub struct ExportedPolicy<P>(PhantomData<P>);
 
 impl<P: Policy> ExportedPolicy<P> {
@@ -85,13 +86,8 @@ impl<P: Policy> ExportedPolicy<P> {
         session: Session,
         environment: &Environment,
     ) -> Result<(Call<P::Settings>, P::State), Failure> {
-        let call = Call {
-            event,
-            session,
-            settings: state::settings(&environment.settings)?,
-            folders: environment.folders.clone(),
-        };
-        Ok((call, state::load(environment.state.as_deref())?))
+        let call = Call { event, session, settings: environment.settings()?, folders: environment.folders.clone() };
+        Ok((call, environment.state()?))
     }
 }
 
@@ -109,7 +105,7 @@ impl<P: Policy> Guest for ExportedPolicy<P> {
     ) -> Result<Settlement, Failure> {
         let (call, mut state) = Self::unpack(event, session, &environment)?;
         let Records { facts, artifacts } = P::commit(&call, &outcome, &mut state)?;
-        let state = state::changed(&state, environment.state.as_deref())?;
+        let state = environment.changed(&state)?;
         Ok(Settlement { state, facts, artifacts })
     }
 }

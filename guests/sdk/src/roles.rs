@@ -27,6 +27,7 @@ pub trait RoleKeeper {
     fn render(role: &Role) -> RoleFile;
 }
 
+#[doc(hidden)]
 pub struct ExportedKeeper<K>(PhantomData<K>);
 
 impl<K: RoleKeeper> Guest for ExportedKeeper<K> {
@@ -118,7 +119,7 @@ pub fn pinned_in_markdown(folders: &[&str], role: &str) -> ModelChoice {
             effort: front_matter(&text, "effort").map(Effort::from_name),
         })
     });
-    pinned.unwrap_or(ModelChoice { model: None, effort: None })
+    pinned.unwrap_or(ModelChoice::UNNAMED)
 }
 
 /// A one-line value of the front matter. Not through a YAML parser: descriptions with bare colons

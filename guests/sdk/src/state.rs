@@ -13,34 +13,24 @@ impl Environment {
     /// # Errors
     /// If the settings do not fit the type.
     pub fn settings<T: DeserializeOwned>(&self) -> Result<T, Failure> {
-        settings(&self.settings)
+        serde_json::from_str(&self.settings).map_err(|error| Failure::BadSettings(error.to_string()))
     }
 
     /// # Errors
     /// If the stored state does not fit the type.
     pub fn state<T: DeserializeOwned + Default>(&self) -> Result<T, Failure> {
-        load(self.state.as_deref())
+        let stored = self.state.as_deref().map(serde_json::from_str);
+        stored.unwrap_or_else(|| Ok(T::default())).map_err(|error| Failure::BadState(error.to_string()))
     }
-}
 
-pub(crate) fn settings<T: DeserializeOwned>(json: &str) -> Result<T, Failure> {
-    serde_json::from_str(json).map_err(|error| Failure::BadSettings(error.to_string()))
-}
-
-pub(crate) fn load<T: DeserializeOwned + Default>(stored: Option<&str>) -> Result<T, Failure> {
-    stored.map_or_else(
-        || Ok(T::default()),
-        |json| serde_json::from_str(json).map_err(|error| Failure::BadState(error.to_string())),
-    )
-}
-
-/// The state as JSON if it differs from what is stored, which spares the host a write.
-pub(crate) fn changed<T: Serialize + Default>(state: &T, stored: Option<&str>) -> Result<Option<String>, Failure> {
-    let to_json = |state| serde_json::to_string(state).map_err(|error| Failure::Other(error.to_string()));
-    let next = to_json(state)?;
-    let same = match stored {
-        Some(json) => json == next,
-        None => to_json(&T::default())? == next,
-    };
-    Ok((!same).then_some(next))
+    /// The state as JSON if it differs from what is stored, which spares the host a write.
+    pub(crate) fn changed<T: Serialize + Default>(&self, state: &T) -> Result<Option<String>, Failure> {
+        let to_json = |state| serde_json::to_string(state).map_err(|error| Failure::Other(error.to_string()));
+        let next = to_json(state)?;
+        let same = match &self.state {
+            Some(json) => *json == next,
+            None => to_json(&T::default())? == next,
+        };
+        Ok((!same).then_some(next))
+    }
 }

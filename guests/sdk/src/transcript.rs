@@ -86,19 +86,6 @@ impl Transcript {
     }
 }
 
-/// The lines of `bytes` that hold `needle`, so that only those need parsing.
-pub fn lines_with<'a>(bytes: &'a [u8], needle: &'a str) -> impl Iterator<Item = &'a [u8]> {
-    let mut rest = bytes;
-    std::iter::from_fn(move || {
-        let hit = memchr::memmem::find(rest, needle.as_bytes())?;
-        let start = memchr::memrchr(b'\n', &rest[..hit]).map_or(0, |newline| newline + 1);
-        let end = memchr::memchr(b'\n', &rest[hit..]).map_or(rest.len(), |newline| hit + newline + 1);
-        let line = &rest[start..end];
-        rest = &rest[end..];
-        Some(line)
-    })
-}
-
 #[cfg(test)]
 mod tests {
     use std::io::Write;

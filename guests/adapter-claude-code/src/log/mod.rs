@@ -50,7 +50,8 @@ impl LogReader for SessionFile {
         if self.created.is_none() {
             self.created = time(line.json.get("timestamp"));
         }
-        let awaited = |call: &str| self.in_fork_preamble || self.threads.iter().flatten().any(|work| work.awaits(call));
+        let awaited =
+            |call: &str| self.in_fork_preamble || self.threads.iter().flatten().any(|work| work.awaited.has(call));
         let record = Record::scan(line, &awaited);
         match record.kind {
             Kind::Other => return Some(()),

@@ -3,17 +3,14 @@
 use std::collections::HashMap;
 
 use subwarden_sdk::logs::{
-    Category, Fate, Json, LoggedReport, LoggedSpawn, Mark, Step, StepBody, Stop, ThreadFacts, ToolUse, Usage, moment,
-    name,
+    Awaited, Category, Fate, Json, LoggedReport, LoggedSpawn, Mark, Step, StepBody, Stop, ThreadFacts, ToolUse, Usage,
+    moment, name,
 };
-use subwarden_sdk::{Effort, ErrorClass, History, ModelChoice, Route, fingerprint};
+use subwarden_sdk::{ErrorClass, ModelChoice, Route, fingerprint};
 
 use super::record::{Kind, Record};
 use super::speech::{self, Speech};
 use crate::tools::{self, Tool};
-
-/// Calls whose results are waited for. They come within the same batch.
-const MAX_OPEN_CALLS: usize = 256;
 
 const READING_TOOLS: [&str; 10] =
     ["Read", "Grep", "Glob", "LS", "LSP", "WebFetch", "WebSearch", "TodoWrite", "ToolSearch", "NotebookRead"];
@@ -24,18 +21,14 @@ pub struct Work {
     /// The round of each message. A message has a record for each of its blocks.
     rounds: HashMap<u64, usize>,
     /// Spawns and edits that have no result yet.
-    open: Vec<String>,
+    pub awaited: Awaited,
     /// The latest words, which are the last unless a tool call follows. Older logs do not say.
     last_words: Option<Step>,
 }
 
 impl Work {
     pub fn new(thread: ThreadFacts, replay: bool) -> Self {
-        Self { thread, replay, rounds: HashMap::new(), open: Vec::new(), last_words: None }
-    }
-
-    pub fn awaits(&self, call: &str) -> bool {
-        self.open.iter().any(|open| open == call)
+        Self { thread, replay, rounds: HashMap::new(), awaited: Awaited::default(), last_words: None }
     }
 
     pub fn take(&mut self, record: &Record) -> Option<()> {
@@ -124,10 +117,10 @@ impl Work {
         match (Tool::named(tool), tool) {
             (Tool::Agent | Tool::Workflow, _) => {
                 self.step(call, at, StepBody::Spawned(spawn(call, tool, input, self.replay)));
-                self.await_result(call);
+                self.awaited.add(call);
                 kind = ToolUse::PossibleWrite;
             }
-            (_, "Write" | "Edit" | "MultiEdit" | "NotebookEdit") => self.await_result(call),
+            (_, "Write" | "Edit" | "MultiEdit" | "NotebookEdit") => self.awaited.add(call),
             (Tool::SendMessage, _) => self.step(call, at, StepBody::message(call, name(input.get("to"))?, true)),
             (Tool::TaskStop, _) => {
                 let target = name(input.get("task_id")).unwrap_or_default();
@@ -146,11 +139,6 @@ impl Work {
         }
         self.thread.tool_call(at, kind);
         Some(())
-    }
-
-    fn await_result(&mut self, call: &str) {
-        self.open.drain(..self.open.len().saturating_sub(MAX_OPEN_CALLS));
-        self.open.push(call.to_owned());
     }
 
     fn user(&mut self, record: &Record, at: u64) {
@@ -176,8 +164,9 @@ impl Work {
 
     fn tool_result(&mut self, block: Json, record: &Record, at: u64) {
         let [call, is_error] = block.pick(["tool_use_id", "is_error"]);
-        let Some(open) = self.open.iter().position(|open| open == call.word()) else { return };
-        self.open.remove(open);
+        if !self.awaited.remove(call.word()) {
+            return;
+        }
         let Some(spawn) = self.thread.spawn_of(call.word()) else {
             return self.thread.round(at).mutations += u32::from(!is_error.is_true());
         };
@@ -226,16 +215,13 @@ fn usage(json: Json) -> Option<Usage> {
 fn spawn(call: &str, tool: &str, input: Json, replay: bool) -> LoggedSpawn {
     let is_direct = Tool::named(tool) == Tool::Agent;
     let role = is_direct.then(|| name(input.get("subagent_type")).unwrap_or_else(|| tools::DEFAULT_ROLE.into()));
-    let history = if role.as_deref().is_some_and(tools::is_fork) { History::Full } else { History::Isolated };
+    let history = tools::history(role.as_deref());
     let spawn = LoggedSpawn {
         route: if is_direct { Route::Direct } else { Route::Workflow },
         task_name: name(input.get("name")).or_else(|| name(input.get("description"))),
         topic: name(input.get("description")).as_deref().map(fingerprint),
         role,
-        requested: ModelChoice {
-            model: name(input.get("model")),
-            effort: name(input.get("effort")).as_deref().map(Effort::from_name),
-        },
+        requested: ModelChoice::named(name(input.get("model")), name(input.get("effort"))),
         history: Some(history),
         ..LoggedSpawn::new(call)
     };

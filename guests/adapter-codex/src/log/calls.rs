@@ -1,16 +1,11 @@
 //! The tool calls in a rollout, and what came of them.
 
-use subwarden_sdk::logs::{Fate, Json, LoggedSpawn, StepBody, ThreadFacts, ToolUse, moment, name};
-use subwarden_sdk::{Effort, ModelChoice};
+use subwarden_sdk::ModelChoice;
+use subwarden_sdk::logs::{Awaited, Fate, Json, LoggedSpawn, StepBody, ThreadFacts, ToolUse, moment, name};
 
 use super::Record;
+use crate::rollout::{self, HOOK_DENIAL};
 use crate::tools::{AgentResult, Arguments, Tool};
-use crate::{rollout, spawn};
-
-const HOOK_DENIAL: &str = "blocked by PreToolUse hook";
-
-/// Calls of agent tools that are remembered. Their answers come within the same batch.
-const MAX_OPEN_CALLS: usize = 256;
 
 pub struct Calls {
     replay: bool,
@@ -19,14 +14,14 @@ pub struct Calls {
     /// The thread's turns so far.
     pub turns: u32,
     /// Unanswered calls of agent tools that the model made directly.
-    direct: Vec<String>,
+    direct: Awaited,
     /// An unanswered script that names the spawn tool.
     spawning_script: Option<String>,
 }
 
 impl Calls {
     pub fn new(replay: bool) -> Self {
-        Self { replay, has_items: false, turns: 0, direct: Vec::new(), spawning_script: None }
+        Self { replay, has_items: false, turns: 0, direct: Awaited::default(), spawning_script: None }
     }
 
     pub fn response_item(&mut self, thread: &mut ThreadFacts, record: Record) -> Option<()> {
@@ -53,14 +48,14 @@ impl Calls {
             "local_shell_call" => thread.tool_call(moment(record.timestamp), runs_commands),
             "web_search_call" | "tool_search_call" => thread.tool_call(moment(record.timestamp), ToolUse::Harmless),
             "function_call_output" if !self.direct.is_empty() => self.answer(thread, item),
-            "custom_tool_call_output" if self.spawning_script.is_some() => self.script_answer(thread, record)?,
+            "custom_tool_call_output" if self.spawning_script.is_some() => self.script_answer(thread, record),
             _ => {}
         }
         Some(())
     }
 
     /// An item or event that says what a call did, under its name in any version.
-    pub fn outcome(&mut self, thread: &mut ThreadFacts, kind: &str, record: Record) -> Option<()> {
+    pub fn outcome(&mut self, thread: &mut ThreadFacts, kind: &str, record: Record) {
         let item = record.payload;
         match kind {
             "CommandExecution" => {
@@ -79,15 +74,14 @@ impl Calls {
             "patch_apply_end" if item.get("success").is_true() => thread.round(moment(record.timestamp)).mutations += 1,
             "SubAgentActivity" | "sub_agent_activity" if item.get("kind").word() == "started" => {
                 let call = if kind == "SubAgentActivity" { item.get("id") } else { item.get("event_id") };
-                self.started(thread, record, call.word(), item.get("agent_thread_id"))?;
+                self.started(thread, record, call.word(), item.get("agent_thread_id"));
             }
             "collab_agent_spawn_end" => {
-                self.started(thread, record, item.get("call_id").word(), item.get("new_thread_id"))?;
+                self.started(thread, record, item.get("call_id").word(), item.get("new_thread_id"));
             }
-            "CollabAgentToolCall" => self.v1_call(thread, record)?,
+            "CollabAgentToolCall" => self.v1_call(thread, record),
             _ => {}
         }
-        Some(())
     }
 
     fn agent_call(&mut self, thread: &mut ThreadFacts, tool: Tool, record: Record) -> Option<()> {
@@ -99,16 +93,13 @@ impl Calls {
         let body = match tool {
             Tool::Spawn { .. } => {
                 let history = match arguments.is_v1() {
-                    true => spawn::v1_history(&arguments),
-                    false => spawn::v2_history(&arguments, Some(self.turns)),
+                    true => arguments.v1_history(),
+                    false => arguments.v2_history(Some(self.turns)),
                 };
                 let spawn = LoggedSpawn {
                     task_name: arguments.task_name.name(),
                     role: arguments.agent_type.name(),
-                    requested: ModelChoice {
-                        model: arguments.model.name(),
-                        effort: arguments.reasoning_effort.name().as_deref().map(Effort::from_name),
-                    },
+                    requested: ModelChoice::named(arguments.model.name(), arguments.reasoning_effort.name()),
                     history: Some(history),
                     turns_asked: arguments.fork_turns.text().and_then(|turns| turns.trim().parse().ok()),
                     ..LoggedSpawn::new(&call)
@@ -121,18 +112,17 @@ impl Calls {
             _ => Some(StepBody::Waited(json.get("timeout_ms").count())),
         };
         if let Some(body) = body {
-            record.step(thread, &call, body)?;
+            record.step(thread, &call, body);
         }
-        self.direct.drain(..self.direct.len().saturating_sub(MAX_OPEN_CALLS));
-        self.direct.push(call);
+        self.direct.add(&call);
         Some(())
     }
 
     fn answer(&mut self, thread: &mut ThreadFacts, item: Json) {
         let call = item.get("call_id").word();
-        let Some(at) = self.direct.iter().position(|open| open == call) else { return };
-        self.direct.remove(at);
-        if let Some(spawn) = thread.spawn_of(call).filter(|spawn| spawn.fate == Fate::Unknown) {
+        if self.direct.remove(call)
+            && let Some(spawn) = thread.spawn_of(call).filter(|spawn| spawn.fate == Fate::Unknown)
+        {
             spawn.fate = match item.get("output").text().unwrap_or_default() {
                 output if output.starts_with('{') => Fate::Started(AgentResult::parse(&output).spawned()),
                 output if output.contains(HOOK_DENIAL) => Fate::Denied,
@@ -143,46 +133,43 @@ impl Calls {
     }
 
     /// A spawn that a script made and that did not start leaves nothing but the script's error.
-    fn script_answer(&mut self, thread: &mut ThreadFacts, record: Record) -> Option<()> {
+    fn script_answer(&mut self, thread: &mut ThreadFacts, record: Record) {
         let [call, output] = record.payload.pick(["call_id", "output"]);
-        let Some(call) = self.spawning_script.take_if(|script| script == call.word()) else { return Some(()) };
+        let Some(call) = self.spawning_script.take_if(|script| script == call.word()) else { return };
         let mut texts = output.items().filter_map(|part| part.get("text").text());
         let fate = texts.find_map(|text| match text.strip_prefix(rollout::SCRIPT_ERROR)? {
             error if error.contains(HOOK_DENIAL) => error.contains("spawn_agent").then_some(Fate::Denied),
             error => rollout::spawn_refusal(error).map(Fate::Rejected),
         });
-        match fate {
-            Some(fate) => {
-                record.step(thread, &call, StepBody::Spawned(LoggedSpawn { fate, ..LoggedSpawn::new(&call) }))
-            }
-            None => Some(()),
+        if let Some(fate) = fate {
+            record.step(thread, &call, StepBody::Spawned(LoggedSpawn { fate, ..LoggedSpawn::new(&call) }));
         }
     }
 
     /// Called from a script, a v1 tool has this record and no other.
-    fn v1_call(&mut self, thread: &mut ThreadFacts, record: Record) -> Option<()> {
+    fn v1_call(&mut self, thread: &mut ThreadFacts, record: Record) {
         let [call, tool, receivers] = record.payload.pick(["id", "tool", "receiver_thread_ids"]);
         let (call, receiver) = (call.word(), receivers.items().next().unwrap_or_default());
         let body = match (tool.word(), name(receiver)) {
             ("spawn_agent", _) => return self.started(thread, record, call, receiver),
-            _ if self.direct.iter().any(|open| open == call) => return Some(()),
+            _ if self.direct.has(call) => return,
             ("send_input", Some(target)) => StepBody::message(call, target, true),
             ("close_agent", Some(target)) => StepBody::Interrupted(target),
             ("wait", _) => StepBody::Waited(None),
-            _ => return Some(()),
+            _ => return,
         };
-        record.step(thread, call, body)
+        record.step(thread, call, body);
     }
 
-    fn started(&mut self, thread: &mut ThreadFacts, record: Record, call: &str, child: Json) -> Option<()> {
-        let Some(child) = name(child) else { return Some(()) };
+    fn started(&mut self, thread: &mut ThreadFacts, record: Record, call: &str, child: Json) {
+        let Some(child) = name(child) else { return };
         let fate = Fate::Started(Some(child));
         if let Some(spawn) = thread.spawn_of(call) {
             spawn.fate = fate;
-            return Some(());
+            return;
         }
         let spawn = LoggedSpawn { fate, ..LoggedSpawn::new(call) };
         let spawn = spawn.with_task(record.payload.get("prompt").text(), Json::default(), self.replay);
-        record.step(thread, call, StepBody::Spawned(spawn))
+        record.step(thread, call, StepBody::Spawned(spawn));
     }
 }

@@ -123,13 +123,13 @@ impl Rollout {
                 self.prompted = Some(false);
                 self.calls.turns += 1;
                 self.rounds_before_turn = thread.rounds.len();
-                record.step(thread, kind, StepBody::Started)?;
+                record.step(thread, kind, StepBody::Started);
             }
             "task_complete" | "turn_complete" => {
                 let stop = ending(record, thread.category == Some(Category::Subagent));
-                record.step(thread, kind, StepBody::Stopped(stop))?;
+                record.step(thread, kind, StepBody::Stopped(stop));
             }
-            "turn_aborted" => record.step(thread, kind, StepBody::Stopped(Stop::Cancelled))?,
+            "turn_aborted" => record.step(thread, kind, StepBody::Stopped(Stop::Cancelled)),
             "user_message" => self.prompt(record, record.payload.get("message").text()?)?,
             "item_completed" => {
                 let item = record.payload.get("item");
@@ -139,10 +139,10 @@ impl Rollout {
                             item.get("content").items().filter_map(|part| part.get("text").text()).collect();
                         self.prompt(record, parts.join("\n"))?;
                     }
-                    kind => self.calls.outcome(thread, kind, Record { payload: item, ..record })?,
+                    kind => self.calls.outcome(thread, kind, Record { payload: item, ..record }),
                 }
             }
-            _ => self.calls.outcome(thread, kind, record)?,
+            _ => self.calls.outcome(thread, kind, record),
         }
         Some(())
     }
@@ -154,7 +154,7 @@ impl Rollout {
         self.prompted = self.prompted.map(|_| true);
         if thread.category == Some(Category::Root) {
             let tell_apart = format!("prompt {}", text.len());
-            record.step(thread, &tell_apart, StepBody::prompt(text, starts_turn, false, record.line))?;
+            record.step(thread, &tell_apart, StepBody::prompt(text, starts_turn, false, record.line));
         }
         Some(())
     }
@@ -186,10 +186,9 @@ impl Rollout {
 
 impl Record<'_> {
     /// `key` tells the step from others of the same millisecond.
-    fn step(self, thread: &mut ThreadFacts, key: &str, body: StepBody) -> Option<()> {
+    fn step(self, thread: &mut ThreadFacts, key: &str, body: StepBody) {
         let at = moment(self.timestamp);
         thread.step(Mark::of(key).and(at), at, body);
-        Some(())
     }
 }
 

@@ -5,15 +5,13 @@ mod totals;
 use std::collections::BTreeMap;
 
 use subwarden_sdk::logs::{
-    Category, Fate, FileFacts, Json, Line, LogReader, LoggedReport, LoggedSpawn, Mark, Metering, StepBody, Stop,
-    ThreadFacts, ToolUse, moment, name, time,
+    Awaited, Category, Fate, FileFacts, Json, Line, LogReader, LoggedReport, LoggedSpawn, Mark, Metering, StepBody,
+    Stop, ThreadFacts, ToolUse, moment, name, time,
 };
-use subwarden_sdk::{Effort, ErrorClass, Failure, History, ModelChoice, fingerprint};
+use subwarden_sdk::{ErrorClass, Failure, History, ModelChoice, PromptOrigin, fingerprint};
 
+use crate::prompts;
 use totals::{Totals, usage};
-
-/// Calls whose results are waited for. They come within the same batch.
-const MAX_OPEN_CALLS: usize = 256;
 
 const ROOT: &str = "";
 /// The key of the thread that stands for the client's own calls. No agent has such an id.
@@ -29,8 +27,8 @@ pub struct Events {
     created: Option<u64>,
     /// By agent id.
     threads: BTreeMap<String, ThreadFacts>,
-    /// Spawns, edits and reads of children that have no result yet.
-    open: Vec<String>,
+    /// Spawns and edits that have no result yet.
+    awaited: Awaited,
     has_usage_records: bool,
     totals: Totals,
 }
@@ -72,9 +70,7 @@ impl LogReader for Events {
                 Self::last_words
             }
             "tool.execution_start" => Self::tool_start,
-            "tool.execution_complete" if self.open.iter().any(|open| open == data.get("toolCallId").word()) => {
-                Self::tool_end
-            }
+            "tool.execution_complete" if self.awaited.remove(data.get("toolCallId").word()) => Self::tool_end,
             "subagent.started" => Self::child_start,
             "subagent.failed" | "session.error" => Self::failure,
             "abort" => Self::abort,
@@ -195,13 +191,13 @@ impl Events {
 
     fn prompt(&mut self, event: &Event) -> Option<()> {
         let [content, source, delivery] = event.data.pick(["content", "source", "delivery"]);
-        let is_human = event.agent == ROOT
-            && ["", "user"].contains(&source.word())
-            && !["<system_notification>", "[Scheduled prompt #"].iter().any(|prefix| content.starts_with(prefix));
-        if !is_human {
+        if event.agent != ROOT || !["", "user"].contains(&source.word()) {
             return self.step(event, StepBody::Started);
         }
         let (text, starts_turn) = (content.text()?, delivery.word() != "steering");
+        if prompts::origin(&text) != PromptOrigin::Human {
+            return self.step(event, StepBody::Started);
+        }
         let fleet = text.strip_prefix("Fleet deployed").map(|typed| typed.trim_start_matches(':').to_owned());
         let asks_for_children = fleet.is_some();
         self.step(event, StepBody::prompt(fleet.unwrap_or(text), starts_turn, asks_for_children, event.line))
@@ -219,8 +215,7 @@ impl Events {
         let (call, tool) = (call.word(), tool.word());
         let is_edit = ["edit", "create", "apply_patch"].contains(&tool);
         if is_edit || tool == "task" {
-            self.open.drain(..self.open.len().saturating_sub(MAX_OPEN_CALLS));
-            self.open.push(call.to_owned());
+            self.awaited.add(call);
         }
         let body = match tool {
             "task" => Some(StepBody::Spawned(spawn(call, arguments, self.replay))),
@@ -241,7 +236,6 @@ impl Events {
 
     fn tool_end(&mut self, event: &Event) -> Option<()> {
         let [call, success] = event.data.pick(["toolCallId", "success"]);
-        self.open.retain(|open| open != call.word());
         let thread = self.thread(event.agent);
         match thread.spawn_of(call.word()) {
             Some(spawn) if spawn.fate == Fate::Unknown && !success.is_true() => {
@@ -293,10 +287,7 @@ fn spawn(call: &str, arguments: Json, replay: bool) -> LoggedSpawn {
         task_name: name(arguments.get("name")).or_else(|| name(arguments.get("description"))),
         topic: name(arguments.get("description")).as_deref().map(fingerprint),
         role: name(arguments.get("agent_type")),
-        requested: ModelChoice {
-            model: name(arguments.get("model")),
-            effort: name(arguments.get("reasoning_effort")).as_deref().map(Effort::from_name),
-        },
+        requested: ModelChoice::named(name(arguments.get("model")), name(arguments.get("reasoning_effort"))),
         history: Some(History::Isolated),
         ..LoggedSpawn::new(call)
     };

@@ -1,6 +1,7 @@
 //! Reading a client's session logs: the trait that an adapter implements, and its link to the
 //! `log-reader` world.
 
+mod awaited;
 mod marks;
 mod thread;
 mod time;
@@ -16,12 +17,14 @@ pub use crate::bindings::log_reader::subwarden::plugin::log_facts::{
     Category, Fate, FileFacts, LoggedMessage, LoggedPrompt, LoggedReport, LoggedSpawn, Metering, Round, Step, StepBody,
     Stop, ThreadFacts, Usage,
 };
-pub use marks::{Mark, likeness};
+pub use awaited::Awaited;
+pub use marks::Mark;
 pub use thread::ToolUse;
 pub use time::{moment, time};
 
 use crate::Failure;
 use crate::bindings::log_reader::exports::subwarden::plugin::logs::Guest;
+use crate::json::name_within;
 
 /// Lines at a file's start among which a client's own must show.
 const HEAD_LINES: usize = 50;
@@ -40,16 +43,16 @@ pub trait LogReader: Sized + 'static {
     /// None if the line matters, and lacks something that it must have.
     fn read(&mut self, line: Line) -> Option<()>;
 
+    /// `Failure::BadInput` lists the file as skipped, with that reason.
     fn finish(self) -> Result<FileFacts, Failure>;
 }
 
 /// An id, a name or a path, unless it is blank.
 pub fn name(json: Json) -> Option<String> {
-    let mut name = json.text().filter(|text| !text.trim().is_empty())?;
-    name.truncate(name.floor_char_boundary(MAX_NAME_BYTES));
-    Some(name)
+    name_within(json.text()?, MAX_NAME_BYTES)
 }
 
+#[doc(hidden)]
 pub struct ExportedReader<R>(PhantomData<R>);
 
 thread_local! {
@@ -58,7 +61,7 @@ thread_local! {
 
 impl<R: LogReader> Guest for ExportedReader<R> {
     fn recognise(name: String, head: Vec<u8>) -> bool {
-        Line::each_in(&head).take(HEAD_LINES).any(|line| R::recognises(&name, line))
+        Lines::each_in(&head).take(HEAD_LINES).any(|line| R::recognises(&name, line))
     }
 
     fn begin(name: String, replay: bool) {

@@ -1,8 +1,9 @@
 //! Filling in a thread's facts as its log goes by.
 
+use super::marks::likeness;
 use super::{
     Category, Fate, Json, Line, LoggedMessage, LoggedPrompt, LoggedReport, LoggedSpawn, Mark, Metering, Round, Step,
-    StepBody, ThreadFacts, Usage, likeness,
+    StepBody, ThreadFacts, Usage,
 };
 use crate::{ModelChoice, Route};
 
@@ -95,7 +96,7 @@ impl LoggedSpawn {
             route: Route::Direct,
             task_name: None,
             role: None,
-            requested: ModelChoice { model: None, effort: None },
+            requested: ModelChoice::UNNAMED,
             history: None,
             turns_asked: None,
             topic: None,

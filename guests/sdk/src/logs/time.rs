@@ -13,6 +13,7 @@ thread_local! {
 }
 
 pub(super) fn begin_file() {
+    MINUTE.set(None);
     LATEST.set(0);
 }
 

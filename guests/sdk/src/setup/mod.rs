@@ -18,6 +18,10 @@ pub const HOME: &str = "/client";
 /// Where the sandbox shows the project.
 pub const PROJECT: &str = "/project";
 
+/// Seconds that a client should allow a hook. It covers compiling every component after an upgrade,
+/// on a slow machine. A client may tie its trust in an entry to this number.
+pub const TIMEOUT: u32 = 30;
+
 impl SettingsFile {
     /// A granted file, by its path in the sandbox.
     ///

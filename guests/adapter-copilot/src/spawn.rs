@@ -1,0 +1,57 @@
+//! What a `task` call will really start.
+
+use serde::Deserialize;
+use subwarden_sdk::setup::HOME;
+use subwarden_sdk::transcript::Transcript;
+use subwarden_sdk::{History, ModelChoice, Route, Spawn, roles};
+
+use crate::payload::Payload;
+use crate::tools::Arguments;
+
+pub fn read(payload: &Payload, call: String) -> Spawn {
+    let arguments: Arguments = payload.tool_args.get().unwrap_or_default();
+    let (role, model) = (arguments.agent_type.name(), arguments.model.name());
+    let pinned = role
+        .as_deref()
+        .filter(|_| model.is_none())
+        .and_then(|role| roles::pinned_in_markdown(&crate::roles::FOLDERS, role).model);
+    Spawn {
+        call,
+        route: Route::Direct,
+        task_name: arguments.name.name(),
+        role,
+        message: arguments.prompt.text(),
+        history: History::Isolated,
+        isolation_advice: None,
+        model_from_role: pinned.is_some(),
+        requested: ModelChoice::named(model.or(pinned), arguments.reasoning_effort.name()),
+        // Each built-in role has an effort of its own, which nothing tells.
+        defaults: ModelChoice {
+            model: payload.session_id.name().and_then(|session| session_model(&session)),
+            effort: None,
+        },
+        input: payload.tool_args.json().unwrap_or("{}").into(),
+    }
+}
+
+/// No payload names a model, and the log may not be on disk yet in a session's first turn.
+fn session_model(session: &str) -> Option<String> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Line {
+        agent_id: Option<String>,
+        data: Data,
+    }
+    #[derive(Deserialize)]
+    struct Data {
+        #[serde(alias = "newModel", alias = "selectedModel")]
+        model: String,
+    }
+    const NAMING_LINES: [&str; 3] = ["assistant.message\"", "session.model_change\"", "session.start\""];
+    Transcript::open(&format!("{HOME}/session-state/{session}/events.jsonl"))?.find_last(|line| {
+        let kind = line.strip_prefix(b"{\"type\":\"")?;
+        NAMING_LINES.iter().find(|name| kind.starts_with(name.as_bytes()))?;
+        let line: Line = serde_json::from_slice(line).ok()?;
+        line.agent_id.is_none().then_some(line.data.model)
+    })
+}
