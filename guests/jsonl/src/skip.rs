@@ -47,7 +47,8 @@ pub fn value(bytes: &[u8]) -> Option<&[u8]> {
     match bytes.split_first()? {
         (b'"', rest) => Some(string(rest)?.1),
         (b'{' | b'[', rest) => container(rest),
-        _ => Some(&bytes[bytes.iter().position(|byte| matches!(byte, b',' | b'}' | b']' | ..=b' '))?..]),
+        // Even a byte that starts no value is stepped over, or a walk would never get past it.
+        (_, rest) => Some(&rest[rest.iter().position(|byte| matches!(byte, b',' | b'}' | b']' | ..=b' '))?..]),
     }
 }
 

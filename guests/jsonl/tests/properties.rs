@@ -83,7 +83,7 @@ proptest! {
     }
 
     #[test]
-    fn broken_json_ends_every_walk(bytes in prop::collection::vec(prop::sample::select(&b"{}[]\",:\\ 1a\xff"[..]), 0..40)) {
+    fn broken_json_ends_every_walk(bytes in prop::collection::vec(prop::sample::select(&b"{}[]\",:\\ 1a\0\xff"[..]), 0..40)) {
         let json = Json::new(&bytes);
         prop_assert!(json.entries().map(|(_, value)| (value.text(), value.count(), value.items().count())).take(100).count() < 100);
     }
@@ -120,4 +120,10 @@ fn a_record_after_a_torn_one_is_kept_and_a_part_of_the_torn_one_is_not() {
         assert_eq!(records, Vec::from_iter(kept.then(|| record.parse::<Value>().unwrap())), "{line}");
         assert_eq!(damage.unreadable, Some((1, 1)), "{line}");
     }
+}
+
+#[test]
+fn a_control_character_in_an_array_does_not_stall_the_walk() {
+    assert_eq!(Json::new(b"[1,\0\0 2]").items().take(100).filter_map(Json::count).collect::<Vec<_>>(), [1, 2]);
+    assert!(Json::new(b"[\0]").items().nth(1).is_none());
 }
