@@ -83,7 +83,7 @@ proptest! {
     }
 
     #[test]
-    fn broken_json_ends_every_walk(bytes in prop::collection::vec(prop::sample::select(&b"{}[]\",:\\ 1a\xff"[..]), 0..40)) {
+    fn broken_json_ends_every_walk(bytes in prop::collection::vec(prop::sample::select(&b"{}[]\",:\\ 1a\0\xff"[..]), 0..40)) {
         let json = Json::new(&bytes);
         prop_assert!(json.entries().map(|(_, value)| (value.text(), value.count(), value.items().count())).take(100).count() < 100);
     }
@@ -98,4 +98,32 @@ fn a_line_too_long_to_hold_stays_json_wherever_its_strings_are_cut() {
         assert_eq!((&records[0]["b"][0], &records[0]["c"], damage), (&7.into(), &"kept".into(), Damage::default()));
         assert!(dropped > 4_000_000);
     }
+}
+
+#[test]
+fn a_long_line_is_abridged_even_if_it_arrives_in_one_piece() {
+    let line = format!("{{\"a\":\"{}\"}}\n", "x".repeat(3 << 20));
+    assert_eq!(read(line.as_bytes(), line.len()).1, read(line.as_bytes(), 100_000).1);
+}
+
+#[test]
+fn a_record_after_a_torn_one_is_kept_and_a_part_of_the_torn_one_is_not() {
+    let record = r#"{"b":{"c":"{"}}"#;
+    for (line, kept) in [
+        (format!(r#"{{"a":2{record}"#), true),
+        (format!(r#"{{"a":"cut te{record}"#), true),
+        (format!("\0\0{record}"), true),
+        (format!(r#"{{"a": {record}"#), false),
+        (format!(r#"{{"a":[1,{record}"#), false),
+    ] {
+        let (records, _, damage) = read(format!("{line}\n").as_bytes(), 7);
+        assert_eq!(records, Vec::from_iter(kept.then(|| record.parse::<Value>().unwrap())), "{line}");
+        assert_eq!(damage.unreadable, Some((1, 1)), "{line}");
+    }
+}
+
+#[test]
+fn a_control_character_in_an_array_does_not_stall_the_walk() {
+    assert_eq!(Json::new(b"[1,\0\0 2]").items().take(100).filter_map(Json::count).collect::<Vec<_>>(), [1, 2]);
+    assert!(Json::new(b"[\0]").items().nth(1).is_none());
 }
