@@ -116,9 +116,11 @@ mod unix {
 
     /// The first call after an upgrade, which has to compile what it uses.
     fn start_cold(home: &Path) {
-        println!("
+        println!(
+            "
 | With no cache | Median ms | Slowest ms | Peak MB |
-|---|--:|--:|--:|");
+|---|--:|--:|--:|"
+        );
         for (label, expected) in [("session start", ""), ("prompt", "at most 1"), ("spawn", "has not asked")] {
             let first_call = |turn| {
                 std::fs::remove_dir_all(home.join(".cache")).unwrap();
@@ -132,7 +134,8 @@ mod unix {
                 assert!(said.contains(expected) && !said.contains("deadline"), "{label}: {said}");
                 sample
             };
-            let Summary { median, p99, megabytes } = Summary::of(&mut (0..COLD_TURNS).map(first_call).collect::<Vec<_>>());
+            let Summary { median, p99, megabytes } =
+                Summary::of(&mut (0..COLD_TURNS).map(first_call).collect::<Vec<_>>());
             println!("| codex, {label} | {median:.0} | {p99:.0} | {megabytes:.0} |");
         }
     }

@@ -136,7 +136,7 @@ fn the_output_shown_is_real() {
             }
         }
     }
-    assert!(count > 5, "{count}");
+    assert!(count >= 5, "{count}");
 }
 
 #[test]

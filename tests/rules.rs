@@ -125,10 +125,7 @@ fn several_projects_give_one_table_and_one_sarif_log() {
         (&json!("a%20b/AGENTS.md"), &json!(5))
     );
     let listed = user.run(&["rules", "inventory", "--project", "../shop", "--json"]).json();
-    assert_eq!(
-        columns(&listed["instructions"], &["line", "class"]),
-        ["5 LEGACY_STALE", "6 LEGACY_STALE"]
-    );
+    assert_eq!(columns(&listed["instructions"], &["line", "class"]), ["5 LEGACY_STALE", "6 LEGACY_STALE"]);
 }
 
 #[test]

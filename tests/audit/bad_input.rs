@@ -57,7 +57,7 @@ fn a_torn_last_line_or_a_damaged_one_only_adds_a_warning() {
     let (before, after) = whole.split_once("\"input_tokens\":200").unwrap();
     fs::write(&log, format!("{before}\"input_tokens\":2{}\0\0\0\n", after.split_once('\n').unwrap().1)).unwrap();
     let audit = user.audit(&[]);
-    assert_eq!(audit["summary"]["totalTokens"], 110);
+    assert_eq!(audit["summary"]["totalTokens"], 110 + 410, "the record that follows the tear is kept");
     assert_has(&columns(&audit["warnings"], &["reason"])[0], "2 lines, from line 5, are damaged");
 }
 
