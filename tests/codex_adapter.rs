@@ -1,10 +1,10 @@
 //! The Codex adapter on what the real Codex was seen to send and write.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::support::codex::opted_in;
 use crate::support::guests::PROBE_MANIFEST;
-use crate::support::{User, decoding, fixture};
+use crate::support::{User, decoding, fixture, records};
 
 #[test]
 fn every_captured_payload_decodes() {
@@ -29,8 +29,7 @@ fn every_captured_payload_decodes() {
 fn replay(scenario: &str, without: &str) -> User {
     let user = User::new().with_config("budget.mode = 'observe'\nrouter.default_mode = 'requested'");
     std::os::unix::fs::symlink(fixture(&format!("codex/rollouts/{scenario}")), user.home.join(".codex")).unwrap();
-    let sequence = std::fs::read_to_string(fixture(&format!("codex/payloads/sequences/{scenario}.jsonl"))).unwrap();
-    for payload in sequence.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()) {
+    for payload in records(&fixture(&format!("codex/payloads/sequences/{scenario}.jsonl"))) {
         if !payload["tool_name"].as_str().is_some_and(|tool| tool.ends_with(without)) {
             user.hook("codex", &payload).assert_silent();
         }

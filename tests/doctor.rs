@@ -138,3 +138,14 @@ fn it_reports_codexs_caps_and_when_each_event_fired() {
     user.write(".codex/models_cache.json", r#"{"models":[{"slug":"gpt-6-luna"}]}"#);
     assert_has(&check("codex_subagent_defaults"), "not in Codex's catalog");
 }
+
+#[test]
+fn it_names_why_the_gate_does_not_work() {
+    let user = User::new().with_config("budget.mode = 'observe'");
+    let doctor = || user.run(&["doctor", "--client", "codex"]).stdout;
+    assert_has(&doctor(), r#"is not denied. Nothing is denied, since budget.mode is "observe""#);
+    user.run(&["plugin", "disable", "budget-policy"]);
+    assert_has(&doctor(), "To mend it: subwarden plugin enable budget-policy");
+    assert_has(&user.run(&["plugin", "disable", "prompt-router"]).stdout, "+agents now allows nothing");
+    assert_has(&doctor(), "To mend it: subwarden plugin enable prompt-router");
+}

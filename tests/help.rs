@@ -62,7 +62,9 @@ fn each_command_has_a_manual_page() {
 fn bash_completes_commands_and_options() {
     let user = User::new();
     user.put("completions", succeed(&user, &["completions", "bash"]).stdout);
-    for (typed, completed) in [("un", "uninstall"), ("rules check --sa", "--sarif"), ("install --scope p", "project")] {
+    for (typed, completed) in
+        [("un", "uninstall"), ("rules check --sa", "--sarif"), ("roles sync --client cl", "claude-code")]
+    {
         let script = format!(
             ". ./completions; COMP_WORDS=(subwarden {typed}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1)); \
              _subwarden subwarden ${{COMP_WORDS[COMP_CWORD]}} ${{COMP_WORDS[COMP_CWORD-1]}}; echo ${{COMPREPLY[@]}}"

@@ -308,6 +308,14 @@ fn a_path_that_an_upgrade_or_a_clean_up_would_remove_draws_a_warning() {
     for (path, is_fleeting) in [(numbered, true), ("built/release/subwarden", true), ("bin/subwarden", false)] {
         let binary = user.write(path, "");
         let ran = succeed(&user, &["install", "--client", "codex", "--dry-run", "--binary", binary.to_str().unwrap()]);
-        assert_eq!(ran.stdout.contains("the gate is off without a word"), is_fleeting, "{}", ran.stdout);
+        assert_eq!(ran.stdout.contains("subagents run unchecked"), is_fleeting, "{}", ran.stdout);
     }
+}
+
+#[test]
+fn approval_is_asked_for_only_when_the_entries_change() {
+    let user = User::new();
+    assert_has(&succeed(&user, &["install", "--client", "codex"]).stdout, "approve the hooks");
+    assert!(!succeed(&user, &["install", "--client", "codex", "--native-caps"]).stdout.contains("approve"));
+    assert_has(&succeed(&user, &["uninstall"]).stdout, "until you restart it");
 }

@@ -32,6 +32,7 @@ mod routing;
 mod rules;
 mod sandbox;
 mod schemas;
+mod storage;
 mod support;
 mod trust;
 mod wit;

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::support::{Ran, User, assert_has, columns, files_under, fixture, merged};
+use crate::support::{Ran, User, assert_has, columns, files_under, fixture, merged, records};
 
 pub const PACK: &str = "router.packs = [\"sophia\"]";
 
@@ -47,11 +47,7 @@ fn with_pack() -> User {
 }
 
 fn cases(file: &str) -> Vec<Value> {
-    fs::read_to_string(fixture("routing").join(file))
-        .unwrap()
-        .lines()
-        .map(|line| serde_json::from_str(line).unwrap())
-        .collect()
+    records(&fixture("routing").join(file))
 }
 
 fn texts(list: &Value) -> Vec<&str> {

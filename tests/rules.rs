@@ -3,10 +3,10 @@
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::support::codex::Codex;
-use crate::support::{User, assert_has, columns, fixture};
+use crate::support::{User, assert_has, columns, fixture, records};
 
 const LEGACY: &str =
     "# Rules\n\n## Subagents\n\nUse them liberally.\nDelegating to a subagent reduces token consumption.\n";
@@ -31,8 +31,7 @@ fn a_legacy_rule_is_stale_and_nothing_changes_without_apply() {
 #[test]
 fn the_corpus_is_judged_with_a_precision_of_95_and_a_recall_of_90_percent() {
     let user = User::new();
-    let corpus = fs::read_to_string(fixture("rules/corpus.jsonl")).unwrap();
-    let cases: Vec<Value> = corpus.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let cases = records(&fixture("rules/corpus.jsonl"));
     for (n, case) in cases.iter().enumerate() {
         user.put(&format!("{n}/AGENTS.md"), case["text"].as_str().unwrap());
     }

@@ -1,6 +1,7 @@
 //! Subwarden as users get it, under the real Codex. `scripts/test-release` builds it and runs these.
 
-use std::fs;
+use std::fs::{self, Permissions};
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::PathBuf;
 
 use super::Lab;
@@ -62,6 +63,18 @@ fn unpacked_from_the_archive_as_the_readme_says() {
         assert_has(&user.read(".local/share/doc/subwarden/THIRD-PARTY"), "======== wasmtime v");
     };
     use_it(install, ".local/bin/subwarden");
+
+    // The user's own folders stay as they are.
+    let user = User::new();
+    let (tools, share) = (
+        user.write("dotfiles/bin/theirs", "").with_file_name(""),
+        user.write(".local/share/theirs", "").with_file_name(""),
+    );
+    symlink(tools, user.home.join(".local/bin")).unwrap();
+    fs::set_permissions(&share, Permissions::from_mode(0o700)).unwrap();
+    install(&user);
+    assert!(user.home.join(".local/bin/theirs").exists());
+    assert_eq!(share.metadata().unwrap().permissions().mode() & 0o777, 0o700);
 }
 
 #[test]

@@ -8,6 +8,8 @@ use serde_json::{Value, json};
 
 use super::{Ran, User, assert_has, fixture, merged};
 
+pub const HOOK: [&str; 3] = ["hook", "--client", "codex"];
+
 pub const UNSUPPORTED: &str = "The 'x' model is not supported when using Codex with a ChatGPT account.";
 
 pub struct Codex<'u> {
@@ -64,6 +66,10 @@ impl<'u> Codex<'u> {
 
     pub fn spawn_with(&self, name: &str, arguments: Value) -> Ran {
         self.send("PreToolUse", Self::spawn_fields(name, arguments))
+    }
+
+    pub fn spawn_payload(&self) -> Vec<u8> {
+        self.payload("PreToolUse", Self::spawn_fields("a", json!({}))).to_string().into_bytes()
     }
 
     /// How many of `attempts` further spawns pass.

@@ -74,6 +74,7 @@ impl Setup for Codex {
         }
         let wanted = hooks(&request.command)?;
         edit(files, |hooks, config, plan| {
+            let before = hooks.content();
             wanted.merge_into(hooks)?;
             // v2 ignores `max_depth`, and on v1 it is 1 already.
             let concurrency = if config.get(&OLD_CONCURRENCY.key).is_some() { OLD_CONCURRENCY } else { CONCURRENCY };
@@ -81,7 +82,7 @@ impl Setup for Codex {
             if request.scope == Scope::Project {
                 plan.manual_steps.push("Trust this project in Codex: it reads a project's hooks only then.".into());
             }
-            plan.manual_steps.push(APPROVE.into());
+            plan.manual_steps.extend((hooks.content() != before).then(|| APPROVE.into()));
             Ok(())
         })
     }

@@ -11,7 +11,8 @@ use crate::targets::{Target, Targets};
 use crate::{Canon, Finding, Project, Report, legacy, wording};
 
 const RUN_SYNC: &str = "Run `subwarden rules sync`.";
-const RUN_SYNC_APPLY: &str = "Run `subwarden rules sync --apply`.";
+const RUN_SYNC_APPLY: &str =
+    "Run `subwarden rules sync --apply`. Without that flag, a sync changes only what is marked as ours.";
 
 /// A session should not wait for a file beyond this; clients load less of it, or warn about its size.
 const MAX_QUICK_BYTES: usize = 64 << 10;

@@ -3,9 +3,13 @@
 use std::io::{self, Write};
 
 use anyhow::Result;
+use clap::builder::PossibleValuesParser;
+use clap::{Arg, Command};
 use clap_complete::Shell;
 
 use super::Status;
+use crate::Places;
+use crate::components::Registry;
 
 /// Print the script that completes these commands in a shell
 #[derive(clap::Args)]
@@ -16,10 +20,22 @@ pub struct Options {
     shell: Shell,
 }
 
-pub fn run(options: &Options, mut command_line: clap::Command) -> Result<Status> {
+pub fn run(options: &Options, command_line: Command) -> Result<Status> {
+    let registry = Registry::load(&Places::of_user()?.config)?;
+    let clients: Vec<_> = registry.clients().map(|(_, role)| role.client.clone()).collect();
+    let mut command_line = offering(&clients, command_line);
     // The generator panics if a write fails, as one to a closed pipe does.
     let mut script = Vec::new();
     clap_complete::generate(options.shell, &mut command_line, "subwarden", &mut script);
     io::stdout().write_all(&script)?;
     Ok(Status::Fine)
+}
+
+/// Adapters name the clients, so the command line cannot list them itself.
+fn offering(clients: &[String], command: Command) -> Command {
+    let offer = |option: Arg| match option.get_long() {
+        Some("client") => option.value_parser(PossibleValuesParser::new(clients.to_vec())),
+        _ => option,
+    };
+    command.mut_args(offer).mut_subcommands(|inner| offering(clients, inner))
 }

@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::{BAD, DOUBTFUL, GOOD, HEADING, QUIET, Status, print_json};
-use crate::components::Adapter;
+use crate::components::{Adapter, EffectKind, Manifest};
 use crate::config::{Config, USER_FILE};
 use crate::hook::Call;
 use crate::text::inert_line;
@@ -116,6 +116,11 @@ fn examine_self(host: &Host, config: &Config, clients: &[&str]) -> Vec<Check> {
     if checks.is_empty() {
         checks.push(fine("configuration", "The configuration is valid."));
     }
+    if host.registry.gate_keeper().is_none() {
+        let remedy = enabling(host, |manifest| manifest.may(EffectKind::SetGate))
+            .unwrap_or_else(|| "subwarden plugin list".into());
+        checks.push(problem(Failure, "components", "No component reads opt-ins, so +agents allows nothing.", remedy));
+    }
     // A folder that is not there yet is made in the nearest one that is.
     let state = &host.places.state;
     checks.push(match tempfile::tempfile_in(state.ancestors().find(|folder| folder.exists()).unwrap_or(state)) {
@@ -202,16 +207,27 @@ fn self_test(host: &Host, client: &str, spawn: Request, denial_mark: &str) -> Re
         return Ok(fine("self_test", "A spawn that nobody asked for is denied."));
     }
     let troubles: String = answer.troubles.iter().map(|trouble| format!(" {}", trouble.message)).collect();
-    let remedy = format!(
-        "subwarden explain +agents, and see that {} lets the policies enforce",
-        host.places.config.join(USER_FILE).display()
-    );
+    let config = host.config(None);
+    let told = host
+        .registry
+        .policies()
+        .filter(|policy| policy.manifest.states_the_budget())
+        .flat_map(|policy| config.summary_of(policy));
+    let stance: String = told.take(usize::from(troubles.is_empty())).map(|line| format!(" {line}")).collect();
+    let remedy = enabling(host, Manifest::states_the_budget)
+        .unwrap_or_else(|| format!("let the policies enforce, in {}", host.places.config.join(USER_FILE).display()));
     Ok(problem(
         CheckStatus::Failure,
         "self_test",
-        format!("A spawn that nobody asked for is not denied.{troubles}"),
+        format!("A spawn that nobody asked for is not denied.{troubles}{stance}"),
         remedy,
     ))
+}
+
+/// The command that turns on a built-in component of this kind, if the user has turned one off.
+fn enabling(host: &Host, is_meant: impl Fn(&Manifest) -> bool) -> Option<String> {
+    let component = host.registry.disabled.iter().find(|component| is_meant(&component.manifest))?;
+    Some(format!("subwarden plugin enable {}", component.name()))
 }
 
 fn check_fired(fired: &BTreeMap<String, Timestamp>) -> Check {

@@ -163,12 +163,16 @@ impl Report {
 
     fn print(&self) -> Result<()> {
         let mut out = anstream::stdout().lock();
-        let (style, mode) = match self.gate.mode {
-            GateMode::Off => (HEADING, "off"),
-            GateMode::Requested => (GOOD, "requested"),
-            GateMode::Required => (GOOD, "required"),
+        let (style, meaning, mode) = match self.gate.mode {
+            GateMode::Off => (HEADING, "not allowed", "off"),
+            GateMode::Requested => (GOOD, "allowed", "requested"),
+            GateMode::Required => (GOOD, "expected", "required"),
         };
-        writeln!(out, "{HEADING}Gate:{HEADING:#} {style}{mode}{style:#} {QUIET}({}){QUIET:#}", self.gate.reason)?;
+        let reason = &self.gate.reason;
+        writeln!(
+            out,
+            "{HEADING}Subagents:{HEADING:#} {style}{meaning}{style:#} {QUIET}(mode {mode}: {reason}){QUIET:#}"
+        )?;
         for Reason { component, rule, text } in &self.reasons {
             writeln!(out, "  {} {QUIET}({component}: {rule}){QUIET:#}", inert_line(text))?;
         }

@@ -122,7 +122,7 @@ pub fn run(options: &Options) -> Result<Status> {
     if let Some(why) = setup::why_fleeting(binary.as_ref()) {
         writeln!(
             out,
-            "{DOUBTFUL}The hook calls {}, which {why}.{DOUBTFUL:#} If it goes, the gate is off without a word. \
+            "{DOUBTFUL}The hook calls {}, which {why}.{DOUBTFUL:#} If it goes, subagents run unchecked. \
              Put the program in a folder on your PATH, and install from there.\n",
             inert_line(&binary)
         )?;
@@ -147,6 +147,14 @@ pub fn undo(UninstallOptions { target }: &UninstallOptions) -> Result<Status> {
         named => setup::clients(&host, named)?,
     };
     target.each(&host, &clients, |adapter| Plan::uninstall(&host, adapter, project.as_deref()))?;
+    if !target.dry_run {
+        let Places { config, state, .. } = &host.places;
+        let kept = inert_line(&format!("{} and {}", config.display(), state.display()));
+        writeln!(
+            io::stdout(),
+            "A client that is running may call the hook until you restart it.\nYour settings, journal and backups stay in {kept}."
+        )?;
+    }
     Ok(Status::Fine)
 }
 
@@ -215,7 +223,7 @@ fn offer_exemptions(out: &mut impl Write, host: &Host, harmless: &[(String, Stri
     let Some((client, _)) = offered.first() else { return Ok(()) };
     let roles: Vec<&str> = offered.iter().map(|(_, role)| role.as_str()).collect();
     let offer = inert_line(&format!(
-        "{client} uses its {} roles in ordinary work, and they need an opt-in too. An exemption goes by name, on every client.",
+        "{client} uses its {} roles in ordinary work, and they need an opt-in too.",
         roles.join(" and ")
     ));
 

@@ -134,7 +134,7 @@ pub fn check_concurrency(id: &str, cap: &Cap, value: Option<&Value>, limits: &Li
             format!(
                 "{name} is {cap}, lower than the {most} subagents that you may ask for: the client refuses more than {cap} at once."
             ),
-            format!("if you want more at once, raise {name}"),
+            format!("nothing, if {cap} at once is the backstop that you want; otherwise raise {name}"),
         ),
         (Some(cap), _) => Check::ok(id, format!("{name} is {cap}.")),
         (None, _) => Check::warning(

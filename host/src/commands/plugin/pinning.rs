@@ -7,6 +7,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::review::{self, Diff};
 use crate::commands::{Status, ask};
+use crate::components::EffectKind;
 use crate::components::inspection::Inspection;
 use crate::components::lock::{Pin, Revision};
 use crate::{Host, storage};
@@ -93,10 +94,13 @@ pub fn switch(host: &Host, name: &str, is_on: bool) -> Result<Status> {
     let mut lock = Revision::open(&host.places.config)?;
     lock.set_disabled(name, !is_on);
     lock.save()?;
-    writeln!(
-        io::stdout(),
-        "{name} is {}.",
-        if is_on { "on" } else { "off. To see that the gate still holds, run: subwarden doctor" }
-    )?;
+    let state = match is_on {
+        true => "on",
+        false if component.manifest.may(EffectKind::SetGate) => {
+            "off. It read your opt-ins, so +agents now allows nothing"
+        }
+        false => "off. To see that the gate still holds, run: subwarden doctor",
+    };
+    writeln!(io::stdout(), "{name} is {state}.")?;
     Ok(Status::Fine)
 }
