@@ -116,15 +116,13 @@ mod unix {
 
     /// The first call after an upgrade, which has to compile what it uses.
     fn start_cold(home: &Path) {
-        println!(
-            "
-| With no cache | Median ms | Slowest ms | Peak MB |
-|---|--:|--:|--:|"
-        );
+        println!("\n| With no cache | Median ms | Slowest ms | Peak MB |\n|---|--:|--:|--:|");
+        // Each call is in a session that no other has used.
+        let mut turns = (2 * TURNS..).map(|session| 10 * session);
         for (label, expected) in [("session start", ""), ("prompt", "at most 1"), ("spawn", "has not asked")] {
             let first_call = |turn| {
                 std::fs::remove_dir_all(home.join(".cache")).unwrap();
-                let [prompt, spawn, _] = CLIENTS[0].turn(home, 10 * (2 * TURNS + turn + label.len() * COLD_TURNS));
+                let [prompt, spawn, _] = CLIENTS[0].turn(home, turn);
                 let call = match label {
                     "prompt" => prompt,
                     "spawn" => spawn,
@@ -135,7 +133,7 @@ mod unix {
                 sample
             };
             let Summary { median, p99, megabytes } =
-                Summary::of(&mut (0..COLD_TURNS).map(first_call).collect::<Vec<_>>());
+                Summary::of(&mut turns.by_ref().take(COLD_TURNS).map(first_call).collect::<Vec<_>>());
             println!("| codex, {label} | {median:.0} | {p99:.0} | {megabytes:.0} |");
         }
     }

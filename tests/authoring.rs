@@ -78,6 +78,7 @@ fn cases_pass_fail_and_report_time_and_memory() {
         ("{ write = 'a', says = 'Leave' }", 1, r#"expected "Leave""#),
         ("{ write = 'a', read = 'b' }", 2, "must have one of"),
         ("{ wirte = 'a' }", 2, "line 3"),
+        ("{ write = ‘a’ }", 2, "line 3 has a curly quotation mark"),
     ] {
         user.write("my project/cases.toml", format!("\u{feff}[[case]]\r\nname = 'x'\r\nsteps = [{step}]"));
         let ran = user.run(&["plugin", "test", "a.wasm"]);

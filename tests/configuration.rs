@@ -78,6 +78,8 @@ fn a_layer_that_cannot_be_read_is_skipped_alone() {
     let utf16: Vec<u8> = "\u{feff}budget.max_children = 1".encode_utf16().flat_map(u16::to_le_bytes).collect();
     for (content, message) in [
         (b"[budget]\nmode = enforce".to_vec(), "line 2 is not valid TOML"),
+        ("[budget]\nmode =\u{a0}'observe'".into(), "line 2 has a non-breaking space"),
+        ("[budget]\nmode = “observe”".into(), "line 2 has a curly quotation mark"),
         (utf16, "save it as UTF-8"),
         (vec![b'#'; 2 << 20], "larger than 1 MiB"),
     ] {

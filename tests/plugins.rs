@@ -120,10 +120,12 @@ fn what_cannot_run_is_not_added() {
         assert_has(&add(&user).stderr, cause);
     }
     assert!(!user.home.join(LOCK).exists());
-    user.write(LOCK, "version = 2");
     offered(&user, "probe", PROBE_MANIFEST);
-    assert_has(&add(&user).stderr, "upgrade Subwarden");
-    assert_eq!(user.read(LOCK), "version = 2");
+    for (lock, cause) in [("version = 2", "upgrade Subwarden"), ("version =\u{a0}1", "non-breaking space")] {
+        user.write(LOCK, lock);
+        assert_has(&add(&user).stderr, cause);
+        assert_eq!(user.read(LOCK), lock);
+    }
 }
 
 #[test]

@@ -50,7 +50,8 @@ pub fn read(folders: &[SourceFolder], language: &Language, problems: &mut Vec<St
         for name in files::names(&cards).iter().filter(|name| name.ends_with(".json")) {
             let file = format!("{}/mcp/{name}", folder.label);
             let values = files::text(&cards.join(name)).and_then(|text| {
-                match serde_json::from_str(&text.unwrap_or_default()).map_err(|error| error.to_string())? {
+                let parse = |text: &str| serde_json::from_str(text).map_err(|error| error.to_string());
+                match subwarden_lookalikes::parse(&text.unwrap_or_default(), parse, std::convert::identity)? {
                     serde_json::Value::Array(values) => Ok(values),
                     value => Ok(vec![value]),
                 }

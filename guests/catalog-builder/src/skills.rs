@@ -84,7 +84,9 @@ impl Walk<'_> {
             let (folder, label) = (folder.join(name), format!("{label}/{name}"));
             let file = format!("{label}/SKILL.md");
             let text = files::text(&folder.join("SKILL.md"));
-            match text.and_then(|text| text.map(|text| parse(&text, name, &file, self.source)).transpose()) {
+            let parse = |text: &str| parse(text, name, &file, self.source);
+            let read = |text: String| subwarden_lookalikes::parse(&text, parse, std::convert::identity);
+            match text.and_then(|text| text.map(read).transpose()) {
                 // What lies below a skill is its own material, not further skills.
                 Ok(Some(skill)) => drop(self.skills.entry(skill.name.to_lowercase()).or_insert(skill)),
                 Ok(None) if depth > 1 => self.enter(&folder, &label, depth - 1),

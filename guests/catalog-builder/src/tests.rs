@@ -88,6 +88,18 @@ fn another_encoding_is_named() {
 }
 
 #[test]
+fn a_non_breaking_space_is_named() {
+    for (path, text) in ACCENTED {
+        let pasted = text.replace(": ", ":\u{a0}").replace("= ", "=\u{a0}");
+        let problems = built(&[("packs/team.toml", String::new()), (path, pasted)], &["team"]).problems;
+        assert!(
+            matches!(&problems[..], [only] if only.starts_with(path) && only.contains("non-breaking")),
+            "{problems:?}"
+        );
+    }
+}
+
+#[test]
 fn a_huge_skill_may_be_cut_within_a_character() {
     for padding in ["", " "] {
         let built = built(&[("user/helm/SKILL.md", format!("{SKILL}{padding}{}", "é".repeat(1 << 19)))], &[]);

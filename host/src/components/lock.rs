@@ -41,11 +41,15 @@ impl Lock {
     }
 
     pub fn parse(bytes: &[u8]) -> Result<Self> {
+        let text = str::from_utf8(bytes).ok().context("it is not UTF-8 text; save it as UTF-8")?;
+        subwarden_lookalikes::parse(text, Self::from_toml, anyhow::Error::msg)
+    }
+
+    fn from_toml(text: &str) -> Result<Self> {
         #[derive(Deserialize)]
         struct Versioned {
             version: u32,
         }
-        let text = str::from_utf8(bytes).ok().context("it is not UTF-8 text; save it as UTF-8")?;
         let Versioned { version } = toml::from_str(text)?;
         ensure!(version > 0, "its version must be {VERSION}");
         crate::version::check(version, VERSION)?;

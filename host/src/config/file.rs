@@ -1,5 +1,6 @@
 //! Reading one configuration file into a flat list of assignments.
 
+use std::convert::identity;
 use std::io;
 use std::path::Path;
 
@@ -33,6 +34,10 @@ fn text_of(read: io::Result<Option<Vec<u8>>>) -> Result<String, String> {
 }
 
 pub fn parse(text: &str) -> Result<Vec<Assignment>, String> {
+    subwarden_lookalikes::parse(text, assignments, identity)
+}
+
+fn assignments(text: &str) -> Result<Vec<Assignment>, String> {
     let newlines: Vec<usize> = text.match_indices('\n').map(|(at, _)| at).collect();
     let line_of = |offset: usize| newlines.partition_point(|&newline| newline < offset) + 1;
     let table = DeTable::parse(text).map_err(|error| {

@@ -85,11 +85,15 @@ struct ReminderEntry {
     check: Option<Check>,
 }
 
-pub fn compile(text: &str, origin: Origin) -> Result<Rulebook, String> {
-    let pack: Pack = toml::from_str(text).map_err(|error| {
+fn parse(text: &str) -> Result<Pack, String> {
+    toml::from_str(text).map_err(|error| {
         let line = error.span().map_or(0, |span| text.bytes().take(span.start).filter(|&byte| byte == b'\n').count());
         format!("{} (line {})", error.message(), line + 1)
-    })?;
+    })
+}
+
+pub fn compile(text: &str, origin: Origin) -> Result<Rulebook, String> {
+    let pack = subwarden_lookalikes::parse(text, parse, std::convert::identity)?;
     let definition = serde_json::to_value(&pack).map_err(|error| error.to_string())?;
     let bootstrap = rules::optional_text("bootstrap", pack.bootstrap.as_deref(), MAX_BOOTSTRAP_CHARS)?;
     Ok(Rulebook {

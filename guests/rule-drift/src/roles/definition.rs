@@ -69,6 +69,10 @@ struct WrittenPin {
 }
 
 pub fn parse(yaml: &str) -> Result<Vec<Role>, Problem> {
+    subwarden_lookalikes::parse(yaml, roles, |cause| Problem::new(PATH, cause))
+}
+
+fn roles(yaml: &str) -> Result<Vec<Role>, Problem> {
     let yaml = digest::normalise(yaml);
     if yaml.trim().is_empty() {
         return Err(Problem::new(PATH, "it is empty; remove it to get the starter, or write `roles: []` for no roles"));

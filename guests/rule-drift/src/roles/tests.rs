@@ -46,6 +46,8 @@ fn a_fault_in_the_roles_file_is_named_with_its_line() {
     for (role, fault) in [
         ("{name: b, purpose: p, permissions: write, modle: x}", "modle"),
         ("{name: b, permissions: write}", "no `purpose`"),
+        ("{name: b, purpose:\u{a0}p, permissions: write}", "non-breaking space"),
+        ("{name: b, purpose: p, permissions: “write”}", "curly quotation mark"),
         ("{name: b, purpose: p}", "no `permissions`"),
         ("{name: b, purpose: p, permissions: root}", "root"),
         ("{name: a, purpose: p, permissions: write}", "already defined on line 2"),

@@ -64,7 +64,9 @@ struct Task {
 pub fn read(path: &Path) -> Result<Vec<Case>> {
     let text = Change::read(std::path::absolute(path)?, None)?.before;
     let attempt = || {
-        let File { case: cases } = toml::from_str(&text.context("it does not exist")?)?;
+        let text = text.context("it does not exist")?;
+        let File { case: cases } =
+            subwarden_lookalikes::parse(&text, |text| Ok(toml::from_str(text)?), anyhow::Error::msg)?;
         ensure!(!cases.is_empty(), "it has no [[case]]");
         for Case { name, client, steps, .. } in &cases {
             ensure!(!steps.is_empty(), "{name:?} has no steps");
