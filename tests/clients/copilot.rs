@@ -130,7 +130,7 @@ fn identical_calls_in_one_response_are_each_charged() {
 #[test]
 #[ignore = "needs the real client: run scripts/test-clients"]
 fn installed_twice_and_for_claude_code_too_a_call_is_charged_once() {
-    let lab = Lab::new::<Copilot>();
+    let mut lab = Lab::new::<Copilot>();
     lab.install("copilot", &["--scope", "project"]);
     lab.install("claude-code", &["--scope", "project"]);
     assert_has(&lab.doctor("copilot").stdout, "hooked more than once");
@@ -138,7 +138,7 @@ fn installed_twice_and_for_claude_code_too_a_call_is_charged_once() {
     assert_eq!(lab.model.children(), ["a", "b"]);
     assert_eq!(lab.user.journalled("subagent_spawn", &["client", "taskName"]), ["copilot a", "copilot b"]);
 
-    std::fs::remove_file(&lab.user.binary).unwrap();
+    lab.remove_hooked_binary();
     lab.resume("Go on without it.", one_by_one(&["d"]));
     assert_eq!(lab.model.children(), ["a", "b", "d"]);
 }

@@ -19,7 +19,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::json;
 
-use crate::support::{Ran, User};
+use crate::support::{BINARY, Ran, User};
 use model::{Dialect, Model, Step};
 
 /// How long a client may take over one prompt before the test gives up on it.
@@ -106,6 +106,11 @@ impl Lab {
     fn install(&self, client: &str, options: &[&str]) {
         let ran = self.user.run(&[&["install", "--client", client], options].concat());
         assert_eq!(ran.code, Some(0), "{ran:#?}");
+    }
+
+    /// Takes away the program that the hook entries call. The test goes on with the build itself.
+    fn remove_hooked_binary(&mut self) {
+        fs::remove_file(std::mem::replace(&mut self.user.binary, BINARY.into())).unwrap();
     }
 
     fn doctor(&self, client: &str) -> Ran {

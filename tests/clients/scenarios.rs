@@ -133,8 +133,8 @@ pub fn a_rejected_call_gives_its_slot_back<C: Client>() {
 
 /// It also shows that the other tests owe their results to the hook.
 pub fn with_our_binary_removed_the_client_works_and_every_spawn_runs<C: Client>() {
-    let lab = Lab::new::<C>();
-    std::fs::remove_file(&lab.user.binary).unwrap();
+    let mut lab = Lab::new::<C>();
+    lab.remove_hooked_binary();
     lab.prompt("Fix the bug.", one_by_one(&["a", "b", "c"]));
     assert_eq!(lab.model.children(), ["a", "b", "c"]);
     assert_has(&lab.doctor(C::NAME).stdout, "does not exist");
@@ -187,9 +187,9 @@ pub fn a_scheduled_prompt_does_not_open_the_gate(lab: &Lab, command_line: &str, 
 }
 
 pub fn the_native_caps_hold_without_us<C: Client>() {
-    let lab = Lab::new::<C>();
+    let mut lab = Lab::new::<C>();
     lab.install(C::NAME, &["--native-caps"]);
-    std::fs::remove_file(&lab.user.binary).unwrap();
+    lab.remove_hooked_binary();
     let names = ["a", "b", "c"];
     for name in names {
         lab.model.script(name, [Task::named("grandchild").into(), Step::SayLate("Done.", 0)]);
