@@ -30,7 +30,9 @@ fn drawn(user: &User, arguments: &[&str]) -> String {
             .output()
             .unwrap(),
     );
-    assert!(!ran.stderr.contains("CONSOLE"), "{}", ran.stderr);
+    // On a busy machine Chromium's own pages have time to load, and they log to the console too.
+    let is_complaint = |line: &str| line.contains(":CONSOLE") && !line.contains("\", source: chrome://");
+    assert!(!ran.stderr.lines().any(is_complaint), "{}", ran.stderr);
     let body = ran.stdout.split_once("<body").and_then(|(_, body)| body.split_once("<script")).expect(&ran.stderr).0;
     assert_has(body, "data-ready=\"true\"");
     body.to_owned()
