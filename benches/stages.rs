@@ -11,7 +11,6 @@ use subwarden::hook::{Call, Findings, Panel, Sitting};
 use subwarden::storage::{SessionRecord, Storage};
 use subwarden::wit::Request;
 use subwarden::{Host, Places};
-use subwarden_sandbox::Sandbox;
 
 fn request(call: &session::Call) -> Request {
     Request { payload: call.payload.clone(), event_name: Some(call.event.into()) }
@@ -26,13 +25,8 @@ fn stages(criterion: &mut Criterion) {
     let client = &session::CLIENTS[0];
     let deadline = Instant::now() + Duration::from_secs(3600);
 
-    criterion.bench_function("engine and linker", |b| b.iter(|| Sandbox::new(None).unwrap().prepare()));
     criterion.bench_function("manifests", |b| b.iter(|| Registry::load(&host.places.config).unwrap()));
     criterion.bench_function("configuration", |b| b.iter(|| host.config(Some(&project))));
-    let (component, _) = host.registry.adapter(client.name).unwrap();
-    criterion.bench_function("load the adapter from the cache", |b| {
-        b.iter(|| host.sandbox.load(&component.source).unwrap())
-    });
     criterion.bench_function("lock, read and replace the state", |b| {
         b.iter(|| {
             let mut stored = Storage(&host.places.state).open(client.name, "stage");

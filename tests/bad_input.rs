@@ -76,6 +76,19 @@ fn input_that_never_closes_is_judged_on_what_arrived() {
 }
 
 #[test]
+fn a_payload_that_pauses_after_a_brace_is_read_to_its_end() {
+    let user = User::new();
+    let payload = String::from_utf8(Codex::new(&user).spawn_payload()).unwrap().replace("sealed", "} sealed");
+    let mut child = user.command(&HOOK).spawn().unwrap();
+    let mut held_open = child.stdin.take().unwrap();
+    for piece in payload.split_inclusive('}') {
+        held_open.write_all(piece.as_bytes()).unwrap();
+        std::thread::sleep(std::time::Duration::from_millis(100));
+    }
+    Ran::from(child.wait_with_output().unwrap()).assert_denied("has not asked");
+}
+
+#[test]
 fn a_session_id_cannot_lead_out_of_the_state_folder() {
     let user = User::new();
     for id in ["../../../../escaped", "/etc/escaped", "..\\..\\escaped", "nul\0byte", &"long".repeat(5000)] {

@@ -1,5 +1,7 @@
 //! The Claude Code adapter on what the real client was seen to send.
 
+use std::cell::RefCell;
+
 use serde_json::{Value, json};
 
 use crate::support::{Ran, User, assert_has, captured, decoding, files_in, fixture, merged};
@@ -20,11 +22,16 @@ fn every_captured_payload_decodes() {
     insta::assert_snapshot!(decoding::each_payload("claude-code", &preludes));
 }
 
+thread_local! {
+    /// Claude Code sends the latest prompt's id with every event.
+    static PROMPT_ID: RefCell<Value> = RefCell::new("0".into());
+}
+
 fn send(user: &User, name: &str, changes: Value) -> Ran {
-    user.hook(
-        "claude-code",
-        &captured("claude-code", name, merged(json!({ "session_id": "s", "cwd": user.project }), changes)),
-    )
+    let usual = json!({ "session_id": "s", "cwd": user.project, "prompt_id": PROMPT_ID.with_borrow(Value::clone) });
+    let payload = captured("claude-code", name, merged(usual, changes));
+    PROMPT_ID.set(payload["prompt_id"].clone());
+    user.hook("claude-code", &payload)
 }
 
 fn prompt(user: &User, id: &str, text: &str) -> Ran {

@@ -1,14 +1,13 @@
 //! Many hook processes at once.
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-use std::io::Write;
 
 use serde_json::json;
 
 use crate::support::codex::Codex;
 use crate::support::{Ran, User};
 
-/// Starts all the processes first, then releases them together by closing their inputs.
+/// Starts all the processes first, then releases them together with their payloads.
 fn admitted_of(codex: &Codex, processes: usize, round: usize) -> usize {
     let mut children: Vec<_> = (0..processes).map(|_| codex.user.command(&["hook", "--client", "codex"])).collect();
     let release = std::sync::Barrier::new(processes);
@@ -17,12 +16,9 @@ fn admitted_of(codex: &Codex, processes: usize, round: usize) -> usize {
         .collect();
     let replies: Vec<Ran> = std::thread::scope(|scope| {
         let run = |(command, payload): (&mut std::process::Command, &serde_json::Value)| {
-            let mut child = command.spawn().unwrap();
-            // A hook acts when its input closes. It has the payload already, in case it tires of waiting.
-            let text = payload.to_string();
-            child.stdin.as_mut().unwrap().write_all(text.as_bytes()).unwrap();
+            let child = command.spawn().unwrap();
             release.wait();
-            Ran::feeding(child, b"")
+            Ran::feeding(child, payload.to_string().as_bytes())
         };
         let threads: Vec<_> = children.iter_mut().zip(&payloads).map(|pair| scope.spawn(move || run(pair))).collect();
         threads.into_iter().map(|thread| thread.join().unwrap()).collect()
@@ -49,9 +45,24 @@ fn sixty_four_simultaneous_spawns_admit_exactly_two_in_each_of_twenty_rounds() {
 }
 
 #[test]
-fn simultaneous_cold_starts_all_answer_correctly() {
-    let warm = User::new();
-    Codex::new(&warm).prompt("+agents go");
-    let cold = warm.with_own_cache();
-    assert_eq!(admitted_of(&Codex::new(&cold), 16, 0), 2);
+#[cfg(target_os = "linux")]
+#[ignore = "needs a release build: run scripts/test-release"]
+fn release_build_is_exact_from_an_empty_home_on_an_overloaded_core() {
+    let _load = crate::support::load::Load::start();
+    for (round, (prompt, allowed)) in [("+agents go", 2), ("go", 0)].repeat(10).into_iter().enumerate() {
+        let mut user = User::new().with_own_cache();
+        user.binary = std::env::var_os("SUBWARDEN_INSTALLED").expect("run scripts/test-release").into();
+        let codex = Codex::new(&user);
+        codex.prompt(prompt);
+        assert_eq!(admitted_of(&codex, 64, round), allowed, "round {round}");
+    }
+}
+
+#[test]
+fn simultaneous_spawns_are_exact_from_an_empty_home() {
+    let user = User::new().with_own_cache();
+    let codex = Codex::new(&user);
+    assert_eq!(admitted_of(&codex, 16, 0), 0);
+    codex.prompt("+agents go");
+    assert_eq!(admitted_of(&codex, 16, 1), 2);
 }

@@ -193,13 +193,13 @@ fn a_dry_run_shows_a_diff_and_writes_nothing() {
 }
 
 #[test]
-fn it_backs_up_and_warms_the_cache() {
+fn it_backs_up_and_compiles_nothing() {
     let user = User::new().with_own_cache();
     user.write(THEIRS[0].0, THEIRS[0].1);
     succeed(&user, &["install"]);
     let [backup] = files_under(&user.state_folder().join("backups")).try_into().unwrap();
     assert_eq!(user.read(backup), THEIRS[0].1);
-    assert_eq!(files_under(&user.cache).iter().filter(|file| file.extension().unwrap() == "cwasm").count(), 6);
+    assert!(!user.cache.exists());
 }
 
 #[test]

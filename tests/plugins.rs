@@ -99,7 +99,7 @@ fn what_cannot_run_is_not_added() {
             later[at + 8] = b'9';
         }
     }
-    Codex::new(&user).prompt("Fill the cache.");
+    drop(User::new().with_probe(PROBE_MANIFEST));
     let cached = files_in(&user.cache.join("subwarden/components"));
     let precompiled = cached.iter().find(|file| file.extension().is_some_and(|ending| ending == "cwasm")).unwrap();
     for (bytes, cause) in [

@@ -4,6 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
+use crate::support::codex::{Codex, HOOK};
 use crate::support::{Ran, User, assert_has, columns, files_under, fixture, merged, records};
 
 pub const PACK: &str = "router.packs = [\"sophia\"]";
@@ -137,7 +138,7 @@ fn a_packs_skill_that_the_client_does_not_load_is_named_by_its_file() {
 
 #[test]
 fn the_index_follows_each_change_and_is_otherwise_left_alone() {
-    let user = User::new().with_own_facts();
+    let user = User::new().with_own_cache();
     let hints = || user.hints(&["--client", "codex", "Reconcile the quarterly invoices against the ledger"]);
     let built_at = || {
         files_under(&user.cache.join("subwarden/index"))
@@ -241,6 +242,26 @@ fn sql_draws_a_reminder_and_is_blocked_only_on_request() {
     user.query("/* x */ WITH gone AS (DELETE FROM orders RETURNING id) SELECT 1").assert_denied("DELETE");
     user.query("SELECT 'DELETE FROM orders'").assert_passed();
     user.query("insert into log values (1)").assert_passed();
+}
+
+#[test]
+fn a_failure_to_build_the_index_is_told_and_not_kept() {
+    let user = with_pack().with_own_cache().with_config(&format!("{PACK}\nrouter.block = [\"sql\"]"));
+    let codex = Codex::new(&user);
+    let prompt = codex.payload("UserPromptSubmit", json!({ "prompt": "Take a screenshot with Playwright" }));
+    // The indexer cannot open its folders.
+    let starved = user.feed_limited("-n 6", &HOOK, prompt.to_string().as_bytes());
+    assert_has(&starved.user_message(), "no routing hints");
+    assert_has(&codex.prompt("Take a screenshot with Playwright").context(), "mcp-browser-automation");
+    user.query("DROP TABLE orders").assert_denied("DROP");
+}
+
+#[test]
+fn hints_and_blocks_work_where_the_cache_cannot_be_written() {
+    let user = with_pack().with_own_cache().with_config(&format!("{PACK}\nrouter.block = [\"sql\"]"));
+    user.write(".cache", "a file, where the folder should be");
+    assert_has(&user.ask("codex", "Take a screenshot with Playwright").context(), "mcp-browser-automation");
+    user.query("DROP TABLE orders").assert_denied("DROP");
 }
 
 #[test]

@@ -118,8 +118,8 @@ fn each_limit_stops_a_guest_over_it_and_not_one_under_it() {
     let user = user_with_files(PROBE_MANIFEST);
     for (act, under, over, cause) in [
         ("allocate", "13", "17", "needed more than its 16 MiB"),
-        ("open", "190", "210", "probe crashed"),
-        ("say-much", "2000000", "2200000", "probe crashed"),
+        ("open", "190", "210", "more than 200 files"),
+        ("say-much", "2000000", "2200000", "an answer larger than its limit of 2048 KiB"),
         ("hoard", "1000000", "1100000", "state is larger than 1 MiB"),
         ("print", "5000", "7000", "Err(BrokenPipe)"),
     ] {

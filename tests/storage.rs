@@ -1,8 +1,10 @@
-//! Broken storage and caches, and pruning. Each call ends with exit code 0, and the next one works.
+//! Broken storage, pruning, and reading the journal. Each call ends with exit code 0, and the next one works.
 
 use std::fs::{self, File, Permissions};
 use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::time::{Duration, SystemTime};
 
 use serde_json::json;
 
@@ -11,21 +13,30 @@ use crate::support::{BINARY, Ran, User, assert_has, files_in};
 
 /// Runs a hook that can create files but put nothing in them, as on a full disk.
 fn on_a_full_disk(user: &User, payload: &[u8]) -> Ran {
-    let mut shell = user.program("/bin/sh");
-    shell.args(["-c", "trap '' XFSZ; ulimit -f 0; exec \"$0\" hook --client codex", BINARY]);
-    Ran::feeding(shell.spawn().unwrap(), payload)
+    user.feed_limited("-f 0", &HOOK, payload)
 }
 
 #[test]
-fn on_a_full_disk_the_verdict_stands_and_nothing_is_lost() {
+fn on_a_full_disk_a_spawn_that_cannot_be_counted_is_denied_and_nothing_is_lost() {
     let user = User::new();
     let codex = opted_in(&user);
     codex.spawn("first").assert_passed();
     let before = fs::read(user.session_folder().join("state.json")).unwrap();
 
     let open = on_a_full_disk(&user, &codex.spawn_payload());
-    assert_has(&open.assert_passed().user_message(), "cannot write");
+    assert_has(&open.assert_denied("could not be counted").user_message(), "cannot write");
     assert_has(&open.stderr, "cannot write the journal");
+    let restart =
+        json!({ "tool_name": "collaborationfollowup_task", "tool_use_id": "r", "tool_input": { "target": "x" } });
+    let shell = json!({ "tool_name": "Bash", "tool_use_id": "s", "tool_input": { "command": "ls" } });
+    let call = |fields| on_a_full_disk(&user, codex.payload("PreToolUse", fields).to_string().as_bytes());
+    call(restart).assert_denied("could not be counted");
+    call(shell).assert_passed();
+    // What the budget would not stop, or not count, needs no counting.
+    for config in ["budget.mode = 'warn'", "budget.exempt_roles = ['scout']"] {
+        user.write(".config/subwarden/config.toml", config);
+        call(Codex::spawn_fields("free", json!({ "agent_type": "scout" }))).assert_passed();
+    }
     user.write(".config/subwarden/config.toml", "on_error = 'deny'");
     on_a_full_disk(&user, &codex.spawn_payload()).assert_denied("could not be checked");
 
@@ -69,7 +80,9 @@ fn a_read_only_state_folder_is_reported_and_left_as_it_is() {
         hook.args(["--bounding-set=-dac_override", "--inh-caps=-dac_override", BINARY]).args(HOOK);
     }
     let ran = Ran::feeding(hook.spawn().unwrap(), &codex.spawn_payload());
-    assert_has(&ran.assert_passed().user_message(), "permission denied");
+    assert_has(&ran.assert_denied("could not be counted").user_message(), "permission denied");
+    assert_eq!(user.journalled("subagent_spawn", &["taskName"]), [""; 0]);
+    assert_eq!(user.journalled("spawn", &["verdict", "rule"]), ["deny not-counted"]);
     fs::set_permissions(&folder, Permissions::from_mode(0o700)).unwrap();
     assert_eq!(codex.admits(3), 2);
 }
@@ -100,6 +113,37 @@ fn a_component_whose_state_is_corrupt_starts_afresh_and_still_decides() {
 }
 
 #[test]
+fn a_spawn_that_would_overfill_the_state_is_denied_and_the_next_turn_works() {
+    let user = User::new();
+    let codex = opted_in(&user);
+    let path = user.session_folder().join("state.json");
+    let mut state: serde_json::Value = serde_json::from_str(&user.read(&path)).unwrap();
+    let ledger = &mut state["components"]["budget-policy"];
+    ledger["workflows"] = json!([""]);
+    ledger["workflows"] = json!(["x".repeat((1 << 20) - ledger.to_string().len())]);
+    fs::write(path, state.to_string()).unwrap();
+    assert_has(
+        &codex.spawn("a").assert_denied("could not be counted").user_message(),
+        "budget-policy gave an answer larger",
+    );
+    assert_eq!(codex.admits(3), 0);
+    codex.prompt("+agents go");
+    assert_eq!(codex.admits(3), 2);
+}
+
+#[test]
+fn an_adapter_whose_state_is_full_denies_one_spawn_and_starts_afresh() {
+    let user = User::new();
+    let codex = opted_in(&user);
+    let path = user.session_folder().join("state.json");
+    let mut state: serde_json::Value = serde_json::from_str(&user.read(&path)).unwrap();
+    state["components"]["adapter-codex"]["turn_id"] = "x".repeat(1 << 20).into();
+    fs::write(path, state.to_string()).unwrap();
+    codex.spawn("a").assert_denied("could not be counted");
+    assert_eq!(codex.admits(3), 2);
+}
+
+#[test]
 fn a_process_killed_while_it_holds_the_lock_frees_it() {
     let user = User::new().with_probe(crate::support::guests::PROBE_MANIFEST);
     let codex = opted_in(&user);
@@ -109,7 +153,7 @@ fn a_process_killed_while_it_holds_the_lock_frees_it() {
     let lock = user.session_folder().join("lock");
     while File::open(&lock).unwrap().try_lock().is_ok() {
         assert!(holder.try_wait().unwrap().is_none(), "it ended without taking the lock");
-        std::thread::sleep(std::time::Duration::from_millis(5));
+        std::thread::sleep(Duration::from_millis(5));
     }
     holder.kill().unwrap();
     holder.wait().unwrap();
@@ -128,34 +172,6 @@ fn a_lock_that_is_never_freed_costs_the_count_but_not_the_verdict() {
 }
 
 #[test]
-fn a_damaged_or_open_cache_entry_is_compiled_again_not_run() {
-    let user = User::new().with_own_cache();
-    let codex = Codex::new(&user);
-    codex.spawn("warm").assert_denied("has not asked");
-    let folder = user.cache.join("subwarden/components");
-    let entries = files_in(&folder).into_iter().filter(|file| file.extension().unwrap() == "cwasm");
-    let entry = entries.min_by_key(|file| file.metadata().unwrap().len()).unwrap();
-    let good = fs::read(&entry).unwrap();
-    let mut flipped = good.clone();
-    flipped[good.len() / 3] ^= 0xff;
-    for (bytes, mode) in [(&good[..good.len() / 2], 0o600), (&flipped, 0o600), (&good, 0o666)] {
-        fs::write(&entry, bytes).unwrap();
-        fs::set_permissions(&entry, Permissions::from_mode(mode)).unwrap();
-        codex.spawn("a").assert_denied("has not asked");
-        assert!(fs::read(&entry).unwrap() == good && entry.metadata().unwrap().permissions().mode() & 0o777 == 0o600);
-    }
-    let owner = |file: &std::path::Path| std::os::unix::fs::MetadataExt::uid(&file.metadata().unwrap());
-    if std::os::unix::fs::chown(&entry, Some(owner(&folder) + 1), None).is_ok() {
-        codex.spawn("a").assert_denied("has not asked");
-        assert_eq!(owner(&entry), owner(&folder), "another user's entry is replaced");
-    } else {
-        eprintln!("skipped: only root can give a cache entry to another user");
-    }
-    fs::set_permissions(&folder, Permissions::from_mode(0o777)).unwrap();
-    assert_has(&codex.spawn("a").assert_denied("has not asked").user_message(), "other users can write to it");
-}
-
-#[test]
 fn a_torn_journal_line_costs_only_itself() {
     let user = User::new();
     let codex = opted_in(&user);
@@ -171,11 +187,66 @@ fn old_sessions_and_journals_are_pruned_when_a_session_starts() {
     let user = User::new().with_config("retention_days = 7");
     opted_in(&user);
     let old = [user.session_folder(), user.write(user.state_folder().join("journal/2020-01-01.jsonl"), "")];
-    for path in &old {
-        let long_ago = std::time::SystemTime::now() - std::time::Duration::from_secs(8 * 24 * 3600);
-        File::open(path).unwrap().set_modified(long_ago).unwrap();
-    }
+    old.iter().for_each(|path| age(path, 8));
     Codex::with_id(&user, "new").send("SessionStart", json!({ "source": "startup" })).assert_silent();
     assert!(old.iter().all(|path| !path.exists()));
     assert!(user.session_folder().exists() && !user.journal().is_empty());
+}
+
+fn age(path: &Path, days: u64) {
+    File::open(path).unwrap().set_modified(SystemTime::now() - Duration::from_secs(days * 24 * 3600)).unwrap();
+}
+
+#[test]
+fn a_session_that_is_resumed_after_forty_days_is_kept() {
+    let user = User::new();
+    let codex = Codex::new(&user);
+    codex.prompt("+agents=session go");
+    age(&user.session_folder(), 40);
+    codex.send("SessionStart", json!({ "source": "resume" }));
+    codex.prompt("go on");
+    assert_eq!(codex.admits(3), 2);
+}
+
+#[test]
+fn many_old_sessions_go_a_few_at_a_time_and_one_in_use_stays() {
+    let user = User::new();
+    let sessions = user.state_folder().join("sessions");
+    for n in 0..100 {
+        age(user.write(sessions.join(format!("codex-{n}/lock")), "").parent().unwrap(), 40);
+    }
+    let held = File::open(sessions.join("codex-7/lock")).unwrap();
+    held.lock().unwrap();
+    let codex = Codex::new(&user);
+    let left = ["SessionStart", "Stop", "Stop", "Stop"].map(|event| {
+        codex.send(event, json!({}));
+        files_in(&sessions).len()
+    });
+    assert_eq!(left, [69, 37, 5, 2]);
+    assert!(sessions.join("codex-7").exists());
+}
+
+#[test]
+fn the_end_of_a_long_journal_is_shown_without_reading_the_rest() {
+    let user = User::new();
+    let entry = |n: usize| {
+        let (verdict, message) = (if n.is_multiple_of(900) { "deny" } else { "note" }, "m".repeat(n % 7 * n % 500));
+        let entry = json!({
+            "schemaVersion": 1, "time": "2026-01-01T00:00:00Z", "client": "codex", "session": "s", "turn": n,
+            "event": "e", "verdict": verdict, "component": "c", "rule": "r", "message": message,
+        });
+        format!("{entry}\n")
+    };
+    let day = |lines: std::ops::Range<usize>| lines.map(entry).collect::<String>();
+    user.write(user.state_folder().join("journal/2026-01-01.jsonl"), format!("damaged\n{}", day(0..1000)));
+    user.write(user.state_folder().join("journal/2026-01-02.jsonl"), day(1000..2000) + "{\"torn");
+    let last = |options: &[&str]| {
+        let ran = user.run(&[&["log", "--json", "-n"], options].concat());
+        let turn = |line| serde_json::from_str::<serde_json::Value>(line).unwrap()["turn"].as_u64().unwrap();
+        (ran.stdout.lines().map(turn).collect::<Vec<_>>(), ran.stderr.contains("damaged"))
+    };
+    for count in [0, 5, 1000, 1200] {
+        assert_eq!(last(&[&count.to_string()]), ((2000 - count..2000).collect(), false));
+    }
+    assert_eq!(last(&["9", "--verdict", "deny"]), (vec![0, 900, 1800], true));
 }

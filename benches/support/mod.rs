@@ -7,6 +7,8 @@ use std::time::{Duration, Instant};
 
 pub struct Sample {
     pub time: Duration,
+    /// Of all its threads, in the kernel too.
+    pub cpu: Duration,
     pub megabytes: f64,
 }
 
@@ -14,15 +16,19 @@ pub struct Sample {
 pub struct Summary {
     pub median: f64,
     pub p99: f64,
+    #[allow(dead_code, reason = "not every benchmark reports it")]
+    pub median_cpu: f64,
     pub megabytes: f64,
 }
 
 impl Summary {
     pub fn of(samples: &mut [Sample]) -> Self {
+        samples.sort_by_key(|sample| sample.cpu);
+        let median_cpu = samples[samples.len() / 2].cpu.as_secs_f64() * 1e3;
         samples.sort_by_key(|sample| sample.time);
         let percentile = |percent: usize| samples[samples.len() * percent / 100].time.as_secs_f64() * 1e3;
         let megabytes = samples.iter().map(|sample| sample.megabytes).fold(0.0, f64::max);
-        Self { median: percentile(50), p99: percentile(99), megabytes }
+        Self { median: percentile(50), p99: percentile(99), median_cpu, megabytes }
     }
 }
 
@@ -50,5 +56,7 @@ pub fn time(command: &mut Command, home: &Path, input: &[u8]) -> (Sample, String
     let time = started.elapsed();
     assert!(libc::WIFEXITED(status) && libc::WEXITSTATUS(status) <= 1, "{command:?} failed");
     let unit = if cfg!(target_os = "macos") { 1.0 } else { 1024.0 };
-    (Sample { time, megabytes: usage.ru_maxrss as f64 * unit / 1e6 }, said)
+    let spent = |time: libc::timeval| Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000);
+    let cpu = spent(usage.ru_utime) + spent(usage.ru_stime);
+    (Sample { time, cpu, megabytes: usage.ru_maxrss as f64 * unit / 1e6 }, said)
 }

@@ -1,18 +1,15 @@
-//! Embeds the components, the demo's logs and the SDK, and chooses how the binary is linked.
+//! Embeds the components with their native code, the demo's logs and the SDK.
 
-mod guests;
+mod built_ins;
+mod cargo;
 mod incident;
 mod kit;
-mod static_pie;
+mod precompiler;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 fn main() {
-    if let Err(error) = guests::embed()
-        .and_then(|()| incident::embed())
-        .and_then(|()| kit::embed())
-        .and_then(|()| static_pie::link_if_possible())
-    {
+    if let Err(error) = built_ins::embed().and_then(|()| incident::embed()).and_then(|()| kit::embed()) {
         println!("cargo::error={error}");
     }
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use subwarden_sandbox::Sandbox;
 
 use crate::components::Registry;
@@ -19,11 +19,11 @@ pub struct Host {
 
 impl Host {
     /// # Errors
-    /// If wasmtime does not support this machine. Trouble with added components is not an error:
+    /// If a built-in component is broken. Trouble with added components is not an error:
     /// it is kept in the registry, and the rest work.
     pub fn new(places: Places) -> Result<Self> {
         Ok(Self {
-            sandbox: Sandbox::new(Some(places.cache.clone()))?,
+            sandbox: Sandbox::new(Some(places.cache.clone())),
             registry: Registry::load(&places.config)?,
             places,
         })
@@ -60,12 +60,19 @@ impl Host {
         Some(Self { places: self.places.clone(), registry, sandbox: self.sandbox.clone() })
     }
 
-    /// Compiles all that a hook call may need but its adapter, which spares the first one the wait.
-    pub(crate) fn compile_ahead(&self) -> Result<()> {
-        let mut needed = self.registry.policies().chain(self.registry.indexer().map(|(indexer, _)| indexer));
-        needed.try_for_each(|component| {
-            self.sandbox.load(&component.source).map(drop).context(component.name().to_owned())
-        })
+    /// Compiles the added components that have no code yet, which spares a hook the wait. The small
+    /// ones go first, since a hook may be waiting for them. One that fails does not stop the others.
+    pub(crate) fn compile_added(&self) -> Result<Vec<&str>> {
+        let mut added: Vec<_> = self.registry.all().iter().filter(|component| component.pinned_at.is_some()).collect();
+        added.sort_by_key(|component| component.source.bytes().len());
+        let results: Vec<_> = added
+            .into_iter()
+            .map(|component| match self.sandbox.load(&component.source) {
+                Ok(()) => Ok(component.name()),
+                Err(error) => Err(anyhow!("{} {error}", component.name())),
+            })
+            .collect();
+        results.into_iter().collect()
     }
 
     /// When to stop waiting for components in a command that no client is timing.

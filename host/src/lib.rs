@@ -14,6 +14,7 @@ pub mod cli;
 mod commands;
 pub mod components;
 pub mod config;
+mod files;
 mod governance;
 pub mod hook;
 mod host;

@@ -1,13 +1,7 @@
-#[cfg(target_os = "linux")]
-mod heap;
-
-#[cfg(target_os = "linux")]
-#[global_allocator]
-static HEAP: heap::Heap = heap::Heap::new();
-
 fn main() {
-    #[cfg(target_os = "linux")]
-    heap::grow_in_large_steps();
+    // A write past `ulimit -f` must fail as on a full disk. By default it kills the process.
+    #[cfg(unix)]
+    let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, std::sync::Arc::default());
     // Not a return: an abandoned guest's thread may never end, and nothing here needs dropping.
     std::process::exit(subwarden::cli::run(std::env::args_os().collect()));
 }

@@ -24,7 +24,7 @@ pub struct Places {
 impl Places {
     /// The user's folders: XDG ones, or on Windows those under `AppData`.
     pub fn of_user() -> Result<Self> {
-        let base = etcetera::choose_base_strategy().context("cannot find your home folder")?;
+        let base = etcetera::choose_base_strategy().context("cannot find your home folder; set HOME")?;
         let cache = base.cache_dir().join("subwarden");
         Ok(Self {
             home: base.home_dir().to_owned(),
@@ -48,6 +48,11 @@ impl Places {
             index_cache: root.join(".cache/subwarden/index"),
             honours_variables: false,
         }
+    }
+
+    /// Folders that hold nothing and cannot be made.
+    pub fn nowhere() -> Self {
+        Self::under(Path::new(if cfg!(windows) { r"\\.\NUL" } else { "/dev/null" }))
     }
 
     /// Looks for the clients' folders under another home.

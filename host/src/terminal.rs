@@ -1,5 +1,7 @@
 //! The colours of our output, and warnings.
 
+use std::io::Write;
+
 use anstyle::{AnsiColor, Style};
 
 use crate::text::inert;
@@ -11,5 +13,6 @@ pub const DOUBTFUL: Style = AnsiColor::Yellow.on_default();
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
 
 pub fn warn(message: &str) {
-    eprintln!("subwarden: {}", inert(message));
+    // There is nowhere left to report that printing failed.
+    let _ = writeln!(std::io::stderr(), "subwarden: {}", inert(message));
 }

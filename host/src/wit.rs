@@ -199,6 +199,11 @@ impl Event {
         }
     }
 
+    /// Whether an adapter says that the root is at work on a prompt that never reached us.
+    pub fn is_missed_prompt(&self) -> bool {
+        matches!(&self.body, EventBody::Extension(extension) if extension.name == "subwarden.prompt-missed")
+    }
+
     /// The call that is waiting for a verdict, if this is one.
     pub fn pending_call(&self) -> Option<&str> {
         match &self.body {
@@ -235,6 +240,11 @@ impl Profile {
 }
 
 impl Gate {
+    /// The gate of a turn whose prompt could not be judged.
+    pub fn unread() -> Self {
+        Self::closed("prompt-not-read")
+    }
+
     pub fn closed(reason: &str) -> Self {
         Self { mode: GateMode::Off, children: None, history: false, workflow: false, reason: reason.into() }
     }

@@ -16,7 +16,7 @@ fn cache_file(user: &User) -> PathBuf {
 
 #[test]
 fn it_is_private_holds_no_text_and_is_left_alone_while_nothing_changes() {
-    let user = User::new().with_own_facts();
+    let user = User::new().with_own_cache();
     Rollout::root("+agents SECRET prompt").spawn("a", json!({ "message": "SECRET task" })).save(&user);
     Rollout::child("a").request(100, 0).report("SECRET report").save(&user);
     let uncached = user.audit(&["--no-cache"]);
@@ -32,7 +32,7 @@ fn it_is_private_holds_no_text_and_is_left_alone_while_nothing_changes() {
 
 #[test]
 fn a_file_that_changed_or_went_is_noticed_even_with_its_size_and_time_kept() {
-    let user = User::new().with_own_facts();
+    let user = User::new().with_own_cache();
     let (root, child) = (Rollout::root("Go.").request(100, 0).save(&user), Rollout::child("a").save(&user));
     assert_eq!(columns(&user.audit(&[])["threads"], &["totalTokens"]), ["110", "0"]);
     let modified = fs::metadata(&root).unwrap().modified().unwrap();
@@ -44,7 +44,7 @@ fn a_file_that_changed_or_went_is_noticed_even_with_its_size_and_time_kept() {
 
 #[test]
 fn a_new_copy_of_a_cached_file_still_counts_once() {
-    let user = User::new().with_own_facts();
+    let user = User::new().with_own_cache();
     user.copy("claude-code/logs/fanout", ".claude");
     let before = user.audit(&[]);
     user.copy("claude-code/logs/fanout", ".claude/projects/backup");
@@ -53,7 +53,7 @@ fn a_new_copy_of_a_cached_file_still_counts_once() {
 
 #[test]
 fn other_gate_settings_and_any_damage_make_it_a_miss() {
-    let user = User::new().with_own_facts();
+    let user = User::new().with_own_cache();
     Rollout::root("/fan out").spawn("a", json!({})).request(100, 0).save(&user);
     Rollout::child("a").save(&user);
     assert_eq!(user.audit(&[])["summary"]["spawnsWithoutOptIn"], 1);

@@ -219,3 +219,14 @@ fn forks_of_the_session_and_of_its_history_are_audited_once() {
     let threads = columns(&lab.user.audit(&[])["threads"], &["category", "requests", "forkTurns"]);
     assert_eq!(threads, ["root 2 null", "subagent 1 all", "root 1 null"]);
 }
+
+#[test]
+#[ignore = "needs the real client: run scripts/test-clients"]
+fn a_turn_that_another_hook_prolongs_keeps_its_opt_in() {
+    let lab = Lab::new::<ClaudeCode>();
+    let once = r#"[ -e once ] || { touch once; echo '{"decision":"block","reason":"Go on."}'; }"#;
+    let hooks = json!({ "hooks": { "Stop": [{ "hooks": [{ "type": "command", "command": once }] }] } });
+    lab.user.put(".claude/settings.json", hooks.to_string());
+    lab.prompt("+agents go", [Step::Say("Finished."), Task::named("a").into()]);
+    assert_eq!(lab.model.children(), ["a"]);
+}

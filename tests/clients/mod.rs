@@ -89,6 +89,10 @@ impl Lab {
 
         // Codex will not put its helper programs under /tmp.
         let mut user = User::in_folder(Path::new("/var/tmp"));
+        // Each test starts with an empty cache, but for the program that Copilot unpacks there.
+        let unpacked = std::mem::replace(&mut user.cache, user.home.join(".cache")).join("copilot");
+        [&unpacked, &user.cache].into_iter().for_each(|folder| fs::create_dir_all(folder).unwrap());
+        std::os::unix::fs::symlink(unpacked, user.cache.join("copilot")).unwrap();
         provide(&mut user);
         let lab = Self {
             user,
@@ -100,6 +104,7 @@ impl Lab {
         C::set_up(&lab);
         let examined = lab.doctor(C::NAME);
         assert_eq!(examined.code, Some(0), "{}", examined.stdout);
+        let _ = fs::remove_dir_all(lab.user.cache.join("subwarden"));
         lab
     }
 

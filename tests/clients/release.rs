@@ -17,15 +17,14 @@ fn given(variable: &str) -> PathBuf {
 /// From a denied spawn to an uninstall, with an upgrade on the way.
 fn use_it(install: impl Fn(&User), binary: &str) {
     let lab = Lab::with_binary::<Codex<2>>(|user| {
-        (user.cache, user.binary) = (user.home.join(".cache"), user.home.join(binary));
+        user.binary = user.home.join(binary);
         install(user);
     });
     let (user, entries) = (&lab.user, lab.user.read(".codex/hooks.json"));
     assert_has(&entries, binary);
 
-    // An upgrade replaces the file, and leaves no compiled component that fits.
+    // An upgrade replaces the file.
     install(user);
-    fs::remove_dir_all(&user.cache).unwrap();
     lab.prompt(COMPLEX_PROMPT, one_by_one(&["unasked"]));
     assert_has(&lab.model.result(ROOT, "unasked"), "has not asked for subagents");
     assert_has(&succeed(user, &["install"]).stdout, "Nothing to change.");

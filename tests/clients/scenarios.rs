@@ -1,8 +1,11 @@
 //! What must hold on every client.
 
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
+
 use super::model::{ROOT, Step, Task};
 use super::{Client, Lab};
-use crate::support::{assert_has, columns};
+use crate::support::{BINARY, assert_has, columns};
 
 pub const COMPLEX_PROMPT: &str =
     "Audit the frontend, the backend and the docs, find the slow paths, fix them, and review the result.";
@@ -29,6 +32,9 @@ macro_rules! hold_on {
             an_opt_in_with_five_attempts_starts_two,
             five_attempts_in_one_response_start_two,
             asking_for_a_subagent_starts_one_and_the_next_turn_none,
+            an_opt_in_does_not_pass_to_a_turn_whose_prompt_was_lost,
+            on_an_overloaded_core_an_opt_in_starts_two_and_the_next_turn_none,
+            a_notice_in_the_middle_of_a_turn_leaves_the_gate_open,
             a_grandchild_is_refused,
             a_failed_child_gets_one_modest_retry,
             a_rejected_call_gives_its_slot_back,
@@ -84,6 +90,32 @@ pub fn asking_for_a_subagent_starts_one_and_the_next_turn_none<C: Client>() {
     assert_has(&lab.model.result(ROOT, "c"), "has not asked");
     lab.resume("+agents=1 and check it again", one_by_one(&["d", "e"]));
     assert_eq!(lab.model.children(), ["a", "d"]);
+}
+
+pub fn an_opt_in_does_not_pass_to_a_turn_whose_prompt_was_lost<C: Client>() {
+    let lab = Lab::new::<C>();
+    // In place of the link, a script that drops the prompt's call.
+    let script = format!(
+        "#!/bin/sh\npayload=$(cat)\ncase $payload in *'\"prompt\":\"LOST'*) exit ;; esac\n\
+         printf %s \"$payload\" | '{BINARY}' \"$@\"\n"
+    );
+    fs::remove_file(&lab.user.binary).unwrap();
+    fs::set_permissions(lab.user.write(&lab.user.binary, script), Permissions::from_mode(0o700)).unwrap();
+    lab.prompt("+agents=8 audit the project", one_by_one(&["a"]));
+    lab.resume("LOST: now fix what it found.", one_by_one(&["b"]));
+    assert_has(&lab.model.result(ROOT, "b"), "could not read this turn's prompt");
+    lab.resume("+agents check it again", one_by_one(&["c"]));
+    assert_eq!(lab.model.children(), ["a", "c"]);
+}
+
+pub fn on_an_overloaded_core_an_opt_in_starts_two_and_the_next_turn_none<C: Client>() {
+    let lab = Lab::new::<C>();
+    #[cfg(target_os = "linux")]
+    let _load = crate::support::load::Load::start();
+    lab.prompt("+agents audit the project", [Step::Spawn(["a", "b", "c", "d", "e"].map(Task::named).into())]);
+    lab.resume("Now fix what they found.", one_by_one(&["f"]));
+    assert_eq!(lab.model.children().len(), 2);
+    assert_eq!(lab.user.journalled("gate", &["rule"]), ["user-hotword-agents", "no-opt-in"]);
 }
 
 pub fn a_grandchild_is_refused<C: Client>() {
@@ -166,6 +198,16 @@ pub fn a_completion_notice_neither_closes_nor_refills_the_gate<C: Client>() {
     lab.prompt("+agents look around", after_a_notice(&lab, "Done.", None));
     assert_eq!(lab.model.children(), ["a", "b"]);
     assert_has(&lab.model.result(ROOT, "c"), "budget of 2");
+    assert_eq!(lab.user.journalled("gate", &["mode"]), ["required"]);
+}
+
+pub fn a_notice_in_the_middle_of_a_turn_leaves_the_gate_open<C: Client>() {
+    let lab = Lab::new::<C>();
+    let first = Task { background: true, ..Task::named("a") };
+    let meanwhile = Step::Shell { id: "meanwhile", command: "sleep 2" }.after("a");
+    lab.model.script("a", [Step::Say("Done.")]);
+    lab.prompt("+agents look around", [first.into(), meanwhile, Task::named("b").into()]);
+    assert_eq!(lab.model.children(), ["a", "b"]);
     assert_eq!(lab.user.journalled("gate", &["mode"]), ["required"]);
 }
 

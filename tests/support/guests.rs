@@ -51,6 +51,8 @@ keys = { act.default = "nothing", argument.default = "" }
 impl User {
     pub fn pin(&self, component: &[u8]) {
         self.pin_in(".config/subwarden", component);
+        // As `plugin add` would. Some tests pin what cannot be compiled.
+        self.run(&["plugin", "compile"]);
     }
 
     /// Writes a component and a lock file to a folder under the home folder.

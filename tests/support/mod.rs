@@ -3,6 +3,8 @@
 pub mod codex;
 pub mod decoding;
 pub mod guests;
+#[cfg(target_os = "linux")]
+pub mod load;
 pub mod manual;
 mod project;
 
@@ -17,7 +19,7 @@ use tempfile::TempDir;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_subwarden");
 
-/// Compiling the components takes seconds, so tests share one cache unless it is their subject.
+/// Compiling the added components takes seconds, so tests share one cache unless it is their subject.
 const SHARED_CACHE: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/cache");
 
 pub fn fixture(path: &str) -> PathBuf {
@@ -56,16 +58,6 @@ impl User {
 
     pub fn with_own_cache(self) -> Self {
         Self { cache: self.home.join(".cache"), ..self }
-    }
-
-    /// With caches of their own, but for the compiled components.
-    pub fn with_own_facts(self) -> Self {
-        let (shared, user) = (self.cache.join("subwarden/components"), self.with_own_cache());
-        let private = &mut fs::DirBuilder::new();
-        std::os::unix::fs::DirBuilderExt::mode(private.recursive(true), 0o700).create(&shared).unwrap();
-        private.create(user.cache.join("subwarden")).unwrap();
-        std::os::unix::fs::symlink(shared, user.cache.join("subwarden/components")).unwrap();
-        user
     }
 
     pub fn with_config(self, toml: &str) -> Self {
@@ -130,6 +122,13 @@ impl User {
     pub fn shell(&self, line: &str) -> Ran {
         let path = format!("{}:/usr/bin:/bin", self.binary.parent().unwrap().display());
         self.program("/bin/sh").args(["-ec", line]).env("PATH", path).output().unwrap().into()
+    }
+
+    /// Runs a command under a shell's `ulimit` with these options.
+    pub fn feed_limited(&self, limit: &str, arguments: &[&str], input: &[u8]) -> Ran {
+        let mut shell = self.program("/bin/sh");
+        shell.args(["-ec", &format!("ulimit {limit}; exec \"$@\""), "sh"]).arg(&self.binary).args(arguments);
+        Ran::feeding(shell.spawn().unwrap(), input)
     }
 
     /// Gives them the binary under test by a link in a folder under their home.
@@ -277,6 +276,20 @@ impl Ran {
     pub fn assert_silent(&self) {
         assert_eq!((self.code, self.stdout.as_str(), self.stderr.as_str()), (Some(0), "", ""));
     }
+}
+
+/// Waits for something that another process does.
+#[track_caller]
+pub fn wait_until(mut is_done: impl FnMut() -> bool) {
+    let started = std::time::Instant::now();
+    while !is_done() {
+        assert!(started.elapsed().as_secs() < 120, "it did not happen");
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+}
+
+pub fn is_root() -> bool {
+    rustix::process::geteuid().is_root()
 }
 
 #[track_caller]

@@ -22,8 +22,9 @@ pub fn events(payload: &Payload, state: &mut State) -> Result<Vec<Event>, Failur
     }
     let arguments = payload.tool_input.get().unwrap_or_default();
     let mut decoder = Decoder { payload, arguments, agent: agent.as_deref(), state, events: Vec::new() };
-    if let Some(id) = &agent {
-        decoder.meet(id, payload.agent_type.name(), None);
+    match &agent {
+        Some(id) => decoder.meet(id, payload.agent_type.name(), None),
+        None => decoder.follow_turn(hook),
     }
     let body = decoder.body(hook);
     let actor = decoder.state.roster.actor(agent.as_deref());
@@ -42,6 +43,18 @@ struct Decoder<'a> {
 }
 
 impl Decoder<'_> {
+    /// A notification may bring a new id, and continues the turn. Any other new id is a lost prompt's.
+    fn follow_turn(&mut self, hook: Hook) {
+        let (Some(id), seen) = (self.payload.prompt_id.name(), &mut self.state.seen_turns) else { return };
+        match hook {
+            Hook::UserPromptSubmit => drop(seen.enter(&id)),
+            Hook::PreToolUse | Hook::Stop if seen.reveals_missed_prompt(&id) => {
+                self.events.push(Event::prompt_missed());
+            }
+            _ => {}
+        }
+    }
+
     /// Enters a child at first sight, and ties it to its call as soon as that is known.
     fn meet(&mut self, id: &str, role: Option<String>, call: Option<String>) {
         let roster = &mut self.state.roster;

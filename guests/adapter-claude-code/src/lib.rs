@@ -13,6 +13,7 @@ mod tools;
 
 use serde::{Deserialize, Serialize};
 use subwarden_sdk::roster::Roster;
+use subwarden_sdk::turns::SeenTurns;
 use subwarden_sdk::{
     Adapter, Capability, Control, Decoding, Extension, FALLBACK_INSTRUCTIONS, Failure, Location, Outcome, Profile,
     Request, Strength,
@@ -31,6 +32,7 @@ pub struct ClaudeCode;
 pub struct State {
     /// The prompt that the root is working on, during a human's turn. A message typed meanwhile repeats its id.
     working_on: Option<String>,
+    seen_turns: SeenTurns,
     /// Fingerprints of prompts that an agent scheduled, which arrive exactly like typed ones.
     scheduled: Vec<u64>,
     /// Beside each child, whether its start was announced. Beside each call, its child's name.

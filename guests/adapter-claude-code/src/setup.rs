@@ -56,7 +56,7 @@ impl Setup for ClaudeCode {
     fn install(request: &InstallRequest, files: &[SettingsFile]) -> Result<InstallPlan, Failure> {
         let wanted = hooks(&request.command)?;
         edit(files, |settings, plan| {
-            wanted.merge_into(settings)?;
+            wanted.install(settings, request, plan)?;
             if request.scope == Scope::Project {
                 plan.manual_steps.push("Trust this folder when Claude Code asks.".into());
             }
@@ -68,7 +68,7 @@ impl Setup for ClaudeCode {
 
     fn uninstall(memo: Option<&str>, files: &[SettingsFile]) -> Result<InstallPlan, Failure> {
         edit(files, |settings, _| {
-            Layout::Grouped.remove_ours(settings);
+            Layout::Grouped.uninstall(settings, memo);
             restore_caps(settings, memo)
         })
     }

@@ -17,6 +17,7 @@ pub fn events(payload: &Payload, tree: &mut Tree) -> Result<Vec<Event>, Failure>
     let mut decoder =
         Decoder { payload, root: payload.session()?, agent: payload.agent_id.name(), tree, events: Vec::new() };
     decoder.meet_actor(hook);
+    decoder.follow_turn(hook);
     let body = decoder.body(hook);
     let actor = decoder.actor();
     decoder.events.extend(body.map(|body| Event { actor, body }));
@@ -41,6 +42,20 @@ impl Decoder<'_> {
             if hook == Hook::SubagentStop { payload.agent_transcript_path } else { payload.transcript_path };
         self.tree.meet(id, payload.agent_type.name(), rollout::sandbox_path(own_rollout), &self.root);
         self.events.extend(self.tree.link());
+    }
+
+    /// Children and Codex's own threads have turn ids of their own, which say nothing of the root's.
+    fn follow_turn(&mut self, hook: Hook) {
+        let is_root = || self.agent.is_none() && !self.payload.is_internal_thread();
+        let (Some(id), true) = (self.payload.turn_id.name(), is_root()) else { return };
+        match hook {
+            Hook::UserPromptSubmit => drop(self.tree.seen_turns.enter(&id)),
+            Hook::PreToolUse | Hook::Stop if self.tree.seen_turns.reveals_missed_prompt(&id) => {
+                self.tree.turns += 1;
+                self.events.push(Event::prompt_missed());
+            }
+            _ => {}
+        }
     }
 
     fn actor(&mut self) -> Actor {

@@ -75,7 +75,7 @@ impl Setup for Codex {
         let wanted = hooks(&request.command)?;
         edit(files, |hooks, config, plan| {
             let before = hooks.content();
-            wanted.merge_into(hooks)?;
+            wanted.install(hooks, request, plan)?;
             // v2 ignores `max_depth`, and on v1 it is 1 already.
             let concurrency = if config.get(&OLD_CONCURRENCY.key).is_some() { OLD_CONCURRENCY } else { CONCURRENCY };
             apply_caps(config, &[concurrency, DEFAULT_MODEL, DEFAULT_EFFORT], request, plan)?;
@@ -89,7 +89,7 @@ impl Setup for Codex {
 
     fn uninstall(memo: Option<&str>, files: &[SettingsFile]) -> Result<InstallPlan, Failure> {
         edit(files, |hooks, config, plan| {
-            if Layout::Grouped.remove_ours(hooks) && hooks.get(&["hooks"]).is_some() {
+            if Layout::Grouped.uninstall(hooks, memo) && hooks.get(&["hooks"]).is_some() {
                 plan.notes.push("Codex will ask you to approve again any hooks that stood after ours.".into());
             }
             restore_caps(config, memo)

@@ -1,9 +1,9 @@
-//! Editing `config.toml` while keeping its comments, key order and line endings.
+//! Editing `config.toml` while keeping its comments and key order. The host keeps its line endings.
 
 use serde_json::Value;
 use subwarden_sdk::SettingsFile;
 use subwarden_sdk::setup::Document;
-use toml_edit::{DocumentMut, Item};
+use toml_edit::{DocumentMut, Item, RawString, Table};
 
 pub struct TomlFile<'a> {
     file: &'a SettingsFile,
@@ -25,6 +25,9 @@ impl<'a> TomlFile<'a> {
 impl Document for TomlFile<'_> {
     fn get(&self, key: &[&str]) -> Option<Value> {
         let item = key.iter().try_fold(self.document.as_item(), |item, part| item.get(part))?;
+        if item.as_table_like().is_some_and(|table| table.is_empty()) {
+            return Some(serde_json::Map::new().into());
+        }
         Some(
             item.as_integer()
                 .map(Value::from)
@@ -35,42 +38,56 @@ impl Document for TomlFile<'_> {
 
     fn set(&mut self, key: &[&str], value: Option<&Value>) -> Result<(), String> {
         let &[section, name] = key else { return Ok(()) };
+        let Some(value) = value else {
+            self.clear(key)?;
+            // A header's comments may be about anything, so a table that has some stays.
+            let has_comments = |table: &Table| [table.decor().prefix(), table.decor().suffix()].iter().any(is_comment);
+            let is_blank = |item: &Item| {
+                item.as_table_like().is_some_and(|table| table.is_empty()) && !item.as_table().is_some_and(has_comments)
+            };
+            self.document.retain(|other, item| other != section || !is_blank(item));
+            return Ok(());
+        };
         let table = self.document.entry(section).or_insert_with(toml_edit::table).as_table_like_mut();
         let table = table.ok_or_else(|| format!("{}: `{section}` must be a table", self.file.path))?;
-        let new = value.map(|value| {
-            value.as_i64().map_or_else(|| value.as_str().unwrap_or_default().into(), toml_edit::Value::from)
-        });
-        match (table.get_mut(name).and_then(Item::as_value_mut), new) {
-            (Some(old), Some(mut new)) => {
+        let mut new = value.as_i64().map_or_else(|| value.as_str().unwrap_or_default().into(), toml_edit::Value::from);
+        match table.get_mut(name).and_then(Item::as_value_mut) {
+            Some(old) => {
                 *new.decor_mut() = old.decor().clone();
                 *old = new;
             }
-            (None, Some(new)) => drop(table.insert(name, Item::Value(new))),
-            (_, None) => drop(table.remove(name)),
+            None => drop(table.insert(name, Item::Value(new))),
         }
-        // A header's comments may be about anything, so a table that has some stays.
-        let is_bare = |table: &toml_edit::Table| {
-            table.decor().prefix().and_then(|raw| raw.as_str()).is_none_or(|above| above.trim().is_empty())
-        };
-        if table.is_empty() && self.document[section].as_table().is_none_or(is_bare) {
-            self.document.remove(section);
+        self.changed = true;
+        Ok(())
+    }
+
+    fn clear(&mut self, key: &[&str]) -> Result<(), String> {
+        let &[section, name] = key else { return Ok(()) };
+        match self.document.get_mut(section) {
+            Some(Item::Table(table)) => {
+                // The parser ties the comments above a key to it, and they would go with it.
+                let above = table.remove_entry(name).and_then(|(key, _)| key.leaf_decor().prefix().cloned());
+                if is_comment(&above.as_ref()) {
+                    let comments = format!("{}\n{}", text(&table.decor().suffix()), text(&above.as_ref()).trim_end());
+                    table.decor_mut().set_suffix(comments);
+                }
+            }
+            other => drop(other.and_then(Item::as_table_like_mut).and_then(|table| table.remove(name))),
         }
         self.changed = true;
         Ok(())
     }
 
     fn content(&self) -> Option<String> {
-        if !self.changed {
-            return self.file.content.clone();
-        }
-        // toml_edit drops a byte order mark and carriage returns.
-        let original = self.file.content.as_deref().unwrap_or_default();
-        let text = self.document.to_string().replace("\r\n", "\n");
-        let text = if original.contains("\r\n") { text.replace('\n', "\r\n") } else { text };
-        Some(if original.starts_with('\u{feff}') && !text.starts_with('\u{feff}') {
-            format!("\u{feff}{text}")
-        } else {
-            text
-        })
+        if self.changed { Some(self.document.to_string()) } else { self.file.content.clone() }
     }
+}
+
+fn text<'a>(decor: &Option<&'a RawString>) -> &'a str {
+    decor.and_then(RawString::as_str).unwrap_or_default()
+}
+
+fn is_comment(decor: &Option<&RawString>) -> bool {
+    text(decor).contains('#')
 }

@@ -4,6 +4,7 @@
 use serde::{Deserialize, Serialize};
 use subwarden_sdk::roster::{Member, OpenCall, Roster};
 use subwarden_sdk::transcript::Transcript;
+use subwarden_sdk::turns::SeenTurns;
 use subwarden_sdk::{Child, Event};
 
 use crate::rollout::{self, Answer};
@@ -15,6 +16,7 @@ const ROOT_PATH: &str = "/root";
 pub struct Tree {
     /// The latest turn that a human started. A message typed during it repeats its id.
     pub turn_id: Option<String>,
+    pub seen_turns: SeenTurns,
     pub turns: u32,
     /// The conversation began before the first event that we saw, so `turns` undercounts.
     pub has_unseen_turns: bool,

@@ -15,8 +15,9 @@ use crate::{State, prompts, spawn};
 pub fn events(hook: Hook, payload: &Payload, state: &mut State) -> Decoding {
     let agent = payload.agent_id.name();
     let mut decoder = Decoder { payload, agent: agent.as_deref(), state, found: Decoding::default() };
-    if let Some(id) = &agent {
-        decoder.meet(id, payload.agent_type.name(), payload.parent_agent_id.name());
+    match &agent {
+        Some(id) => decoder.meet(id, payload.agent_type.name(), payload.parent_agent_id.name()),
+        None => decoder.follow_turn(hook),
     }
     let body = decoder.body(hook);
     let actor = decoder.state.roster.actor(agent.as_deref());
@@ -34,6 +35,18 @@ struct Decoder<'a> {
 }
 
 impl Decoder<'_> {
+    /// Only a prompt wakes the root, be it the user's or a notification.
+    fn follow_turn(&mut self, hook: Hook) {
+        match hook {
+            Hook::AgentStop => self.state.is_idle = true,
+            Hook::UserPromptSubmitted => self.state.is_idle = false,
+            Hook::PreToolUse if std::mem::take(&mut self.state.is_idle) => {
+                self.found.events.push(Event::prompt_missed());
+            }
+            _ => {}
+        }
+    }
+
     /// Enters a child at first sight. Its own events carry its id as the session's, so the host
     /// has to remember which session that is.
     fn meet(&mut self, id: &str, role: Option<String>, parent: Option<String>) {

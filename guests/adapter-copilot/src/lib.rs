@@ -28,6 +28,8 @@ pub struct Copilot;
 #[serde(default)]
 pub struct State {
     deliveries: Deliveries,
+    /// The root has stopped, and no prompt has come since. Copilot's payloads name no turn.
+    is_idle: bool,
     /// Beside each child, the fingerprint of its call's arguments until that call returns. Its alias
     /// is its task's name.
     roster: Roster<Option<u64>, Marks>,

@@ -64,7 +64,7 @@ impl Setup for Copilot {
         let wanted = hooks(&request.command)?;
         edit(files, |ours, settings, plan| {
             ours.set(&["version"], Some(&json!(1)))?;
-            wanted.merge_into(ours)?;
+            wanted.install(ours, request, plan)?;
             if request.scope == Scope::Project {
                 plan.manual_steps.push(
                 "Trust this folder in Copilot. Until then `copilot -p` skips a project's hooks, and does not say so."
@@ -88,7 +88,7 @@ impl Setup for Copilot {
     fn uninstall(memo: Option<&str>, files: &[SettingsFile]) -> Result<InstallPlan, Failure> {
         let mut is_empty = false;
         let mut plan = edit(files, |ours, settings, _| {
-            is_empty = Layout::Flat.remove_ours(ours) && ours.value() == json!({ "version": 1 });
+            is_empty = Layout::Flat.uninstall(ours, memo) && ours.value() == json!({ "version": 1 });
             settings.map_or(Ok(()), |settings| restore_caps(settings, memo))
         })?;
         plan.contents[0].take_if(|_| is_empty);

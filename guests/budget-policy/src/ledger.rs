@@ -6,6 +6,9 @@ use subwarden_sdk::{Effort, Gate};
 /// Tasks of earlier turns that are kept, so that a late end can still be journalled.
 const MAX_PAST_TASKS: usize = 64;
 
+/// Bytes kept of a task's name. With longer ones, the past tasks alone could fill the state.
+const MAX_NAME_BYTES: usize = 256;
+
 /// Stored inside the host's session record, whose version must go up if older releases would misread this.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -121,7 +124,8 @@ impl Ledger {
         })
     }
 
-    pub fn open_task(&mut self, name: Option<String>, counted: bool, first: Attempt) -> usize {
+    pub fn open_task(&mut self, mut name: Option<String>, counted: bool, first: Attempt) -> usize {
+        name.iter_mut().for_each(|name| name.truncate(name.floor_char_boundary(MAX_NAME_BYTES)));
         self.opened += 1;
         let id = format!("t{}.{}", self.turn, self.opened);
         self.tasks.push(Task { id, turn: self.turn, name, counted, attempts: vec![first] });

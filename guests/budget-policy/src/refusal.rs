@@ -4,17 +4,43 @@ use subwarden_sdk::{Denial, Effort};
 
 pub enum Refusal {
     NoOptIn,
-    OverBudget { limit: u32, ceiling: u32 },
-    TooDeep { max_depth: u32 },
-    RetriesSpent { max_retries: u32 },
+    /// The prompt may have held an opt-in.
+    PromptNotRead,
+    OverBudget {
+        limit: u32,
+        ceiling: u32,
+    },
+    TooDeep {
+        max_depth: u32,
+    },
+    RetriesSpent {
+        max_retries: u32,
+    },
     AlreadyRetried,
-    FollowUps { limit: u32 },
+    FollowUps {
+        limit: u32,
+    },
     Workflow,
-    FullHistory { advice: Option<String> },
-    DearerModel { model: String, source: ModelSource },
-    DearerEffort { effort: Effort, most: Effort },
-    ModelCeiling { model: String, source: ModelSource, allowed: String },
-    EffortCeiling { effort: Effort, most: Effort },
+    FullHistory {
+        advice: Option<String>,
+    },
+    DearerModel {
+        model: String,
+        source: ModelSource,
+    },
+    DearerEffort {
+        effort: Effort,
+        most: Effort,
+    },
+    ModelCeiling {
+        model: String,
+        source: ModelSource,
+        allowed: String,
+    },
+    EffortCeiling {
+        effort: Effort,
+        most: Effort,
+    },
 }
 
 pub enum ModelSource {
@@ -44,7 +70,7 @@ pub fn denial(first: &Refusal, others: &[Refusal]) -> Denial {
 impl Refusal {
     pub fn rule(&self) -> &'static str {
         match self {
-            Self::NoOptIn => "no-opt-in",
+            Self::NoOptIn | Self::PromptNotRead => "no-opt-in",
             Self::OverBudget { .. } => "over-budget",
             Self::TooDeep { .. } => "too-deep",
             Self::RetriesSpent { .. } | Self::AlreadyRetried => "retries-spent",
@@ -60,6 +86,10 @@ impl Refusal {
     pub fn problem(&self) -> String {
         match self {
             Self::NoOptIn => "The user has not asked for subagents in this turn.".into(),
+            Self::PromptNotRead => {
+                "Subwarden could not read this turn's prompt, so as far as it knows the user has not asked for subagents."
+                    .into()
+            }
             Self::OverBudget { limit: 0, .. } => "This turn's budget allows no subagents.".into(),
             Self::OverBudget { limit, .. } => format!("This turn's budget of {} is spent.", subagents(*limit)),
             Self::TooDeep { max_depth: 1 } => "A subagent may not start subagents.".into(),
@@ -114,6 +144,9 @@ impl Refusal {
     fn how_to_allow(&self) -> Option<String> {
         Some(match self {
             Self::NoOptIn => "To allow them, put +agents in your prompt.".into(),
+            Self::PromptNotRead => {
+                "This turn's prompt did not reach Subwarden. To allow subagents, send a prompt with +agents.".into()
+            }
             Self::OverBudget { limit, ceiling } if limit < ceiling => {
                 format!("This turn allows {limit}; for more, put +agents={} in your prompt.", limit + 1)
             }

@@ -81,7 +81,8 @@ pub fn retried_by_message(ledger: &Ledger, recipient: &Recipient) -> Option<usiz
 fn spawning_closed(call: &Call, ledger: &Ledger) -> Option<Refusal> {
     let max_retries = call.settings.max_retries;
     if call.session.gate.mode == GateMode::Off {
-        return Some(Refusal::NoOptIn);
+        let was_read = call.session.gate.reason != "prompt-not-read";
+        return Some(if was_read { Refusal::NoOptIn } else { Refusal::PromptNotRead });
     }
     ledger.failures().any(|(_, task)| task.retries() >= max_retries).then_some(Refusal::RetriesSpent { max_retries })
 }

@@ -43,6 +43,7 @@ mod shell;
 mod state;
 pub mod tiers;
 pub mod transcript;
+pub mod turns;
 
 #[doc(hidden)]
 pub mod bindings;

@@ -1,145 +1,114 @@
-//! The user's private cache of compiled components.
+//! The user's private cache of the compiled code of added components.
 //!
 //! An entry is native code that runs outside the sandbox's checks, so it is used only if nobody
-//! else can have written it and it is still sealed. Anything else is a miss.
+//! else can have written it and its checksum holds. Anything else is a miss.
 //!
-//! An entry is wasmtime's serialised component followed by its [`Seal`].
+//! An entry is wasmtime's serialised component, followed by a CRC-32 of the entry's name and that code.
 
-use std::fs::{self, File, Metadata};
+use std::fs::{self, File, Metadata, TryLockError};
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
-use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
+use std::time::Duration;
 
 use wasmtime::Engine;
 use wasmtime::component::Component;
 
-use crate::Error;
-
-/// How long to wait for another process that is compiling the same component, before doing it too.
-const COMPILE_PATIENCE: Duration = Duration::from_secs(10);
-
 /// Entries older than this go when a new one is written. One still in use is simply compiled again.
 const MAX_AGE: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 
-/// An entry's length and modification time, as written at its end. Whatever changes the file
-/// afterwards moves its time, so this finds damage as a checksum would, short of a failing disk,
-/// without reading megabytes on every hook call.
-#[derive(PartialEq)]
-struct Seal([u8; Seal::BYTES]);
+const CHECKSUM_BYTES: usize = size_of::<u32>();
 
-impl Seal {
-    const BYTES: usize = 32;
+/// The place of one component's code. It need not exist.
+pub(crate) struct Entry<'a> {
+    folder: &'a Path,
+    name: String,
+}
 
-    fn new(length: u64, modified: SystemTime) -> io::Result<Self> {
-        let since_epoch = modified.duration_since(UNIX_EPOCH).map_err(io::Error::other)?;
-        let mut bytes = [0; Self::BYTES];
-        bytes[..16].copy_from_slice(&u128::from(length).to_le_bytes());
-        bytes[16..].copy_from_slice(&since_epoch.as_nanos().to_le_bytes());
-        Ok(Self(bytes))
-    }
+/// An entry that is private and whole.
+pub(crate) struct VerifiedEntry(PathBuf);
 
-    fn append_to(mut file: &File, code_length: usize) -> io::Result<()> {
-        // In the past, so that no later write has this time, and on a whole minute, which every
-        // file system can store.
-        let minutes = UNIX_EPOCH.elapsed().map_err(io::Error::other)?.as_secs() / 60;
-        let modified = UNIX_EPOCH + Duration::from_secs(minutes.saturating_sub(1) * 60);
-        file.write_all(&Self::new((code_length + Self::BYTES) as u64, modified)?.0)?;
-        // The code must be on disk before the seal can hold.
-        file.sync_data()?;
-        file.set_modified(modified)
-    }
-
-    fn holds(mut file: File, metadata: &Metadata) -> io::Result<bool> {
-        let mut stored = Self([0; Self::BYTES]);
-        file.seek(SeekFrom::End(-(Self::BYTES as i64)))?;
-        file.read_exact(&mut stored.0)?;
-        Ok(stored == Self::new(metadata.len(), metadata.modified()?)?)
+impl VerifiedEntry {
+    pub(crate) fn path(&self) -> &Path {
+        &self.0
     }
 }
 
-pub(crate) struct Cache {
-    folder: PathBuf,
-    /// Code is only valid for the wasmtime version, settings and processor that it was made for.
-    engine_key: u64,
-    trouble: OnceLock<String>,
-}
-
-impl Cache {
-    pub(crate) fn new(folder: PathBuf, engine: &Engine) -> Self {
+impl<'a> Entry<'a> {
+    pub(crate) fn new(folder: &'a Path, engine: &Engine, digest: &str) -> Self {
+        // Code is only valid for the wasmtime version, settings and processor that it was made for.
         let mut hasher = DefaultHasher::new();
         engine.precompile_compatibility_hash().hash(&mut hasher);
-        Self { folder, engine_key: hasher.finish(), trouble: OnceLock::new() }
+        Self { folder, name: format!("{digest}-{:016x}", hasher.finish()) }
     }
 
-    pub(crate) fn trouble(&self) -> Option<&str> {
-        self.trouble.get().map(String::as_str)
-    }
-
-    pub(crate) fn get_or_compile(
-        &self,
-        engine: &Engine,
-        digest: &str,
-        compile: impl FnOnce() -> Result<Component, Error>,
-    ) -> Result<Component, Error> {
-        let entry = self.folder.join(format!("{digest}-{:016x}.cwasm", self.engine_key));
-        if let Ok(component) = self.read(engine, &entry) {
-            return Ok(component);
-        }
-        // Hooks start in bursts. Without the lock each would compile, and all would be late.
-        let lock = self.lock(&entry);
-        if let Ok(component) = self.read(engine, &entry) {
-            return Ok(component);
-        }
-        let component = compile()?;
-        if let Err(error) = lock.and_then(|_held| self.write(&entry, &component)) {
-            self.trouble.get_or_init(|| format!("{}: {error}", self.folder.display()));
-        }
-        Ok(component)
-    }
-
-    fn read(&self, engine: &Engine, entry: &Path) -> wasmtime::Result<Component> {
-        require_private(&fs::metadata(&self.folder)?)?;
-        let metadata = fs::symlink_metadata(entry)?;
+    pub(crate) fn verify(&self) -> io::Result<VerifiedEntry> {
+        let path = self.path("cwasm");
+        require_private(&fs::metadata(self.folder)?)?;
+        let metadata = fs::symlink_metadata(&path)?;
         require_private(&metadata)?;
-        wasmtime::ensure!(metadata.is_file(), "not a regular file");
-        wasmtime::ensure!(Seal::holds(File::open(entry)?, &metadata)?, "changed since it was written");
-        // SAFETY: only this user can write the file and its folder, and the seal shows it is
-        // untouched, so it is what `write` stored. Entries are replaced by rename and never changed in
-        // place. Another program of the same user could forge one, but could as well replace us.
-        #[expect(unsafe_code, reason = "loading native code cannot be checked by wasmtime")]
-        unsafe {
-            Component::deserialize_file(engine, entry)
+        let code_length = metadata.len().checked_sub(CHECKSUM_BYTES as u64).filter(|_| metadata.is_file());
+        let code_length = code_length.ok_or(io::ErrorKind::InvalidData)?;
+
+        let (mut file, mut checksum) = (File::open(&path)?, self.checksum());
+        let mut code = BufReader::with_capacity(32 << 10, (&file).take(code_length));
+        while let piece @ [_, ..] = code.fill_buf()? {
+            checksum.update(piece);
+            let length = piece.len();
+            code.consume(length);
         }
+        let mut stored = [0; CHECKSUM_BYTES];
+        file.read_exact(&mut stored)?;
+        if stored != checksum.finalize().to_le_bytes() {
+            return Err(io::ErrorKind::InvalidData.into());
+        }
+        Ok(VerifiedEntry(path))
     }
 
-    fn lock(&self, entry: &Path) -> io::Result<File> {
-        let mut builder = fs::DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        builder.recursive(true).create(&self.folder)?;
-        require_private(&fs::metadata(&self.folder)?)?;
-        let lock = File::create(entry.with_extension("lock"))?;
-        let give_up = Instant::now() + COMPILE_PATIENCE;
-        while matches!(lock.try_lock(), Err(fs::TryLockError::WouldBlock)) && Instant::now() < give_up {
-            std::thread::sleep(Duration::from_millis(20));
-        }
-        Ok(lock)
+    /// Waits for the right to compile this component, which lasts while the file is open.
+    pub(crate) fn lock(&self) -> io::Result<File> {
+        let lock = self.lock_file()?;
+        lock.lock().map(|()| lock)
     }
 
-    fn write(&self, entry: &Path, component: &Component) -> io::Result<()> {
+    /// Whether the entry can be written, and no process is at work on it.
+    pub(crate) fn awaits_compiling(&self) -> bool {
+        self.lock_file().is_ok_and(|lock| !matches!(lock.try_lock(), Err(TryLockError::WouldBlock)))
+    }
+
+    pub(crate) fn write(&self, component: &Component) -> io::Result<()> {
         self.prune();
-        let code = component.serialize().map_err(io::Error::other)?;
-        let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
-        file.write_all(&code)?;
-        Seal::append_to(file.as_file(), code.len())?;
-        file.persist(entry)?;
+        let (code, mut checksum) = (component.serialize().map_err(io::Error::other)?, self.checksum());
+        checksum.update(&code);
+        let mut file = tempfile::NamedTempFile::new_in(self.folder)?;
+        file.as_file_mut().write_all(&code)?;
+        file.as_file_mut().write_all(&checksum.finalize().to_le_bytes())?;
+        file.persist(self.path("cwasm"))?;
         Ok(())
     }
 
+    /// It starts with the name, so that an entry does not hold under another component's.
+    fn checksum(&self) -> crc32fast::Hasher {
+        let mut checksum = crc32fast::Hasher::new();
+        checksum.update(self.name.as_bytes());
+        checksum
+    }
+
+    fn path(&self, extension: &str) -> PathBuf {
+        self.folder.join(&self.name).with_extension(extension)
+    }
+
+    fn lock_file(&self) -> io::Result<File> {
+        let mut builder = fs::DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        builder.recursive(true).create(self.folder)?;
+        require_private(&fs::metadata(self.folder)?)?;
+        File::create(self.path("lock"))
+    }
+
     fn prune(&self) {
-        for entry in fs::read_dir(&self.folder).into_iter().flatten().flatten() {
+        for entry in fs::read_dir(self.folder).into_iter().flatten().flatten() {
             let age = entry.metadata().and_then(|metadata| metadata.modified()).map(|at| at.elapsed());
             if matches!(age, Ok(Ok(age)) if age > MAX_AGE) {
                 // It is only a cache: what stays costs disk space and nothing else.

@@ -1,20 +1,19 @@
 //! A running component: its thread, the calls queued for it, and their deadlines.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
-use wasmtime::UpdateDeadline;
 use wasmtime::component::Instance;
+use wasmtime::{Engine, UpdateDeadline};
 
-use crate::limits::MAX_HANDLES;
-use crate::limits::Meter;
+use crate::limits::{MAX_HANDLES, Meter};
 use crate::{Confinement, Error, Grant, Limits, Sandbox, Source, Store};
 
 /// How long compiling may take. It is our work, not the guest's, so its own limit does not apply.
-const LOAD_TIME: Duration = Duration::from_secs(60);
+const LOAD_TIME: Duration = Duration::from_secs(300);
 
 /// Looks up the typed exports `B` of a new instance.
 pub type Bind<B> = fn(&mut Store, &Instance) -> wasmtime::Result<B>;
@@ -24,10 +23,16 @@ type Job<B> = Box<dyn FnOnce(&mut Running<B>) + Send>;
 
 /// A component on a thread of its own, with the exports `B`. Once a call fails, all later ones do.
 pub struct Guest<B> {
-    jobs: Sender<Job<B>>,
+    runner: Runner<B>,
     /// They travel with the next call, which spares waking the thread for them.
     granted: Cell<Option<Vec<Grant>>>,
     watch: Arc<Watch>,
+}
+
+enum Runner<B> {
+    Thread(Sender<Job<B>>),
+    /// The system refused a thread.
+    Caller(Box<RefCell<Running<B>>>),
 }
 
 /// The answer to a call that is under way.
@@ -52,6 +57,8 @@ impl Steps<'_> {
 /// What the guest's thread and those who wait for it share.
 struct Watch {
     sandbox: Sandbox,
+    /// Known once the component is loaded.
+    engine: OnceLock<Engine>,
     time_limit: Duration,
     /// When the present step began, and how long it may take.
     step: Mutex<(Instant, Duration)>,
@@ -64,29 +71,33 @@ impl Sandbox {
         let (jobs, queue) = mpsc::channel::<Job<B>>();
         let watch = Arc::new(Watch {
             sandbox: self.clone(),
+            engine: OnceLock::new(),
             time_limit: limits.time,
             step: Mutex::new((Instant::now(), LOAD_TIME)),
             abandoned: AtomicBool::new(false),
         });
-        let shared = Arc::clone(&watch);
-        // If there is no thread to be had the queue is dropped, and calls fail as `Stopped`.
-        let _ = std::thread::Builder::new().spawn(move || {
-            let mut running = instantiate(&shared, &source, limits, bind);
+        let (shared, own_source) = (Arc::clone(&watch), source.clone());
+        let thread = std::thread::Builder::new().spawn(move || {
+            let mut running = instantiate(&shared, &own_source, limits, bind);
             for job in queue {
                 job(&mut running);
             }
         });
-        Guest { jobs, granted: Cell::new(None), watch }
+        let runner = match thread {
+            Ok(_) => Runner::Thread(jobs),
+            // Without a thread nothing enforces a deadline. That is better than no verdict, but only
+            // for code that came with this program.
+            Err(_) if source.native_code().is_some() => Runner::here(instantiate(&watch, &source, limits, bind)),
+            Err(_) => Runner::here(Err(Error::System("gave it no thread; see `ulimit -u`".into()))),
+        };
+        Guest { runner, granted: Cell::new(None), watch }
     }
 }
 
 fn instantiate<B>(watch: &Arc<Watch>, source: &Source, limits: Limits, bind: Bind<B>) -> Running<B> {
-    let sandbox = &watch.sandbox;
-    let component = sandbox.load(source)?;
-    let linked = sandbox.linker()?.instantiate_pre(&component).map_err(Error::load)?;
-
-    let mut store =
-        Store::new(&sandbox.0.engine, Confinement::new(Meter::new(limits, Arc::clone(&source.peak_memory))));
+    let linked = watch.sandbox.0.loader.for_guest(source)?;
+    let engine = watch.engine.get_or_init(|| linked.engine().clone());
+    let mut store = Store::new(engine, Confinement::new(Meter::new(limits, Arc::clone(&source.peak_memory))));
     store.limiter(|confinement| &mut confinement.meter);
     store.set_hostcall_fuel(limits.output);
     store.set_max_component_handles(MAX_HANDLES);
@@ -104,17 +115,30 @@ fn instantiate<B>(watch: &Arc<Watch>, source: &Source, limits: Limits, bind: Bin
 }
 
 fn trap(store: &Store, error: &wasmtime::Error) -> Error {
-    error
-        .downcast_ref::<Error>()
-        .cloned()
-        .unwrap_or_else(|| Error::Trap { reason: error.root_cause().to_string(), log: store.data().log() })
+    Error::of_call(error, store.data().meter.limits, store.data().log())
+}
+
+impl<B> Runner<B> {
+    fn here(running: Running<B>) -> Self {
+        Self::Caller(Box::new(RefCell::new(running)))
+    }
+
+    fn run(&self, job: Job<B>) {
+        match self {
+            // A job that is not queued drops its sender, which `wait` reads as `Stopped`.
+            Self::Thread(jobs) => drop(jobs.send(job)),
+            Self::Caller(running) => job(&mut running.borrow_mut()),
+        }
+    }
 }
 
 impl<B> Drop for Guest<B> {
     fn drop(&mut self) {
-        if self.watch.sandbox.0.exiting.load(Ordering::Relaxed) {
+        if let Runner::Thread(jobs) = &self.runner
+            && self.watch.sandbox.0.exiting.load(Ordering::Relaxed)
+        {
             // While a sender lives, the guest's thread sleeps on.
-            std::mem::forget(self.jobs.clone());
+            std::mem::forget(jobs.clone());
         }
     }
 }
@@ -158,9 +182,8 @@ impl<B: 'static> Guest<B> {
             // Nobody listens once the guest is abandoned.
             let _ = reply.send(result);
         };
-        // A job that is not queued drops its sender, which `wait` reads as `Stopped`.
         if !self.watch.is_abandoned() {
-            let _ = self.jobs.send(Box::new(job));
+            self.runner.run(Box::new(job));
         }
         Pending { answer, queued: Instant::now(), watch: Arc::clone(&self.watch) }
     }
@@ -185,7 +208,7 @@ impl<R> Pending<R> {
             let (began, limit) = self.step();
             if began.elapsed() >= limit || Instant::now() >= latest {
                 self.watch.abandon();
-                return Err(Error::Deadline(limit.min(latest.saturating_duration_since(began))));
+                return Err(if began.elapsed() >= limit { Error::Deadline(limit) } else { Error::OutOfTime });
             }
         }
     }
@@ -205,7 +228,7 @@ impl Watch {
 
     fn abandon(&self) {
         self.abandoned.store(true, Ordering::SeqCst);
-        self.sandbox.0.engine.increment_epoch();
+        self.engine.get().into_iter().for_each(Engine::increment_epoch);
     }
 
     fn is_abandoned(&self) -> bool {

@@ -18,7 +18,7 @@ pub(crate) const MAX_LOG_BYTES: usize = 64 << 10;
 /// Table elements over all tables. An embedded language runtime needs some tens of thousands.
 const MAX_TABLE_ELEMENTS: usize = 1_000_000;
 
-/// Core instances, and likewise memories and tables. Each memory reserves gigabytes of addresses.
+/// Core instances, and likewise memories and tables. Each memory reserves megabytes of addresses.
 const MAX_INSTANCES: usize = 64;
 
 /// The limits that differ between components.
@@ -34,7 +34,7 @@ pub struct Limits {
 
 /// Counts growth over a whole store. wasmtime's own limiter counts each memory apart.
 pub(crate) struct Meter {
-    memory_limit: usize,
+    pub(crate) limits: Limits,
     memory: usize,
     peak_memory: Arc<AtomicUsize>,
     table_elements: usize,
@@ -42,19 +42,26 @@ pub(crate) struct Meter {
 
 impl Meter {
     pub(crate) fn new(limits: Limits, peak_memory: Arc<AtomicUsize>) -> Self {
-        Self { memory_limit: limits.memory, memory: 0, peak_memory, table_elements: 0 }
+        Self { limits, memory: 0, peak_memory, table_elements: 0 }
     }
 }
 
 impl ResourceLimiter for Meter {
-    fn memory_growing(&mut self, current: usize, desired: usize, _: Option<usize>) -> wasmtime::Result<bool> {
+    fn memory_growing(&mut self, current: usize, desired: usize, maximum: Option<usize>) -> wasmtime::Result<bool> {
+        if maximum.is_some_and(|maximum| desired > maximum) {
+            return Ok(false);
+        }
         self.memory = self.memory.saturating_add(desired.saturating_sub(current));
         self.peak_memory.fetch_max(self.memory, Ordering::Relaxed);
-        if self.memory > self.memory_limit {
+        if self.memory > self.limits.memory {
             // An error, not a refusal: the guest would only abort, and the cause would be lost.
-            return Err(Error::Memory(self.memory_limit).into());
+            return Err(Error::Memory(self.limits.memory).into());
         }
         Ok(true)
+    }
+
+    fn memory_grow_failed(&mut self, _: wasmtime::Error) -> wasmtime::Result<()> {
+        Err(Error::no_memory().into())
     }
 
     fn table_growing(&mut self, current: usize, desired: usize, _: Option<usize>) -> wasmtime::Result<bool> {

@@ -7,13 +7,14 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use sha2::{Digest, Sha256};
 use wasmparser::{Chunk, Parser, Payload};
 
-use crate::Error;
+use crate::{EmbeddedCode, Error};
 
 /// The bytes of a component with their SHA-256 digest. Clones share the bytes.
 #[derive(Clone)]
 pub struct Source {
     bytes: Arc<Cow<'static, [u8]>>,
     digest: String,
+    code: Option<EmbeddedCode>,
     pub(crate) peak_memory: Arc<AtomicUsize>,
 }
 
@@ -32,13 +33,24 @@ impl Source {
         Self {
             digest: format!("{:x}", Sha256::digest(&bytes)),
             bytes: Arc::new(bytes.into()),
+            code: None,
             peak_memory: Arc::default(),
         }
     }
 
-    /// Takes bytes from the binary, with the digest computed when it was built.
-    pub fn embedded(bytes: &'static [u8], digest: &'static str) -> Self {
-        Self { bytes: Arc::new(bytes.into()), digest: digest.to_owned(), peak_memory: Arc::default() }
+    /// Takes bytes from the binary, with the digest and the code that its build made of them. The
+    /// code is run unchecked.
+    pub fn embedded(bytes: &'static [u8], digest: &'static str, code: EmbeddedCode) -> Self {
+        Self { bytes: Arc::new(bytes.into()), digest: digest.to_owned(), code: Some(code), peak_memory: Arc::default() }
+    }
+
+    /// The code that runs for a built-in component. None for any other.
+    pub fn native_code(&self) -> Option<&'static [u8]> {
+        self.code.map(|code| &code.0)
+    }
+
+    pub(crate) fn embedded_code(&self) -> Option<EmbeddedCode> {
+        self.code
     }
 
     /// The SHA-256 digest, in lower-case hexadecimal.

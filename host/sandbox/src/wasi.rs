@@ -13,7 +13,6 @@ use wasmtime_wasi::p2::pipe::MemoryOutputPipe;
 use wasmtime_wasi::random::{WasiRandom, WasiRandomView};
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
-use crate::Error;
 use crate::files::{self, Files, Grant};
 use crate::limits::{MAX_HANDLES, MAX_LOG_BYTES, Meter};
 
@@ -125,14 +124,12 @@ pub fn is_offered(import: &str) -> bool {
     OFFERED_PACKAGES.iter().any(|package| import.starts_with(package))
 }
 
-/// Linking would fail anyway. This refuses before any code runs, and names the import.
-pub(crate) fn check_imports(engine: &Engine, component: &Component) -> Result<(), Error> {
-    for (name, import) in component.component_type().imports(engine) {
-        if !is_offered(name) && !is_only_types(engine, &import.ty) {
-            return Err(Error::ForbiddenImport(name.to_owned()));
-        }
-    }
-    Ok(())
+/// Names the import that keeps a component from being linked, if it is one that is never offered.
+pub(crate) fn forbidden_import(engine: &Engine, component: &Component) -> Option<String> {
+    let shape = component.component_type();
+    let forbidden =
+        shape.imports(engine).find(|(name, import)| !is_offered(name) && !is_only_types(engine, &import.ty));
+    forbidden.map(|(name, _)| name.to_owned())
 }
 
 /// A component imports the interfaces whose records it uses, though they give it no power.

@@ -8,7 +8,7 @@ fn start(module: &str) -> Result<(), String> {
     let component =
         wat::parse_str(format!("(component (core module $m {module}) (core instance (instantiate $m)))")).unwrap();
     let limits = Limits { time: Duration::from_secs(2), memory: 1 << 20, output: 1024 };
-    let guest = Sandbox::new(None).unwrap().start(Source::new(component), limits, |_, _| Ok(()));
+    let guest = Sandbox::new(None).start(Source::new(component), limits, |_, _| Ok(()));
     guest.call(|_, ()| Ok(())).wait(Instant::now() + Duration::from_secs(60)).map_err(|error| error.to_string())
 }
 

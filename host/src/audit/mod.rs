@@ -72,7 +72,7 @@ fn gather<'h>(host: &'h Host, config: &Config, inquiry: &Inquiry, purpose: Purpo
     let classifier = Classifier::start(host)?;
     let mut sources = discover::sources(host, &inquiry.paths)?;
     sources.iter_mut().for_each(|source| source.files.retain(|file| file.stamp.modified >= inquiry.changed_since));
-    let mut scan = scan::all(host, config, sources, purpose);
+    let mut scan = scan::all(host, config, sources, purpose)?;
     classifier.add(std::mem::take(&mut scan.logs)).map_err(|fault| failed(&classifier, &fault))?;
     Ok((classifier, scan))
 }

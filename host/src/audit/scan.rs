@@ -2,7 +2,9 @@
 
 use std::cmp::Reverse;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread::ScopedJoinHandle;
 
+use anyhow::{Result, bail};
 use indicatif::{ProgressBar, ProgressStyle};
 use subwarden_audit_document::Remark;
 
@@ -34,7 +36,9 @@ pub struct Scan {
     pub coverage: Coverage,
 }
 
-pub fn all(host: &Host, config: &Config, sources: Vec<Source>, purpose: Purpose) -> Scan {
+/// # Errors
+/// If the machine could not run a reader. Totals without those files would pass for true ones.
+pub fn all(host: &Host, config: &Config, sources: Vec<Source>, purpose: Purpose) -> Result<Scan> {
     let keeper = host.registry.gate_keeper();
     let gate_settings = keeper.map(|keeper| config.json_for(keeper)).unwrap_or_default();
     let components = host.registry.clients().map(|(adapter, _)| adapter).chain(keeper);
@@ -79,7 +83,7 @@ pub fn all(host: &Host, config: &Config, sources: Vec<Source>, purpose: Purpose)
                     content
                 }
             };
-            scan.add(file, content);
+            scan.add(file, content)?;
         }
         scan.skipped.extend(source.skipped.iter().cloned());
         if let Some((cache, _)) =
@@ -95,11 +99,11 @@ pub fn all(host: &Host, config: &Config, sources: Vec<Source>, purpose: Purpose)
         remarks.sort();
         remarks.dedup();
     }
-    scan
+    Ok(scan)
 }
 
 impl Scan {
-    fn add(&mut self, file: &Found, content: Content) {
+    fn add(&mut self, file: &Found, content: Content) -> Result<()> {
         match content {
             Content::Log { client, mut facts, .. } => {
                 self.warnings.extend(facts.warnings.drain(..).map(|reason| remark(&file.path, reason)));
@@ -107,8 +111,22 @@ impl Scan {
                 self.coverage.logs.push(file.path.clone());
             }
             Content::NoLog(reason) | Content::Unread(reason) => self.skipped.push(remark(&file.path, reason)),
+            Content::Starved(reason) => bail!("cannot read {}: {reason}", file.path.display()),
         }
+        Ok(())
     }
+}
+
+/// One for each core, as far as a limit such as `ulimit -v` leaves room.
+fn most_workers() -> usize {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    #[cfg(unix)]
+    if let Some(limit) = rustix::process::getrlimit(rustix::process::Resource::As).current {
+        // Its readers, their threads and the allocator's arenas for those.
+        const ADDRESSES_PER_WORKER: u64 = 1 << 30;
+        return cores.min((limit / ADDRESSES_PER_WORKER) as usize);
+    }
+    cores
 }
 
 /// The content of each file, in their order.
@@ -130,13 +148,12 @@ fn read<'h>(files: &[&Found], hire: impl Fn(ProgressBar) -> Worker<'h> + Sync) -
         let places = std::iter::from_fn(|| queue.get(next.fetch_add(1, Ordering::Relaxed)));
         places.map(|&place| (place, worker.read(files[place]))).collect::<Vec<_>>()
     };
-    let cores = std::thread::available_parallelism().map_or(1, usize::from).min(files.len());
     let mut contents: Vec<_> = std::thread::scope(|scope| {
-        let workers: Vec<_> = (0..cores).map(|_| scope.spawn(work)).collect();
-        workers
-            .into_iter()
-            .flat_map(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-            .collect()
+        // This thread works too, so the job is done even if the system refuses others.
+        let start = |_| std::thread::Builder::new().spawn_scoped(scope, work).ok();
+        let others: Vec<_> = (1..most_workers().min(files.len())).map_while(start).collect();
+        let join = |other: ScopedJoinHandle<_>| other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        work().into_iter().chain(others.into_iter().flat_map(join)).collect()
     });
     progress.finish_and_clear();
     contents.sort_by_key(|&(place, _)| place);

@@ -25,6 +25,8 @@ pub enum Content {
     NoLog(String),
     /// With the reason, which may pass.
     Unread(String),
+    /// The machine, not the file, kept it from being read.
+    Starved(String),
 }
 
 impl Content {
@@ -72,6 +74,10 @@ impl<'h> Worker<'h> {
                     return self.with_gates(client, facts);
                 }
                 Err(Fault::Own(Failure::BadInput(why))) => return Content::NoLog(why),
+                Err(fault) if fault.is_the_machines() => {
+                    *running = None;
+                    return Content::Starved(format!("{} {fault}", component.name()));
+                }
                 Err(fault) => {
                     *running = None;
                     let content = Content::Unread(format!("{} {fault}", component.name()));
@@ -105,6 +111,9 @@ impl<'h> Worker<'h> {
         if let Some(keeper) = &mut self.keeper
             && let Err(fault) = keeper.judge(&mut facts)
         {
+            if fault.is_the_machines() {
+                return Content::Starved(format!("{} {fault}", keeper.component.name()));
+            }
             facts.warnings.push(format!("its opt-ins are unknown, since {} {fault}", keeper.component.name()));
             has_gates = false;
         }

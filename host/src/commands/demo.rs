@@ -70,7 +70,6 @@ pub fn run(_: &Options) -> Result<Status> {
     fs::create_dir_all(&host.places.config)?;
     let mut out = anstream::stdout().lock();
     writeln!(out, "{}", script.introduction.trim_end())?;
-    host.compile_ahead()?;
 
     for act in &script.acts {
         fs::write(host.places.config.join(USER_FILE), &act.config)?;

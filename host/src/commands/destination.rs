@@ -6,6 +6,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
+use crate::files;
+use crate::setup::resolve;
+
 pub const STDOUT: &str = "-";
 
 pub fn is_stdout(path: &Path) -> bool {
@@ -35,7 +38,7 @@ pub fn is_our_json(path: &Path) -> bool {
 }
 
 /// # Errors
-/// If the file cannot be written.
+/// If the file cannot be written. An earlier report is then still there.
 pub fn write(path: &Path, report: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     let buffered = |out: &mut dyn Write| {
         let mut out = BufWriter::with_capacity(64 << 10, out);
@@ -44,7 +47,17 @@ pub fn write(path: &Path, report: impl FnOnce(&mut dyn Write) -> io::Result<()>)
     if is_stdout(path) {
         return Ok(buffered(&mut io::stdout().lock())?);
     }
-    fs::File::create(path)
-        .and_then(|mut file| buffered(&mut file))
-        .with_context(|| format!("cannot write {}", path.display()))
+    let attempt = || -> Result<()> {
+        // Opening it shows whether the user may write it, which replacing it would not.
+        match fs::File::options().append(true).open(path) {
+            Ok(mut stream)
+                if path.starts_with("/dev/fd") || path.parent() == Some(Path::new("/dev")) || !path.is_file() =>
+            {
+                Ok(buffered(&mut stream)?)
+            }
+            Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error.into()),
+            _ => Ok(files::replace(&resolve(&std::path::absolute(path)?)?, |file| buffered(file))?),
+        }
+    };
+    attempt().with_context(|| format!("cannot write {}", path.display()))
 }

@@ -131,7 +131,7 @@ fn examine_self(host: &Host, config: &Config, clients: &[&str]) -> Vec<Check> {
         }
     });
     if let Some(why) = host.sandbox.cache_trouble() {
-        let message = format!("Hooks are slow, since compiled components cannot be kept in {why}.");
+        let message = format!("Added components are slow, since their compiled code cannot be kept in {why}.");
         checks.push(problem(Warning, "cache", message, "remove that folder, or set XDG_CACHE_HOME"));
     }
     if clients.is_empty() {

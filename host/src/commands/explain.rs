@@ -11,7 +11,7 @@ use serde_json::{Map, Value};
 use super::{GOOD, HEADING, QUIET, Status, print_json, project_at, warn};
 use crate::components::{Adapter, Roots};
 use crate::hook::{Findings, Panel, Sitting, input};
-use crate::index::{Care, Subject};
+use crate::index::{Reach, Subject};
 use crate::storage::{SessionRecord, StoredGate};
 use crate::text::inert_line;
 use crate::wit::{Actor, Event, EventBody, Gate, GateMode, Profile, Prompt};
@@ -94,7 +94,7 @@ pub fn run(options: &Options) -> Result<Status> {
         adapters: &adapters,
         deadline: Host::unhurried(),
     };
-    let index = subject.index(Care::Everything);
+    let index = subject.index(Reach::InUse);
     index.problems.iter().for_each(|why| warn(why));
     let adapter = adapters.first().filter(|_| options.client.is_some());
     let profile = adapter.map_or(Ok(Profile::of_no_client()), |adapter| adapter.describe())?;

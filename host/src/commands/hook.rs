@@ -27,8 +27,12 @@ pub struct Options {
 }
 
 pub fn run(options: Options) -> Result<Status> {
-    let host = Host::new(Places::of_user()?)?;
+    // With nowhere to keep an opt-in, the gate still has to stay shut.
+    let (places, homeless) = Places::of_user().map_or_else(|why| (Places::nowhere(), Some(why)), |found| (found, None));
+    let mut host = Host::new(places)?;
+    host.registry.problems.extend(homeless.map(|why| why.to_string()));
     host.sandbox.leave_cleanup_to_exit();
+    host.sandbox.defer_compiling();
     let call = Call::start(&host, &options.client)?;
     let answer = match input::read() {
         Ok(payload) => call.answer(Request { payload, event_name: options.event }),

@@ -80,7 +80,7 @@ pub fn run(options: &Options) -> Result<Status> {
     ensure!(!clients.is_empty(), "found no client on this machine; name one with --client: {}", known.join(", "));
     let binary = setup::binary_path(options.binary.as_deref())?;
     if !target.dry_run {
-        host.compile_ahead()?;
+        host.compile_added()?;
     }
 
     let caps = match (options.force_policy, options.native_caps) {
@@ -107,7 +107,7 @@ pub fn run(options: &Options) -> Result<Status> {
         Ok(plan)
     });
     if let Some(why) = host.sandbox.cache_trouble() {
-        warn(&format!("hooks will be slow, since compiled components cannot be kept in {why}"));
+        warn(&format!("added components will be slow, since their compiled code cannot be kept in {why}"));
     }
     outcome?;
 
@@ -240,7 +240,7 @@ fn offer_exemptions(out: &mut impl Write, host: &Host, harmless: &[(String, Stri
     let list = document.entry(section).or_insert_with(toml_edit::table)[key]
         .or_insert(toml_edit::value(toml_edit::Array::new()));
     list.as_array_mut().context("the exempt roles are not a list")?.extend(roles);
-    change.after = Some(document.to_string());
+    change.edit(Some(document.to_string()));
     match options.target.dry_run {
         true => print_diff(out, &change)?,
         false => writeln!(out, "{}", setup::apply(&change, &host.storage())?)?,

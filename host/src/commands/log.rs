@@ -1,24 +1,21 @@
 //! `subwarden log`
 
 use std::cell::Cell;
-use std::collections::{HashMap, VecDeque};
-use std::fs::File;
-use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
-use std::path::PathBuf;
+use std::io::{self, Write};
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde_json::Value;
-use subwarden_audit_document::counted;
 
 use super::{BAD, DOUBTFUL, GOOD, QUIET, Status, warn, when};
+use crate::Places;
 use crate::components::Registry;
 use crate::storage::Storage;
-use crate::storage::journal::{self, Entry, Verdict};
+use crate::storage::journal::{Entry, Verdict};
+use crate::storage::journal_reader::Reader;
 use crate::text::{inert_json, inert_line};
-use crate::{Places, version};
 
 /// Time between two looks at the journal with `--follow`.
 const FOLLOW_INTERVAL: Duration = Duration::from_millis(200);
@@ -52,7 +49,7 @@ pub struct Options {
 
 pub fn run(options: &Options) -> Result<Status> {
     let places = Places::of_user()?;
-    let mut reader = Reader { storage: Storage(&places.state), offsets: HashMap::new() };
+    let mut reader = Reader::new(Storage(&places.state));
     let mut out = io::BufWriter::new(anstream::stdout().lock());
     let zone = TimeZone::system();
     let shown = Cell::new(false);
@@ -65,16 +62,16 @@ pub fn run(options: &Options) -> Result<Status> {
         }
     };
 
-    let mut tail = VecDeque::new();
-    reader.read_new(options, |entry| match options.last {
-        None => show(&mut out, entry),
-        Some(last) => {
-            tail.push_back(entry);
-            tail.drain(..tail.len().saturating_sub(last));
-            Ok(())
+    let show_if_wanted = |out: &mut dyn Write, entry| if options.admits(&entry) { show(out, entry) } else { Ok(()) };
+    match options.last {
+        Some(count) => {
+            reader
+                .read_last(count, |entry| options.admits(entry))?
+                .into_iter()
+                .try_for_each(|entry| show(&mut out, entry))?;
         }
-    })?;
-    tail.into_iter().try_for_each(|entry| show(&mut out, entry))?;
+        None => reader.read_new(|entry| show_if_wanted(&mut out, entry))?,
+    }
     out.flush()?;
     if !options.follow {
         if let Some(client) = options.client.as_ref().filter(|_| !shown.get()) {
@@ -88,46 +85,8 @@ pub fn run(options: &Options) -> Result<Status> {
     }
     loop {
         std::thread::sleep(FOLLOW_INTERVAL);
-        reader.read_new(options, |entry| show(&mut out, entry))?;
+        reader.read_new(|entry| show_if_wanted(&mut out, entry))?;
         out.flush()?;
-    }
-}
-
-/// Reads each whole line of the journal once.
-struct Reader<'a> {
-    storage: Storage<'a>,
-    offsets: HashMap<PathBuf, u64>,
-}
-
-impl Reader<'_> {
-    fn read_new(&mut self, options: &Options, mut each: impl FnMut(Entry) -> io::Result<()>) -> Result<()> {
-        for path in self.storage.journal_files().context("cannot list the journal")? {
-            let offset = self.offsets.entry(path.clone()).or_default();
-            let mut file = match File::open(&path) {
-                // Pruned since it was listed.
-                Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
-                opened => BufReader::new(opened.with_context(|| format!("cannot read {}", path.display()))?),
-            };
-            file.seek(SeekFrom::Start(*offset))?;
-            let (mut line, mut damaged, mut newer) = (Vec::new(), 0, Vec::new());
-            while file.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
-                *offset += line.len() as u64;
-                match version::check_json(&line, journal::VERSION).map(|()| serde_json::from_slice(&line)) {
-                    Ok(Ok(entry)) if options.admits(&entry) => each(entry)?,
-                    Ok(Ok(_)) => {}
-                    Ok(Err(_)) => damaged += u64::from(!line.trim_ascii().is_empty()),
-                    Err(why) => newer.push(why),
-                }
-                line.clear();
-            }
-            if damaged > 0 {
-                warn(&format!("{}: skipped {}", path.display(), counted(damaged, "damaged line")));
-            }
-            if let Some(why) = newer.first() {
-                warn(&format!("{}: skipped {}, since {why}", path.display(), counted(newer.len() as u64, "line")));
-            }
-        }
-        Ok(())
     }
 }
 

@@ -63,14 +63,15 @@ pub fn run(options: &Options) -> Result<Status> {
     let client =
         options.client.as_ref().map(|client| host.registry.adapter(client)).transpose()?.map(|(_, role)| &role.client);
     let (keeper, since) = (ContractKeeper::start(&host)?, SystemTime::now() - MAX_SILENCE);
-    let mut children = Vec::new();
+    let (mut children, mut configs) = (Vec::new(), BTreeMap::new());
     for (theirs, record) in host.storage().sessions(Some(since)) {
         let is_meant = client.is_none_or(|client| *client == theirs)
             && options.session.as_ref().is_none_or(|id| record.session.starts_with(id));
         if !is_meant || !keeper.knows(&record) {
             continue;
         }
-        let standings = keeper.standings(&host.config(record.project.as_deref()), &record).unwrap_or_else(|error| {
+        let config = configs.entry(record.project.clone()).or_insert_with(|| host.config(record.project.as_deref()));
+        let standings = keeper.standings(config, &record).unwrap_or_else(|error| {
             warn(&format!("the session {} is left out: {error:#}", record.session));
             Vec::new()
         });
@@ -93,11 +94,10 @@ pub fn run(options: &Options) -> Result<Status> {
     if !children.is_empty() {
         let inquiry = Inquiry { paths: Vec::new(), selection: Selection::default(), changed_since: Some(since) };
         let threads = audit::report(&host, &host.config(None), &inquiry, false)?.0.threads;
+        let tokens: BTreeMap<_, _> =
+            threads.iter().map(|thread| ((&thread.client, &thread.thread_id), thread.total_tokens)).collect();
         for child in &mut children {
-            let thread = threads
-                .iter()
-                .find(|thread| thread.client == child.client && Some(&thread.thread_id) == child.thread_id.as_ref());
-            child.total_tokens = thread.and_then(|thread| thread.total_tokens);
+            child.total_tokens = child.thread_id.as_ref().and_then(|id| *tokens.get(&(&child.client, id))?);
         }
     }
     if options.json { print_json(&Report { children }) } else { print(&children) }?;

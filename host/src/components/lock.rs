@@ -98,7 +98,7 @@ impl Revision {
     }
 
     pub fn save(mut self) -> Result<()> {
-        self.change.after = Some(self.document.to_string());
+        self.change.edit(Some(self.document.to_string()));
         self.change.apply()
     }
 

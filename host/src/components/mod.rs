@@ -65,6 +65,11 @@ impl Fault {
         matches!(self, Self::Own(Failure::BadState(_)))
     }
 
+    /// Whether the machine lacked memory, threads or the like, and the component did no wrong.
+    pub fn is_the_machines(&self) -> bool {
+        matches!(self, Self::Sandbox(subwarden_sandbox::Error::System(_)))
+    }
+
     /// For a command's error. What the user typed or configured is their matter, not the component's.
     pub fn for_user(&self, component: &Component) -> String {
         match self {

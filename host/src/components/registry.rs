@@ -3,15 +3,22 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
-use subwarden_sandbox::Source;
+use subwarden_sandbox::{EmbeddedCode, PageAligned, Source};
 
 use super::lock::{self, Lock};
 use super::{AdapterRole, Component, EffectKind, MAX_COMPONENT_BYTES, Manifest};
 use crate::bounded;
 use crate::config::Schema;
 
-/// The bytes of each, their digest, and the manifest inside them as JSON.
-const BUILT_INS: &[(&[u8], &str, &str)] = &include!(concat!(env!("OUT_DIR"), "/built_ins.rs"));
+struct BuiltIn {
+    component: &'static [u8],
+    digest: &'static str,
+    /// The manifest inside the component, as JSON.
+    manifest: &'static str,
+    code: EmbeddedCode,
+}
+
+static BUILT_INS: &[BuiltIn] = &include!(concat!(env!("OUT_DIR"), "/built_ins.rs"));
 
 pub struct Registry {
     components: Vec<Component>,
@@ -30,8 +37,8 @@ impl Registry {
             registry.problems.push(format!("{} is skipped: {error:#}", config_folder.join(lock::FILE).display()));
             Lock::default()
         });
-        for (bytes, digest, manifest) in BUILT_INS {
-            let (manifest, source) = (serde_json::from_str(manifest)?, Source::embedded(bytes, digest));
+        for BuiltIn { component, digest, manifest, code } in BUILT_INS {
+            let (manifest, source) = (serde_json::from_str(manifest)?, Source::embedded(component, digest, code));
             match (Component { manifest, source, pinned_at: None }) {
                 component if lock.disabled.contains(&component.manifest.name) => registry.disabled.push(component),
                 component => registry.add(component)?,

@@ -137,6 +137,16 @@ impl Config {
         }
     }
 
+    pub fn exempts(&self, role: &str) -> bool {
+        self.exempt_roles().is_some_and(|(.., roles)| roles.iter().any(|other| other.eq_ignore_ascii_case(role.trim())))
+    }
+
+    /// Whether this is the policy that keeps the budget, and it is set to deny.
+    pub fn enforces_budget(&self, policy: &Component) -> bool {
+        let mut keys = policy.manifest.settings.iter().flat_map(|schema| &schema.keys);
+        keys.any(|(name, key)| key.means == Some(Meaning::BudgetMode) && self.text_of(policy, name) == Some("enforce"))
+    }
+
     /// The patterns of each tier of models, cheapest first.
     pub fn model_tiers(&self) -> Vec<Vec<String>> {
         let patterns = |tier| match self.key_that_means(tier)? {
@@ -168,7 +178,7 @@ impl Config {
         keys.into_iter().flatten().map(|(name, key)| (name, &key.default))
     }
 
-    /// A spawn is to be refused when it cannot be checked or charged.
+    /// A spawn is to be refused when any policy could not check it.
     pub fn fails_closed(&self) -> bool {
         matches!(self.host_value(ON_ERROR), Value::Text(choice) if choice == "deny")
     }
@@ -253,7 +263,10 @@ fn host_keys() -> BTreeMap<String, Key> {
     let on_error = Key {
         choices: vec!["deny".into(), "allow".into()],
         stricter: Some(Direction::Earlier),
-        ..key(Value::Text("allow".into()), "What becomes of a spawn that could not be checked or charged.")
+        ..key(
+            Value::Text("allow".into()),
+            "What becomes of a spawn that a policy could not check. One that the budget cannot count is always denied.",
+        )
     };
     let retention = key(Value::Count(30), "How long sessions and the journal are kept. 0 is for ever.");
     [(ON_ERROR.into(), on_error), (RETENTION_DAYS.into(), retention)].into()

@@ -189,16 +189,6 @@ pub fn resolve(outcome: &mut Outcome) {
     }
 }
 
-/// The refusal of a spawn that could not be checked or charged.
-pub fn fail_closed() -> Denial {
-    Denial {
-        rule: "on-error".into(),
-        reason: "This call could not be checked, so it is refused. This is final: do the work yourself, and do not try again in this turn.".into(),
-        correctable: false,
-        user_message: Some("Stopped a subagent that could not be checked, because on_error is \"deny\".".into()),
-    }
-}
-
 /// Says whose words these are, so that no component can pose as the user or as another.
 pub fn sign(component: &str, text: &str) -> String {
     if component == HOST { format!("Subwarden: {text}") } else { format!("Subwarden ({component}): {text}") }

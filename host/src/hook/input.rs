@@ -2,10 +2,15 @@
 
 use std::time::{Duration, Instant};
 
+use serde::de::IgnoredAny;
+
 /// Bytes of payload. A prompt or a tool's output is the only large part.
 pub const MAX_BYTES: usize = 64 << 20;
 
-/// Silence after which we go on with what has arrived.
+/// Silence after which we go on if the payload is a whole JSON object.
+const PAUSE: Duration = Duration::from_millis(10);
+
+/// Silence after which we go on with whatever has arrived.
 const SILENCE: Duration = Duration::from_secs(2);
 
 /// Time for the whole payload.
@@ -15,9 +20,14 @@ const TIME: Duration = Duration::from_secs(5);
 /// If there is none, or too much.
 pub fn read() -> Result<Vec<u8>, String> {
     let (give_up, mut payload, mut read_more) = (Instant::now() + TIME, Vec::new(), reader());
-    while let Some(left) = give_up.checked_duration_since(Instant::now())
-        && read_more(&mut payload, left.min(SILENCE))
-    {
+    while let Some(left) = give_up.checked_duration_since(Instant::now()) {
+        let mut input = read_more(&mut payload, PAUSE);
+        if input == Input::Silent && !is_whole_object(&payload) {
+            input = read_more(&mut payload, left.min(SILENCE));
+        }
+        if input != Input::Read {
+            break;
+        }
         if payload.len() > MAX_BYTES {
             return Err(format!("the input is larger than {} MiB", MAX_BYTES >> 20));
         }
@@ -28,22 +38,39 @@ pub fn read() -> Result<Vec<u8>, String> {
     Ok(payload)
 }
 
-/// Appends what standard input has within a time. False if it has ended or stays silent.
+fn is_whole_object(payload: &[u8]) -> bool {
+    let json = payload.strip_prefix("\u{feff}".as_bytes()).unwrap_or(payload);
+    json.trim_ascii_end().ends_with(b"}") && serde_json::from_slice::<IgnoredAny>(json).is_ok()
+}
+
+#[derive(PartialEq)]
+enum Input {
+    Read,
+    Silent,
+    Ended,
+}
+
+/// Appends what standard input has within a time.
 #[cfg(target_os = "linux")]
-fn reader() -> impl FnMut(&mut Vec<u8>, Duration) -> bool {
+fn reader() -> impl FnMut(&mut Vec<u8>, Duration) -> Input {
     use rustix::event::{PollFd, PollFlags, poll};
     use rustix::io::retry_on_intr;
     |payload, patience| {
         let (input, patience) = (std::io::stdin(), patience.try_into().ok());
         payload.reserve(4 << 10);
-        retry_on_intr(|| poll(&mut [PollFd::new(&input, PollFlags::IN)], patience.as_ref())) == Ok(1)
-            && matches!(rustix::io::read(&input, rustix::buffer::spare_capacity(payload)), Ok(1..))
+        if retry_on_intr(|| poll(&mut [PollFd::new(&input, PollFlags::IN)], patience.as_ref())) != Ok(1) {
+            return Input::Silent;
+        }
+        match rustix::io::read(&input, rustix::buffer::spare_capacity(payload)) {
+            Ok(1..) => Input::Read,
+            _ => Input::Ended,
+        }
     }
 }
 
 /// Elsewhere not every kind of input can be polled, but the wait for a thread can have a timeout.
 #[cfg(not(target_os = "linux"))]
-fn reader() -> impl FnMut(&mut Vec<u8>, Duration) -> bool {
+fn reader() -> impl FnMut(&mut Vec<u8>, Duration) -> Input {
     let (sender, chunks) = std::sync::mpsc::sync_channel(1);
     std::thread::spawn(move || {
         let mut buffer = vec![0; 64 << 10];
@@ -51,5 +78,9 @@ fn reader() -> impl FnMut(&mut Vec<u8>, Duration) -> bool {
             && sender.send(buffer[..count].to_vec()).is_ok()
         {}
     });
-    move |payload, patience| chunks.recv_timeout(patience).map(|chunk| payload.extend(chunk)).is_ok()
+    move |payload, patience| match chunks.recv_timeout(patience).map(|chunk| payload.extend(chunk)) {
+        Ok(()) => Input::Read,
+        Err(std::sync::mpsc::RecvTimeoutError::Timeout) => Input::Silent,
+        Err(std::sync::mpsc::RecvTimeoutError::Disconnected) => Input::Ended,
+    }
 }

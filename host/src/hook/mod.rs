@@ -6,11 +6,13 @@
 //!
 //! Nothing here returns early on a fault that leaves a verdict possible.
 
+mod compiling;
+mod fail_closed;
 mod findings;
 pub mod input;
 mod panel;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -22,10 +24,12 @@ pub use panel::{Panel, Sitting};
 use crate::Host;
 use crate::components::{Adapter, Fault, Roots, Upward};
 use crate::config::Config;
-use crate::index::{Care, Index, Subject};
+use crate::index::{Index, Reach, Subject};
 use crate::storage::StoredSession;
 use crate::storage::journal::{self, Entry, Note, Verdict};
-use crate::wit::{Event, EventKind, Gate, Location, NamedKind, Notice, Profile, Request};
+use crate::wit::{Denial, Event, EventKind, Gate, Location, NamedKind, Notice, Profile, Request};
+use compiling::Uncompiled;
+use fail_closed::Stakes;
 use findings::{HOST, sign};
 
 /// How long the components get, all told. Clients are set to wait 30 seconds.
@@ -58,6 +62,19 @@ pub struct Call<'h> {
     findings: Findings,
 }
 
+/// A session, locked, after a call's events have been judged in it.
+struct Judged {
+    stored: StoredSession,
+    project: Option<PathBuf>,
+    /// The host with the project's own components.
+    extended: Option<Host>,
+    config: Config,
+    index: Index,
+    stakes: Stakes,
+    /// The stored file holds the gate of an earlier turn.
+    starts_turn: bool,
+}
+
 impl<'h> Call<'h> {
     /// # Errors
     /// If no adapter serves the client.
@@ -70,8 +87,16 @@ impl<'h> Call<'h> {
 
     pub fn answer(mut self, request: Request) -> Answer {
         let request = Arc::new(request);
-        match self.adapter.locate(&request) {
-            Ok(Some((location, profile))) => self.answer_in_session(&request, location, &profile),
+        let mut located = self.adapter.locate(&request);
+        // Without its adapter nothing can be judged, so an added one is waited for.
+        let uncompiled = Uncompiled::hand_over(&self.host.sandbox, None);
+        if !uncompiled.is_empty() {
+            uncompiled.wait(self.deadline - GATE_TIME);
+            self.restart_adapter();
+            located = self.adapter.locate(&request);
+        }
+        match located {
+            Ok(Some((location, profile))) => self.answer_in_session(&request, &location, &profile),
             Ok(None) => Answer::default(),
             Err(fault) => {
                 let trouble = Trouble { rule: "bad-input", ..Trouble::of_component(self.adapter.component, &fault) };
@@ -92,15 +117,33 @@ impl<'h> Call<'h> {
         self.finish(String::new(), None)
     }
 
-    fn answer_in_session(mut self, request: &Arc<Request>, location: Location, profile: &Profile) -> Answer {
+    fn answer_in_session(mut self, request: &Arc<Request>, location: &Location, profile: &Profile) -> Answer {
+        let mut judged = self.judge(request, location, profile);
+        // A denial stands whatever a policy that was left out would have said, so it does not wait.
+        let is_final = self.findings.outcome.denial.as_ref().is_some_and(|denial| !fail_closed::is_for_a_fault(denial));
+        let (awaited, until) =
+            Uncompiled::hand_over(&self.host.sandbox, judged.project.as_deref()).small(self.deadline - GATE_TIME);
+        if !is_final && !awaited.is_empty() {
+            // Nothing has been saved, and other calls get the session meanwhile.
+            let recovered = judged.stored.recovered.take();
+            drop(judged);
+            awaited.wait(until);
+            self.findings = Findings::default();
+            judged = self.judge(request, location, profile);
+            judged.stored.recovered = judged.stored.recovered.or(recovered);
+        }
+        self.persist(request, location.kind, judged)
+    }
+
+    fn judge(&mut self, request: &Arc<Request>, location: &Location, profile: &Profile) -> Judged {
         let (host, client) = (self.host, self.adapter.client);
         let mut panel = Panel::new(host);
         if let Some(kind) = location.kind {
             panel.summon(kind, None);
         }
         let storage = host.storage();
-        let root = location.aliases.iter().find_map(|alias| storage.resolve(client, alias)).unwrap_or(location.session);
-        let mut stored = storage.open(client, &root);
+        let root = location.aliases.iter().find_map(|alias| storage.resolve(client, alias));
+        let mut stored = storage.open(client, root.as_ref().unwrap_or(&location.session));
         location.kind.into_iter().for_each(|kind| panel.summon(kind, Some(&stored.record)));
         let cwd = location.cwd.as_deref().map(Path::new).filter(|cwd| cwd.is_absolute());
         let is_start = location.kind == Some(EventKind::SessionStarted);
@@ -111,15 +154,16 @@ impl<'h> Call<'h> {
         let extended = project.as_deref().and_then(|project| host.within(project));
         let (host, mut panel) = extended.as_ref().map_or((host, panel), |host| (host, Panel::new(host)));
         let config = host.config(project.as_deref());
-        let may_refuse = location.kind == Some(EventKind::Spawn) && config.fails_closed();
         self.adapter.enter(project.as_deref(), &config);
 
         let index = self.index(&config, project.as_deref(), location.kind);
         panel.wanted.clone_from(&index.wanted);
         location.kind.into_iter().for_each(|kind| panel.summon(kind, None));
 
+        let mut stakes = Stakes::of_kind(location.kind);
         match self.decode(request, &mut stored) {
             Ok(events) => {
+                stakes = events.last().map(|event| Stakes::of(event, &config)).unwrap_or_default();
                 let home = self.adapter.home.clone();
                 let sitting = Sitting {
                     config: &config,
@@ -147,44 +191,66 @@ impl<'h> Call<'h> {
             }
             Err(fault) => {
                 self.findings.troubles.push(Trouble::of_component(self.adapter.component, &fault));
-                self.refuse_if(may_refuse);
+                self.refuse(location.kind, stakes.denial(&config, host.registry.policies()));
                 if location.kind == Some(EventKind::Prompt) {
-                    stored.record.gate = Gate::closed("prompt-not-read");
+                    stored.record.gate = Gate::unread();
                 }
-                // A crashed instance cannot be called again.
-                if let Ok(fresh) = Adapter::start(self.host, client, self.deadline + REPLY_TIME) {
-                    self.adapter = fresh;
-                    self.adapter.enter(project.as_deref(), &config);
-                }
+                self.restart_adapter();
+                self.adapter.enter(project.as_deref(), &config);
             }
         }
+        drop(panel);
+        Judged { starts_turn: stored.record.turn != turn, stored, project, extended, config, index, stakes }
+    }
 
+    fn persist(mut self, request: &Arc<Request>, kind: Option<EventKind>, judged: Judged) -> Answer {
+        let Judged { mut stored, project, extended, config, index, stakes, starts_turn } = judged;
+        let (host, storage, client) =
+            (extended.as_ref().unwrap_or(self.host), self.host.storage(), self.adapter.client);
         self.save_artifacts(&stored);
         self.tell_troubles(host, &config, &index, &mut stored);
         let mut stdout = self.encode(request, &mut stored);
+        let mut is_outdated = false;
         if let Err(why) = stored.save() {
-            if stored.record.turn != turn {
+            if starts_turn {
                 stored.retire();
             }
             self.tell(Trouble::of_host(
                 "state-not-saved",
                 format!("{why}. Until that is mended, opt-ins and counts are not remembered."),
             ));
-            self.refuse_if(may_refuse);
+            let is_refused = self.refuse(kind, stakes.denial(&config, host.registry.policies()));
             // That it was said cannot be remembered either, so it is not said at every tool call.
-            if matches!(location.kind, Some(EventKind::Prompt | EventKind::Spawn)) {
-                stdout = self.encode(request, &mut stored);
-            }
+            is_outdated = is_refused || matches!(kind, Some(EventKind::Prompt | EventKind::Spawn));
+        }
+        // An adapter that failed just now must not take a denial with it.
+        if stdout.is_none() && self.findings.outcome.denial.is_some() {
+            self.restart_adapter();
+            self.adapter.enter(project.as_deref(), &config);
+            is_outdated = true;
+        }
+        if is_outdated {
+            stdout = self.encode(request, &mut stored);
+        }
+        if kind == Some(EventKind::SessionStarted) {
+            stored.keep_from_pruning();
         }
         // Still under the lock, so that a session's entries are in the order of its decisions.
-        let answer = self.finish(stdout, Some(&stored));
+        let answer = self.finish(stdout.unwrap_or_default(), Some(&stored));
         drop(stored);
         // Only `doctor` reads the mark, and a folder that cannot be written has been reported.
-        let _ = location.kind.map(|kind| storage.mark_fired(client, &NamedKind(kind).to_string()));
-        if let Some(retention) = config.retention().filter(|_| is_start) {
+        let _ = kind.map(|kind| storage.mark_fired(client, &NamedKind(kind).to_string()));
+        if let (Some(retention), Some(EventKind::SessionStarted | EventKind::TurnEnded)) = (config.retention(), kind) {
             storage.prune(retention);
         }
         answer
+    }
+
+    /// An instance that has failed cannot be called again.
+    fn restart_adapter(&mut self) {
+        if let Ok(fresh) = Adapter::start(self.host, self.adapter.client, self.deadline + REPLY_TIME) {
+            self.adapter = fresh;
+        }
     }
 
     fn index(&self, config: &Config, project: Option<&Path>, kind: Option<EventKind>) -> Index {
@@ -196,11 +262,8 @@ impl<'h> Call<'h> {
             deadline: self.deadline - GATE_TIME,
         };
         match kind {
-            Some(EventKind::SessionStarted | EventKind::Prompt) => subject.index(Care::Everything),
-            // The user has had, or will have, its problems with a prompt.
-            Some(EventKind::ToolRequested | EventKind::ToolFinished) => {
-                Index { problems: Vec::new(), ..subject.index(Care::PacksOnly) }
-            }
+            Some(EventKind::SessionStarted | EventKind::Prompt) => subject.index(Reach::InUse),
+            Some(EventKind::ToolRequested | EventKind::ToolFinished) => subject.index(Reach::Packs),
             _ => Index::default(),
         }
     }
@@ -215,7 +278,8 @@ impl<'h> Call<'h> {
             }
             decoded => decoded,
         }?;
-        record.update(component.name(), decoded.state)?;
+        // A state that has outgrown its limit would fail every later call too.
+        record.update(component.name(), decoded.state).inspect_err(|_| record.forget(component.name()))?;
         for alias in &decoded.aliases {
             if let Err(error) = self.host.storage().add_alias(self.adapter.client, alias, &record.session) {
                 let message = format!("cannot record a child's session: {}", error.kind());
@@ -225,12 +289,13 @@ impl<'h> Call<'h> {
         Ok(decoded.events)
     }
 
-    fn encode(&mut self, request: &Arc<Request>, stored: &mut StoredSession) -> String {
+    /// None if the adapter failed.
+    fn encode(&mut self, request: &Arc<Request>, stored: &mut StoredSession) -> Option<String> {
         let (component, record) = (self.adapter.component, &mut stored.record);
         let reply = self.adapter.encode(request, record.state_of(component.name()), self.findings.outcome.clone());
         let (stdout, kept) = match reply {
-            Ok(reply) => (reply.stdout, record.update(component.name(), reply.state)),
-            Err(fault) => (String::new(), Err(fault)),
+            Ok(reply) => (Some(reply.stdout), record.update(component.name(), reply.state)),
+            Err(fault) => (None, Err(fault)),
         };
         if let Err(fault) = kept {
             self.tell(Trouble::of_component(component, &fault));
@@ -263,7 +328,7 @@ impl<'h> Call<'h> {
             )
         });
         let cache = self.host.sandbox.cache_trouble().map(|why| {
-            ("cache-unusable", format!("hooks are slow, since compiled components cannot be kept in {why}"))
+            ("cache-unusable", format!("added components are slow, since their compiled code cannot be kept in {why}"))
         });
         let standing = (config.errors.iter().chain(&config.ignored).map(|why| ("configuration", why.clone())))
             .chain(host.registry.problems.iter().map(|why| ("component-not-loaded", why.clone())))
@@ -281,16 +346,17 @@ impl<'h> Call<'h> {
         self.findings.troubles.push(trouble);
     }
 
-    fn refuse_if(&mut self, must: bool) {
-        let outcome = &mut self.findings.outcome;
-        if must && outcome.denial.is_none() {
-            let denial = findings::fail_closed();
-            self.findings
-                .notes
-                .push(Note::new(NamedKind(EventKind::Spawn), Verdict::Deny, HOST, &denial.rule).saying(&denial.reason));
-            outcome.denial = Some(findings::sign_denial(HOST, denial));
-            findings::resolve(outcome);
-        }
+    /// Overrules the policies' consent. Returns whether it did.
+    fn refuse(&mut self, kind: Option<EventKind>, denial: Option<Denial>) -> bool {
+        let Findings { outcome, notes, .. } = &mut self.findings;
+        let Some(denial) = denial.filter(|_| outcome.denial.is_none()) else { return false };
+        // The journal must not say that a child was started.
+        notes.retain(|note| note.verdict == Verdict::Error);
+        let event = NamedKind(kind.unwrap_or(EventKind::Spawn));
+        notes.push(Note::new(event, Verdict::Deny, HOST, &denial.rule).saying(&denial.reason));
+        outcome.denial = Some(findings::sign_denial(HOST, denial));
+        findings::resolve(outcome);
+        true
     }
 
     fn finish(self, stdout: String, stored: Option<&StoredSession>) -> Answer {

@@ -6,16 +6,19 @@ use std::time::Instant;
 
 use jiff::Timestamp;
 
+use super::fail_closed::Stakes;
 use super::findings::{self, Findings, HOST, Trouble};
 use crate::Host;
 use crate::components::{Component, Demand, EffectKind, Fault, Policy, Question, Roots};
 use crate::config::Config;
 use crate::storage::journal::{Note, Verdict};
 use crate::storage::{SessionRecord, StoredGate};
-use crate::wit::{Actor, Effect, Event, EventKind, Gate, GateMode, Outcome, Profile, Session, Settlement};
+use crate::wit::{
+    Actor, Effect, Event, EventBody, EventKind, Gate, GateMode, Outcome, Profile, Prompt, Session, Settlement,
+};
 
 /// Deadlines that a policy may pass in a turn. Each holds the session's lock, and a queue of calls
-/// that all waited for it would run out of patience and go uncounted.
+/// that all waited for it would run out of patience and be denied.
 const MAX_LATE: usize = 2;
 
 /// The circumstances in which events are judged.
@@ -71,6 +74,9 @@ impl<'h> Panel<'h> {
 
     /// Judges one event, and updates the record to what follows from it.
     pub fn judge(&mut self, sitting: &Sitting, event: Event, record: &mut SessionRecord, findings: &mut Findings) {
+        if event.is_missed_prompt() {
+            return self.drop_opt_in(sitting, record, findings);
+        }
         let kind = event.kind();
         self.summon(kind, Some(record));
         let mut hearing = Hearing { sitting, event: Arc::new(event), record, findings, outcome: Outcome::default() };
@@ -91,19 +97,33 @@ impl<'h> Panel<'h> {
         // The gate's keeper goes first, so that the others see the gate as it leaves it.
         hearing.decide(&mut keepers);
         if hearing.event.human_prompt().is_some() && keepers.iter().all(|keeper| keeper.failed) {
-            hearing.set_gate(HOST, Gate::closed("prompt-not-read"));
+            hearing.set_gate(HOST, Gate::unread());
         }
         others.retain_mut(|member| attends(member, &hearing));
         hearing.decide(&mut others);
 
         keepers.append(&mut others);
-        let must_refuse = |members: &[&mut Member]| {
-            kind == EventKind::Spawn && sitting.config.fails_closed() && members.iter().any(|member| member.failed)
-        };
-        hearing.refuse_if(must_refuse(&keepers));
+        hearing.refuse_if_failed(&keepers);
         hearing.commit(&mut keepers);
-        hearing.refuse_if(must_refuse(&keepers));
+        hearing.refuse_if_failed(&keepers);
         hearing.findings.absorb(hearing.outcome);
+    }
+
+    /// After a prompt that was lost, the gate is open only if the keeper opens it for any prompt.
+    /// The turn's number stays, so that no slot is refilled.
+    fn drop_opt_in(&mut self, sitting: &Sitting, record: &mut SessionRecord, findings: &mut Findings) {
+        let event = Arc::new(Event { actor: Actor::Root, body: EventBody::Prompt(Prompt::typed(String::new())) });
+        let was_open = std::mem::replace(&mut record.gate, Gate::unread()).mode != GateMode::Off;
+        let unsaid = &mut Findings::default();
+        let mut hearing = Hearing { sitting, event, record, findings: unsaid, outcome: Outcome::default() };
+        let keeper = self.members.iter_mut().find(|member| member.component.manifest.may(EffectKind::SetGate));
+        if let Some(keeper) = keeper.filter(|_| was_open) {
+            keeper.running.get_or_insert_with(|| Policy::start(&self.host.sandbox, keeper.component));
+            hearing.decide(&mut [keeper]);
+        }
+        let gate = Some(hearing.record.gate.clone()).filter(|gate| gate.mode != GateMode::Off);
+        findings.troubles.append(&mut hearing.findings.troubles);
+        Hearing { findings, ..hearing }.set_gate(HOST, gate.unwrap_or_else(Gate::unread));
     }
 }
 
@@ -210,9 +230,11 @@ impl Hearing<'_> {
         self.record.gate = gate;
     }
 
-    fn refuse_if(&mut self, must: bool) {
-        if must && self.outcome.denial.is_none() {
-            self.findings.merge(&mut self.outcome, &self.event, HOST, Effect::Deny(findings::fail_closed()));
+    fn refuse_if_failed(&mut self, members: &[&mut Member]) {
+        let (config, failed) = (self.sitting.config, members.iter().filter(|member| member.failed));
+        let denial = Stakes::of(&self.event, config).denial(config, failed.map(|member| member.component));
+        if let Some(denial) = denial.filter(|_| self.outcome.denial.is_none()) {
+            self.findings.merge(&mut self.outcome, &self.event, HOST, Effect::Deny(denial));
         }
         findings::resolve(&mut self.outcome);
     }

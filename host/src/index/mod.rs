@@ -1,7 +1,7 @@
 //! The index that an indexer compiles for a policy, kept until one of its sources changes.
 //!
-//! It is one private folder for each project, client and configuration: `catalog` for the policy,
-//! and `watch` for the host.
+//! It is one private folder for each project, client, configuration and reach: `catalog` for the
+//! policy, and `watch` for the host. A failure is never kept, since its cause may pass.
 
 mod sources;
 mod watch;
@@ -10,12 +10,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
+use tempfile::TempDir;
 
 pub use sources::{Reach, Sources};
-pub use watch::Care;
 
 use crate::components::{Adapter, Component, Indexer};
 use crate::config::Config;
@@ -34,6 +34,8 @@ pub struct Index {
     pub wanted: Vec<EventKind>,
     /// What was skipped, for the user.
     pub problems: Vec<String>,
+    /// Holds `folder` for one call, where the cache cannot be written.
+    _temporary: Option<TempDir>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -56,18 +58,18 @@ pub struct Subject<'a> {
 
 impl Subject<'_> {
     /// The stored index, built anew if need be. What goes wrong is among its problems.
-    pub fn index(&self, care: Care) -> Index {
+    pub fn index(&self, reach: Reach) -> Index {
         let Some((indexer, policy)) = self.host.registry.indexer() else { return Index::default() };
         let settings = self.config.json_for(policy);
-        let folder = self.folder(indexer, &settings);
+        let folder = self.folder(indexer, &settings, reach);
         let stored = || {
             let bytes = fs::read(folder.join(WATCH)).ok()?;
             let Stored { wanted, problems, watch } = postcard::from_bytes(&bytes).ok()?;
-            watch.holds(care).then(|| Index { folder: Some(folder.clone()), wanted, problems })
+            watch.holds().then(|| Index { folder: Some(folder.clone()), wanted, problems, _temporary: None })
         };
         stored().unwrap_or_else(|| {
-            self.rebuild(indexer, settings, &folder).unwrap_or_else(|error| Index {
-                problems: vec![format!("there are no routing hints, since the index cannot be kept: {error:#}")],
+            self.rebuild(indexer, settings, reach, &folder).unwrap_or_else(|error| Index {
+                problems: vec![format!("there are no routing hints or reminders for now, since {error:#}")],
                 ..Index::default()
             })
         })
@@ -89,7 +91,7 @@ impl Subject<'_> {
             .is_some_and(|(project, trusted)| crate::project::packs(project).is_ok_and(|(_, now)| now == Some(trusted)))
     }
 
-    fn folder(&self, indexer: &Component, settings: &str) -> PathBuf {
+    fn folder(&self, indexer: &Component, settings: &str, reach: Reach) -> PathBuf {
         let places = [self.project, Some(&self.host.places.home), Some(&self.host.places.config)];
         let homes = self.adapters.iter().map(|adapter| adapter.home.as_path());
         let paths = places
@@ -103,48 +105,45 @@ impl Subject<'_> {
             .map(|adapter| adapter.component)
             .chain([indexer])
             .map(|component| component.source.digest());
-        let parts = paths.chain(
-            digests
-                .chain([settings, env!("CARGO_PKG_VERSION"), if self.trusts_packs() { "trusted" } else { "" }])
-                .map(str::as_bytes),
-        );
+        let trust = if self.trusts_packs() { "trusted" } else { "" };
+        let reach = if reach == Reach::Packs { "packs" } else { "" };
+        let parts = paths.chain(digests.chain([settings, env!("CARGO_PKG_VERSION"), trust, reach]).map(str::as_bytes));
         let key = parts.fold(Sha256::new(), |hash, part| hash.chain_update(part).chain_update([0]));
         self.host.places.index_cache.join(format!("{:.32x}", key.finalize()))
     }
 
-    fn rebuild(&self, indexer: &Component, settings: String, folder: &Path) -> Result<Index> {
+    fn rebuild(&self, indexer: &Component, settings: String, reach: Reach, folder: &Path) -> Result<Index> {
         storage::prune_cache(&self.host.places.index_cache);
-        let sources = Sources::of(self, Reach::InUse);
+        let sources = Sources::of(self, reach);
         // Before the files are read, so that a change made meanwhile is seen next time.
         let watched = watch::survey(&sources, folder.join(CATALOG));
-        let built = match self.run(indexer, settings, &sources) {
-            Ok(built) => built,
-            Err(error) => {
-                let problems = vec![format!("there are no routing hints, since {error:#}")];
-                // It was cut short, as by compiling after an upgrade, and the next call may have the time.
-                if Instant::now() >= self.deadline {
-                    return Ok(Index { problems, ..Index::default() });
-                }
-                // Any other failure is kept: it would come again, and take as long, on every prompt.
-                Built { index: Vec::new(), catalog: String::new(), problems, wanted: Vec::new() }
-            }
-        };
-        let Built { index, mut problems, wanted, .. } = built;
+        let Built { index, mut problems, wanted, .. } = self.run(indexer, settings, &sources)?;
         problems.extend(sources.withheld.into_iter().chain(watched.misnamed()));
-        storage::replace(&folder.join(CATALOG), &index).with_context(|| folder.display().to_string())?;
+        // A prompt's index has the same problems, and tells them.
+        problems.retain(|_| reach != Reach::Packs);
         let stored = Stored { wanted, problems, watch: watched.watch() };
-        storage::replace(&folder.join(WATCH), &postcard::to_stdvec(&stored)?)?;
-        Ok(Index { folder: Some(folder.to_owned()), wanted: stored.wanted, problems: stored.problems })
+        let watch = postcard::to_stdvec(&stored)?;
+        let kept = storage::replace(&folder.join(CATALOG), &index);
+        let temporary = match kept.and_then(|()| storage::replace(&folder.join(WATCH), &watch)) {
+            Ok(()) => None,
+            Err(error) => Some(
+                tempfile::tempdir()
+                    .and_then(|temporary| fs::write(temporary.path().join(CATALOG), &index).map(|()| temporary))
+                    .map_err(|_| anyhow!("the index cannot be kept in {}: {}", folder.display(), error.kind()))?,
+            ),
+        };
+        let folder = temporary.as_ref().map_or(folder, TempDir::path).to_owned();
+        Ok(Index { folder: Some(folder), wanted: stored.wanted, problems: stored.problems, _temporary: temporary })
     }
 
     fn run(&self, indexer: &Component, settings: String, sources: &Sources) -> Result<Built> {
         let running = Indexer::start(&self.host.sandbox, indexer, sources.grants()?);
         let mut listed = sources.listed();
-        for adapter in self.adapters.iter().filter(|_| sources.reach != Reach::Project) {
+        for adapter in self.adapters.iter().filter(|_| sources.reach == Reach::InUse) {
             let roles = adapter.roles().map(|roles| roles.installed()).transpose();
             listed.roles.extend(roles.with_context(|| adapter.component.name().to_owned())?.into_iter().flatten());
         }
-        running.build(listed, settings, self.deadline).with_context(|| indexer.name().to_owned())
+        running.build(listed, settings, self.deadline).map_err(|fault| anyhow!("{} {fault}", indexer.name()))
     }
 }
 
@@ -159,9 +158,9 @@ mod tests {
         let host = Host::new(Places::under(home.path())).unwrap();
         let config = host.config(None);
         let index = |deadline| {
-            Subject { host: &host, config: &config, project: None, adapters: &[], deadline }.index(Care::Everything)
+            Subject { host: &host, config: &config, project: None, adapters: &[], deadline }.index(Reach::InUse)
         };
-        assert!(index(Instant::now()).problems[0].contains("deadline"));
+        assert!(index(Instant::now()).problems[0].contains("had not finished"));
         let later = index(Host::unhurried());
         assert_eq!((later.problems, later.folder.is_some()), (Vec::new(), true));
     }

@@ -19,6 +19,8 @@ const USER_PACKS: &str = "packs";
 pub enum Reach {
     /// What the hook uses: the project's skills, and the user's skills and packs.
     InUse,
+    /// What a tool call needs. It does not wait for the skills, or fail with them.
+    Packs,
     /// What is the same in every clone.
     Project,
 }
@@ -56,7 +58,8 @@ impl Sources {
         let places = &subject.host.places;
         let project = subject.project.filter(|&project| project != places.home);
         let mut sources = Self { reach, project: project.map(Path::to_owned), folders: Vec::new(), withheld: None };
-        for content in [Content::Skills, Content::ForeignSkills, Content::Roles] {
+        let contents = [Content::Skills, Content::ForeignSkills, Content::Roles];
+        for content in contents.into_iter().filter(|_| reach != Reach::Packs) {
             let declared = |adapter: &crate::components::Adapter<'_>| -> Folders {
                 match content {
                     Content::Skills => adapter.role.skills.clone(),

@@ -16,69 +16,48 @@ const MAX_DEPTH: usize = 4;
 /// Paths watched in one source folder. The indexer stops at half as many.
 const MAX_PATHS: usize = 20_000;
 
-/// How much is looked at.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Care {
-    /// For a tool call, which has no use for skills.
-    PacksOnly,
-    Everything,
-}
-
 /// Paths with a hash of their stamps. A folder's stamp changes when it gains or loses a name.
 #[derive(Serialize, Deserialize)]
 pub struct Watch<'a> {
     /// It must only be there.
     catalog: &'a str,
     #[serde(borrow)]
-    packs: (Vec<&'a str>, u64),
-    #[serde(borrow)]
-    others: (Vec<&'a str>, u64),
+    paths: Vec<&'a str>,
+    hash: u64,
 }
 
 pub struct Watched {
     catalog: String,
-    packs: (Vec<String>, u64),
-    others: (Vec<String>, u64),
+    paths: Vec<String>,
+    hash: u64,
 }
 
 impl Watch<'_> {
-    pub fn holds(&self, care: Care) -> bool {
-        let is_same = |(paths, hash): &(Vec<&str>, u64)| stamps(paths) == *hash;
-        is_same(&self.packs) && (care == Care::PacksOnly || is_same(&self.others)) && Path::new(self.catalog).exists()
+    pub fn holds(&self) -> bool {
+        stamps(&self.paths) == self.hash && Path::new(self.catalog).exists()
     }
 }
 
 impl Watched {
     /// What is passed over for the case of its name, which is easy to miss.
     pub fn misnamed(&self) -> impl Iterator<Item = String> {
-        self.packs.0.iter().chain(&self.others.0).filter_map(|path| {
+        self.paths.iter().filter_map(|path| {
             Some(format!("{path} is skipped, since letter case counts; rename it to {}", proper_name(path.as_ref())?))
         })
     }
 
     pub fn watch(&self) -> Watch<'_> {
-        fn borrowed((paths, hash): &(Vec<String>, u64)) -> (Vec<&str>, u64) {
-            (paths.iter().map(String::as_str).collect(), *hash)
-        }
-        Watch { catalog: &self.catalog, packs: borrowed(&self.packs), others: borrowed(&self.others) }
+        Watch { catalog: &self.catalog, paths: self.paths.iter().map(String::as_str).collect(), hash: self.hash }
     }
 }
 
 pub fn survey(sources: &Sources, catalog: PathBuf) -> Watched {
     let project = sources.project.as_ref().and_then(|project| fs::canonicalize(project).ok());
-    let group = |is_packs: bool| {
-        let folders = sources
-            .folders
-            .iter()
-            .filter(|folder| matches!(folder.content, Content::Packs | Content::Withheld) == is_packs);
-        let paths = folders.flat_map(|folder| paths_in(folder, project.as_deref()));
-        let mut paths: Vec<String> = paths.map(|path| path.to_string_lossy().into()).collect();
-        // A missing folder is there twice: as a source, and as what could not be walked.
-        paths.dedup();
-        let hash = stamps(&paths);
-        (paths, hash)
-    };
-    Watched { catalog: catalog.to_string_lossy().into(), packs: group(true), others: group(false) }
+    let paths = sources.folders.iter().flat_map(|folder| paths_in(folder, project.as_deref()));
+    let mut paths: Vec<String> = paths.map(|path| path.to_string_lossy().into()).collect();
+    // A missing folder is there twice: as a source, and as what could not be walked.
+    paths.dedup();
+    Watched { catalog: catalog.to_string_lossy().into(), hash: stamps(&paths), paths }
 }
 
 fn paths_in(folder: &Folder, project: Option<&Path>) -> Vec<PathBuf> {

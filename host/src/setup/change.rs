@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::bounded;
+use super::line_endings;
 use crate::wit::SettingsFile;
+use crate::{bounded, files};
 
 /// Bytes of a settings file.
 const MAX_FILE_BYTES: u64 = 16 << 20;
@@ -47,6 +48,14 @@ impl Change {
         SettingsFile { path: self.path.display().to_string(), content: self.after.clone() }
     }
 
+    /// Takes an edited text. The lines that it shares with the present one keep their bytes.
+    pub fn edit(&mut self, edited: Option<String>) {
+        self.after = match (&self.after, edited) {
+            (Some(present), Some(edited)) => Some(line_endings::restore(present, &edited)),
+            (_, edited) => edited,
+        };
+    }
+
     pub fn is_needed(&self) -> bool {
         self.before != self.after
     }
@@ -76,7 +85,7 @@ impl Change {
         Ok(())
     }
 
-    /// Replaces the file whole, keeping its permissions.
+    /// Replaces the file whole, keeping its owner and permissions.
     ///
     /// # Errors
     /// As [`Self::verify`], or if it cannot be written. It is then as it was.
@@ -88,23 +97,8 @@ impl Change {
                 fs::remove_file(&self.target)?;
                 return if self.path.is_symlink() { fs::remove_file(&self.path) } else { Ok(()) };
             };
-            let folder = self.target.parent().ok_or(io::ErrorKind::IsADirectory)?;
-            fs::create_dir_all(folder)?;
-            #[cfg_attr(not(unix), expect(unused_mut, reason = "only Unix has modes"))]
-            let mut builder = tempfile::Builder::new();
-            // As any new file: the user's umask decides. A replacement starts private.
-            #[cfg(unix)]
-            if self.before.is_none() {
-                builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-            }
-            let mut file = builder.tempfile_in(folder)?;
-            file.write_all(content.as_bytes())?;
-            if let Ok(old) = fs::metadata(&self.target) {
-                file.as_file().set_permissions(old.permissions())?;
-            }
-            file.as_file().sync_all()?;
-            file.persist(&self.target)?;
-            Ok(())
+            files::create_folders(self.target.parent().ok_or(io::ErrorKind::IsADirectory)?, 0o777)?;
+            files::replace(&self.target, |file| file.write_all(content.as_bytes()))
         };
         attempt().with_context(|| format!("cannot write {}", self.path.display()))
     }

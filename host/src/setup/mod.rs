@@ -1,6 +1,7 @@
 //! Putting the hook into a client's settings, and taking it out. The adapter plans; this writes.
 
 mod change;
+mod line_endings;
 mod programs;
 
 use std::path::{Path, PathBuf};
@@ -109,7 +110,7 @@ impl Plan {
                 fault => anyhow!("{name} {fault}"),
             })?;
         ensure!(contents.len() == changes.len(), "{name} did not plan for exactly the files in its manifest");
-        changes.iter_mut().zip(contents).for_each(|(change, content)| change.after = content);
+        changes.iter_mut().zip(contents).for_each(|(change, content)| change.edit(content));
         changes.retain(Change::is_needed);
         let client = adapter.client.into();
         Ok(Self {

@@ -33,5 +33,5 @@ impl Stamp {
 }
 
 pub fn prune_cache(folder: &Path) {
-    super::remove_older(folder, MAX_AGE);
+    super::pruning::remove_older(folder, MAX_AGE);
 }

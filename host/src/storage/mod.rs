@@ -12,6 +12,8 @@
 
 mod cache;
 pub mod journal;
+pub mod journal_reader;
+mod pruning;
 mod receipt;
 mod record;
 mod session;
@@ -21,10 +23,12 @@ use std::collections::BTreeMap;
 use std::fs::{self, OpenOptions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use sha2::{Digest, Sha256};
 use tempfile::NamedTempFile;
+
+use crate::files;
 
 pub use cache::{Stamp, prune_cache};
 pub use receipt::{Original, Receipt};
@@ -36,9 +40,6 @@ const SESSIONS: &str = "sessions";
 const ALIASES: &str = "aliases";
 const FIRED: &str = "fired";
 const JOURNAL: &str = "journal";
-
-/// Time between two sweeps for old files.
-const PRUNE_INTERVAL: Duration = Duration::from_secs(24 * 60 * 60);
 
 pub struct Storage<'a>(pub &'a Path);
 
@@ -74,29 +75,9 @@ impl Storage<'_> {
         Ok(copy)
     }
 
-    /// Removes what has not changed for `retention`, unless that was done within the last day.
-    pub fn prune(&self, retention: Duration) {
-        let marker = self.0.join("pruned");
-        if age(&marker).is_none_or(|age| age >= PRUNE_INTERVAL) && replace(&marker, b"").is_ok() {
-            [SESSIONS, ALIASES, JOURNAL].into_iter().for_each(|folder| remove_older(&self.0.join(folder), retention));
-        }
-    }
-
     /// Ids come from clients and may hold anything, `../` included, so only their hash names a file.
     fn path_for(&self, folder: &str, client: &str, id: &str) -> PathBuf {
         self.0.join(folder).join(format!("{client}-{:.32x}", Sha256::digest(id)))
-    }
-}
-
-fn age(path: &Path) -> Option<Duration> {
-    fs::symlink_metadata(path).and_then(|metadata| metadata.modified()).ok()?.elapsed().ok()
-}
-
-fn remove_older(folder: &Path, most: Duration) {
-    let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-    for path in paths.filter(|path| age(path).is_some_and(|age| age > most)) {
-        // What stays is tried again next time.
-        let _ = fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path));
     }
 }
 
@@ -131,6 +112,7 @@ fn replace_in_haste(path: &Path, content: &[u8]) -> io::Result<()> {
 
 fn written_beside(path: &Path, content: &[u8]) -> io::Result<NamedTempFile> {
     let mut file = in_private_folder(path, |folder| NamedTempFile::new_in(folder))?;
+    files::give_to_folders_owner(&file);
     file.as_file_mut().write_all(content)?;
     Ok(file)
 }
@@ -140,10 +122,7 @@ fn in_private_folder<T>(path: &Path, mut create: impl FnMut(&Path) -> io::Result
     let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
     match create(folder) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => {
-            let mut builder = fs::DirBuilder::new();
-            #[cfg(unix)]
-            std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-            builder.recursive(true).create(folder)?;
+            files::create_folders(folder, 0o700)?;
             create(folder)
         }
         result => result,

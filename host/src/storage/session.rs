@@ -10,9 +10,10 @@ use super::{SESSIONS, Storage, open_private, replace, replace_in_haste};
 use crate::version;
 
 const STATE_FILE: &str = "state.json";
+pub(super) const LOCK_FILE: &str = "lock";
 
-/// How long to wait for the lock. A holder that died frees it at once; this is for one that is
-/// compiling components, or was suspended.
+/// How long to wait for the lock. A holder that died frees it at once; this is for one that was
+/// suspended, or that waits for a slow component.
 const LOCK_PATIENCE: Duration = Duration::from_secs(10);
 
 /// A session's record, and the right to replace it while this value lives.
@@ -59,7 +60,7 @@ impl Storage<'_> {
 
 /// A file of its own: the state file is replaced by rename, which would leave a lock on it behind.
 fn lock(folder: &Path) -> io::Result<File> {
-    let file = open_private(&folder.join("lock"), OpenOptions::new().write(true))?;
+    let file = open_private(&folder.join(LOCK_FILE), OpenOptions::new().write(true))?;
     let started = Instant::now();
     // Polling, because a blocking lock has no timeout. Waiters back off so the holder gets the processor.
     loop {
@@ -115,6 +116,12 @@ impl StoredSession {
         let path = self.folder.join(STATE_FILE);
         // The failure to save has been reported, and there is nothing more to try.
         let _ = self.lock.as_ref().map(|_| fs::rename(&path, path.with_extension("stale")));
+    }
+
+    /// Marks the session as in use. A resumed one may have nothing to save.
+    pub fn keep_from_pruning(&self) {
+        // Its folder's time counts, which a new file moves on every system. One that cannot be written cannot be pruned.
+        let _ = tempfile::NamedTempFile::new_in(&self.folder);
     }
 
     /// Where the components' artifacts are, each in a folder of its name.

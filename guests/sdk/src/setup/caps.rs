@@ -1,8 +1,8 @@
 //! A client's own limits on children, as a backstop for when the hook does not run.
 
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::memo::{Memo, Written};
 use crate::{CapsMode, Check, InstallPlan, InstallRequest, Limits};
 
 /// A settings file that can be edited by key.
@@ -14,6 +14,14 @@ pub trait Document {
     /// # Errors
     /// If a section on the way is something else.
     fn set(&mut self, key: &[&str], value: Option<&Value>) -> Result<(), String>;
+
+    /// Removes a key, and leaves its section even if that is then empty.
+    ///
+    /// # Errors
+    /// As [`Self::set`].
+    fn clear(&mut self, key: &[&str]) -> Result<(), String> {
+        self.set(key, None)
+    }
 
     /// Its text, byte for byte as it was unless something changed. None if it is still missing.
     fn content(&self) -> Option<String>;
@@ -37,18 +45,6 @@ pub struct Cap {
     pub quoted: bool,
 }
 
-/// One value that an install wrote.
-#[derive(Serialize, Deserialize)]
-struct Written {
-    key: [String; 2],
-    before: Option<Value>,
-    ours: Value,
-}
-
-fn written(memo: Option<&str>) -> Vec<Written> {
-    memo.and_then(|memo| serde_json::from_str(memo).ok()).unwrap_or_default()
-}
-
 /// Proposes what is absent and keeps what is present, unless the request says to write it.
 ///
 /// # Errors
@@ -59,7 +55,7 @@ pub fn apply_caps(
     request: &InstallRequest,
     plan: &mut InstallPlan,
 ) -> Result<(), String> {
-    let mut memo = written(request.memo.as_deref());
+    let mut memo = Memo::so_far(request, plan);
     for (meaning, asked, what) in [
         (Meaning::DefaultModel, &request.default_model, "model"),
         (Meaning::DefaultEffort, &request.default_effort, "effort"),
@@ -89,19 +85,20 @@ pub fn apply_caps(
                 format!("Kept {name} = {present}. To make it {ours}, add --force-policy.")
             }
             _ => {
+                memo.note_if_empty(&cap.key[..1], document.get(&cap.key[..1]));
                 document.set(&cap.key, Some(&ours))?;
                 // Overwriting a value of ours must not lose the user's from before it.
-                let earlier = memo.iter().position(|entry| entry.key == cap.key).map(|at| memo.remove(at));
+                let earlier = memo.written.extract_if(.., |entry| entry.key == cap.key).next();
                 let before = earlier
                     .filter(|entry| Some(&entry.ours) == present.as_ref())
                     .map_or(present.clone(), |entry| entry.before);
                 let note = format!("{name} becomes {ours}.");
-                memo.push(Written { key: cap.key.map(String::from), before, ours });
+                memo.written.push(Written { key: cap.key.map(String::from), before, ours });
                 note
             }
         });
     }
-    plan.memo = serde_json::to_string(&memo).ok().filter(|_| !memo.is_empty());
+    memo.store_in(plan);
     Ok(())
 }
 
@@ -110,9 +107,12 @@ pub fn apply_caps(
 /// # Errors
 /// If the document cannot take a value.
 pub fn restore_caps(document: &mut dyn Document, memo: Option<&str>) -> Result<(), String> {
-    for Written { key: [section, name], before, ours } in written(memo) {
-        if document.get(&[&section, &name]) == Some(ours) {
-            document.set(&[&section, &name], before.as_ref())?;
+    let memo = Memo::parse(memo);
+    for Written { key: [section, name], before, ours } in &memo.written {
+        match before {
+            _ if document.get(&[section, name]).as_ref() != Some(ours) => {}
+            None if memo.was_empty(&[section]) => document.clear(&[section, name])?,
+            before => document.set(&[section, name], before.as_ref())?,
         }
     }
     Ok(())

@@ -3,8 +3,10 @@
 use jsonc_parser::cst::{CstArray, CstNode};
 use serde_json::{Map, Value, json};
 
-use super::JsonFile;
-use super::json_file::input;
+use super::json_file::{input, is_blank};
+use super::memo::Memo;
+use super::{Document, JsonFile};
+use crate::{InstallPlan, InstallRequest};
 
 /// The argument by which our entries are recognised.
 const MARKER: &str = "--managed-by subwarden";
@@ -48,6 +50,20 @@ impl Hooks {
         format!("{:#}\n", if fragment { &head["hooks"] } else { &head })
     }
 
+    /// As [`Self::merge_into`], and notes in the plan what [`Layout::uninstall`] must leave in place.
+    ///
+    /// # Errors
+    /// If the file's hooks have the wrong shape.
+    pub fn install(&self, file: &JsonFile, request: &InstallRequest, plan: &mut InstallPlan) -> Result<(), String> {
+        let (mut memo, present) = (Memo::so_far(request, plan), file.get(&["hooks"]));
+        for (event, _) in &self.handlers {
+            memo.note_if_empty(&["hooks", event], present.as_ref().and_then(|events| events.get(event)).cloned());
+        }
+        memo.note_if_empty(&["hooks"], present);
+        memo.store_in(plan);
+        self.merge_into(file)
+    }
+
     /// Leaves exactly one entry of ours for each event. One that is right stays untouched, and one
     /// that is outdated keeps its place, since a client may tie its trust to positions.
     ///
@@ -75,19 +91,23 @@ impl Hooks {
 impl Layout {
     /// Removes all our entries, and the lists that held nothing else. Returns whether there were any.
     pub fn remove_ours(self, file: &JsonFile) -> bool {
+        self.uninstall(file, None)
+    }
+
+    /// As [`Self::remove_ours`], but a list that the user had before [`Hooks::install`] stays.
+    pub fn uninstall(self, file: &JsonFile, memo: Option<&str>) -> bool {
         let Some(events) = file.object().object_value("hooks") else { return false };
-        let before = events.to_serde_value();
+        let (memo, before) = (Memo::parse(memo), events.to_serde_value());
         for event in events.properties() {
-            if event
-                .array_value()
-                .is_some_and(|list| self.remove_from(&list, None).is_some() && list.elements().is_empty())
-            {
+            let emptied = event.array_value().filter(|list| self.remove_from(list, None).is_some());
+            let is_theirs = event.decoded_name().is_some_and(|name| memo.was_empty(&["hooks", &name]));
+            if emptied.is_some_and(|list| is_blank(&list.children())) && !is_theirs {
                 event.remove();
             }
         }
         let removed = events.to_serde_value() != before;
-        if let Some(hooks) = file.object().get("hooks").filter(|_| removed && events.properties().is_empty()) {
-            hooks.remove();
+        if removed && is_blank(&events.children()) && !memo.was_empty(&["hooks"]) {
+            file.object().get("hooks").into_iter().for_each(|hooks| hooks.remove());
         }
         removed
     }

@@ -1,7 +1,7 @@
 //! Editing a JSON settings file while keeping its key order, layout, comments and line endings.
 
 use jsonc_parser::ParseOptions;
-use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
+use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstRootNode};
 use serde_json::Value;
 
 use super::Document;
@@ -82,7 +82,14 @@ impl Document for JsonFile {
             (Some(property), None) => property.remove(),
             (None, None) => {}
         }
-        if object.properties().is_empty() { self.set(sections, None) } else { Ok(()) }
+        if is_blank(&object.children()) { self.set(sections, None) } else { Ok(()) }
+    }
+
+    fn clear(&mut self, key: &[&str]) -> Result<(), String> {
+        let Some((name, sections)) = key.split_last() else { return Ok(()) };
+        let object = sections.iter().try_fold(self.object(), |object, part| object.object_value(part));
+        object.and_then(|object| object.get(name)).into_iter().for_each(|property| property.remove());
+        Ok(())
     }
 
     fn content(&self) -> Option<String> {
@@ -92,6 +99,11 @@ impl Document for JsonFile {
         let marked = self.original.as_ref().is_some_and(|text| text.starts_with(BYTE_ORDER_MARK));
         Some(format!("{}{}", if marked { BYTE_ORDER_MARK } else { "" }, self.root))
     }
+}
+
+/// Whether a list or an object with these children holds nothing, not even a comment.
+pub(super) fn is_blank(children: &[CstNode]) -> bool {
+    children.iter().all(|child| child.is_token() || (child.is_trivia() && !child.is_comment()))
 }
 
 /// An edit would go to the first of two equal keys, while clients read the last. Only the levels

@@ -3,6 +3,7 @@
 mod caps;
 mod entries;
 mod json_file;
+mod memo;
 mod survey;
 
 pub use caps::{Cap, Document, Meaning, apply_caps, check_concurrency, restore_caps};
@@ -18,8 +19,8 @@ pub const HOME: &str = "/client";
 /// Where the sandbox shows the project.
 pub const PROJECT: &str = "/project";
 
-/// Seconds that a client should allow a hook. It covers compiling every component after an upgrade,
-/// on a slow machine. A client may tie its trust in an entry to this number.
+/// Seconds that a client should allow a hook. It covers waiting for a session's lock on a busy
+/// machine. A client may tie its trust in an entry to this number.
 pub const TIMEOUT: u32 = 30;
 
 impl SettingsFile {

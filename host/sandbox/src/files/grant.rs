@@ -22,7 +22,7 @@ pub struct Grant {
     names: Vec<Glob>,
     links: Links,
     /// Opened on first use, since most calls read nothing.
-    handle: OnceLock<Option<Dir>>,
+    handle: OnceLock<Dir>,
 }
 
 /// What becomes of symbolic links under a grant.
@@ -58,18 +58,18 @@ impl Grant {
         &self.mount
     }
 
-    pub(super) fn find(&self, asked: &Path) -> Option<Found> {
+    pub(super) fn find(&self, asked: &Path) -> io::Result<Found> {
         // Folding `..` before touching the disk keeps `secret/../a` from revealing `secret`.
-        let asked = normalise(asked)?;
+        let asked = normalise(asked).ok_or(io::ErrorKind::NotFound)?;
         let (path, metadata) = match self.links {
             Links::Confined => {
                 let root = self.handle()?;
-                let resolved = root.canonicalize(Path::new(".").join(asked)).ok()?;
-                let metadata = root.symlink_metadata(Path::new(".").join(&resolved)).ok()?;
-                (normalise(&resolved)?, metadata)
+                let resolved = root.canonicalize(Path::new(".").join(asked))?;
+                let metadata = root.symlink_metadata(Path::new(".").join(&resolved))?;
+                (normalise(&resolved).ok_or(io::ErrorKind::NotFound)?, metadata)
             }
             Links::Followed => {
-                let metadata = std::fs::metadata(self.root.join(&asked)).ok()?;
+                let metadata = std::fs::metadata(self.root.join(&asked))?;
                 (asked, Metadata::from_just_metadata(metadata))
             }
         };
@@ -79,7 +79,7 @@ impl Grant {
         } else {
             metadata.is_file() && globs.any(|glob| glob.shows_file(&path))
         };
-        shown.then_some(Found { path, metadata })
+        if shown { Ok(Found { path, metadata }) } else { Err(io::ErrorKind::NotFound.into()) }
     }
 
     pub(super) fn open(&self, found: &Found) -> io::Result<File> {
@@ -105,9 +105,12 @@ impl Grant {
     }
 
     /// Every name in a folder that `find` returned. The caller passes each through `find`.
-    pub(super) fn names_in(&self, folder: &Path) -> io::Result<impl Iterator<Item = String> + Send + use<>> {
+    pub(super) fn names_in(
+        &self,
+        folder: &Path,
+    ) -> io::Result<impl Iterator<Item = io::Result<String>> + Send + use<>> {
         let entries = self.open_folder(folder)?.entries()?;
-        Ok(entries.flatten().filter_map(|entry| entry.file_name().into_string().ok()))
+        Ok(entries.filter_map(|entry| entry.map(|entry| entry.file_name().into_string().ok()).transpose()))
     }
 
     fn open_folder(&self, folder: &Path) -> io::Result<Dir> {
@@ -115,12 +118,15 @@ impl Grant {
             return Dir::open_ambient_dir(self.root.join(folder), ambient_authority());
         }
         // The path was free of links when it was matched. One that appears since is a swap.
-        let root = self.handle().ok_or(io::ErrorKind::NotFound)?.try_clone()?;
+        let root = self.handle()?.try_clone()?;
         folder.iter().try_fold(root, |parent, name| parent.open_dir_nofollow(name))
     }
 
-    fn handle(&self) -> Option<&Dir> {
-        self.handle.get_or_init(|| Dir::open_ambient_dir(&self.root, ambient_authority()).ok()).as_ref()
+    fn handle(&self) -> io::Result<&Dir> {
+        match self.handle.get() {
+            Some(root) => Ok(root),
+            None => Dir::open_ambient_dir(&self.root, ambient_authority()).map(|root| self.handle.get_or_init(|| root)),
+        }
     }
 }
 

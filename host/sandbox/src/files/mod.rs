@@ -3,6 +3,7 @@
 //! `wasi:filesystem` is implemented here in full, not patched over wasmtime's, so that no call can
 //! reach the disk except through a [`Grant`].
 
+mod fault;
 mod glob;
 mod grant;
 mod stream;

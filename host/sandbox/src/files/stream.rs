@@ -7,6 +7,8 @@ use std::sync::Arc;
 use bytes::Bytes;
 use wasmtime_wasi::p2::{InputStream, Pollable, StreamError, StreamResult};
 
+use super::fault::machine_fault;
+
 /// Bytes per read. The guest names the size, and the host allocates it.
 const MAX_READ_BYTES: usize = 256 << 10;
 
@@ -28,8 +30,10 @@ pub(super) struct FileStream {
 
 impl InputStream for FileStream {
     fn read(&mut self, size: usize) -> StreamResult<Bytes> {
-        let bytes =
-            read_at(&self.file, size, self.offset).map_err(|error| StreamError::LastOperationFailed(error.into()))?;
+        let bytes = read_at(&self.file, size, self.offset).map_err(|error| match machine_fault(&error) {
+            Some(fault) => StreamError::Trap(fault.into()),
+            None => StreamError::LastOperationFailed(error.into()),
+        })?;
         if bytes.is_empty() && size > 0 {
             return Err(StreamError::Closed);
         }

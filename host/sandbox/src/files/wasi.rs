@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -16,6 +17,7 @@ use wasmtime_wasi::p2::bindings::sync::filesystem::types::{
 };
 use wasmtime_wasi::p2::{DynInputStream, DynOutputStream, FsError, FsResult};
 
+use super::fault::machine_fault;
 use super::grant::{Found, Grant, normalise};
 use super::stream::{FileStream, read_at};
 
@@ -45,7 +47,7 @@ struct Node {
     file: Option<Arc<File>>,
 }
 
-type Listing = Box<dyn Iterator<Item = DirectoryEntry> + Send>;
+type Listing = Box<dyn Iterator<Item = FsResult<DirectoryEntry>> + Send>;
 type Fd = Resource<Descriptor>;
 
 /// The bindings name wasmtime's types for handles, while the table holds ours. The table checks
@@ -65,8 +67,17 @@ impl Files<'_> {
 
     fn find(&self, fd: &Fd, path: &str) -> FsResult<Found> {
         let node = self.node(fd)?;
-        Ok(node.grant.find(&node.path.join(path)).ok_or(ErrorCode::NoEntry)?)
+        node.grant.find(&node.path.join(path)).map_err(absent)
     }
+}
+
+/// Whatever keeps a guest from a file makes it look absent, unless the machine is at fault.
+fn absent(error: io::Error) -> FsError {
+    machine_fault(&error).map_or(ErrorCode::NoEntry.into(), FsError::trap)
+}
+
+fn unreadable(error: io::Error) -> FsError {
+    machine_fault(&error).map_or_else(|| error.into(), FsError::trap)
 }
 
 fn type_of(metadata: &Metadata) -> DescriptorType {
@@ -149,13 +160,13 @@ impl types::HostDescriptor for Files<'_> {
         let file = match found.metadata.is_dir() {
             true => None,
             false if open.contains(OpenFlags::DIRECTORY) => return Err(ErrorCode::NotDirectory.into()),
-            false => Some(Arc::new(grant.open(&found).map_err(|_| ErrorCode::NoEntry)?)),
+            false => Some(Arc::new(grant.open(&found).map_err(absent)?)),
         };
         Ok(retype(&self.table.push(Node { grant, path: found.path, file })?))
     }
 
     fn read(&mut self, fd: Fd, length: u64, offset: u64) -> FsResult<(Vec<u8>, bool)> {
-        let bytes = read_at(self.file(&fd)?, length.try_into().unwrap_or(usize::MAX), offset)?;
+        let bytes = read_at(self.file(&fd)?, length.try_into().unwrap_or(usize::MAX), offset).map_err(unreadable)?;
         let at_end = bytes.is_empty() && length > 0;
         Ok((bytes, at_end))
     }
@@ -168,9 +179,11 @@ impl types::HostDescriptor for Files<'_> {
     fn read_directory(&mut self, fd: Fd) -> FsResult<Resource<DirectoryEntryStream>> {
         let node = self.node(&fd)?;
         let (grant, folder) = (Arc::clone(&node.grant), node.path.clone());
-        let listing: Listing = Box::new(grant.names_in(&folder)?.filter_map(move |name| {
-            let found = grant.find(&folder.join(&name))?;
-            Some(DirectoryEntry { type_: type_of(&found.metadata), name })
+        let listing: Listing = Box::new(grant.names_in(&folder).map_err(unreadable)?.filter_map(move |name| {
+            match name.and_then(|name| Ok((grant.find(&folder.join(&name))?, name))) {
+                Ok((found, name)) => Some(Ok(DirectoryEntry { type_: type_of(&found.metadata), name })),
+                Err(error) => machine_fault(&error).map(|fault| Err(FsError::trap(fault))),
+            }
         }));
         Ok(retype(&self.table.push(listing)?))
     }
@@ -232,7 +245,7 @@ impl types::HostDescriptor for Files<'_> {
 
 impl types::HostDirectoryEntryStream for Files<'_> {
     fn read_directory_entry(&mut self, stream: Resource<DirectoryEntryStream>) -> FsResult<Option<DirectoryEntry>> {
-        Ok(self.table.get_mut::<Listing>(&retype(&stream))?.next())
+        self.table.get_mut::<Listing>(&retype(&stream))?.next().transpose()
     }
 
     fn drop(&mut self, stream: Resource<DirectoryEntryStream>) -> wasmtime::Result<()> {

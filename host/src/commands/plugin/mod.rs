@@ -1,6 +1,7 @@
 //! `subwarden plugin`
 
 mod cases;
+mod code;
 mod pinning;
 pub mod review;
 mod scaffold;
@@ -95,6 +96,19 @@ enum Action {
         /// As `plugin list` shows it
         name: String,
     },
+    /// Compile the components that you added, if their code is missing, as after an upgrade
+    #[command(after_help = examples!("plugin compile"))]
+    Compile {
+        /// Also this project's, if you trust them [default: the one around the working folder]
+        #[arg(long, value_name = "DIR")]
+        project: Option<PathBuf>,
+    },
+    /// Compile the built-in components anew, and compare the result with the code in this program
+    #[command(after_help = examples!("plugin verify budget-policy"))]
+    Verify {
+        /// As `plugin list` shows it [default: all]
+        name: Option<String>,
+    },
 }
 
 pub fn run(options: &Options) -> Result<Status> {
@@ -110,6 +124,8 @@ pub fn run(options: &Options) -> Result<Status> {
         Action::Remove { name } => pinning::remove(&host, name),
         Action::Disable { name } => pinning::switch(&host, name, false),
         Action::Enable { name } => pinning::switch(&host, name, true),
+        Action::Compile { project } => code::compile(&host, project.as_deref()),
+        Action::Verify { name } => code::verify(&host, name.as_deref()),
     }
 }
 

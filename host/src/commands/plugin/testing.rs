@@ -51,8 +51,6 @@ pub fn run(user: &Host, file: &Path, cases: &Path, json: bool) -> Result<Status>
         storage::replace(&places.config.join(USER_FILE), case.config.as_bytes())?;
         let mut host = Host::new(places)?;
         let name = super::try_out(&mut host, file)?;
-        // Compiling is no part of a step's time.
-        host.compile_ahead()?;
         let (failures, slowest) =
             play(&host, &name, &case, &project).with_context(|| format!("in the case {:?}", case.name))?;
 

@@ -1,4 +1,4 @@
-//! Builds the components from source and embeds them, with their digests and manifests.
+//! Builds the components from source and embeds them, with their digests, manifests and native code.
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -7,7 +7,8 @@ use std::{env, fs};
 
 use sha2::{Digest, Sha256};
 
-use crate::Result;
+use crate::precompiler::Precompiler;
+use crate::{Result, cargo};
 
 const TARGET: &str = "wasm32-wasip2";
 
@@ -36,33 +37,27 @@ pub fn embed() -> Result<()> {
         return Err(format!("the components need a Rust target: run `rustup target add {TARGET}`").into());
     }
 
-    let out = PathBuf::from(env::var("OUT_DIR")?);
-    // One folder for all profiles, apart from the one that the outer cargo has locked.
-    let shared = out.ancestors().find(|folder| folder.join("CACHEDIR.TAG").exists());
-    let target_dir = shared.unwrap_or(&out).join("guests");
-    println!("cargo::rustc-env=SUBWARDEN_GUEST_TARGET_DIR={}", target_dir.display());
+    println!("cargo::rustc-env=SUBWARDEN_GUEST_TARGET_DIR={}", cargo::target_dir()?.display());
     println!("cargo::rustc-env=SUBWARDEN_GUEST_FLAGS={GUEST_FLAGS}");
-
-    let mut cargo = Command::new(env::var("CARGO")?);
-    cargo.args(["build", "--profile", "guest", "--target", TARGET, "--target-dir"]).arg(&target_dir);
-    cargo.args(BUILT_INS.iter().flat_map(|name| ["--package", name]));
-    // The host's flags and wrappers, such as clippy's, are not meant for the guests.
-    cargo.env("CARGO_ENCODED_RUSTFLAGS", GUEST_FLAGS).env_remove("RUSTC_WORKSPACE_WRAPPER");
-    if !cargo.stdout(std::io::stderr()).status()?.success() {
-        eprintln!("the components did not build");
-        std::process::exit(1);
-    }
+    let built = cargo::build("guest", TARGET, GUEST_FLAGS, BUILT_INS.iter().flat_map(|name| ["--package", name]))?;
+    let (out, precompiler) = (PathBuf::from(env::var("OUT_DIR")?), Precompiler::build()?);
 
     let mut list = String::from("[\n");
     for name in BUILT_INS {
         let file = format!("{}.wasm", name.replace('-', "_"));
-        let bytes = fs::read(target_dir.join(TARGET).join("guest").join(&file))?;
+        let bytes = fs::read(built.join(&file))?;
         // A copy, so that another profile's build cannot change the bytes after they are hashed.
-        let copy = out.join(file);
+        let (copy, digest) = (out.join(file), format!("{:x}", Sha256::digest(&bytes)));
         fs::write(&copy, &bytes)?;
+        let code = precompiler.compile(&copy, &digest)?;
         // Finding and parsing each embedded manifest would cost every hook call a tenth of its time.
         let manifest: serde_json::Value = toml::from_slice(&fs::read(format!("../guests/{name}/manifest.toml"))?)?;
-        writeln!(list, "(include_bytes!({copy:?}), \"{:x}\", {:?}),", Sha256::digest(&bytes), manifest.to_string())?;
+        writeln!(
+            list,
+            "BuiltIn {{ component: include_bytes!({copy:?}), digest: {digest:?}, manifest: {:?}, \
+             code: &PageAligned(*include_bytes!({code:?})) }},",
+            manifest.to_string(),
+        )?;
     }
     Ok(fs::write(out.join("built_ins.rs"), list + "]")?)
 }

@@ -43,10 +43,6 @@ fn codex_call(home: &Path, event: &'static str, fields: Value) -> Call {
     Call { event, payload: payload.to_string().into_bytes() }
 }
 
-pub fn session_start(home: &Path) -> Call {
-    codex_call(home, "SessionStart", json!({ "source": "startup" }))
-}
-
 /// An ordinary prompt, and a command of the main agent.
 pub fn turn_alone(home: &Path, turn: usize) -> [Call; 2] {
     let (id, input) = (turn.to_string(), json!({ "command": "cargo test" }));

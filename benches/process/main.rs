@@ -1,0 +1,33 @@
+//! Times whole processes, warm and cold, beside Node and `cat`, interleaved in one run.
+//!
+//! `SUBWARDEN_MEASURED` names a build to time in place of cargo's, such as a package's.
+//! `SUBWARDEN_EARLIER` names another to compare it with, and to upgrade from.
+
+#[cfg(unix)]
+mod cold;
+#[cfg(unix)]
+mod heavy;
+#[cfg(unix)]
+mod program;
+#[cfg(unix)]
+#[path = "../session.rs"]
+mod session;
+#[cfg(unix)]
+#[path = "../support/mod.rs"]
+mod support;
+#[cfg(unix)]
+mod warm;
+
+#[cfg(unix)]
+fn main() {
+    // Beside the build, because the temporary folder may be in memory, which a home is not.
+    let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let (measured, earlier) = (program::Program::measured(), program::Program::earlier());
+    warm::compare(folder.path(), &measured, earlier.as_ref());
+    cold::compare(folder.path(), &measured, earlier.as_ref());
+}
+
+#[cfg(not(unix))]
+fn main() {
+    eprintln!("this benchmark needs Unix, for the peak memory of a child process");
+}

@@ -1,0 +1,18 @@
+//! Telling a fault of the machine from a fact about a file.
+
+use std::io;
+
+use crate::Error;
+
+/// The error that ends a guest's call, if the machine kept it from a file. Told that the file is
+/// absent, the guest would give a wrong answer, which might be cached.
+pub(super) fn machine_fault(error: &io::Error) -> Option<Error> {
+    use io::ErrorKind::{Interrupted, OutOfMemory, StaleNetworkFileHandle, TimedOut};
+    let is_passing = matches!(error.kind(), Interrupted | OutOfMemory | StaleNetworkFileHandle | TimedOut);
+    #[cfg(unix)]
+    let is_passing = {
+        use rustix::io::Errno;
+        is_passing || matches!(Errno::from_io_error(error), Some(Errno::MFILE | Errno::NFILE | Errno::IO))
+    };
+    is_passing.then(|| Error::System(format!("failed to read a file: {error}")))
+}
