@@ -82,7 +82,7 @@ mod unix {
 
         let ours = |home: &Path, options: &[&str], tokens: u64| {
             let (sample, said) = time(
-                Command::new(env!("CARGO_BIN_EXE_subwarden")).env_clear().args(["audit", "--json"]).args(options),
+                Command::new(crate::support::subwarden()).env_clear().args(["audit", "--json"]).args(options),
                 home,
                 b"",
             );

@@ -1,6 +1,7 @@
 //! Times `subwarden rules check` beside `git status` on one large repository, interleaved in one run.
 
 #[cfg(unix)]
+#[expect(dead_code, reason = "it does not report processor time")]
 mod support;
 
 fn main() {
@@ -54,7 +55,7 @@ mod unix {
         for _ in 0..=RUNS {
             let (status, said) = run("git", &["status"]);
             assert!(said.contains("nothing to commit"), "{said}");
-            let (check, said) = run(env!("CARGO_BIN_EXE_subwarden"), &["rules", "check"]);
+            let (check, said) = run(&crate::support::subwarden(), &["rules", "check"]);
             assert!(said.contains(&format!("{GOVERNANCE_FILES} files checked: 10 errors")), "{said}");
             statuses.push(status);
             checks.push(check);
@@ -62,7 +63,7 @@ mod unix {
         // The first run compiles the component, and refreshes git's index.
         let [status, check] = [statuses, checks].map(|mut samples| Summary::of(&mut samples[1..]));
         println!("| Process | Median ms | Slowest ms | Of git | Peak MB |\n|---|--:|--:|--:|--:|");
-        for (label, Summary { median, p99, megabytes }) in [("git status", &status), ("rules check", &check)] {
+        for (label, Summary { median, p99, megabytes, .. }) in [("git status", &status), ("rules check", &check)] {
             println!("| `{label}` | {median:.0} | {p99:.0} | {:.2} | {megabytes:.0} |", median / status.median);
         }
         let met = check.median <= MAX_RATIO * status.median && check.megabytes <= MAX_MEGABYTES;

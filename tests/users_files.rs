@@ -52,6 +52,7 @@ fn uninstall_leaves_the_empty_lists_and_sections_that_the_user_had() {
         ("claude-code", ".claude/settings.json", "{\n  \"hooks\": {},\n  \"env\": {},\n  \"theme\": \"dark\"\n}\n"),
         ("codex", ".codex/hooks.json", "{\n  \"hooks\": {\n    \"Stop\": [],\n    \"dark\": []\n  }\n}\n"),
         ("codex", ".codex/config.toml", "model = 'dark'\n\n[agents]\n"),
+        ("codex", ".codex/config.toml", "model = 'dark'\n\n[agents]"),
         ("copilot", ".copilot/settings.json", "{\n  \"subagents\": {\n    // mine\n  },\n  \"theme\": \"dark\"\n}\n"),
     ] {
         assert_only_their_edit_stays(client, path, original, ("dark", "light"));

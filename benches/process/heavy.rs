@@ -82,7 +82,7 @@ pub fn add_policies(home: &Path, count: usize) {
     for letter in (b'a'..).take(count) {
         places.iter().for_each(|at| bytes[at + 1] = letter);
         fs::write(&file, &bytes).unwrap();
-        let mut add = Command::new(env!("CARGO_BIN_EXE_subwarden"));
+        let mut add = Command::new(crate::support::subwarden());
         assert!(
             add.env_clear()
                 .env("HOME", home)

@@ -1,7 +1,6 @@
 //! Times whole processes, warm and cold, beside Node and `cat`, interleaved in one run.
 //!
-//! `SUBWARDEN_MEASURED` names a build to time in place of cargo's, such as a package's.
-//! `SUBWARDEN_EARLIER` names another to compare it with, and to upgrade from.
+//! `SUBWARDEN_EARLIER` names another build to compare with, and to upgrade from.
 
 #[cfg(unix)]
 mod cold;

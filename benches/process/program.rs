@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::session::Call;
-use crate::support::{Sample, time};
+use crate::support::{Sample, subwarden, time};
 
 /// What a turn's three calls are called in the tables.
 pub const STEPS: [&str; 3] = ["prompt", "spawn", "shell command"];
@@ -13,7 +13,7 @@ pub struct Program(PathBuf);
 
 impl Program {
     pub fn measured() -> Self {
-        Self(std::env::var_os("SUBWARDEN_MEASURED").unwrap_or(env!("CARGO_BIN_EXE_subwarden").into()).into())
+        Self(subwarden().into())
     }
 
     pub fn earlier() -> Option<Self> {

@@ -21,7 +21,6 @@ pub fn compare(folder: &Path, measured: &Program, earlier: Option<&Program>) {
     homes.iter().for_each(|home| furnish(home));
     let [home, earlier_home, long, extended, skilled @ ..] = &homes;
     heavy::add_policies(extended, ADDED_POLICIES);
-    time(measured.command(&["plugin", "compile"]).current_dir(extended), extended, b"");
     skilled.iter().zip(SKILL_COUNTS).for_each(|(home, count)| heavy::install_skills(home, count));
     let writes = (0..EARLIER_CALLS).map(|call| heavy::child_writes(long, call));
     heavy::start_child(long).into_iter().chain(writes).for_each(|call| drop(measured.hook(long, "codex", &call)));
@@ -38,7 +37,7 @@ pub fn compare(folder: &Path, measured: &Program, earlier: Option<&Program>) {
         let mut builds =
             Vec::from_iter([(0, measured, home)].into_iter().chain(earlier.map(|it| (1, it, earlier_home))));
         // Whichever goes first may find the processor colder.
-        builds.rotate_left(turn % builds.len());
+        builds.rotate_left(turn % 2 * usize::from(earlier.is_some()));
         for (place, client) in CLIENTS.iter().enumerate() {
             for &(build, program, home) in &builds {
                 for (step, (label, call)) in STEPS.into_iter().zip(client.turn(home, turn)).enumerate() {

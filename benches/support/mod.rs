@@ -16,7 +16,6 @@ pub struct Sample {
 pub struct Summary {
     pub median: f64,
     pub p99: f64,
-    #[allow(dead_code, reason = "not every benchmark reports it")]
     pub median_cpu: f64,
     pub megabytes: f64,
 }
@@ -30,6 +29,11 @@ impl Summary {
         let megabytes = samples.iter().map(|sample| sample.megabytes).fold(0.0, f64::max);
         Self { median: percentile(50), p99: percentile(99), median_cpu, megabytes }
     }
+}
+
+/// The build to time. `SUBWARDEN_MEASURED` names one in place of cargo's, such as a package's.
+pub fn subwarden() -> String {
+    std::env::var("SUBWARDEN_MEASURED").unwrap_or(env!("CARGO_BIN_EXE_subwarden").into())
 }
 
 pub fn verdict(met: bool) -> &'static str {

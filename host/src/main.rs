@@ -1,3 +1,8 @@
+/// musl's own allocator makes a hook call about a quarter slower.
+#[cfg(target_env = "musl")]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() {
     // A write past `ulimit -f` must fail as on a full disk. By default it kills the process.
     #[cfg(unix)]

@@ -1,19 +1,22 @@
-//! A running component: its thread, the calls queued for it, and their deadlines.
+//! A running component: the calls queued for it, and their deadlines.
+//!
+//! An added component runs on a thread of its own, so that the caller can give up on it whatever it
+//! is stuck in. A built-in one runs on the caller's, since threads would add a fifth to a hook call.
+//! It is interrupted at its deadline too, unless a read of a file hangs, as the host's own could.
 
 use std::cell::{Cell, RefCell};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::rc::Rc;
+use std::sync::atomic::Ordering;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
-use std::time::{Duration, Instant};
+use std::sync::{Arc, OnceLock};
+use std::time::Instant;
 
 use wasmtime::component::Instance;
 use wasmtime::{Engine, UpdateDeadline};
 
+use crate::deadline::Deadline;
 use crate::limits::{MAX_HANDLES, Meter};
 use crate::{Confinement, Error, Grant, Limits, Sandbox, Source, Store};
-
-/// How long compiling may take. It is our work, not the guest's, so its own limit does not apply.
-const LOAD_TIME: Duration = Duration::from_secs(300);
 
 /// Looks up the typed exports `B` of a new instance.
 pub type Bind<B> = fn(&mut Store, &Instance) -> wasmtime::Result<B>;
@@ -21,7 +24,7 @@ pub type Bind<B> = fn(&mut Store, &Instance) -> wasmtime::Result<B>;
 type Running<B> = Result<(Store, B), Error>;
 type Job<B> = Box<dyn FnOnce(&mut Running<B>) + Send>;
 
-/// A component on a thread of its own, with the exports `B`. Once a call fails, all later ones do.
+/// A started component, with the exports `B`. Once a call fails, all later ones do.
 pub struct Guest<B> {
     runner: Runner<B>,
     /// They travel with the next call, which spares waking the thread for them.
@@ -31,20 +34,21 @@ pub struct Guest<B> {
 
 enum Runner<B> {
     Thread(Sender<Job<B>>),
-    /// The system refused a thread.
-    Caller(Box<RefCell<Running<B>>>),
+    Caller(Rc<RefCell<Running<B>>>),
 }
 
 /// The answer to a call that is under way.
-#[must_use = "only waiting enforces the deadline"]
+#[must_use = "only waiting enforces the deadline, and a built-in component's call is made only then"]
 pub struct Pending<R> {
+    /// The call, if the caller's thread is to make it.
+    call: Option<Box<dyn FnOnce()>>,
     answer: Receiver<Result<R, Error>>,
     queued: Instant,
     watch: Arc<Watch>,
 }
 
 /// Divides a long call into steps.
-pub struct Steps<'a>(&'a Watch);
+pub struct Steps<'a>(&'a Deadline);
 
 impl Steps<'_> {
     /// # Errors
@@ -54,41 +58,32 @@ impl Steps<'_> {
     }
 }
 
-/// What the guest's thread and those who wait for it share.
+/// What a guest and those who wait for it share.
 struct Watch {
     sandbox: Sandbox,
     /// Known once the component is loaded.
     engine: OnceLock<Engine>,
-    time_limit: Duration,
-    /// When the present step began, and how long it may take.
-    step: Mutex<(Instant, Duration)>,
-    abandoned: AtomicBool,
+    deadline: Deadline,
 }
 
 impl Sandbox {
-    /// Starts loading a component in the background, with no files. A failure shows in the first call.
+    /// Starts a component, with no files. An added one loads in the background. A failure shows in
+    /// the first call.
     pub fn start<B: 'static>(&self, source: Source, limits: Limits, bind: Bind<B>) -> Guest<B> {
-        let (jobs, queue) = mpsc::channel::<Job<B>>();
-        let watch = Arc::new(Watch {
-            sandbox: self.clone(),
-            engine: OnceLock::new(),
-            time_limit: limits.time,
-            step: Mutex::new((Instant::now(), LOAD_TIME)),
-            abandoned: AtomicBool::new(false),
-        });
-        let (shared, own_source) = (Arc::clone(&watch), source.clone());
-        let thread = std::thread::Builder::new().spawn(move || {
-            let mut running = instantiate(&shared, &own_source, limits, bind);
-            for job in queue {
-                job(&mut running);
-            }
-        });
-        let runner = match thread {
-            Ok(_) => Runner::Thread(jobs),
-            // Without a thread nothing enforces a deadline. That is better than no verdict, but only
-            // for code that came with this program.
-            Err(_) if source.native_code().is_some() => Runner::here(instantiate(&watch, &source, limits, bind)),
-            Err(_) => Runner::here(Err(Error::System("gave it no thread; see `ulimit -u`".into()))),
+        let deadline = Deadline::new(limits.time);
+        let watch = Arc::new(Watch { sandbox: self.clone(), engine: OnceLock::new(), deadline });
+        let runner = if source.native_code().is_some() {
+            Runner::Caller(Rc::new(RefCell::new(instantiate(&watch, &source, limits, bind))))
+        } else {
+            let ((jobs, queue), shared) = (mpsc::channel::<Job<B>>(), Arc::clone(&watch));
+            let thread = std::thread::Builder::new().spawn(move || {
+                let mut running = instantiate(&shared, &source, limits, bind);
+                for job in queue {
+                    job(&mut running);
+                }
+            });
+            let refused = || Rc::new(RefCell::new(Err(Error::System("gave it no thread; see `ulimit -u`".into()))));
+            thread.map_or_else(|_| Runner::Caller(refused()), |_| Runner::Thread(jobs))
         };
         Guest { runner, granted: Cell::new(None), watch }
     }
@@ -103,12 +98,10 @@ fn instantiate<B>(watch: &Arc<Watch>, source: &Source, limits: Limits, bind: Bin
     store.set_max_component_handles(MAX_HANDLES);
     let shared = Arc::clone(watch);
     store.set_epoch_deadline(1);
-    // The epoch is the engine's, so it also ticks when another guest is abandoned.
-    store.epoch_deadline_callback(move |_| {
-        Ok(if shared.is_abandoned() { UpdateDeadline::Interrupt } else { UpdateDeadline::Continue(1) })
-    });
+    // The epoch is the engine's, so it also ticks for other guests.
+    store.epoch_deadline_callback(move |_| Ok(shared.deadline.check().map(|()| UpdateDeadline::Continue(1))?));
 
-    watch.begin_step()?;
+    watch.deadline.begin_step()?;
     let instance = linked.instantiate(&mut store).map_err(|error| trap(&store, &error))?;
     let exports = bind(&mut store, &instance).map_err(Error::load)?;
     Ok((store, exports))
@@ -118,27 +111,14 @@ fn trap(store: &Store, error: &wasmtime::Error) -> Error {
     Error::of_call(error, store.data().meter.limits, store.data().log())
 }
 
-impl<B> Runner<B> {
-    fn here(running: Running<B>) -> Self {
-        Self::Caller(Box::new(RefCell::new(running)))
-    }
-
-    fn run(&self, job: Job<B>) {
-        match self {
-            // A job that is not queued drops its sender, which `wait` reads as `Stopped`.
-            Self::Thread(jobs) => drop(jobs.send(job)),
-            Self::Caller(running) => job(&mut running.borrow_mut()),
-        }
-    }
-}
-
 impl<B> Drop for Guest<B> {
     fn drop(&mut self) {
-        if let Runner::Thread(jobs) = &self.runner
-            && self.watch.sandbox.0.exiting.load(Ordering::Relaxed)
-        {
-            // While a sender lives, the guest's thread sleeps on.
-            std::mem::forget(jobs.clone());
+        if self.watch.sandbox.0.exiting.load(Ordering::Relaxed) {
+            match &self.runner {
+                // While a sender lives, the guest's thread sleeps on.
+                Runner::Thread(jobs) => std::mem::forget(jobs.clone()),
+                Runner::Caller(running) => std::mem::forget(Rc::clone(running)),
+            }
         }
     }
 }
@@ -150,7 +130,7 @@ impl<B: 'static> Guest<B> {
         self.granted.set(Some(grants));
     }
 
-    /// Queues a call and returns at once, so that several guests can work at the same time.
+    /// Queues a call and returns at once, so that added components can work at the same time.
     pub fn call<R: Send + 'static>(
         &self,
         call: impl FnOnce(&mut Store, &B) -> wasmtime::Result<R> + Send + 'static,
@@ -172,8 +152,9 @@ impl<B: 'static> Guest<B> {
             }
             let result = match running {
                 Ok((store, exports)) => watch
+                    .deadline
                     .begin_step()
-                    .and_then(|()| call(store, exports, Steps(&watch)).map_err(|error| trap(store, &error))),
+                    .and_then(|()| call(store, exports, Steps(&watch.deadline)).map_err(|error| trap(store, &error))),
                 Err(error) => Err(error.clone()),
             };
             if result.is_err() {
@@ -182,10 +163,17 @@ impl<B: 'static> Guest<B> {
             // Nobody listens once the guest is abandoned.
             let _ = reply.send(result);
         };
-        if !self.watch.is_abandoned() {
-            self.runner.run(Box::new(job));
+        let mut pending = Pending { call: None, answer, queued: Instant::now(), watch: Arc::clone(&self.watch) };
+        match &self.runner {
+            // A job that is not queued drops its sender, which `wait` reads as `Stopped`.
+            _ if self.watch.deadline.is_abandoned() => {}
+            Runner::Thread(jobs) => drop(jobs.send(Box::new(job))),
+            Runner::Caller(running) => {
+                let running = Rc::clone(running);
+                pending.call = Some(Box::new(move || job(&mut running.borrow_mut())));
+            }
         }
-        Pending { answer, queued: Instant::now(), watch: Arc::clone(&self.watch) }
+        pending
     }
 }
 
@@ -195,43 +183,23 @@ impl<R> Pending<R> {
     /// # Errors
     /// If the guest could not be started, crashed or broke a limit. A late guest is abandoned.
     pub fn wait(self, latest: Instant) -> Result<R, Error> {
+        let Watch { deadline, engine, .. } = &*self.watch;
+        if let Some(call) = self.call {
+            deadline.end_by(latest);
+            call();
+        }
         loop {
             // A step may begin while we sleep, and move the deadline either way.
-            let (began, limit) = self.step();
-            let patience = latest.min(began + limit).saturating_duration_since(Instant::now());
-            let patience = patience.min(self.watch.time_limit);
-            match self.answer.recv_timeout(patience) {
+            match self.answer.recv_timeout(deadline.time_left(self.queued, latest).unwrap_or_default()) {
                 Ok(result) => return result,
                 Err(RecvTimeoutError::Disconnected) => return Err(Error::Stopped),
                 Err(RecvTimeoutError::Timeout) => {}
             }
-            let (began, limit) = self.step();
-            if began.elapsed() >= limit || Instant::now() >= latest {
-                self.watch.abandon();
-                return Err(if began.elapsed() >= limit { Error::Deadline(limit) } else { Error::OutOfTime });
+            if let Err(late) = deadline.time_left(self.queued, latest) {
+                deadline.abandon();
+                engine.get().into_iter().for_each(Engine::increment_epoch);
+                return Err(late);
             }
         }
-    }
-
-    /// An idle guest still shows its last step, which must not count against this call.
-    fn step(&self) -> (Instant, Duration) {
-        let (began, limit) = *self.watch.step.lock().unwrap_or_else(PoisonError::into_inner);
-        (began.max(self.queued), limit)
-    }
-}
-
-impl Watch {
-    fn begin_step(&self) -> Result<(), Error> {
-        *self.step.lock().unwrap_or_else(PoisonError::into_inner) = (Instant::now(), self.time_limit);
-        if self.is_abandoned() { Err(Error::Stopped) } else { Ok(()) }
-    }
-
-    fn abandon(&self) {
-        self.abandoned.store(true, Ordering::SeqCst);
-        self.engine.get().into_iter().for_each(Engine::increment_epoch);
-    }
-
-    fn is_abandoned(&self) -> bool {
-        self.abandoned.load(Ordering::SeqCst)
     }
 }

@@ -2,12 +2,13 @@
 //! component and the machine, and it knows nothing of hooks, clients or policies.
 //!
 //! A component starts with nothing: no network, no environment, no files. [`Grant`]s add read-only
-//! files, and [`Limits`] bound what it can use. It runs on a thread of its own, so that the caller
-//! can give up on it whatever it is stuck in.
+//! files, and [`Limits`] bound what it can use. A call that passes its deadline is
+//! given up.
 
 #![deny(missing_docs)]
 
 mod cache;
+mod deadline;
 mod engine;
 mod error;
 mod files;

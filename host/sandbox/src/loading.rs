@@ -9,7 +9,7 @@ use wasmtime::component::{Component, InstancePre, Linker};
 use wasmtime::{Config, Engine};
 
 use crate::cache::Entry;
-use crate::{Confinement, EmbeddedCode, Error, Sandbox, Source, TARGET, engine, native, wasi};
+use crate::{Confinement, EmbeddedCode, Error, Sandbox, Source, TARGET, deadline, engine, native, wasi};
 
 /// A component that is ready to be instantiated.
 pub(crate) type Linked = InstancePre<Confinement>;
@@ -50,7 +50,8 @@ impl Runtime {
 fn built_in_runtime() -> Result<&'static Runtime, Error> {
     static RUNTIME: OnceLock<Result<Runtime, Error>> = OnceLock::new();
     let config = || engine::config_for(TARGET).map(native::for_embedded_code).map_err(Error::load);
-    RUNTIME.get_or_init(|| Runtime::new(&config()?)).as_ref().map_err(Clone::clone)
+    let start = || Runtime::new(&config()?).inspect(|runtime| deadline::keep_ticking(runtime.engine.clone()));
+    RUNTIME.get_or_init(start).as_ref().map_err(Clone::clone)
 }
 
 /// Embedded code runs where it lies, and wasmtime lets one component own an address. So a process
@@ -160,12 +161,6 @@ impl Sandbox {
     /// Why compiled code could not be kept, if that happened. Added components still run, slowly.
     pub fn cache_trouble(&self) -> Option<&str> {
         self.0.loader.cache_trouble.get().map(String::as_str)
-    }
-
-    /// Does now the set-up that the first guest would wait for.
-    pub fn prepare(&self) {
-        // A failure is kept, and reaches the first guest.
-        let _ = built_in_runtime().and_then(Runtime::linker);
     }
 }
 

@@ -32,7 +32,7 @@ pub struct Adapter<'h> {
 }
 
 impl<'h> Adapter<'h> {
-    /// Starts loading the client's adapter in the background. It can read no files until [`Self::enter`].
+    /// Starts the client's adapter. It can read no files until [`Self::enter`].
     ///
     /// # Errors
     /// If no adapter serves the client.

@@ -15,7 +15,7 @@ pub struct Classifier<'h> {
 }
 
 impl<'h> Classifier<'h> {
-    /// Starts loading it in the background. It is given no files.
+    /// It is given no files.
     ///
     /// # Errors
     /// If none is installed.

@@ -18,7 +18,7 @@ pub struct ContractKeeper<'h> {
 }
 
 impl<'h> ContractKeeper<'h> {
-    /// Starts loading it in the background. It is given no files.
+    /// It is given no files.
     ///
     /// # Errors
     /// If none is installed.

@@ -10,7 +10,6 @@ use crate::wit::{self, Built, Environment, Sources};
 pub struct Indexer(Guest<wit::indexer::Indexer>);
 
 impl Indexer {
-    /// Starts loading it in the background.
     pub fn start(sandbox: &Sandbox, component: &Component, grants: Vec<Grant>) -> Self {
         let guest = component.start(sandbox, |store, instance| wit::indexer::Indexer::new(store, instance));
         guest.grant(grants);

@@ -62,7 +62,6 @@ impl LogStream {
 }
 
 impl LogReader {
-    /// Starts loading it in the background.
     pub fn start(sandbox: &Sandbox, component: &Component) -> Self {
         Self(component.start(sandbox, |store, instance| wit::log_reader::LogReader::new(store, instance)))
     }

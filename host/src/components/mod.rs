@@ -65,6 +65,10 @@ impl Fault {
         matches!(self, Self::Own(Failure::BadState(_)))
     }
 
+    pub fn is_late(&self) -> bool {
+        matches!(self, Self::Sandbox(subwarden_sandbox::Error::Deadline(_)))
+    }
+
     /// Whether the machine lacked memory, threads or the like, and the component did no wrong.
     pub fn is_the_machines(&self) -> bool {
         matches!(self, Self::Sandbox(subwarden_sandbox::Error::System(_)))
@@ -101,7 +105,7 @@ impl Component {
         Ok(Self { pinned_at: Some(pin.path.clone()), ..Self::vetted(source)? })
     }
 
-    /// Starts loading it in the background, under its manifest's limits.
+    /// Starts it under its manifest's limits.
     fn start<B: 'static>(&self, sandbox: &Sandbox, bind: Bind<B>) -> Guest<B> {
         sandbox.start(self.source.clone(), self.manifest.limits(), bind)
     }

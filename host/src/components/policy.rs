@@ -24,7 +24,7 @@ pub struct Question {
 }
 
 impl Policy {
-    /// Starts loading it in the background. It can read no files until [`Self::enter`].
+    /// It can read no files until [`Self::enter`].
     pub fn start(sandbox: &Sandbox, component: &Component) -> Self {
         let guest = component.start(sandbox, |store, instance| wit::policy::Policy::new(store, instance));
         Self { guest, folders: None }

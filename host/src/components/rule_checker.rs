@@ -28,7 +28,7 @@ impl<'h> RuleChecker<'h> {
             .context("no rule checker is installed")
     }
 
-    /// Starts loading it in the background, with a project's files.
+    /// Starts it with a project's files.
     ///
     /// # Errors
     /// If none is installed.

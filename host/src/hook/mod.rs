@@ -54,7 +54,7 @@ pub struct Answer {
     pub troubles: Vec<Trouble>,
 }
 
-/// A hook call whose adapter is already loading.
+/// A hook call whose adapter has been started.
 pub struct Call<'h> {
     host: &'h Host,
     adapter: Adapter<'h>,
@@ -81,7 +81,6 @@ impl<'h> Call<'h> {
     pub fn start(host: &'h Host, client: &str) -> anyhow::Result<Self> {
         let deadline = Instant::now() + JUDGING_TIME;
         let adapter = Adapter::start(host, client, deadline + REPLY_TIME)?;
-        host.sandbox.prepare();
         Ok(Self { host, adapter, deadline, findings: Findings::default() })
     }
 
@@ -90,7 +89,8 @@ impl<'h> Call<'h> {
         let mut located = self.adapter.locate(&request);
         // Without its adapter nothing can be judged, so an added one is waited for.
         let uncompiled = Uncompiled::hand_over(&self.host.sandbox, None);
-        if !uncompiled.is_empty() {
+        // One that was late gets a second try, since an overloaded machine may have paused us.
+        if !uncompiled.is_empty() || located.as_ref().is_err_and(Fault::is_late) {
             uncompiled.wait(self.deadline - GATE_TIME);
             self.restart_adapter();
             located = self.adapter.locate(&request);

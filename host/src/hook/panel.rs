@@ -137,7 +137,7 @@ struct Hearing<'a> {
 }
 
 impl Hearing<'_> {
-    /// All the members work at once. Their answers are taken in order.
+    /// Added policies work at the same time. All answers are taken in order.
     fn decide(&mut self, members: &mut [&mut Member]) {
         for member in members.iter_mut().filter(|member| !member.failed) {
             if self.record.late.iter().filter(|name| *name == member.component.name()).count() >= MAX_LATE {
@@ -206,7 +206,7 @@ impl Hearing<'_> {
         let name = member.component.name();
         let effects = effects.unwrap_or_else(|fault| {
             member.failed = true;
-            if matches!(fault, Fault::Sandbox(subwarden_sandbox::Error::Deadline(_))) {
+            if fault.is_late() {
                 self.record.late.push(name.to_owned());
             }
             self.findings.troubles.push(Trouble::of_component(member.component, &fault));

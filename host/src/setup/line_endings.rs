@@ -1,22 +1,21 @@
 //! Keeping a file's byte order mark and the ending of each line, which editing libraries drop.
 
-use similar::{Algorithm, DiffTag, capture_diff_slices};
+use similar::{Algorithm, capture_diff_slices};
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
 
 /// `edited`, in which each line of `original` that is still there has its very bytes. A new line
-/// ends like the one above it.
+/// ends like the one above it, and the last line has an ending only if the original's had.
 pub fn restore(original: &str, edited: &str) -> String {
-    let ((old, old_endings), (new, new_endings)) = (split(original), split(edited));
+    let ((old, old_endings), (new, _)) = (split(original), split(edited));
     let mut text = String::from_iter(original.starts_with(BYTE_ORDER_MARK).then_some(BYTE_ORDER_MARK));
     let mut above = old_endings.first().copied().filter(|ending| !ending.is_empty()).unwrap_or("\n");
-    for (tag, from, to) in capture_diff_slices(Algorithm::Myers, &old, &new).iter().map(|op| op.as_tag_tuple()) {
-        for (step, line) in to.enumerate() {
-            let own = old_endings[from.clone()].get(step).copied();
+    let ends_bare = old_endings.last() == Some(&"");
+    for change in capture_diff_slices(Algorithm::Myers, &old, &new) {
+        for (step, line) in change.new_range().enumerate() {
+            let own = old_endings[change.old_range()].get(step).copied();
             above = own.filter(|ending| !ending.is_empty()).unwrap_or(above);
-            // The last line may have had no ending, before or after the edit.
-            let was_bare = if tag == DiffTag::Equal { own == Some("") } else { new_endings[line].is_empty() };
-            text.extend([new[line], if was_bare && line + 1 == new.len() { "" } else { above }]);
+            text.extend([new[line], if ends_bare && line + 1 == new.len() { "" } else { above }]);
         }
     }
     text
@@ -36,7 +35,7 @@ mod tests {
     fn old_lines_keep_their_bytes_and_new_ones_follow_the_line_above() {
         for (original, edited, wanted) in [
             ("\u{feff}a\r\nb\nc\r\n", "a\nx\nb\ny\nc\n", "\u{feff}a\r\nx\r\nb\ny\nc\r\n"),
-            ("a\r\nb", "a\nb\nc\n", "a\r\nb\r\nc\r\n"),
+            ("a\r\nb", "a\nb\nc\n", "a\r\nb\r\nc"),
             ("a\r\nb", "x\na\nb\n", "x\r\na\r\nb"),
             ("a\nb\r\nc\n", "a\nB\nc\n", "a\nB\r\nc\n"),
             ("a\r\nb\r\n", "b\n", "b\r\n"),

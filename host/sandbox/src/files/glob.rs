@@ -16,7 +16,19 @@ pub struct Glob(Vec<Segment>);
 #[derive(Debug, Clone)]
 enum Segment {
     AnyFolders,
+    /// Most parts have no wildcard, and every hook call parses some hundreds of them.
+    Literal(String),
     Name(Pattern),
+}
+
+impl Segment {
+    fn names(&self, name: &str) -> bool {
+        match self {
+            Self::AnyFolders => false,
+            Self::Literal(literal) => literal == name,
+            Self::Name(pattern) => pattern.matches_with(name, OPTIONS),
+        }
+    }
 }
 
 impl FromStr for Glob {
@@ -26,6 +38,7 @@ impl FromStr for Glob {
         let segment = |part| match part {
             "" | "." | ".." => Err(format!("`{text}` must be a relative path without `.` or `..`")),
             "**" => Ok(Segment::AnyFolders),
+            name if !name.contains(['*', '?', '[']) => Ok(Segment::Literal(name.into())),
             name => Pattern::new(name).map(Segment::Name).map_err(|error| format!("`{text}`: {}", error.msg)),
         };
         let mut segments = text.split('/').map(segment).collect::<Result<Vec<_>, _>>()?;
@@ -40,6 +53,7 @@ impl std::fmt::Display for Glob {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         let parts = self.0.iter().map(|segment| match segment {
             Segment::AnyFolders => "**",
+            Segment::Literal(literal) => literal,
             Segment::Name(pattern) => pattern.as_str(),
         });
         formatter.write_str(&parts.collect::<Vec<_>>().join("/"))
@@ -49,7 +63,7 @@ impl std::fmt::Display for Glob {
 impl Glob {
     /// A quick test of a file's name alone, which most files fail.
     pub fn may_name(&self, name: &str) -> bool {
-        matches!(self.0.last(), Some(Segment::Name(pattern)) if pattern.matches_with(name, OPTIONS))
+        self.0.last().is_some_and(|segment| segment.names(name))
     }
 
     /// Whether it matches this relative path.
@@ -69,7 +83,7 @@ impl Glob {
             let Some(name) = name.to_str() else { return Vec::new() };
             positions = self.with_skips(positions.iter().filter_map(|&at| match self.0.get(at)? {
                 Segment::AnyFolders => (!name.starts_with('.')).then_some(at),
-                Segment::Name(pattern) => pattern.matches_with(name, OPTIONS).then_some(at + 1),
+                segment => segment.names(name).then_some(at + 1),
             }));
         }
         positions
