@@ -16,3 +16,11 @@ need() {
         exit 2
     fi
 }
+
+# Sets package_target to what packages for this machine are built for, and installs that target.
+use_package_target() {
+    package_target=$(rustc --print host-tuple | sed 's/-linux-gnu$/-linux-musl/')
+    rustup target add wasm32-wasip2 "$package_target"
+    # A static program relocates itself at each start, and reads fewer pages if the list is packed.
+    export CARGO_TARGET_X86_64_UNKNOWN_LINUX_MUSL_RUSTFLAGS=-Clink-arg=-Wl,-z,pack-relative-relocs
+}

@@ -27,10 +27,11 @@ jobs:
       # The real clients run in a network namespace, which Ubuntu keeps from ordinary users.
       - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
+      - run: scripts/package
       - uses: actions/upload-artifact@v4
         with:
           name: linux
-          path: target/dist/
+          path: target/archives/
 
   others:
     strategy:
@@ -45,9 +46,8 @@ jobs:
       - uses: Swatinem/rust-cache@v2
       - run: cargo test --locked --workspace
       - run: cargo clippy --locked --workspace --all-targets -- --deny warnings
-      - run: cargo build --locked --release
-      - run: scripts/package target/release/subwarden${{ runner.os == 'Windows' && '.exe' || '' }}
+      - run: scripts/package
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.os }}
-          path: target/dist/
+          path: target/archives/
