@@ -29,6 +29,7 @@ mod install;
 mod lost_prompts;
 mod machine_limits;
 mod plugins;
+mod released_components;
 mod retries;
 mod roles;
 mod routing;

@@ -10,7 +10,7 @@ use wasm_encoder::{ComponentSection, CustomSection};
 use super::User;
 
 const TARGET_DIR: &str = env!("SUBWARDEN_GUEST_TARGET_DIR");
-const PACKAGES: [&str; 4] = ["protected-files", "probe", "dialer", "adapter-parrot"];
+const PACKAGES: [&str; 5] = ["all-worlds-0-1", "protected-files", "probe", "dialer", "adapter-parrot"];
 
 pub fn built(package: &str) -> Vec<u8> {
     static BUILD: Once = Once::new();
