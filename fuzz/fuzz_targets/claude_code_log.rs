@@ -3,11 +3,11 @@
 #![no_main]
 #![allow(dead_code, reason = "only the log reader is called")]
 
-#[path = "../../guests/adapter-claude-code/src/log/mod.rs"]
+#[path = "../../guests/adapters/claude-code/src/log/mod.rs"]
 mod log;
-#[path = "../../guests/adapter-claude-code/src/prompts.rs"]
+#[path = "../../guests/adapters/claude-code/src/prompts.rs"]
 mod prompts;
-#[path = "../../guests/adapter-claude-code/src/tools.rs"]
+#[path = "../../guests/adapters/claude-code/src/tools.rs"]
 mod tools;
 
 use subwarden_log_invariants::check;

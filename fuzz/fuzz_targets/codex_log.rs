@@ -3,11 +3,11 @@
 #![no_main]
 #![allow(dead_code, reason = "only the log reader is called")]
 
-#[path = "../../guests/adapter-codex/src/log/mod.rs"]
+#[path = "../../guests/adapters/codex/src/log/mod.rs"]
 mod log;
-#[path = "../../guests/adapter-codex/src/rollout.rs"]
+#[path = "../../guests/adapters/codex/src/rollout.rs"]
 mod rollout;
-#[path = "../../guests/adapter-codex/src/tools.rs"]
+#[path = "../../guests/adapters/codex/src/tools.rs"]
 mod tools;
 
 use subwarden_log_invariants::check;

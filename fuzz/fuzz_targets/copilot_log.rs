@@ -3,9 +3,9 @@
 #![no_main]
 #![allow(dead_code, reason = "only the log reader is called")]
 
-#[path = "../../guests/adapter-copilot/src/log/mod.rs"]
+#[path = "../../guests/adapters/copilot/src/log/mod.rs"]
 mod log;
-#[path = "../../guests/adapter-copilot/src/prompts.rs"]
+#[path = "../../guests/adapters/copilot/src/prompts.rs"]
 mod prompts;
 
 use subwarden_log_invariants::check;

@@ -2,7 +2,7 @@
 
 #![no_main]
 
-#[path = "../../guests/sdk/tests/patch/invariants.rs"]
+#[path = "../../guests/lib/sdk/tests/patch/invariants.rs"]
 mod invariants;
 
 libfuzzer_sys::fuzz_target!(|text: &str| invariants::check(text));

@@ -15,15 +15,15 @@ const TARGET: &str = "wasm32-wasip2";
 /// Logs are searched sixteen bytes at a time.
 const GUEST_FLAGS: &str = "-Ctarget-feature=+simd128";
 
-/// Policies run in this order.
+/// Their folders under `guests/`. Policies run in this order.
 const BUILT_INS: &[&str] = &[
     "prompt-router",
     "budget-policy",
     "task-contract",
     "rule-drift",
-    "adapter-codex",
-    "adapter-claude-code",
-    "adapter-copilot",
+    "adapters/codex",
+    "adapters/claude-code",
+    "adapters/copilot",
     "catalog-builder",
     "rollout-classifier",
 ];
@@ -39,11 +39,12 @@ pub fn embed() -> Result<()> {
 
     println!("cargo::rustc-env=SUBWARDEN_GUEST_TARGET_DIR={}", cargo::target_dir()?.display());
     println!("cargo::rustc-env=SUBWARDEN_GUEST_FLAGS={GUEST_FLAGS}");
-    let built = cargo::build("guest", TARGET, GUEST_FLAGS, BUILT_INS.iter().flat_map(|name| ["--package", name]))?;
+    let packages: Vec<_> = BUILT_INS.iter().map(|folder| folder.replace("adapters/", "adapter-")).collect();
+    let built = cargo::build("guest", TARGET, GUEST_FLAGS, packages.iter().flat_map(|name| ["--package", name]))?;
     let (out, precompiler) = (PathBuf::from(env::var("OUT_DIR")?), Precompiler::build()?);
 
     let mut list = String::from("[\n");
-    for name in BUILT_INS {
+    for (folder, name) in BUILT_INS.iter().zip(&packages) {
         let file = format!("{}.wasm", name.replace('-', "_"));
         let bytes = fs::read(built.join(&file))?;
         // A copy, so that another profile's build cannot change the bytes after they are hashed.
@@ -51,7 +52,7 @@ pub fn embed() -> Result<()> {
         fs::write(&copy, &bytes)?;
         let code = precompiler.compile(&copy, &digest)?;
         // Finding and parsing each embedded manifest would cost every hook call a tenth of its time.
-        let manifest: serde_json::Value = toml::from_slice(&fs::read(format!("../guests/{name}/manifest.toml"))?)?;
+        let manifest: serde_json::Value = toml::from_slice(&fs::read(format!("../guests/{folder}/manifest.toml"))?)?;
         writeln!(
             list,
             "BuiltIn {{ component: include_bytes!({copy:?}), digest: {digest:?}, manifest: {:?}, \

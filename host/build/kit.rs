@@ -12,8 +12,8 @@ const PARTS: [&str; 8] = [
     "LICENSE-MIT",
     "examples/adapter-parrot",
     "examples/protected-files",
-    "guests/jsonl",
-    "guests/sdk",
+    "guests/lib/jsonl",
+    "guests/lib/sdk",
     "wit",
 ];
 
