@@ -2,45 +2,43 @@
 
 use std::collections::BTreeMap;
 
-use yaml_rust2::parser::{Event, Parser};
+use serde_saphyr::granit_parser::{Event, Parser};
+use subwarden_front_matter::{Parts, split};
 
 /// The top-level keys that hold one value, in lower case.
 pub type Fields = BTreeMap<String, String>;
 
 /// The fields, and the body after them.
 pub fn parse(text: &str) -> Result<(Fields, &str), String> {
-    let mut lines = text.trim_start().split_inclusive('\n');
-    let opening = lines.next().filter(|line| line.trim_end() == "---").ok_or("it does not start with a `---` line")?;
-    let rest = &text.trim_start()[opening.len()..];
-    let length: usize = lines.take_while(|line| line.trim_end() != "---").map(str::len).sum();
-    let (yaml, body) = rest.split_at(length);
-    if body.is_empty() {
-        return Err("its front matter has no closing `---` line".into());
-    }
-    let fields = scalars(yaml).or_else(|cause| scalars(&quote_prose(yaml)).map_err(|_| cause))?;
+    let Parts { yaml, body } = split(text.trim_start()).ok_or("it does not start with a `---` line")?;
+    let body = body.ok_or("its front matter has no closing `---` line")?;
+    // YAML forbids control characters, but a stray one from a bad paste should not hide the skill.
+    let yaml = yaml.replace(|c: char| c.is_control() && !c.is_whitespace(), " ");
+    let fields = scalars(&yaml).or_else(|cause| scalars(&quote_prose(&yaml)).map_err(|_| cause))?;
     Ok((fields, body))
 }
 
 /// Reads events and builds no tree, so that aliases cannot multiply and nesting cannot overflow the stack.
 fn scalars(yaml: &str) -> Result<Fields, String> {
-    let mut parser = Parser::new_from_str(yaml);
     let (mut fields, mut key, mut depth) = (Fields::new(), None, 0);
-    loop {
-        let (event, _) = parser.next_token().map_err(|error| {
+    for event in Parser::new_from_str(yaml) {
+        let (event, span) = event.map_err(|error| {
             format!("its front matter is not YAML: {} (line {})", error.info(), error.marker().line() + 1)
         })?;
         match event {
-            Event::StreamEnd => return Ok(fields),
-            Event::MappingStart(..) | Event::SequenceStart(..) => depth += 1,
-            Event::MappingEnd | Event::SequenceEnd => (depth, key) = (depth - 1, None),
-            Event::Alias(_) => key = None,
-            Event::Scalar(value, ..) if depth == 1 => match key.take() {
-                Some(key) => drop(fields.insert(key, value)),
+            Event::MappingStart { .. } | Event::SequenceStart { .. } => depth += 1,
+            Event::MappingEnd { .. } | Event::SequenceEnd { .. } => (depth, key) = (depth - 1, None),
+            Event::Alias { .. } => key = None,
+            Event::Scalar { value, .. } if depth == 1 => match key.take() {
+                // The parser reports a missing value as `~`, although the source has no such text.
+                Some(key) if span.is_empty() => drop(fields.insert(key, String::new())),
+                Some(key) => drop(fields.insert(key, value.into_owned())),
                 None => key = Some(value.to_ascii_lowercase()),
             },
             _ => {}
         }
     }
+    Ok(fields)
 }
 
 /// Rewrites plain values as block scalars. Clients accept `description: Use when: …`, which YAML does not.

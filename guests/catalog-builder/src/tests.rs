@@ -133,6 +133,8 @@ fn front_matter_is_read_as_clients_read_it() {
         ("description: \"Ship it\" means deploy", "\"Ship it\" means deploy"),
         ("allowed-tools:\n  - Read\ndescription: `code` first", "`code` first"),
         ("description: One.\nwhen_to_use: Two.", "One. Two."),
+        ("name:\ndescription: One.\nwhen_to_use: # Later.", "One."),
+        ("description: One\u{92}two", "One two"),
     ] {
         let built = built(&[("user/tool/SKILL.md", &format!("---\n{yaml}\n---"))], &[]);
         let skill = &catalog(&built)["skills"][0];

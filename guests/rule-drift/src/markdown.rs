@@ -18,11 +18,11 @@ pub fn events(text: &str) -> impl Iterator<Item = (Event<'_>, Range<usize>)> {
 /// The YAML front matter, with its two fences. The parser's own option for this would also take
 /// any later text between two rules for front matter.
 pub fn front_matter(text: &str) -> Option<Range<usize>> {
-    let mut lines = lines(text);
-    let (start, _) = lines.next().filter(|(_, line)| line.trim_end() == "---")?;
-    let mut lines = lines.peekable();
-    lines.peek().filter(|(_, line)| line.contains(':') || line.starts_with('#'))?;
-    lines.find(|(_, line)| line.trim_end() == "---").map(|(offset, line)| start..offset + line.len())
+    let start = content_start(text);
+    let parts = subwarden_front_matter::split(&text[start..])?;
+    // A file may also open with a horizontal rule, so the next line must look like YAML.
+    parts.yaml.lines().next().filter(|line| line.contains(':') || line.starts_with('#'))?;
+    Some(start..text.len() - parts.body?.len())
 }
 
 /// Each line with its offset and its ending. A byte order mark is no part of the first.

@@ -1,6 +1,9 @@
 //! Cuts text into hashed words and passages.
 
+use std::hash::Hasher;
 use std::ops::Range;
+
+use fnv::FnvHasher;
 
 use crate::fold::{fold, is_ideograph, is_letter};
 use crate::matching::WordSet;
@@ -11,10 +14,10 @@ use crate::terms::Phrase;
 const PASSAGE_WORDS: usize = 80;
 
 /// Stands between clauses, so that no phrase runs across one and a signal can ask for a clause's start.
-const BOUNDARY: u64 = hash(",");
+const BOUNDARY: u64 = 0xaf63_a14c_8601_884b; // hash(",")
 
 /// What `0` in a signal stands for: any number.
-pub(crate) const ANY_NUMBER: u64 = hash("0");
+pub(crate) const ANY_NUMBER: u64 = 0xaf63_ad4c_8601_9caf; // hash("0")
 
 /// A word, or the boundary of a clause.
 #[derive(Debug, Clone)]
@@ -140,18 +143,21 @@ impl Text {
 }
 
 /// FNV-1a. The standard hasher may change between Rust releases, and these are stored.
-const fn hash(text: &str) -> u64 {
-    let (bytes, mut hash, mut at) = (text.as_bytes(), 0xcbf2_9ce4_8422_2325_u64, 0);
-    while at < bytes.len() {
-        hash = (hash ^ bytes[at] as u64).wrapping_mul(0x0100_0000_01b3);
-        at += 1;
-    }
-    hash
+fn hash(text: &str) -> u64 {
+    let mut hasher = FnvHasher::default();
+    hasher.write(text.as_bytes());
+    hasher.finish()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn stored_hashes_keep_their_values() {
+        assert_eq!((hash(","), hash("0")), (BOUNDARY, ANY_NUMBER));
+        assert_eq!(hash("查询"), 0x0737_accc_6232_150e);
+    }
 
     #[test]
     fn hyphens_and_scripts_separate_words_but_underscores_do_not() {
