@@ -1,17 +1,27 @@
 //! Names for things that a client leaves unnamed.
 
-use std::hash::{BuildHasher, RandomState};
+use std::hash::{BuildHasher, Hasher, RandomState};
+
+use fnv::FnvHasher;
 
 /// Recognises a text again without storing it. Surrounding white space does not count.
 ///
 /// This is FNV-1a. The standard hasher may change between Rust releases, and these are stored.
 pub fn fingerprint(text: &str) -> u64 {
-    text.trim()
-        .bytes()
-        .fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3))
+    let mut hasher = FnvHasher::default();
+    hasher.write(text.trim().as_bytes());
+    hasher.finish()
 }
 
 /// An id that no other call has.
 pub fn fresh_id() -> String {
     format!("call-{:016x}", RandomState::new().hash_one(()))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn stored_fingerprints_keep_their_values() {
+        assert_eq!(super::fingerprint(" 查询\n"), 0x0737_accc_6232_150e);
+    }
 }
