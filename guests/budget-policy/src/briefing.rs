@@ -1,12 +1,12 @@
-//! What the model is told when the gate moves, so that its first call is a correct one.
+//! Tells the model its limits when the gate changes, so that its first call keeps to them.
 
 use serde_json::json;
 use subwarden_sdk::{Effect, Effort, GateMode};
 
 use crate::Call;
 use crate::ledger::Ledger;
-use crate::refusal::subagents;
 use crate::settings::{Mode, Tier};
+use crate::violation::subagents;
 
 pub fn effects(call: &Call, ledger: &Ledger) -> Vec<Effect> {
     let (settings, gate) = (&call.settings, &call.session.gate);
@@ -21,7 +21,7 @@ pub fn effects(call: &Call, ledger: &Ledger) -> Vec<Effect> {
         let fields = json!({ "maxChildren": limit, "recommendedChildren": recommended });
         effects.push(Effect::explain("limit", format!("This turn may start {}.", subagents(limit)), Some(fields)));
     }
-    // Observing must not change what the model does, and a gate that has not moved is no news.
+    // Observe mode must not change what the model does, and an unchanged gate needs no second briefing.
     if settings.mode == Mode::Observe || ledger.briefed.as_ref() == Some(gate) {
         return effects;
     }
@@ -78,8 +78,8 @@ fn limits(call: &Call, ledger: &Ledger, limit: u32) -> String {
     }
     sentences.push(match settings.max_retries {
         0 => "If one fails, do its work yourself.".into(),
-        1 => "If one fails, retry it once at most, on no dearer a model or effort.".into(),
-        retries => format!("If one fails, retry it {retries} times at most, on no dearer a model or effort."),
+        1 => "If one fails, retry it once at most, without a more expensive model or effort.".into(),
+        retries => format!("If one fails, retry it {retries} times at most, without a more expensive model or effort."),
     });
     sentences.join(" ")
 }

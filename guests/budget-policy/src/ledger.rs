@@ -1,47 +1,49 @@
-//! What the session has spent: its tasks, their attempts, and this turn's follow-ups.
+//! Tracks what the session has spent: its tasks, their attempts, and this turn's follow-ups.
 
 use serde::{Deserialize, Serialize};
 use subwarden_sdk::{Effort, Gate};
 
-/// Tasks of earlier turns that are kept, so that a late end can still be journalled.
+/// How many tasks of earlier turns are kept, so that a subagent that ends late can still be journalled.
 const MAX_PAST_TASKS: usize = 64;
 
-/// Bytes kept of a task's name. With longer ones, the past tasks alone could fill the state.
+/// Bytes kept of a task's name. With longer names, the past tasks alone could reach the state's size limit.
 const MAX_NAME_BYTES: usize = 256;
 
-/// Stored inside the host's session record, whose version must go up if older releases would misread this.
+/// The policy's state. The host stores it in the session record, so raise that record's version if older
+/// releases would misread a change here.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Ledger {
     turn: u32,
-    /// Numbers this turn's tasks. It never goes back, so that an id is not used twice.
+    /// How many tasks this turn has opened. It never decreases, so no task id is used twice.
     opened: u32,
     pub tasks: Vec<Task>,
-    /// Calls of this turn that restarted a child, once for each child.
+    /// The calls that restarted a subagent in this turn. A call is listed once for each subagent that it restarted.
     pub follow_ups: Vec<String>,
     /// Calls of this turn that started a workflow.
     pub workflows: Vec<String>,
-    /// The gate that the model was last told of in this turn.
+    /// The gate that the model was last told about in this turn.
     pub briefed: Option<Gate>,
 }
 
-/// One piece of delegated work. It holds one slot, however many attempts it takes.
+/// One piece of delegated work. It counts once against the budget, however many attempts it takes.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Task {
     pub id: String,
     pub turn: u32,
     pub name: Option<String>,
-    /// False for exempt roles and for children that are only audited.
+    /// Whether the task counts against the budget. It is false for exempt roles and for subagents that are only
+    /// audited.
     pub counted: bool,
-    /// Never empty.
+    /// A task always has at least one attempt.
     pub attempts: Vec<Attempt>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Attempt {
-    /// The call that made it, or the child's id where there was no call.
+    /// The id of the call that made the attempt, or the subagent's id if there was no call.
     pub key: String,
-    /// The key of the attempt whose child this one restarted.
+    /// If this attempt restarted a subagent, the key of the attempt that first started it.
     pub reuses: Option<String>,
     pub model: Option<String>,
     pub effort: Option<Effort>,
@@ -77,7 +79,8 @@ impl Task {
 }
 
 impl Ledger {
-    /// Goes by the host's turn number, not by prompt events, so that a missed one changes nothing.
+    /// Resets the per-turn counts if `turn` is a new turn. It relies on the host's turn number and not on
+    /// prompt events, so a missed prompt does no harm.
     pub fn in_turn(mut self, turn: u32) -> Self {
         if self.turn == turn {
             return self;
@@ -95,28 +98,30 @@ impl Ledger {
         self.this_turn().filter(|(_, task)| task.counted).count() as u32
     }
 
-    /// This turn's tasks whose latest attempt failed, oldest first, with their places.
+    /// Returns this turn's tasks whose latest attempt failed, oldest first, with their indexes.
     pub fn failures(&self) -> impl Iterator<Item = (usize, &Task)> {
         self.this_turn().filter(|(_, task)| task.counted && task.latest().status == Status::Failed)
     }
 
-    /// The failed task that a spawn retries. Any spawn does; its name only chooses among several.
+    /// Returns the index of the failed task that a spawn retries. After a subagent fails, the next spawn in
+    /// that turn counts as its retry. The name only chooses among several failed tasks.
     pub fn retried_by(&self, name: Option<&str>) -> Option<usize> {
-        let likeness = |task: &Task| match (name, &task.name) {
+        let shared_words = |task: &Task| match (name, &task.name) {
             (Some(new), Some(old)) => {
                 words(old).filter(|word| words(new).any(|other| other.eq_ignore_ascii_case(word))).count()
             }
             _ => 0,
         };
-        self.failures().min_by_key(|(_, task)| std::cmp::Reverse(likeness(task))).map(|(at, _)| at)
+        self.failures().min_by_key(|(_, task)| std::cmp::Reverse(shared_words(task))).map(|(at, _)| at)
     }
 
-    /// The task that an attempt belongs to. The newest, in case a client reuses ids across turns.
+    /// Returns the index of the task that an attempt belongs to. The newest wins, in case a client reuses ids
+    /// across turns.
     pub fn task_of(&self, key: &str) -> Option<usize> {
         self.tasks.iter().rposition(|task| task.has(key))
     }
 
-    /// The child of this attempt failed in this turn, and another child has taken over its task.
+    /// Returns whether this attempt's subagent failed in this turn and another subagent has taken over its task.
     pub fn is_superseded(&self, key: &str) -> bool {
         self.this_turn().any(|(_, task)| {
             let failed = task.attempts.iter().any(|attempt| attempt.key == key && attempt.status == Status::Failed);

@@ -1,18 +1,21 @@
-//! Keeps subagents within what the human allowed for the turn: how many, how deep, with how much
-//! history, and how a failed one may be retried.
+//! Keeps subagents within what the user allowed for the turn: how many may start, how deeply they may nest, how much
+//! history they may inherit, and how a failed one may be retried.
+//!
+//! The rules and their unit tests are in `rules.rs`, which also explains how to add one.
 
 mod briefing;
 mod ledger;
-mod packet;
 mod record;
-mod refusal;
 mod rules;
 mod settings;
+mod task_message;
+#[cfg(test)]
+mod testing;
+mod violation;
 
 use subwarden_sdk::{Effect, EventBody, Failure, Outcome, Policy, PromptOrigin, Records};
 
 use ledger::Ledger;
-use refusal::Refusal;
 use settings::{Mode, Settings};
 
 subwarden_sdk::export_policy!(BudgetPolicy, "../manifest.toml");
@@ -27,23 +30,23 @@ impl Policy for BudgetPolicy {
 
     fn decide(call: &Call, ledger: &Ledger) -> Result<Vec<Effect>, Failure> {
         let ledger = ledger.clone().in_turn(call.session.turn);
-        let refusals = match &call.event.body {
+        let violations = match &call.event.body {
             EventBody::Prompt(prompt) if prompt.origin == PromptOrigin::Human => {
                 return Ok(briefing::effects(call, &ledger));
             }
             EventBody::Spawn(spawn) if !ledger.has_seen(&spawn.call) => {
-                let refusals = rules::judge_spawn(call, &ledger, spawn);
-                if refusals.is_empty() && call.settings.mode != Mode::Observe {
-                    return Ok(packet::advice(call, spawn).into_iter().collect());
+                let violations = rules::check_spawn(call, &ledger, spawn);
+                if violations.is_empty() && call.settings.mode != Mode::Observe {
+                    return Ok(task_message::advice(call, spawn).into_iter().collect());
                 }
-                refusals
+                violations
             }
             EventBody::Message(message) if !ledger.has_seen(&message.call) => {
-                rules::judge_message(call, &ledger, message).into_iter().collect()
+                rules::check_message(call, &ledger, message)
             }
             _ => Vec::new(),
         };
-        Ok(object(call.settings.mode, &refusals))
+        Ok(violation::effects(call.settings.mode, &violations))
     }
 
     fn commit(call: &Call, outcome: &Outcome, ledger: &mut Ledger) -> Result<Records, Failure> {
@@ -52,17 +55,5 @@ impl Policy for BudgetPolicy {
         }
         *ledger = std::mem::take(ledger).in_turn(call.session.turn);
         Ok(record::event(call, outcome, ledger).into())
-    }
-}
-
-/// Turns broken rules into as strong an objection as the mode allows.
-fn object(mode: Mode, refusals: &[Refusal]) -> Vec<Effect> {
-    let Some(first) = refusals.first() else {
-        return Vec::new();
-    };
-    let lenient = |refusal: &Refusal| mode.instead_of_denial("budget", refusal.rule(), &refusal.problem());
-    match refusals.iter().map(lenient).collect::<Option<Vec<_>>>() {
-        Some(effects) => effects.into_iter().flatten().collect(),
-        None => vec![Effect::Deny(refusal::denial(first, &refusals[1..]))],
     }
 }

@@ -1,4 +1,4 @@
-//! Entering what happened in the ledger, and the journal's spawn and completion events.
+//! Records what happened in the ledger, and builds the journal's spawn and completion events.
 
 use serde::Serialize;
 use subwarden_sdk::{
@@ -9,7 +9,7 @@ use subwarden_sdk::{
 use crate::ledger::{Attempt, Ledger, Status, Task};
 use crate::{Call, rules};
 
-/// Enters an event that no policy denied.
+/// Records an event that no policy denied.
 pub fn event(call: &Call, outcome: &Outcome, ledger: &mut Ledger) -> Vec<Fact> {
     let fact = match &call.event.body {
         EventBody::Prompt(prompt) if prompt.origin == PromptOrigin::Human => {
@@ -18,7 +18,7 @@ pub fn event(call: &Call, outcome: &Outcome, ledger: &mut Ledger) -> Vec<Fact> {
         }
         EventBody::Spawn(spawn) if !ledger.has_seen(&spawn.call) => Some(spawned(call, ledger, spawn)),
         EventBody::Message(message) if !ledger.has_seen(&message.call) => return messaged(call, ledger, message),
-        EventBody::ChildStarted(start) if start.route != Route::Direct => started_uncalled(call, ledger, start),
+        EventBody::ChildStarted(start) if start.route != Route::Direct => started_without_call(call, ledger, start),
         EventBody::CallRejected(rejection) => rejected(ledger, rejection),
         EventBody::ChildEnded(end) if outcome.send_back.is_none() => ended(ledger, end),
         _ => None,
@@ -63,7 +63,7 @@ fn spawned(call: &Call, ledger: &mut Ledger, spawn: &Spawn) -> Fact {
 
 fn messaged(call: &Call, ledger: &mut Ledger, message: &Message) -> Vec<Fact> {
     let mut facts = Vec::new();
-    for recipient in rules::charged_restarts(&call.settings, message) {
+    for recipient in rules::counted_restarts(&call.settings, message) {
         let key = recipient.child.as_ref().map(key_of);
         if let Some(failed) = rules::retried_by_message(ledger, recipient) {
             let task = &mut ledger.tasks[failed];
@@ -84,8 +84,9 @@ fn messaged(call: &Call, ledger: &mut Ledger, message: &Message) -> Vec<Fact> {
     facts
 }
 
-/// A child that no call announced. A workflow's children use up slots; a skill's are only recorded.
-fn started_uncalled(call: &Call, ledger: &mut Ledger, start: &ChildStart) -> Option<Fact> {
+/// Records a subagent that started without a spawn call. A workflow's subagents count against the budget, but a
+/// skill's do not.
+fn started_without_call(call: &Call, ledger: &mut Ledger, start: &ChildStart) -> Option<Fact> {
     let key = key_of(&start.child);
     if ledger.task_of(key).is_some() {
         return None;
@@ -110,7 +111,7 @@ fn rejected(ledger: &mut Ledger, rejection: &Rejection) -> Option<Fact> {
     }
     let fact = completion(task, attempt, None, "rejected", Some(rejection.cause));
     if matches!(rejection.cause, ErrorClass::UnsupportedModel | ErrorClass::UnsupportedEffort) {
-        // The slot stays with the task, for its retry. An effort that never ran is no baseline.
+        // The task stays open for its retry. An effort that was rejected must not become the retry's limit.
         task.attempts[attempt].status = Status::Failed;
         task.attempts[attempt].effort.take_if(|_| rejection.cause == ErrorClass::UnsupportedEffort);
     } else {
@@ -152,7 +153,7 @@ struct Spawned<'a> {
     context_strategy: &'static str,
     requested_model_profile: &'a str,
     attempt: u32,
-    /// The `callId` of the attempt before.
+    /// The `callId` of the previous attempt.
     retry_of: Option<&'a str>,
 }
 

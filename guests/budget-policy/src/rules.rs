@@ -1,132 +1,270 @@
-//! Which rules a spawn or a message would break.
+//! The budget rules. Each rule is a function that returns a [`Violation`] if a call breaks it.
+//!
+//! To add a rule:
+//!
+//! 1. Copy a function below, such as [`effort_ceiling`], and give it a new rule id.
+//! 2. Add it to [`SPAWN_RULES`], [`WORKFLOW_RULES`] or [`MESSAGE_RULES`].
+//! 3. Copy a test at the end of this file, and run `cargo test -p budget-policy`.
+//! 4. Add the rule id to the table in `docs/gate.md`.
+//!
+//! If the rule needs a setting, declare it in `manifest.toml` and add a field to [`Settings`].
 
 use subwarden_sdk::{Actor, Effort, GateMode, History, Message, Recipient, Route, Spawn};
 
 use crate::ledger::{Attempt, Ledger};
-use crate::refusal::{ModelSource, Refusal};
 use crate::settings::{Settings, Tier};
-use crate::{Call, packet};
+use crate::violation::{Violation, subagents};
+use crate::{Call, task_message};
 
-/// Turns of history that a child may inherit without an exception.
+/// Turns of history that a subagent may inherit without an exception.
 const MAX_FORKED_TURNS: u32 = 3;
 
-/// One final refusal, or every correctable one, so that the model can mend them in one go.
-pub fn judge_spawn(call: &Call, ledger: &Ledger, spawn: &Spawn) -> Vec<Refusal> {
-    let (settings, gate) = (&call.settings, &call.session.gate);
-    let depth = match &call.event.actor {
-        Actor::Child(parent) => parent.depth.saturating_add(1),
-        Actor::Root | Actor::Unknown => 1,
-    };
-    if depth > settings.max_depth {
-        return vec![Refusal::TooDeep { max_depth: settings.max_depth }];
-    }
-    if spawn.route == Route::Workflow {
-        return if gate.workflow { Vec::new() } else { vec![Refusal::Workflow] };
-    }
+/// A rule about `T`, which is a spawn or a message.
+type Rule<T> = fn(&Call, &Ledger, &T) -> Option<Violation>;
 
-    let mut refusals = Vec::new();
-    if !settings.exempts(spawn.role.as_deref()) {
-        if let Some(refusal) = spawning_closed(call, ledger) {
-            return vec![refusal];
-        }
-        let limit = settings.limit(gate);
-        match ledger.retried_by(spawn.task_name.as_deref()) {
-            Some(failed) => refusals.extend(dearer_retry(settings, &ledger.tasks[failed].attempts[0], spawn)),
-            None if ledger.used() >= limit => {
-                return vec![Refusal::OverBudget { limit, ceiling: settings.max_requested_children }];
-            }
-            None => {}
-        }
-    }
-    if inherits_too_much(spawn.history) && !gate.history && !packet::justifies_history(spawn) {
-        refusals.push(Refusal::FullHistory { advice: spawn.isolation_advice.clone() });
-    }
-    refusals.extend(over_ceiling(settings, spawn));
-    refusals
+/// The rules for a call that starts one subagent. The order matters: a denial carries the id of the first final
+/// violation, or of the first correctable one if none is final.
+const SPAWN_RULES: &[Rule<Spawn>] = &[
+    too_deep,
+    spawn_while_closed,
+    over_budget,
+    more_expensive_retry_model,
+    more_expensive_retry_effort,
+    full_history,
+    model_ceiling,
+    effort_ceiling,
+];
+
+/// The rules for a call that starts a workflow.
+const WORKFLOW_RULES: &[Rule<Spawn>] = &[too_deep, workflow_without_opt_in];
+
+/// The rules for a message to subagents.
+const MESSAGE_RULES: &[Rule<Message>] = &[already_retried, restart_while_closed, follow_ups_spent];
+
+/// Returns every rule that a spawn breaks.
+pub fn check_spawn(call: &Call, ledger: &Ledger, spawn: &Spawn) -> Vec<Violation> {
+    let rules = if spawn.route == Route::Workflow { WORKFLOW_RULES } else { SPAWN_RULES };
+    rules.iter().filter_map(|rule| rule(call, ledger, spawn)).collect()
 }
 
-pub fn judge_message(call: &Call, ledger: &Ledger, message: &Message) -> Option<Refusal> {
-    let restarts: Vec<_> = charged_restarts(&call.settings, message).collect();
-    restarts.first()?;
-    let follow_ups: Vec<_> =
-        restarts.into_iter().filter(|recipient| retried_by_message(ledger, recipient).is_none()).collect();
-    if follow_ups
-        .iter()
-        .filter_map(|recipient| recipient.child.as_ref()?.call.as_deref())
-        .any(|key| ledger.is_superseded(key))
-    {
-        return Some(Refusal::AlreadyRetried);
-    }
-    let follow_ups = follow_ups.len();
-    let limit = call.settings.max_follow_ups;
-    spawning_closed(call, ledger).or_else(|| {
-        (follow_ups > 0 && ledger.follow_ups.len() + follow_ups > limit as usize)
-            .then_some(Refusal::FollowUps { limit })
+/// Returns every rule that a message breaks.
+pub fn check_message(call: &Call, ledger: &Ledger, message: &Message) -> Vec<Violation> {
+    MESSAGE_RULES.iter().filter_map(|rule| rule(call, ledger, message)).collect()
+}
+
+// Rules for spawns.
+
+fn too_deep(call: &Call, _: &Ledger, _: &Spawn) -> Option<Violation> {
+    let max_depth = call.settings.max_depth;
+    let depth = match &call.event.actor {
+        Actor::Child(caller) => caller.depth.saturating_add(1),
+        Actor::Root | Actor::Unknown => 1,
+    };
+    (depth > max_depth).then(|| {
+        let problem = match max_depth {
+            1 => "A subagent may not start subagents.".into(),
+            _ => format!("Subagents may be nested at most {max_depth} deep."),
+        };
+        Violation::new("too-deep", problem, "To allow deeper nesting, raise budget.max_depth.")
     })
 }
 
-/// The recipients that a message sets to work again, less those in exempt roles.
-pub fn charged_restarts<'a>(settings: &'a Settings, message: &'a Message) -> impl Iterator<Item = &'a Recipient> {
+fn workflow_without_opt_in(call: &Call, _: &Ledger, _: &Spawn) -> Option<Violation> {
+    (!call.session.gate.workflow).then(|| {
+        Violation::new(
+            "workflow",
+            "The user has not asked for a workflow, which can start any number of subagents.",
+            "To allow a workflow, put +workflow in your prompt.",
+        )
+    })
+}
+
+fn spawn_while_closed(call: &Call, ledger: &Ledger, spawn: &Spawn) -> Option<Violation> {
+    if call.settings.exempts(spawn.role.as_deref()) {
+        return None;
+    }
+    no_opt_in(call).or_else(|| retries_spent(call, ledger))
+}
+
+fn over_budget(call: &Call, ledger: &Ledger, spawn: &Spawn) -> Option<Violation> {
+    let settings = &call.settings;
+    let limit = settings.limit(&call.session.gate);
+    let is_new_task = !settings.exempts(spawn.role.as_deref()) && retried_attempt(call, ledger, spawn).is_none();
+    (is_new_task && ledger.used() >= limit).then(|| {
+        let problem = match limit {
+            0 => "This turn's budget allows no subagents.".into(),
+            _ => format!("This turn's budget of {} is spent.", subagents(limit)),
+        };
+        let how_to_allow = if limit < settings.max_requested_children {
+            format!("This turn allows {limit}; for more, put +agents={} in your prompt.", limit + 1)
+        } else {
+            format!("This turn allows {limit}; for more, raise budget.max_requested_children.")
+        };
+        Violation::new("over-budget", problem, how_to_allow)
+    })
+}
+
+fn more_expensive_retry_model(call: &Call, ledger: &Ledger, spawn: &Spawn) -> Option<Violation> {
+    let (first, model) = (retried_attempt(call, ledger, spawn)?, spawn.requested.model.as_ref()?);
+    let is_same = |other: &Option<String>| other.as_ref().is_some_and(|other| other.eq_ignore_ascii_case(model));
+    // For a model with no tier, assume the worst: the first attempt was cheap, and the retry is expensive.
+    let first_tier = first.model.as_ref().and_then(|first| call.settings.tier(first)).unwrap_or(Tier::Light);
+    let tier = call.settings.tier(model).unwrap_or(Tier::Top);
+    (tier > first_tier && !is_same(&spawn.defaults.model) && !is_same(&first.model)).then(|| {
+        let correction = if spawn.model_from_role {
+            "a role that does not pin this model, or none"
+        } else {
+            "no model named, so that the default is used"
+        };
+        Violation::correctable(
+            "dearer-retry",
+            format!("This call retries a failed subagent, and {model} may cost more than the first attempt's model."),
+            correction,
+        )
+    })
+}
+
+fn more_expensive_retry_effort(call: &Call, ledger: &Ledger, spawn: &Spawn) -> Option<Violation> {
+    let (first, effort) = (retried_attempt(call, ledger, spawn)?, effective_effort(spawn)?);
+    let limit = first.effort.unwrap_or(Effort::Medium).max(Effort::Medium);
+    (effort > limit).then(|| {
+        Violation::correctable(
+            "dearer-retry",
+            format!("The retry of a failed subagent may use {} effort at most, not {}.", limit.name(), effort.name()),
+            format!("the reasoning effort set to {} or lower", limit.name()),
+        )
+    })
+}
+
+fn full_history(call: &Call, _: &Ledger, spawn: &Spawn) -> Option<Violation> {
+    let inherits_too_much = match spawn.history {
+        History::Isolated => false,
+        History::Turns(turns) => turns > MAX_FORKED_TURNS,
+        History::Full => true,
+    };
+    (inherits_too_much && !call.session.gate.history && !task_message::justifies_history(spawn)).then(|| {
+        let advice = spawn.isolation_advice.as_deref().unwrap_or("no inherited history");
+        Violation::correctable(
+            "full-history",
+            "The subagent would inherit this conversation.",
+            format!("{advice}, putting what it needs into its task"),
+        )
+    })
+}
+
+fn model_ceiling(call: &Call, _: &Ledger, spawn: &Spawn) -> Option<Violation> {
+    let (settings, model) = (&call.settings, effective_model(spawn)?);
+    let ceiling = settings.max_model_tier;
+    // No model is above the top tier, so the default ceiling needs no glob matching.
+    (ceiling < Tier::Top && settings.tier(model).unwrap_or(Tier::Top) > ceiling).then(|| {
+        let allowed = settings.patterns(ceiling).join(", ");
+        let correction = if spawn.model_from_role {
+            format!("a role that does not pin this model, and a model like {allowed}")
+        } else {
+            format!("a model like {allowed}, or a cheaper one")
+        };
+        Violation::correctable(
+            "model-ceiling",
+            format!("{model} is above the model ceiling for subagents."),
+            correction,
+        )
+    })
+}
+
+fn effort_ceiling(call: &Call, _: &Ledger, spawn: &Spawn) -> Option<Violation> {
+    let (effort, limit) = (effective_effort(spawn)?, call.settings.max_effort);
+    (effort > limit).then(|| {
+        Violation::correctable(
+            "effort-ceiling",
+            format!("Subagents may use {} effort at most, not {}.", limit.name(), effort.name()),
+            format!("the reasoning effort set to {} or lower", limit.name()),
+        )
+    })
+}
+
+// Rules for messages.
+
+fn already_retried(call: &Call, ledger: &Ledger, message: &Message) -> Option<Violation> {
+    let mut keys = follow_ups(call, ledger, message).filter_map(|recipient| recipient.child.as_ref()?.call.as_deref());
+    keys.any(|key| ledger.is_superseded(key)).then(|| {
+        Violation::new("retries-spent", "That subagent failed, and its task has been retried already.", HOW_TO_RETRY)
+    })
+}
+
+fn restart_while_closed(call: &Call, ledger: &Ledger, message: &Message) -> Option<Violation> {
+    counted_restarts(&call.settings, message).next()?;
+    no_opt_in(call).or_else(|| retries_spent(call, ledger))
+}
+
+fn follow_ups_spent(call: &Call, ledger: &Ledger, message: &Message) -> Option<Violation> {
+    let (new, limit) = (follow_ups(call, ledger, message).count(), call.settings.max_follow_ups);
+    (new > 0 && ledger.follow_ups.len() + new > limit as usize).then(|| {
+        Violation::new(
+            "follow-ups-spent",
+            format!("A turn may restart finished subagents at most {limit} times."),
+            "To allow more restarts of finished subagents, raise budget.max_follow_ups.",
+        )
+    })
+}
+
+// The two conditions that close a turn to both spawns and restarts.
+
+fn no_opt_in(call: &Call) -> Option<Violation> {
+    let gate = &call.session.gate;
+    (gate.mode == GateMode::Off).then(|| match gate.reason.as_str() {
+        // The prompt may have held an opt-in, so the user needs a different explanation.
+        "prompt-not-read" => Violation::new(
+            "no-opt-in",
+            "Subwarden could not read this turn's prompt, so as far as it knows the user has not asked for subagents.",
+            "This turn's prompt did not reach Subwarden. To allow subagents, send a prompt with +agents.",
+        ),
+        _ => Violation::new(
+            "no-opt-in",
+            "The user has not asked for subagents in this turn.",
+            "To allow them, put +agents in your prompt.",
+        ),
+    })
+}
+
+fn retries_spent(call: &Call, ledger: &Ledger) -> Option<Violation> {
+    let max_retries = call.settings.max_retries;
+    ledger.failures().any(|(_, task)| task.retries() >= max_retries).then(|| {
+        let problem = match max_retries {
+            0 => "A subagent failed, and retries are off.",
+            _ => "A subagent failed and so did its retry, which ends delegation for this turn.",
+        };
+        Violation::new("retries-spent", problem, HOW_TO_RETRY)
+    })
+}
+
+const HOW_TO_RETRY: &str = "A task has used up its retries. To try again, send a new prompt with +agents.";
+
+// Helpers.
+
+/// If the spawn is a retry, returns the first attempt of the task that it retries.
+fn retried_attempt<'a>(call: &Call, ledger: &'a Ledger, spawn: &Spawn) -> Option<&'a Attempt> {
+    if call.settings.exempts(spawn.role.as_deref()) {
+        return None;
+    }
+    ledger.tasks[ledger.retried_by(spawn.task_name.as_deref())?].attempts.first()
+}
+
+/// Returns the recipients that a message restarts, except those with exempt roles.
+pub fn counted_restarts<'a>(settings: &'a Settings, message: &'a Message) -> impl Iterator<Item = &'a Recipient> {
     message.recipients.iter().filter(|recipient| {
         recipient.restarts && !settings.exempts(recipient.child.as_ref().and_then(|child| child.role.as_deref()))
     })
 }
 
-/// Restarting a child that failed in this turn is that task's retry.
+/// Returns the counted restarts that are not retries.
+fn follow_ups<'a>(call: &'a Call, ledger: &'a Ledger, message: &'a Message) -> impl Iterator<Item = &'a Recipient> {
+    counted_restarts(&call.settings, message).filter(|recipient| retried_by_message(ledger, recipient).is_none())
+}
+
+/// Returns the index of the recipient's task if it failed in this turn, because restarting it then counts as a retry.
 pub fn retried_by_message(ledger: &Ledger, recipient: &Recipient) -> Option<usize> {
     let task = ledger.task_of(recipient.child.as_ref()?.call.as_deref()?)?;
     ledger.failures().any(|(failed, _)| failed == task).then_some(task)
-}
-
-fn spawning_closed(call: &Call, ledger: &Ledger) -> Option<Refusal> {
-    let max_retries = call.settings.max_retries;
-    if call.session.gate.mode == GateMode::Off {
-        let was_read = call.session.gate.reason != "prompt-not-read";
-        return Some(if was_read { Refusal::NoOptIn } else { Refusal::PromptNotRead });
-    }
-    ledger.failures().any(|(_, task)| task.retries() >= max_retries).then_some(Refusal::RetriesSpent { max_retries })
-}
-
-fn inherits_too_much(history: History) -> bool {
-    match history {
-        History::Isolated => false,
-        History::Turns(turns) => turns > MAX_FORKED_TURNS,
-        History::Full => true,
-    }
-}
-
-fn dearer_retry(settings: &Settings, first: &Attempt, spawn: &Spawn) -> impl Iterator<Item = Refusal> {
-    let model = spawn.requested.model.as_ref().filter(|&model| {
-        let is = |other: &Option<String>| other.as_ref().is_some_and(|other| other.eq_ignore_ascii_case(model));
-        // A model with no tier is taken at its worst: dear as the retry, cheap as the first attempt.
-        let first_tier = first.model.as_ref().and_then(|first| settings.tier(first)).unwrap_or(Tier::Light);
-        !is(&spawn.defaults.model) && !is(&first.model) && settings.tier(model).unwrap_or(Tier::Top) > first_tier
-    });
-    let most = first.effort.unwrap_or(Effort::Medium).max(Effort::Medium);
-    let effort = effective_effort(spawn).filter(|&effort| effort > most);
-    [
-        model.map(|model| Refusal::DearerModel { model: model.clone(), source: source(spawn) }),
-        effort.map(|effort| Refusal::DearerEffort { effort, most }),
-    ]
-    .into_iter()
-    .flatten()
-}
-
-fn over_ceiling(settings: &Settings, spawn: &Spawn) -> impl Iterator<Item = Refusal> {
-    let model = effective_model(spawn)
-        .filter(|_| settings.max_model_tier < Tier::Top)
-        .filter(|model| settings.tier(model).unwrap_or(Tier::Top) > settings.max_model_tier);
-    let effort = effective_effort(spawn).filter(|&effort| effort > settings.max_effort);
-    [
-        model.map(|model| Refusal::ModelCeiling {
-            model: model.clone(),
-            source: source(spawn),
-            allowed: settings.patterns(settings.max_model_tier).join(", "),
-        }),
-        effort.map(|effort| Refusal::EffortCeiling { effort, most: settings.max_effort }),
-    ]
-    .into_iter()
-    .flatten()
 }
 
 pub fn effective_model(spawn: &Spawn) -> Option<&String> {
@@ -137,6 +275,191 @@ pub fn effective_effort(spawn: &Spawn) -> Option<Effort> {
     spawn.requested.effort.or(spawn.defaults.effort)
 }
 
-fn source(spawn: &Spawn) -> ModelSource {
-    if spawn.model_from_role { ModelSource::Role } else { ModelSource::Call }
+#[cfg(test)]
+mod tests {
+    use subwarden_sdk::{Actor, Effect, GateMode, History, ModelChoice, Route, Spawn};
+
+    use crate::testing::{ALLOWED, Session, denied, denied_correctably, spawn, subagent};
+
+    fn with_model(name: &str, model: &str) -> Spawn {
+        Spawn { requested: ModelChoice::named(Some(model.into()), None), ..spawn(name) }
+    }
+
+    fn with_effort(name: &str, effort: &str) -> Spawn {
+        Spawn { requested: ModelChoice::named(None, Some(effort.into())), ..spawn(name) }
+    }
+
+    #[test]
+    fn effort_above_the_ceiling_is_denied() {
+        let mut session = Session::opted_in("max_effort = 'medium'");
+        assert_eq!(session.spawn(with_effort("a", "high")), denied_correctably("effort-ceiling"));
+        assert_eq!(session.spawn(with_effort("a", "medium")), ALLOWED);
+    }
+
+    #[test]
+    fn a_model_above_the_ceiling_or_without_a_tier_is_denied() {
+        let mut session = Session::opted_in("max_model_tier = 'standard'");
+        assert_eq!(session.spawn(with_model("a", "opus")), denied_correctably("model-ceiling"));
+        assert_eq!(session.spawn(with_model("a", "unknown")), denied_correctably("model-ceiling"));
+        assert_eq!(session.spawn(with_model("a", "sonnet")), ALLOWED);
+    }
+
+    #[test]
+    fn a_spawn_needs_an_opt_in() {
+        let mut session = Session::opted_in("");
+        assert_eq!(session.spawn(spawn("a")), ALLOWED);
+        session.gate.mode = GateMode::Off;
+        assert_eq!(session.spawn(spawn("b")), denied("no-opt-in"));
+        session.gate.reason = "prompt-not-read".into();
+        assert_eq!(session.spawn(spawn("b")), denied("no-opt-in"));
+    }
+
+    #[test]
+    fn an_exempt_role_needs_no_opt_in_and_uses_no_budget() {
+        let mut session = Session::opted_in("exempt_roles = ['explore']\nmax_children = 1");
+        session.gate.mode = GateMode::Off;
+        assert_eq!(session.spawn(Spawn { role: Some("Explore".into()), ..spawn("a") }), ALLOWED);
+        session.gate.mode = GateMode::Requested;
+        assert_eq!(session.spawn(spawn("b")), ALLOWED);
+    }
+
+    #[test]
+    fn a_spawn_over_the_budget_is_denied_until_the_next_turn() {
+        let mut session = Session::opted_in("max_children = 1");
+        assert_eq!(session.spawn(spawn("a")), ALLOWED);
+        assert_eq!(session.spawn(spawn("b")), denied("over-budget"));
+        session.turn += 1;
+        assert_eq!(session.spawn(spawn("b")), ALLOWED);
+    }
+
+    #[test]
+    fn the_number_in_the_prompt_is_capped() {
+        let mut session = Session::opted_in("max_children = 1\nmax_requested_children = 2");
+        session.gate.children = Some(5);
+        assert_eq!(session.spawn(spawn("a")), ALLOWED);
+        assert_eq!(session.spawn(spawn("b")), ALLOWED);
+        assert_eq!(session.spawn(spawn("c")), denied("over-budget"));
+    }
+
+    #[test]
+    fn a_call_that_is_delivered_twice_counts_once() {
+        let mut session = Session::opted_in("max_children = 1");
+        assert_eq!(session.spawn(spawn("a")), ALLOWED);
+        assert_eq!(session.spawn(spawn("a")), ALLOWED);
+    }
+
+    #[test]
+    fn nesting_beyond_the_depth_limit_is_denied() {
+        for (settings, expected) in [("max_depth = 1", denied("too-deep")), ("max_depth = 2", ALLOWED)] {
+            let mut session = Session::opted_in(settings);
+            session.actor = Actor::Child(subagent("a"));
+            assert_eq!(session.spawn(spawn("b")), expected);
+            session.gate.workflow = true;
+            assert_eq!(session.spawn(Spawn { route: Route::Workflow, ..spawn("c") }), expected);
+        }
+    }
+
+    #[test]
+    fn a_workflow_needs_its_own_opt_in() {
+        let mut session = Session::opted_in("");
+        let workflow = || Spawn { route: Route::Workflow, ..spawn("a") };
+        assert_eq!(session.spawn(workflow()), denied("workflow"));
+        session.gate.workflow = true;
+        assert_eq!(session.spawn(workflow()), ALLOWED);
+    }
+
+    #[test]
+    fn inheriting_more_than_three_turns_is_denied() {
+        let mut session = Session::opted_in("");
+        let fork = |history| Spawn { history, ..spawn("a") };
+        assert_eq!(session.spawn(fork(History::Full)), denied_correctably("full-history"));
+        assert_eq!(session.spawn(fork(History::Turns(4))), denied_correctably("full-history"));
+        assert_eq!(session.spawn(fork(History::Turns(3))), ALLOWED);
+    }
+
+    #[test]
+    fn full_history_is_allowed_with_a_reason_or_by_the_user() {
+        let mut session = Session::opted_in("");
+        let message = Some("reason=history-required why-summary-insufficient=exact wording matters".into());
+        assert_eq!(session.spawn(Spawn { history: History::Full, message, ..spawn("a") }), ALLOWED);
+        session.gate.history = true;
+        assert_eq!(session.spawn(Spawn { history: History::Full, ..spawn("b") }), ALLOWED);
+    }
+
+    #[test]
+    fn a_retry_on_a_more_expensive_model_is_denied() {
+        let mut session = Session::opted_in("");
+        session.spawn(with_model("a", "sonnet"));
+        session.fail("a");
+        assert_eq!(session.spawn(with_model("b", "opus")), denied_correctably("dearer-retry"));
+        assert_eq!(session.spawn(with_model("b", "sonnet")), ALLOWED);
+    }
+
+    #[test]
+    fn a_retry_may_raise_its_effort_only_to_medium() {
+        let mut session = Session::opted_in("");
+        session.spawn(with_effort("a", "low"));
+        session.fail("a");
+        assert_eq!(session.spawn(with_effort("b", "high")), denied_correctably("dearer-retry"));
+        assert_eq!(session.spawn(with_effort("b", "medium")), ALLOWED);
+    }
+
+    #[test]
+    fn a_retry_uses_no_budget_and_a_failed_retry_ends_delegation() {
+        let mut session = Session::opted_in("max_children = 1");
+        session.spawn(spawn("a"));
+        session.fail("a");
+        assert_eq!(session.spawn(spawn("b")), ALLOWED);
+        session.fail("b");
+        assert_eq!(session.spawn(spawn("c")), denied("retries-spent"));
+        assert_eq!(session.restart("b"), denied("retries-spent"));
+    }
+
+    #[test]
+    fn a_failed_subagent_cannot_be_restarted_after_another_took_its_task() {
+        let mut session = Session::opted_in("");
+        session.spawn(spawn("a"));
+        session.fail("a");
+        session.spawn(spawn("b"));
+        assert_eq!(session.restart("a"), denied("retries-spent"));
+    }
+
+    #[test]
+    fn restarts_over_the_limit_are_denied() {
+        let mut session = Session::opted_in("max_follow_ups = 1");
+        session.spawn(spawn("a"));
+        assert_eq!(session.restart("a"), ALLOWED);
+        assert_eq!(session.restart("a"), denied("follow-ups-spent"));
+    }
+
+    #[test]
+    fn restarting_a_failed_subagent_is_a_retry_and_not_a_follow_up() {
+        let mut session = Session::opted_in("max_follow_ups = 0");
+        session.spawn(spawn("a"));
+        session.fail("a");
+        assert_eq!(session.restart("a"), ALLOWED);
+    }
+
+    #[test]
+    fn a_restart_needs_an_opt_in() {
+        let mut session = Session::opted_in("");
+        session.spawn(spawn("a"));
+        session.gate.mode = GateMode::Off;
+        assert_eq!(session.restart("a"), denied("no-opt-in"));
+    }
+
+    #[test]
+    fn warn_mode_reports_all_correctable_violations_or_one_final_violation() {
+        let mut session = Session::opted_in("mode = 'warn'\nmax_effort = 'low'\nmax_children = 1");
+        let mut warnings = |name| {
+            assert_eq!(session.spawn(Spawn { history: History::Full, ..with_effort(name, "high") }), ALLOWED);
+            let rule = |effect: &Effect| match effect {
+                Effect::Warn(warning) => Some(warning.rule.clone()),
+                _ => None,
+            };
+            session.last_effects.iter().filter_map(rule).collect::<Vec<_>>()
+        };
+        assert_eq!(warnings("a"), ["full-history", "effort-ceiling"]);
+        assert_eq!(warnings("b"), ["over-budget"]);
+    }
 }

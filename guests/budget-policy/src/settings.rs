@@ -1,4 +1,4 @@
-//! The `[budget]` section, and the price tiers that it sorts models into.
+//! The `[budget]` section of the configuration, including the price tiers of models.
 
 use serde::{Deserialize, Deserializer};
 pub use subwarden_sdk::mode::Mode;
@@ -28,7 +28,7 @@ fn effort<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Effort, D::Error
 }
 
 impl Settings {
-    /// How many children this turn may have.
+    /// Returns how many subagents this turn may start.
     pub fn limit(&self, gate: &Gate) -> u32 {
         match (gate.mode, gate.children) {
             (GateMode::Off, _) => 0,

@@ -1,14 +1,14 @@
-//! Reading a child's task message, where the client leaves it readable.
+//! Checks the task message that a subagent is given, if the client does not encrypt it.
 
 use subwarden_sdk::{Effect, Route, Spawn};
 
 use crate::Call;
 
-/// Bytes of task message beyond which a child is being handed the conversation by other means.
-const MAX_PACKET_BYTES: usize = 16 << 10;
+/// Bytes in a task message. A longer one amounts to pasting the conversation into the task.
+const MAX_TASK_BYTES: usize = 16 << 10;
 
-/// The parts of a good task, each with the beginnings of words that show it in English, Italian
-/// and Chinese. They only lead to advice, so they are generous.
+/// The parts of a good task, each with word prefixes that indicate it in English, Italian and Chinese. A
+/// missing part only leads to advice, so the lists are generous.
 const PARTS: [(&str, &[&str]); 4] = [
     (
         "objective",
@@ -115,14 +115,14 @@ const PARTS: [(&str, &[&str]); 4] = [
     ),
 ];
 
-/// Advice on a task message that is too long or leaves something out. Never a denial.
+/// Returns advice if a task message is too long or leaves something out. It never denies the spawn.
 pub fn advice(call: &Call, spawn: &Spawn) -> Option<Effect> {
     if spawn.route != Route::Direct || call.settings.exempts(spawn.role.as_deref()) {
         return None;
     }
     let message = spawn.message.as_deref()?;
-    if message.len() > MAX_PACKET_BYTES {
-        let (size, most) = (message.len().div_ceil(1024), MAX_PACKET_BYTES >> 10);
+    if message.len() > MAX_TASK_BYTES {
+        let (size, most) = (message.len().div_ceil(1024), MAX_TASK_BYTES >> 10);
         let text = format!(
             "That subagent's task is {size} KiB. Keep tasks under {most} KiB: name files instead of pasting them."
         );
@@ -141,7 +141,7 @@ fn missing_parts(message: &str) -> Vec<&'static str> {
     PARTS.iter().filter(|(_, cues)| !cues.iter().any(shows)).map(|(part, _)| *part).collect()
 }
 
-/// The message claims the exception for full history, and gives its reason.
+/// Returns whether the task message claims the exception for full history and gives a reason.
 pub fn justifies_history(spawn: &Spawn) -> bool {
     let text = spawn.message.as_deref().unwrap_or_default().to_lowercase();
     let values = |key| {
