@@ -1,4 +1,4 @@
-//! From a payload to events.
+//! Decodes a hook payload into client-neutral events.
 
 use subwarden_sdk::roster::OpenCall;
 use subwarden_sdk::{
@@ -10,21 +10,21 @@ use crate::payload::{Hook, Payload};
 use crate::tools::{self, Arguments, Response, Tool};
 use crate::{State, files, prompts, spawn};
 
-/// Scheduled prompts remembered. One can recur, so it is not forgotten when it fires.
+/// How many scheduled prompts are remembered. A scheduled prompt can recur, so it is kept after it fires.
 const MAX_SCHEDULED: usize = 256;
 
 pub fn events(payload: &Payload, state: &mut State) -> Result<Vec<Event>, Failure> {
     let Some(hook) = payload.hook()? else { return Ok(Vec::new()) };
     let agent = payload.agent_id.name();
-    // Compaction and side questions stop like a child, but with no role and no start.
+    // Compaction and side questions also fire SubagentStop, but they have no role and are not subagents.
     if hook == Hook::SubagentStop && payload.agent_type.name().is_none() {
         return Ok(Vec::new());
     }
     let arguments = payload.tool_input.get().unwrap_or_default();
     let mut decoder = Decoder { payload, arguments, agent: agent.as_deref(), state, events: Vec::new() };
     match &agent {
-        Some(id) => decoder.meet(id, payload.agent_type.name(), None),
-        None => decoder.follow_turn(hook),
+        Some(id) => decoder.register_subagent(id, payload.agent_type.name(), None),
+        None => decoder.track_turn(hook),
     }
     let body = decoder.body(hook);
     let actor = decoder.state.roster.actor(agent.as_deref());
@@ -35,16 +35,17 @@ pub fn events(payload: &Payload, state: &mut State) -> Result<Vec<Event>, Failur
 struct Decoder<'a> {
     payload: &'a Payload<'a>,
     arguments: Arguments<'a>,
-    /// The acting child. None for the root.
+    /// The id of the subagent that fired the hook, or `None` for the main agent.
     agent: Option<&'a str>,
     state: &'a mut State,
-    /// What is found out on the way, which precedes the payload's own event.
+    /// Events discovered while decoding. They come before the payload's own event.
     events: Vec<Event>,
 }
 
 impl Decoder<'_> {
-    /// A notification may bring a new id, and continues the turn. Any other new id is a lost prompt's.
-    fn follow_turn(&mut self, hook: Hook) {
+    /// Detects a missed prompt from a prompt id that is new to us. A notification may also bring a new id, but
+    /// it arrives through the prompt hook and continues the turn.
+    fn track_turn(&mut self, hook: Hook) {
         let (Some(id), seen) = (self.payload.prompt_id.name(), &mut self.state.seen_turns) else { return };
         match hook {
             Hook::UserPromptSubmit => drop(seen.enter(&id)),
@@ -55,16 +56,16 @@ impl Decoder<'_> {
         }
     }
 
-    /// Enters a child at first sight, and ties it to its call as soon as that is known.
-    fn meet(&mut self, id: &str, role: Option<String>, call: Option<String>) {
+    /// Adds a subagent to the roster if it is new, and links it to its spawn call as soon as that is known.
+    fn register_subagent(&mut self, id: &str, role: Option<String>, call: Option<String>) {
         let roster = &mut self.state.roster;
         if roster.member(id).is_none() {
             roster.add(Child::new(id, None), None, false);
         }
-        let awaited = roster.calls.iter().any(OpenCall::is_spawn);
+        let has_open_spawn = roster.calls.iter().any(OpenCall::is_spawn);
         let Some(member) = roster.member(id) else { return };
         member.child.role = member.child.role.take().or(role);
-        let unlinked = awaited && member.child.call.is_none();
+        let unlinked = has_open_spawn && member.child.call.is_none();
         let Some(call) = call.or_else(|| files::call_of(unlinked.then_some(id)?, self.payload.transcript_path)) else {
             return;
         };
@@ -83,7 +84,7 @@ impl Decoder<'_> {
         let payload = self.payload;
         Some(match (hook, self.agent) {
             (Hook::SessionStart, _) => {
-                // A job that runs once may leave the file before its prompt reaches us.
+                // A job that runs once may be removed from the file before its prompt reaches us.
                 self.remember_scheduled(files::durable_prompts());
                 EventBody::SessionStarted(SessionSource::from_name(&payload.source.text().unwrap_or_default()))
             }
@@ -108,7 +109,7 @@ impl Decoder<'_> {
                 let report = Report { text: payload.last_assistant_message.text(), pending: true, resubmitted };
                 self.state.roster.member(id)?.end(Ending::Completed(report)).body
             }
-            // A failed child fires no SubagentStop.
+            // A failed subagent fires no SubagentStop.
             (Hook::StopFailure, Some(id)) => {
                 let why = [payload.error, payload.last_assistant_message]
                     .map(|field| field.text().unwrap_or_default())
@@ -122,9 +123,9 @@ impl Decoder<'_> {
         })
     }
 
-    /// None for a child that is only being restarted.
+    /// Returns `None` if the subagent has started before and is only being restarted.
     fn start(&mut self, id: &str) -> Option<ChildStart> {
-        let awaited = self.state.roster.calls.iter().any(OpenCall::is_spawn);
+        let has_open_spawn = self.state.roster.calls.iter().any(OpenCall::is_spawn);
         let member = self.state.roster.member(id)?;
         member.ending = None;
         if std::mem::replace(&mut member.extra, true) {
@@ -132,7 +133,7 @@ impl Decoder<'_> {
         }
         let route = match &member.child {
             Child { role: Some(role), call: None, .. } if role == "workflow-subagent" => Route::Workflow,
-            Child { call: None, .. } if !awaited => Route::Indirect,
+            Child { call: None, .. } if !has_open_spawn => Route::Indirect,
             _ => Route::Direct,
         };
         Some(ChildStart { child: member.child.clone(), route, model: None })
@@ -143,23 +144,23 @@ impl Decoder<'_> {
         if self.agent.is_some() {
             return Prompt::written_by(PromptOrigin::Agent, text);
         }
-        if let Some(news) = prompts::notification(&text) {
-            if news.call.is_some_and(|call| self.state.roster.call(call).is_some_and(|open| open.is_spawn())) {
-                self.meet(news.task, None, news.call.map(str::to_owned));
+        if let Some(notification) = prompts::notification(&text) {
+            if notification.call.is_some_and(|call| self.state.roster.call(call).is_some_and(|open| open.is_spawn())) {
+                self.register_subagent(notification.task, None, notification.call.map(str::to_owned));
             }
-            self.end(news.task, news.ending);
+            self.end(notification.task, notification.ending);
         }
         let id = self.payload.prompt_id.name();
         let starts_turn = id.is_none() || id != self.state.working_on;
         self.remember_scheduled(files::durable_prompts());
         let origin = prompts::origin(&text, &self.state.scheduled);
-        // Work that a notification starts is no turn of the human's, so typing into it starts one.
+        // Work that a notification starts is not a turn of the user's, so a prompt typed during it starts one.
         if origin == PromptOrigin::Human || self.state.working_on.is_some() {
             self.state.working_on = id;
         }
         match origin {
             PromptOrigin::Human => {
-                // After an interrupt, the root's open calls are never answered.
+                // After an interrupt, the main agent's open calls never get a result.
                 self.state.roster.calls.retain(|open| !starts_turn || open.caller.is_some());
                 Prompt::human(text, starts_turn)
             }
@@ -206,7 +207,7 @@ impl Decoder<'_> {
             let named: Vec<_> = roster.members.iter().filter_map(|member| member.alias.clone()).collect();
             return named.iter().map(|name| roster.recipient(name, true)).collect();
         }
-        // Other addressees, such as the root or another session, are nobody's children.
+        // Other recipients, such as the main agent or another session, are not subagents.
         let maybe_child = !["main", "team-lead"].contains(&to.as_str())
             && self.arguments.recipient_kind.text().is_none_or(|kind| kind == "agent");
         let is_child = maybe_child || roster.member(&to).is_some();
@@ -218,11 +219,11 @@ impl Decoder<'_> {
             (self.payload.call_id(), self.payload.tool_response.get::<Response>().unwrap_or_default());
         match (self.payload.tool(), response.agent_id.name()) {
             (Tool::Agent, Some(child)) => {
-                self.meet(&child, None, Some(call));
-                // A child that reaches its turn limit fires no SubagentStop.
+                self.register_subagent(&child, None, Some(call));
+                // A subagent that reaches its turn limit fires no SubagentStop.
                 if response.status.text().as_deref() == Some("completed") {
                     self.end(&child, Ending::unreported());
-                    // The first moment at which the parent can be told something about that ending.
+                    // This is the first hook in which the caller can be told anything about how the subagent ended.
                     let request = ToolCall { action: ToolAction::Supervise, ..self.tool_call() };
                     return Some(EventBody::ToolFinished(ToolResult { request, succeeded: Some(true), output: None }));
                 }
@@ -260,7 +261,7 @@ impl Decoder<'_> {
         if let Some(member) = self.state.roster.started_by(&call) {
             self.events.extend(member.end_once(ending));
         } else if payload.tool() == Tool::Agent && (interrupted || error.starts_with("Agent terminated early")) {
-            // It ran, but nothing says which child it was.
+            // A subagent ran, but the payload does not say which one.
             self.state.roster.close(&call);
             self.events.push(Event::ended(Child { call: Some(call.clone()), ..Child::new(&call, None) }, ending));
         } else {
@@ -269,7 +270,7 @@ impl Decoder<'_> {
         None
     }
 
-    /// A call that another hook or the user refused gets no event of its own, but is listed here.
+    /// Closes calls that another hook or the user denied. They fire no hook of their own, but the batch lists them.
     fn after_batch(&mut self) {
         if self.state.roster.calls.is_empty() {
             return;
@@ -286,7 +287,7 @@ impl Decoder<'_> {
     fn link_all(&mut self) {
         let unlinked = self.state.roster.members.iter().filter(|member| member.child.call.is_none());
         for id in unlinked.map(|member| member.child.id.clone()).collect::<Vec<_>>() {
-            self.meet(&id, None, None);
+            self.register_subagent(&id, None, None);
         }
     }
 

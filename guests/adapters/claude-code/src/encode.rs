@@ -1,5 +1,7 @@
-//! From an outcome to Claude Code's reply. It never says "allow", which would skip the user's own
-//! permission prompt, and never blocks a prompt, which could be carrying a child's report.
+//! Encodes an outcome as Claude Code's reply.
+//!
+//! The reply never says "allow", which would skip the user's own permission prompt. It never blocks a prompt
+//! either, because a prompt can carry a subagent's report.
 
 use serde_json::{Map, Value, json};
 use subwarden_sdk::json::present;
@@ -9,7 +11,7 @@ use crate::State;
 use crate::payload::{Hook, Payload};
 use crate::tools::Tool;
 
-/// A background child's is never collected.
+/// How many pending report replacements are kept. One for a background subagent is never used, so they would pile up.
 const MAX_REPLACEMENTS: usize = 8;
 
 pub fn reply(payload: &Payload, outcome: &Outcome, state: &mut State) -> Result<Option<String>, Failure> {
@@ -25,7 +27,7 @@ pub fn reply(payload: &Payload, outcome: &Outcome, state: &mut State) -> Result<
         state.replacements.drain(..state.replacements.len().saturating_sub(MAX_REPLACEMENTS - 1));
         state.replacements.push((child, summary.text.clone()));
     }
-    // On SubagentStop, context would make the child take another turn.
+    // On SubagentStop, context would make the subagent take another turn.
     let takes_context = matches!(
         hook,
         Hook::SessionStart

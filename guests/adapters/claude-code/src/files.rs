@@ -1,4 +1,4 @@
-//! What payloads leave out and Claude Code's files tell.
+//! Reads facts that payloads leave out from Claude Code's own files.
 
 use std::fs;
 
@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use subwarden_sdk::json::Field;
 use subwarden_sdk::setup::HOME;
 
-/// The one that wins first.
+/// The settings files, from highest precedence to lowest.
 pub const SETTINGS: [&str; 3] =
     ["/project/.claude/settings.local.json", "/project/.claude/settings.json", "/client/settings.json"];
 
@@ -15,7 +15,7 @@ fn read<T: DeserializeOwned>(path: &str) -> Option<T> {
     serde_json::from_str(fs::read_to_string(path).ok()?.trim_start_matches('\u{feff}')).ok()
 }
 
-/// The call that started a child. The file is not there yet when the child's start is announced.
+/// Returns the id of the call that started a subagent. The meta file does not exist yet when SubagentStart fires.
 pub fn call_of(child: &str, root_transcript: Field) -> Option<String> {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
@@ -44,7 +44,7 @@ pub fn default_model() -> Option<String> {
         .filter(|model| model != "inherit")
 }
 
-/// The prompts of the jobs that outlive the session which scheduled them.
+/// Returns the prompts of scheduled jobs that outlive the session that created them.
 pub fn durable_prompts() -> impl Iterator<Item = String> {
     #[derive(Deserialize)]
     struct Jobs {

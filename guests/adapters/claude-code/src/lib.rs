@@ -30,14 +30,15 @@ pub struct ClaudeCode;
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct State {
-    /// The prompt that the root is working on, during a human's turn. A message typed meanwhile repeats its id.
+    /// The id of the prompt that the main agent is working on in a user's turn. A message typed during the turn
+    /// has the same id.
     working_on: Option<String>,
     seen_turns: SeenTurns,
     /// Fingerprints of prompts that an agent scheduled, which arrive exactly like typed ones.
     scheduled: Vec<u64>,
-    /// Beside each child, whether its start was announced. Beside each call, its child's name.
+    /// Each subagent's extra value says whether its start was reported. Each call's is the name of its subagent.
     roster: Roster<bool, Option<String>>,
-    /// Children, each with the text to replace its report by when its call returns.
+    /// Pairs of a subagent's id and the text that replaces its report when its call returns.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     replacements: Vec<(String, String)>,
 }
@@ -52,19 +53,23 @@ impl Adapter for ClaudeCode {
                 (Control::Spawn, Enforced, ""),
                 (Control::Nesting, Enforced, ""),
                 (Control::History, Enforced, ""),
-                (Control::Retry, Enforced, "The model that a plugin's role pins is not seen."),
+                (Control::Retry, Enforced, "Subwarden cannot see a model that a plugin's role pins."),
                 (Control::TaskMessage, Advised, ""),
                 (Control::FollowUp, Enforced, ""),
                 (Control::Workflow, Enforced, ""),
-                (Control::WorkflowChildren, Audited, "They use up the turn's slots, but no hook can stop them."),
+                (
+                    Control::WorkflowChildren,
+                    Audited,
+                    "They count against the turn's budget, but no hook can stop them.",
+                ),
                 (Control::SkillChildren, Audited, ""),
                 (Control::ToolUse, Enforced, ""),
                 (Control::ReportRework, Enforced, ""),
-                (Control::ReportReplacement, Enforced, "Not that of a background child."),
+                (Control::ReportReplacement, Enforced, "A background subagent's report cannot be replaced."),
             ]
             .map(|(control, strength, note)| Capability::new(control, strength, note))
             .into(),
-            // From 10,000 characters on, the model gets only a preview.
+            // Claude Code shows the model only a preview of context that has 10,000 characters or more.
             max_context_bytes: 9_900,
             isolation_advice: Some(tools::ISOLATION_ADVICE.into()),
             instruction_files: ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"].map(String::from).into(),

@@ -1,4 +1,4 @@
-//! A hook's standard input.
+//! The JSON payload that a hook receives on standard input.
 
 use serde::{Deserialize, Serialize};
 use subwarden_sdk::json::Field;
@@ -14,9 +14,9 @@ pub struct Payload<'a> {
     timestamp: Field<'a>,
     pub prompt_id: Field<'a>,
     pub cwd: Field<'a>,
-    /// The root's, even in a child's events.
+    /// The main agent's transcript, even in a subagent's events.
     pub transcript_path: Field<'a>,
-    /// The calling thread's.
+    /// The model of the calling thread.
     pub model: Field<'a>,
     pub effort: Field<'a>,
     pub agent_id: Field<'a>,
@@ -54,13 +54,13 @@ pub enum Hook {
 }
 
 impl Payload<'_> {
-    /// Copilot and VS Code also run Claude Code's hook files, with payloads that only look like its
-    /// own. Both stamp the time, and neither numbers prompts.
+    /// Copilot and VS Code also run Claude Code's hook files, and send similar payloads. Unlike Claude Code's,
+    /// theirs have a timestamp and no prompt id.
     pub fn is_from_another_client(&self) -> bool {
         self.timestamp.json().is_some() && self.prompt_id.json().is_none()
     }
 
-    /// None for an event that we do not hook.
+    /// Returns `None` for an event that we do not hook.
     pub fn hook(&self) -> Result<Option<Hook>, Failure> {
         self.hook_event_name.required("hook_event_name").map(|_| self.hook_event_name.get())
     }
@@ -69,7 +69,7 @@ impl Payload<'_> {
         self.session_id.required("session_id")
     }
 
-    /// Claude Code always gives one. If it did not, two calls must not pass for the same.
+    /// Claude Code always sends a call id. If it is ever missing, a fresh id keeps two calls from looking like one.
     pub fn call_id(&self) -> String {
         self.tool_use_id.name().unwrap_or_else(subwarden_sdk::fresh_id)
     }

@@ -1,5 +1,5 @@
-//! Who wrote a prompt. Claude Code delivers the words of children, of other sessions and of its
-//! own scheduler through the user's prompt hook, with no field that says so.
+//! Works out who wrote a prompt. Claude Code sends messages from subagents, other sessions and its scheduler
+//! through the user's prompt hook, and no field tells them apart.
 
 use subwarden_sdk::{Ending, ErrorClass, PromptOrigin, fingerprint};
 
@@ -19,7 +19,7 @@ pub fn origin(text: &str, scheduled: &[u64]) -> PromptOrigin {
     }
 }
 
-/// The news that a background task has ended. It may be a shell command, not a child.
+/// A notice that a background task has ended. The task may be a shell command instead of a subagent.
 pub struct Notification<'a> {
     pub task: &'a str,
     pub call: Option<&'a str>,
@@ -27,7 +27,7 @@ pub struct Notification<'a> {
 }
 
 pub fn notification(text: &str) -> Option<Notification<'_>> {
-    // What follows the summary is the child's own report, which could pose as more fields.
+    // The subagent's own report follows the summary and could imitate fields, so only the text before it is trusted.
     let (head, rest) = text.trim_start().strip_prefix(NOTIFICATION)?.split_once("<summary>")?;
     let field = |name: &str| Some(head.split_once(&format!("<{name}>"))?.1.split_once('<')?.0.trim());
     let ending = match field("status")? {

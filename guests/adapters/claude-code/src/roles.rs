@@ -14,7 +14,7 @@ const BUILT_IN: [(&str, &str); 3] = [
 
 const ALIASES: [&str; 5] = ["inherit", "haiku", "sonnet", "opus", "fable"];
 
-const READING_TOOLS: &str = "Read, Grep, Glob, Bash";
+const READ_ONLY_TOOLS: &str = "Read, Grep, Glob, Bash";
 
 impl RoleKeeper for ClaudeCode {
     fn installed() -> Vec<InstalledRole> {
@@ -27,7 +27,7 @@ impl RoleKeeper for ClaudeCode {
     }
 
     fn render(role: &Role) -> RoleFile {
-        let more = [("tools", role.read_only.then_some(READING_TOOLS)), ("effort", role.effort.as_deref())];
+        let more = [("tools", role.read_only.then_some(READ_ONLY_TOOLS)), ("effort", role.effort.as_deref())];
         RoleFile { path: format!(".claude/agents/{}.md", role.name), content: role.as_markdown(&more) }
     }
 }

@@ -1,4 +1,4 @@
-//! Claude Code's `settings.json`: our hooks, its own caps, and whether the hooks will run.
+//! Installs our hooks and Claude Code's own caps in `settings.json`, and checks that the hooks will run.
 
 use serde_json::{Value, json};
 use subwarden_sdk::setup::{
@@ -118,7 +118,7 @@ fn edit(
     Ok(InstallPlan { contents: vec![settings.content()], ..plan })
 }
 
-/// Reads the settings, the one that wins first, and checks that they leave hooks on.
+/// Reads the settings files in order of precedence, and checks that they leave hooks on.
 fn survey(folders: &[Folder]) -> (Survey, [(String, Value); 3]) {
     let mut survey = Survey::new("claude-code", Layout::Grouped, folders);
     let layers = SETTINGS.map(|path| survey.add_json(path, folders, false));

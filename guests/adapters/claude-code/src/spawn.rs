@@ -1,4 +1,4 @@
-//! What an `Agent` or `Workflow` call will really start.
+//! Works out the role, model and history that an `Agent` or `Workflow` call will really use.
 
 use serde::Deserialize;
 use subwarden_sdk::{Effort, ModelChoice, Route, Spawn, roles};

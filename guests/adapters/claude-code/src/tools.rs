@@ -1,4 +1,4 @@
-//! Claude Code's tools: which is which, and what their arguments and results hold.
+//! Identifies Claude Code's tools, and parses their arguments and results.
 
 use serde::Deserialize;
 use subwarden_sdk::json::Field;
@@ -8,7 +8,7 @@ pub const ISOLATION_ADVICE: &str = "a `subagent_type` other than `fork`";
 
 pub const DEFAULT_ROLE: &str = "general-purpose";
 
-/// What a child of this role inherits.
+/// Returns how much of the conversation a subagent with this role inherits.
 pub fn history(role: Option<&str>) -> History {
     if role.is_some_and(|role| role.trim().eq_ignore_ascii_case("fork")) { History::Full } else { History::Isolated }
 }
@@ -19,7 +19,7 @@ pub enum Tool {
     Workflow,
     SendMessage,
     TaskStop,
-    /// Has a prompt delivered later.
+    /// Schedules a prompt for later delivery.
     Schedule,
     Other,
 }
@@ -37,7 +37,7 @@ impl Tool {
     }
 }
 
-/// The arguments that matter, of whichever tool.
+/// The arguments that we read, for all tools together.
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 pub struct Arguments<'a> {
@@ -60,7 +60,7 @@ pub struct Arguments<'a> {
     content: Field<'a>,
 }
 
-/// The result of a tool that deals with children.
+/// The result of a tool that starts or messages subagents.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
 pub struct Response<'a> {
@@ -85,10 +85,10 @@ pub fn action(name: &str, arguments: &Arguments) -> ToolAction {
     }
 }
 
-/// Why a call was refused before any child started.
+/// Classifies the error of a call that was rejected before any subagent started.
 pub fn rejection(error: &str) -> ErrorClass {
     match error.to_lowercase() {
-        // A hook's reason is free text.
+        // A hook's reason is free text, so its words say nothing about the cause.
         text if text.contains("hook") => ErrorClass::Other,
         text if text.contains("concurrent") => ErrorClass::NativeCap,
         _ => ErrorClass::of(error),

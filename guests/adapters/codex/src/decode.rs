@@ -1,4 +1,4 @@
-//! From a payload to events.
+//! Decodes a hook payload into client-neutral events.
 
 use subwarden_sdk::roster::OpenCall;
 use subwarden_sdk::transcript::Transcript;
@@ -8,16 +8,16 @@ use subwarden_sdk::{
 };
 
 use crate::payload::{Hook, Payload};
+use crate::state::{State, WaitingFor};
 use crate::tools::{AgentResult, Arguments, Tool};
-use crate::tree::{Tree, Wait};
 use crate::{rollout, spawn};
 
-pub fn events(payload: &Payload, tree: &mut Tree) -> Result<Vec<Event>, Failure> {
+pub fn events(payload: &Payload, state: &mut State) -> Result<Vec<Event>, Failure> {
     let Some(hook) = payload.hook()? else { return Ok(Vec::new()) };
     let mut decoder =
-        Decoder { payload, root: payload.session()?, agent: payload.agent_id.name(), tree, events: Vec::new() };
-    decoder.meet_actor(hook);
-    decoder.follow_turn(hook);
+        Decoder { payload, root: payload.session()?, agent: payload.agent_id.name(), state, events: Vec::new() };
+    decoder.register_actor(hook);
+    decoder.track_turn(hook);
     let body = decoder.body(hook);
     let actor = decoder.actor();
     decoder.events.extend(body.map(|body| Event { actor, body }));
@@ -27,31 +27,32 @@ pub fn events(payload: &Payload, tree: &mut Tree) -> Result<Vec<Event>, Failure>
 struct Decoder<'a> {
     payload: &'a Payload<'a>,
     root: String,
-    /// The acting child. None for the root.
+    /// The id of the subagent that fired the hook, or `None` for the main agent.
     agent: Option<String>,
-    tree: &'a mut Tree,
-    /// What is found out on the way, which precedes the payload's own event.
+    state: &'a mut State,
+    /// Events discovered while decoding. They come before the payload's own event.
     events: Vec<Event>,
 }
 
 impl Decoder<'_> {
-    fn meet_actor(&mut self, hook: Hook) {
+    fn register_actor(&mut self, hook: Hook) {
         let Some(id) = &self.agent else { return };
         let payload = self.payload;
         let own_rollout =
             if hook == Hook::SubagentStop { payload.agent_transcript_path } else { payload.transcript_path };
-        self.tree.meet(id, payload.agent_type.name(), rollout::sandbox_path(own_rollout), &self.root);
-        self.events.extend(self.tree.link());
+        self.state.register_subagent(id, payload.agent_type.name(), rollout::sandbox_path(own_rollout), &self.root);
+        self.events.extend(self.state.link());
     }
 
-    /// Children and Codex's own threads have turn ids of their own, which say nothing of the root's.
-    fn follow_turn(&mut self, hook: Hook) {
+    /// Detects a missed prompt from a turn id that is new to us. Subagents and Codex's internal threads have
+    /// their own turn ids, so only the main agent's count.
+    fn track_turn(&mut self, hook: Hook) {
         let is_root = || self.agent.is_none() && !self.payload.is_internal_thread();
         let (Some(id), true) = (self.payload.turn_id.name(), is_root()) else { return };
         match hook {
-            Hook::UserPromptSubmit => drop(self.tree.seen_turns.enter(&id)),
-            Hook::PreToolUse | Hook::Stop if self.tree.seen_turns.reveals_missed_prompt(&id) => {
-                self.tree.turns += 1;
+            Hook::UserPromptSubmit => drop(self.state.seen_turns.enter(&id)),
+            Hook::PreToolUse | Hook::Stop if self.state.seen_turns.reveals_missed_prompt(&id) => {
+                self.state.turns += 1;
                 self.events.push(Event::prompt_missed());
             }
             _ => {}
@@ -59,14 +60,14 @@ impl Decoder<'_> {
     }
 
     fn actor(&mut self) -> Actor {
-        match self.tree.roster.actor(self.agent.as_deref()) {
+        match self.state.roster.actor(self.agent.as_deref()) {
             Actor::Root if self.payload.is_internal_thread() => Actor::Unknown,
             actor => actor,
         }
     }
 
     fn catch_up(&mut self) {
-        self.events.extend(self.tree.catch_up());
+        self.events.extend(self.state.catch_up());
     }
 
     fn body(&mut self, hook: Hook) -> Option<EventBody> {
@@ -85,7 +86,7 @@ impl Decoder<'_> {
             Hook::PreToolUse => self.before_tool(),
             Hook::PostToolUse => self.after_tool()?,
             Hook::SubagentStart => {
-                let child = self.tree.roster.member(self.agent.as_deref()?)?.child.clone();
+                let child = self.state.roster.member(self.agent.as_deref()?)?.child.clone();
                 EventBody::ChildStarted(ChildStart { child, route: Route::Direct, model: payload.model.name() })
             }
             Hook::SubagentStop => {
@@ -94,7 +95,7 @@ impl Decoder<'_> {
                     pending: true,
                     resubmitted: payload.stop_hook_active.get().unwrap_or(false),
                 };
-                let member = self.tree.roster.member(self.agent.as_deref()?)?;
+                let member = self.state.roster.member(self.agent.as_deref()?)?;
                 member.extra.ended_turn = payload.turn_id.name();
                 member.end(Ending::Completed(report)).body
             }
@@ -103,26 +104,26 @@ impl Decoder<'_> {
 
     fn session_source(&mut self) -> SessionSource {
         let source = SessionSource::from_name(&self.payload.source.text().unwrap_or_default());
-        self.tree.has_unseen_turns |= source != SessionSource::Fresh && self.tree.turns == 0;
+        self.state.has_unseen_turns |= source != SessionSource::Fresh && self.state.turns == 0;
         source
     }
 
     fn prompt(&mut self) -> Prompt {
         let text = self.payload.prompt.text().unwrap_or_default();
-        let relayed = self.tree.relayed.iter().position(|&sent| sent == fingerprint(&text));
-        if self.agent.is_some() || relayed.map(|at| self.tree.relayed.remove(at)).is_some() {
+        let relayed = self.state.relayed.iter().position(|&sent| sent == fingerprint(&text));
+        if self.agent.is_some() || relayed.map(|at| self.state.relayed.remove(at)).is_some() {
             return Prompt::written_by(PromptOrigin::Agent, text);
         }
         if self.payload.is_internal_thread() || text.trim_start().starts_with("<subagent_notification>") {
             return Prompt::written_by(PromptOrigin::Client, text);
         }
         let turn = self.payload.turn_id.name();
-        let starts_turn = turn.is_none() || turn != self.tree.turn_id;
+        let starts_turn = turn.is_none() || turn != self.state.turn_id;
         if starts_turn {
             self.catch_up();
-            self.tree.forget_unanswered();
-            self.tree.turn_id = turn;
-            self.tree.turns += 1;
+            self.state.forget_unanswered();
+            self.state.turn_id = turn;
+            self.state.turns += 1;
         }
         Prompt::human(text, starts_turn)
     }
@@ -136,16 +137,16 @@ impl Decoder<'_> {
         let call = self.payload.call_id();
         let path = rollout::sandbox_path(self.payload.transcript_path);
         let mut transcript = path.as_deref().and_then(Transcript::open);
-        let wait = Wait::Answer(path.map(|path| (path, transcript.as_ref().map_or(0, Transcript::end))));
+        let wait = WaitingFor::Answer(path.map(|path| (path, transcript.as_ref().map_or(0, Transcript::end))));
         if let Tool::Spawn { named_as_v1 } = tool {
-            self.tree.roster.open(OpenCall::spawn(&call, self.agent.as_deref(), wait));
-            let turns = (!self.tree.has_unseen_turns).then_some(self.tree.turns);
+            self.state.roster.open(OpenCall::spawn(&call, self.agent.as_deref(), wait));
+            let turns = (!self.state.has_unseen_turns).then_some(self.state.turns);
             return EventBody::Spawn(spawn::read(self.payload, call, named_as_v1, turns, transcript.as_mut()));
         }
         let (text, recipient) = self.message(matches!(tool, Tool::Message { starts_turn: true }));
         let recipients = vec![recipient];
         if let Some(open) = OpenCall::message(&call, self.agent.as_deref(), &recipients, wait) {
-            self.tree.roster.open(open);
+            self.state.roster.open(open);
         }
         EventBody::Message(Message { call, text, recipients })
     }
@@ -153,21 +154,21 @@ impl Decoder<'_> {
     fn message(&mut self, starts_turn: bool) -> (Option<String>, Recipient) {
         let arguments: Arguments = self.payload.tool_input.get().unwrap_or_default();
         let (text, target) = (arguments.readable_message(), arguments.target.text().unwrap_or_default());
-        if Tree::is_root(&target, &self.root) {
-            self.tree.relayed.extend(text.as_deref().filter(|_| starts_turn).map(fingerprint));
+        if State::is_root(&target, &self.root) {
+            self.state.relayed.extend(text.as_deref().filter(|_| starts_turn).map(fingerprint));
             return (text, Recipient { child: None, restarts: false });
         }
-        let address = self.tree.address(&target, self.agent.as_deref());
-        (text, self.tree.roster.recipient(&address, starts_turn))
+        let address = self.state.address(&target, self.agent.as_deref());
+        (text, self.state.roster.recipient(&address, starts_turn))
     }
 
-    /// A spawn or message that returns is no event: what matters is what its child does.
+    /// A spawn or message call that returns produces no event, because its subagent's events report the result.
     fn after_tool(&mut self) -> Option<EventBody> {
         let (payload, tool) = (self.payload, self.payload.tool());
         match tool {
             Tool::Spawn { .. } | Tool::Message { .. } => {
-                self.tree.accept(&payload.call_id(), AgentResult::of(payload.tool_response).spawned());
-                self.events.extend(self.tree.link());
+                self.state.accept(&payload.call_id(), AgentResult::of(payload.tool_response).spawned());
+                self.events.extend(self.state.link());
                 return None;
             }
             Tool::Status => {
@@ -184,15 +185,15 @@ impl Decoder<'_> {
             _ => {}
         }
         let output = payload.tool_response.json().map(str::to_owned);
-        // A patch's output states its exit code. A shell's does not.
+        // The output of a patch states its exit code, but the output of a shell command does not.
         let exit_line = payload.tool_response.json().and_then(|json| json.strip_prefix("\"Exit code: "));
         let succeeded = exit_line.filter(|_| matches!(tool, Tool::Patch)).map(|code| code.starts_with('0'));
         Some(EventBody::ToolFinished(ToolResult { request: self.tool_call(tool), succeeded, output }))
     }
 
     fn end_if_running(&mut self, target: &str, ending: Ending) {
-        let address = self.tree.address(target, self.agent.as_deref());
-        self.events.extend(self.tree.roster.member(&address).and_then(|member| member.end_once(ending)));
+        let address = self.state.address(target, self.agent.as_deref());
+        self.events.extend(self.state.roster.member(&address).and_then(|member| member.end_once(ending)));
     }
 
     fn tool_call(&self, tool: Tool) -> ToolCall {

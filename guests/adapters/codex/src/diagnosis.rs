@@ -1,4 +1,4 @@
-//! Whether Codex will really run the hook.
+//! Checks whether Codex will really run the hook.
 
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -35,7 +35,7 @@ fn hooks_enabled(path: &str, config: &Value) -> Check {
             "codex features enable hooks",
         )
     } else if config["codex_hooks"] == false {
-        Check::warning(ID, format!("{path} has `codex_hooks = false` outside [features]."), "remove that line")
+        Check::warning(ID, format!("{path} has `codex_hooks = false` outside [features]."), "Remove that line.")
     } else {
         Check::ok(ID, "Hooks are on.")
     }
@@ -46,12 +46,12 @@ pub fn diagnose(command: &HookCommand, limits: &Limits, folders: &[Folder]) -> R
     let [(user_path, user), (project_path, project)] = [HOME.to_owned(), format!("{PROJECT}/.codex")].map(|folder| {
         let (path, hooks) = survey.add_json(&format!("{folder}/hooks.json"), folders, false);
         let mut keys = hooks.as_object().into_iter().flat_map(|hooks| hooks.keys());
-        if let Some(stray) = keys.find(|key| !["hooks", "description"].contains(&key.as_str())) {
-            let message = format!("Codex ignores all of {path}, because of its top-level key \"{stray}\".");
+        if let Some(unknown_key) = keys.find(|key| !["hooks", "description"].contains(&key.as_str())) {
+            let message = format!("Codex ignores all of {path}, because of its top-level key \"{unknown_key}\".");
             survey.checks.push(Check::failure(
                 "settings_readable",
                 message,
-                format!("remove \"{stray}\" from that file"),
+                format!("Remove \"{unknown_key}\" from that file."),
             ));
         }
         survey.add(read_toml(&format!("{folder}/config.toml"), folders))
@@ -109,11 +109,11 @@ fn trusted(survey: &Survey, config: &Value) -> Check {
     Check::failure(
         ID,
         format!("Codex silently skips entries that are not approved, or are switched off: {which}."),
-        "codex, then approve them when it asks, or under /hooks",
+        "Start `codex` and approve the hooks when it asks, or under /hooks.",
     )
 }
 
-/// Codex's hash of an entry: SHA-256 of this JSON, compact and with sorted keys.
+/// Computes the hash that Codex stores for an approved entry: SHA-256 of this JSON, compact and with sorted keys.
 fn trust_hash(event: &str, Entry { handler, matcher, .. }: &Entry) -> String {
     const DEFAULT_TIMEOUT: u64 = 600;
     let (is_async, timeout) = (handler["async"] == true, handler["timeout"].as_u64().unwrap_or(DEFAULT_TIMEOUT));

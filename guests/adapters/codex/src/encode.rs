@@ -1,28 +1,28 @@
-//! From an outcome to Codex's reply.
+//! Encodes an outcome as Codex's reply.
 //!
-//! Codex ignores a whole reply, denial included, if it holds a field that the event does not take.
+//! Codex ignores the whole reply, even a denial, if it has a field that the event does not accept.
 
 use serde_json::json;
 use subwarden_sdk::json::present;
 use subwarden_sdk::{Failure, Outcome};
 
 use crate::payload::{Hook, Payload};
-use crate::tree::Tree;
+use crate::state::State;
 
-pub fn reply(payload: &Payload, outcome: &Outcome, tree: &mut Tree) -> Result<Option<String>, Failure> {
+pub fn reply(payload: &Payload, outcome: &Outcome, state: &mut State) -> Result<Option<String>, Failure> {
     let Some(hook) = payload.hook()? else { return Ok(None) };
     if hook == Hook::PreToolUse {
-        tree.settle(&payload.call_id(), outcome.denial.is_some());
+        state.settle(&payload.call_id(), outcome.denial.is_some());
     }
     // A report that is sent back continues the same turn.
-    if let Some(member) = outcome.send_back.as_ref().and_then(|_| tree.roster.member(&payload.agent_id.name()?)) {
+    if let Some(member) = outcome.send_back.as_ref().and_then(|_| state.roster.member(&payload.agent_id.name()?)) {
         (member.ending, member.extra.ended_turn) = (None, None);
     }
     let takes_context = matches!(
         hook,
         Hook::SessionStart | Hook::UserPromptSubmit | Hook::PreToolUse | Hook::PostToolUse | Hook::SubagentStart
     );
-    // Codex takes new input only with "allow", and still asks for approval as it would have.
+    // Codex accepts rewritten input only together with "allow". It still asks the user for approval as usual.
     let decision = outcome.denial.as_ref().map(|_| "deny").or(outcome.rewrite.as_ref().map(|_| "allow"));
     let specific = present(json!({
         "permissionDecision": decision,

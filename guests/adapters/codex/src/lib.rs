@@ -10,14 +10,14 @@ mod rollout;
 mod settings;
 mod setup;
 mod spawn;
+mod state;
 mod toml_file;
 mod tools;
-mod tree;
 
 use subwarden_sdk::{Adapter, Capability, Control, Decoding, Failure, Location, Outcome, Profile, Request, Strength};
 
 use payload::Payload;
-use tree::Tree;
+use state::State;
 
 subwarden_sdk::export_adapter!(Codex, "../manifest.toml");
 subwarden_sdk::export_role_keeper!(Codex);
@@ -26,7 +26,7 @@ subwarden_sdk::export_log_reader!(log::Rollout);
 pub struct Codex;
 
 impl Adapter for Codex {
-    type State = Tree;
+    type State = State;
 
     fn describe() -> Profile {
         use Strength::{Advised, Enforced};
@@ -48,7 +48,7 @@ impl Adapter for Codex {
             .map(|(control, strength, note)| Capability::new(control, strength, note))
             .into(),
             max_context_bytes: 10_000,
-            // Which version a model uses is not in the prompt's payload.
+            // The prompt's payload does not say which multi-agent version the model uses, so this covers both.
             isolation_advice: Some(
                 r#"`fork_turns: "none"` (if your tool has `fork_context` instead, leave that false)"#.into(),
             ),
@@ -69,12 +69,12 @@ impl Adapter for Codex {
         }))
     }
 
-    fn decode(request: &Request, tree: &mut Tree) -> Result<Decoding, Failure> {
-        Ok(Decoding { events: decode::events(&request.parse()?, tree)?, aliases: Vec::new() })
+    fn decode(request: &Request, state: &mut State) -> Result<Decoding, Failure> {
+        Ok(Decoding { events: decode::events(&request.parse()?, state)?, aliases: Vec::new() })
     }
 
-    fn encode(request: &Request, outcome: &Outcome, tree: &mut Tree) -> Result<Option<String>, Failure> {
-        encode::reply(&request.parse()?, outcome, tree)
+    fn encode(request: &Request, outcome: &Outcome, state: &mut State) -> Result<Option<String>, Failure> {
+        encode::reply(&request.parse()?, outcome, state)
     }
 }
 

@@ -1,4 +1,4 @@
-//! A hook's standard input.
+//! The JSON payload that a hook receives on standard input.
 
 use serde::{Deserialize, Serialize};
 use subwarden_sdk::json::Field;
@@ -46,7 +46,7 @@ pub enum Hook {
 }
 
 impl Payload<'_> {
-    /// None for an event that we do not hook.
+    /// Returns `None` for an event that we do not hook.
     pub fn hook(&self) -> Result<Option<Hook>, Failure> {
         self.hook_event_name.required("hook_event_name").map(|_| self.hook_event_name.get())
     }
@@ -55,7 +55,7 @@ impl Payload<'_> {
         self.session_id.required("session_id")
     }
 
-    /// Codex always gives one. If it did not, two calls must not pass for the same.
+    /// Codex always sends a call id. If it is ever missing, a fresh id keeps two calls from looking like one.
     pub fn call_id(&self) -> String {
         self.tool_use_id.name().unwrap_or_else(subwarden_sdk::fresh_id)
     }
@@ -82,7 +82,7 @@ impl Payload<'_> {
         }))
     }
 
-    /// The thread of `codex exec review` has no `agent_id`. Only its rollout's name gives it away.
+    /// The thread of `codex exec review` has no `agent_id`, so it can be recognised only by its rollout's file name.
     pub fn is_internal_thread(&self) -> bool {
         let (Some(session), Some(path)) = (self.session_id.text(), self.transcript_path.text()) else {
             return false;

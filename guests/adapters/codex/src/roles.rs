@@ -1,4 +1,4 @@
-//! Codex's role files: one TOML file for each.
+//! Reads and renders Codex's role files. Each role is one TOML file.
 
 use serde::Deserialize;
 use subwarden_sdk::roles::{InstalledRole, Role, RoleFile, RoleKeeper};
@@ -41,7 +41,7 @@ impl RoleKeeper for Codex {
             ("description", Some(&role.purpose)),
             ("model", role.model.as_deref()),
             ("model_reasoning_effort", role.effort.as_deref()),
-            // Codex does not apply this to a child today, so the instructions say it too.
+            // Codex does not apply this setting to a subagent, so the role's instructions repeat it.
             ("sandbox_mode", role.read_only.then_some("read-only")),
             ("developer_instructions", Some(&role.instructions)),
         ] {

@@ -1,5 +1,5 @@
-//! What payloads leave out and rollout files tell: a child's place in the tree, how it ended, and
-//! whether Codex refused a call.
+//! Reads facts that payloads leave out from rollout files: a subagent's parent and depth, how it ended, and
+//! whether Codex rejected a call.
 
 use serde::Deserialize;
 use subwarden_sdk::json::Field;
@@ -9,15 +9,15 @@ use subwarden_sdk::{Effort, Ending, ErrorClass};
 
 use crate::tools::AgentResult;
 
-/// Bytes at the start of a line within which its types are named.
+/// Bytes at the start of a line that are searched for its type, so that other lines need not be parsed.
 const HEAD_BYTES: usize = 200;
 
 pub const HOOK_DENIAL: &str = "blocked by PreToolUse hook";
 
 pub const SCRIPT_ERROR: &str = "Script error:\n";
 
-/// The sandbox's path for a rollout that a payload names. It is cut at `sessions`, not at the home
-/// folder, which Codex may spell differently: it resolves links.
+/// Maps the host path of a rollout to its path in the sandbox. The path is cut at `sessions` and not at the
+/// home folder, because Codex resolves links and may spell that folder differently.
 pub fn sandbox_path(host_path: Field) -> Option<String> {
     let path = host_path.text()?.replace('\\', "/");
     Some(format!("{HOME}{}", &path[path.rfind("/sessions/")?..]))
@@ -49,12 +49,12 @@ fn lines_with<'a>(bytes: &'a [u8], needle: &'a str) -> impl Iterator<Item = &'a 
     })
 }
 
-/// Where a child sits, from the first line of its rollout.
+/// A subagent's place in the agent tree, from the first line of its rollout.
 #[derive(Default, Deserialize)]
 pub struct Origin {
     pub parent_thread_id: Option<String>,
     pub depth: Option<u32>,
-    /// None on v1.
+    /// Only v2 gives a subagent a path.
     pub agent_path: Option<String>,
     /// Lines before this one are copies of the parent's.
     #[serde(skip)]
@@ -82,7 +82,7 @@ pub fn origin(path: &str) -> Option<Origin> {
     })
 }
 
-/// How a thread's latest turn ended, with that turn's id. None while it runs.
+/// Returns the id of a thread's latest turn and how it ended, or `None` if it is still running.
 pub fn last_ending(path: &str, first_own_line: u64) -> Option<(Option<String>, Ending)> {
     #[derive(Deserialize)]
     struct Turn {
@@ -114,7 +114,7 @@ pub fn last_ending(path: &str, first_own_line: u64) -> Option<(Option<String>, E
     (line.ordinal >= first_own_line).then_some((turn_id, ending))
 }
 
-/// The effort of a thread's present turn, which its children inherit.
+/// Returns the effort of a thread's current turn, which its subagents inherit.
 pub fn effort(transcript: &mut Transcript) -> Option<Effort> {
     #[derive(Deserialize)]
     struct TurnContext {
@@ -124,14 +124,14 @@ pub fn effort(transcript: &mut Transcript) -> Option<Effort> {
     context.payload.effort.as_deref().map(Effort::from_name)
 }
 
-/// What Codex made of a call.
+/// Whether Codex accepted a call.
 pub enum Answer {
-    /// With the id or path of the child, where it is given.
+    /// Holds the id or path of the subagent, if Codex gave one.
     Accepted(Option<String>),
     Rejected(ErrorClass),
 }
 
-/// The answer to a call that the model made directly.
+/// Finds the result of a call that the model made directly, not from a script.
 pub fn answer_to(call: &str, lines: &[u8]) -> Option<Answer> {
     #[derive(Deserialize)]
     struct Output {
@@ -143,7 +143,7 @@ pub fn answer_to(call: &str, lines: &[u8]) -> Option<Answer> {
         .find(|line| line.payload.call_id == call)?
         .payload
         .output;
-    // An interrupted call may have got as far as starting its child.
+    // An interrupted call may have got as far as starting its subagent.
     let accepted = output.is_empty() || output.starts_with('{') || output.contains("aborted");
     Some(if accepted {
         Answer::Accepted(AgentResult::parse(&output).spawned())
@@ -152,8 +152,8 @@ pub fn answer_to(call: &str, lines: &[u8]) -> Option<Answer> {
     })
 }
 
-/// The rejections of spawns made from a script, in order, each with where its line ends in
-/// `lines`. These carry no call id.
+/// Returns the rejections of spawns that scripts made, in order. They carry no call id, so each comes with the
+/// offset in `lines` at which its line ends.
 pub fn script_rejections(lines: &[u8]) -> impl Iterator<Item = (ErrorClass, usize)> {
     #[derive(Deserialize)]
     struct Output {
@@ -168,20 +168,21 @@ pub fn script_rejections(lines: &[u8]) -> impl Iterator<Item = (ErrorClass, usiz
         let parts = parse::<Output>(line, &["\"custom_tool_call_output\""])?.payload.output;
         let error = parts.iter().find_map(|part| part.text.strip_prefix(SCRIPT_ERROR))?;
         let end = line.as_ptr_range().end.addr() - lines.as_ptr().addr();
-        Some((spawn_refusal(error)?, end))
+        Some((spawn_rejection(error)?, end))
     })
 }
 
-/// Why a spawn was refused, if a script's error is in Codex's own words for that.
-pub fn spawn_refusal(error: &str) -> Option<ErrorClass> {
-    const REFUSALS: [&str; 4] = ["Unknown model `", "Reasoning effort `", "unknown agent_type", "collab spawn failed"];
-    REFUSALS.iter().any(|refusal| error.starts_with(refusal)).then(|| classify(error))
+/// Returns the cause if a script's error is one of Codex's messages for a rejected spawn.
+pub fn spawn_rejection(error: &str) -> Option<ErrorClass> {
+    const REJECTIONS: [&str; 4] =
+        ["Unknown model `", "Reasoning effort `", "unknown agent_type", "collab spawn failed"];
+    REJECTIONS.iter().any(|prefix| error.starts_with(prefix)).then(|| classify(error))
 }
 
 pub fn classify(rejection: &str) -> ErrorClass {
     match rejection {
         _ if rejection.contains("limit reached") => ErrorClass::NativeCap,
-        // Another hook's reason is free text.
+        // Another hook's reason is free text, so its words say nothing about the cause.
         _ if rejection.contains(HOOK_DENIAL) => ErrorClass::Other,
         _ => ErrorClass::of(rejection),
     }

@@ -1,4 +1,4 @@
-//! The parts of Codex's own configuration that decide what a child runs on.
+//! Reads the parts of Codex's own configuration that decide a subagent's model and effort.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use subwarden_sdk::roles::{self, InstalledRole};
 use subwarden_sdk::setup::HOME;
 
-/// The folders that hold Codex configuration, the one that wins first.
+/// The folders that hold Codex configuration, from highest precedence to lowest.
 const LAYERS: [&str; 2] = ["/project/.codex", HOME];
 
 const ROLE_FOLDERS: [&str; 2] = ["/project/.codex/agents", "/client/agents"];
@@ -49,7 +49,7 @@ pub struct Role {
 pub struct Settings(Vec<(&'static str, Agents)>);
 
 impl Settings {
-    /// Codex itself does not start on a file that is broken, so one reads as empty.
+    /// An invalid file is treated as empty, because Codex itself does not start with one.
     pub fn read() -> Self {
         let layer = |folder| Some((folder, read::<Config>(&Path::new(folder).join("config.toml"))?.agents));
         Self(LAYERS.into_iter().filter_map(layer).collect())
@@ -63,7 +63,7 @@ impl Settings {
         self.0.iter().find_map(|(_, agents)| agents.default_subagent_reasoning_effort.as_ref())
     }
 
-    /// Those that the settings declare, then those in the folders of roles.
+    /// Returns the roles that the settings declare, followed by those in the role folders.
     pub fn roles(&self) -> Vec<InstalledRole> {
         let installed = |file: &Path, name: Option<&String>, description: Option<&String>| {
             let role: Role = read(file)?;
@@ -90,7 +90,7 @@ impl Settings {
 
     pub fn role(&self, name: &str) -> Option<Role> {
         let declared = self.0.iter().find_map(|(folder, agents)| match agents.others.get(name)? {
-            // A file outside the grants may pin anything, and a model with no tier counts as dear.
+            // A file that we may not read could pin any model. This placeholder has no tier, so it counts as expensive.
             Declared::Role { config_file, .. } => read(&Path::new(folder).join(config_file))
                 .or_else(|| Some(Role { model: Some(format!("the model in {config_file}")), ..Role::default() })),
             Declared::Other(_) => None,

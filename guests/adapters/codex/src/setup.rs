@@ -1,7 +1,7 @@
-//! Codex's `hooks.json` and its own caps.
+//! Installs our hooks in Codex's `hooks.json`, and Codex's own caps in `config.toml`.
 //!
-//! Codex ties its trust to a hash of each entry and silently skips one that changed. So the entries
-//! are final: every event that any policy may need, every tool, and fixed timeouts.
+//! Codex ties its trust to a hash of each entry, and silently skips an entry that has changed. The entries must
+//! therefore never change, so they cover every event and tool that any policy may need, with fixed timeouts.
 
 use serde_json::json;
 use subwarden_sdk::setup::{Cap, Document, Hooks, JsonFile, Layout, Meaning, TIMEOUT, apply_caps, restore_caps};
@@ -14,7 +14,7 @@ use crate::payload::Hook;
 use crate::toml_file::TomlFile;
 use crate::{Codex, diagnosis};
 
-/// Seconds. The most that Codex grants while it is stopping.
+/// The longest timeout, in seconds, that Codex allows a hook while it is stopping.
 const STOPPING_TIMEOUT: u32 = 3;
 
 const HOOKS: [(Hook, u32); 11] = [
@@ -39,7 +39,7 @@ const fn agents(meaning: Meaning, name: &'static str) -> Cap {
 }
 
 pub const CONCURRENCY: Cap = agents(Meaning::Concurrency, "max_concurrent_threads_per_session");
-/// Its older name. Codex refuses a file that has both.
+/// The older name of [`CONCURRENCY`]. Codex rejects a file that has both.
 pub const OLD_CONCURRENCY: Cap = agents(Meaning::Concurrency, "max_threads");
 pub const DEFAULT_MODEL: Cap = agents(Meaning::DefaultModel, "default_subagent_model");
 pub const DEFAULT_EFFORT: Cap = agents(Meaning::DefaultEffort, "default_subagent_reasoning_effort");
@@ -80,7 +80,8 @@ impl Setup for Codex {
             let concurrency = if config.get(&OLD_CONCURRENCY.key).is_some() { OLD_CONCURRENCY } else { CONCURRENCY };
             apply_caps(config, &[concurrency, DEFAULT_MODEL, DEFAULT_EFFORT], request, plan)?;
             if request.scope == Scope::Project {
-                plan.manual_steps.push("Trust this project in Codex: it reads a project's hooks only then.".into());
+                plan.manual_steps
+                    .push("Trust this project in Codex. Until then it does not read the project's hooks.".into());
             }
             plan.manual_steps.extend((hooks.content() != before).then(|| APPROVE.into()));
             Ok(())
@@ -90,7 +91,7 @@ impl Setup for Codex {
     fn uninstall(memo: Option<&str>, files: &[SettingsFile]) -> Result<InstallPlan, Failure> {
         edit(files, |hooks, config, plan| {
             if Layout::Grouped.uninstall(hooks, memo) && hooks.get(&["hooks"]).is_some() {
-                plan.notes.push("Codex will ask you to approve again any hooks that stood after ours.".into());
+                plan.notes.push("Codex will ask you to approve again any hooks that came after Subwarden's.".into());
             }
             restore_caps(config, memo)
         })

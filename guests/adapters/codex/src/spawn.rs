@@ -1,4 +1,4 @@
-//! What a `spawn_agent` call will really start.
+//! Works out the role, model and history that a `spawn_agent` call will really use.
 
 use subwarden_sdk::transcript::Transcript;
 use subwarden_sdk::{Effort, ModelChoice, Route, Spawn};
@@ -17,7 +17,7 @@ pub fn read(
     caller: Option<&mut Transcript>,
 ) -> Spawn {
     let arguments: Arguments = payload.tool_input.get().unwrap_or_default();
-    // With an empty namespace v2's tool has v1's name, but never its arguments.
+    // With an empty namespace, the v2 tool has the same name as the v1 tool, so the arguments decide.
     let is_v1 = named_as_v1 && arguments.is_v1();
     let (history, advice) = match is_v1 {
         true => (arguments.v1_history(), "`fork_context: false`"),
@@ -30,7 +30,7 @@ pub fn read(
     let effort = role.model_reasoning_effort.or(arguments.reasoning_effort.name());
     let default_effort = match settings.default_effort() {
         Some(configured) => Some(Effort::from_name(configured)),
-        // A model named in the call or as the default brings its own effort. A role's does not.
+        // A model named in the call or as the default uses its own default effort. A role's model does not.
         None if effort.is_some() || arguments.model.name().is_some() || settings.default_model().is_some() => None,
         None => caller.and_then(rollout::effort),
     };

@@ -1,4 +1,4 @@
-//! Editing `config.toml` while keeping its comments and key order. The host keeps its line endings.
+//! Edits `config.toml` while keeping its comments and key order. The host preserves its line endings.
 
 use serde_json::Value;
 use subwarden_sdk::SettingsFile;
@@ -40,7 +40,7 @@ impl Document for TomlFile<'_> {
         let &[section, name] = key else { return Ok(()) };
         let Some(value) = value else {
             self.clear(key)?;
-            // A header's comments may be about anything, so a table that has some stays.
+            // Comments on a table's header may be about anything, so an empty table that has them is kept.
             let has_comments = |table: &Table| [table.decor().prefix(), table.decor().suffix()].iter().any(is_comment);
             let is_blank = |item: &Item| {
                 item.as_table_like().is_some_and(|table| table.is_empty()) && !item.as_table().is_some_and(has_comments)
@@ -66,7 +66,7 @@ impl Document for TomlFile<'_> {
         let &[section, name] = key else { return Ok(()) };
         match self.document.get_mut(section) {
             Some(Item::Table(table)) => {
-                // The parser ties the comments above a key to it, and they would go with it.
+                // The parser attaches the comments above a key to that key, so removing the key would lose them.
                 let above = table.remove_entry(name).and_then(|(key, _)| key.leaf_decor().prefix().cloned());
                 if is_comment(&above.as_ref()) {
                     let comments = format!("{}\n{}", text(&table.decor().suffix()), text(&above.as_ref()).trim_end());

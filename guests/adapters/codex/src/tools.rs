@@ -1,4 +1,4 @@
-//! Codex's tools: which is which, and what their arguments and results hold.
+//! Identifies Codex's tools, and parses their arguments and results.
 
 use std::collections::BTreeMap;
 
@@ -15,9 +15,9 @@ pub enum Tool {
     Message {
         starts_turn: bool,
     },
-    /// Reports how children stand.
+    /// Reports the status of subagents.
     Status,
-    /// Stops a child.
+    /// Stops a subagent.
     Cancel,
     Shell,
     Patch,
@@ -27,7 +27,7 @@ pub enum Tool {
 }
 
 impl Tool {
-    /// Agent tools go by their suffix: a namespace that the user can rename is glued on in front.
+    /// Agent tools are matched by suffix, because Codex prefixes them with a namespace that the user can rename.
     pub fn named(name: &str) -> Self {
         let is = |suffixes: &[&str]| suffixes.iter().any(|suffix| name.ends_with(suffix));
         if let Some(tool) = McpTool::from_name(name) {
@@ -61,7 +61,7 @@ impl Tool {
     }
 }
 
-/// The arguments that matter, of whichever tool.
+/// The arguments that we read, for all tools together.
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 pub struct Arguments<'a> {
@@ -79,7 +79,7 @@ pub struct Arguments<'a> {
 }
 
 impl Arguments<'_> {
-    /// A spawn has none of the arguments that v2 added.
+    /// Returns whether a spawn has none of the arguments that v2 added.
     pub fn is_v1(&self) -> bool {
         self.task_name.json().is_none() && self.fork_turns.json().is_none()
     }
@@ -91,8 +91,8 @@ impl Arguments<'_> {
         }
     }
 
-    /// Only `none` isolates. Codex accepts a number of turns but copies all of them, so a numbered
-    /// fork is as long as the conversation.
+    /// Only `none` isolates a subagent. Codex accepts a number of turns but copies all of them, so a numbered
+    /// fork inherits the whole conversation.
     pub fn v2_history(&self, turns: Option<u32>) -> History {
         let asked = self.fork_turns.text().unwrap_or_default();
         match (asked.trim().parse::<u32>(), turns) {
@@ -102,7 +102,7 @@ impl Arguments<'_> {
         }
     }
 
-    /// The text for the child, unless the model's backend encrypted it.
+    /// The text for the subagent, unless the model's backend encrypted it.
     pub fn readable_message(&self) -> Option<String> {
         #[derive(Deserialize)]
         struct Item {
@@ -119,9 +119,9 @@ impl Arguments<'_> {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct AgentResult {
-    /// A v1 spawn's child.
+    /// The id of the subagent that a v1 spawn started.
     agent_id: Option<String>,
-    /// A v2 spawn's child, by its path.
+    /// The path of the subagent that a v2 spawn started.
     task_name: Option<String>,
     /// From v1 `wait_agent`.
     status: BTreeMap<String, Status>,
@@ -151,12 +151,12 @@ impl AgentResult {
         Self::parse(response.text().as_deref().or(response.json()).unwrap_or_default())
     }
 
-    /// The id or path of the child that a spawn started.
+    /// The id or path of the subagent that a spawn started.
     pub fn spawned(self) -> Option<String> {
         self.agent_id.or(self.task_name)
     }
 
-    /// The id or path of each child that is reported dead, with the cause.
+    /// Returns the id or path of each subagent that is reported as failed, with the cause.
     pub fn failures(self) -> impl Iterator<Item = (String, ErrorClass)> {
         let listed = self.agents.into_iter().map(|agent| (agent.agent_name, agent.agent_status));
         self.status.into_iter().chain(listed).filter_map(|(address, status)| match status {

@@ -1,4 +1,4 @@
-//! From a payload to events.
+//! Decodes a hook payload into client-neutral events.
 
 use serde::Deserialize;
 use subwarden_sdk::roster::OpenCall;
@@ -7,49 +7,50 @@ use subwarden_sdk::{
     Recipient, Report, Route, SessionSource, ToolAction, ToolCall, ToolResult, TurnEnd,
 };
 
-use crate::identity::Marks;
+use crate::identity::CallSignature;
 use crate::payload::{Hook, Payload};
 use crate::tools::{self, Arguments};
 use crate::{State, prompts, spawn};
 
 pub fn events(hook: Hook, payload: &Payload, state: &mut State) -> Decoding {
     let agent = payload.agent_id.name();
-    let mut decoder = Decoder { payload, agent: agent.as_deref(), state, found: Decoding::default() };
+    let mut decoder = Decoder { payload, agent: agent.as_deref(), state, decoding: Decoding::default() };
     match &agent {
-        Some(id) => decoder.meet(id, payload.agent_type.name(), payload.parent_agent_id.name()),
-        None => decoder.follow_turn(hook),
+        Some(id) => decoder.register_subagent(id, payload.agent_type.name(), payload.parent_agent_id.name()),
+        None => decoder.track_turn(hook),
     }
     let body = decoder.body(hook);
     let actor = decoder.state.roster.actor(agent.as_deref());
-    decoder.found.events.extend(body.map(|body| Event { actor, body }));
-    decoder.found
+    decoder.decoding.events.extend(body.map(|body| Event { actor, body }));
+    decoder.decoding
 }
 
 struct Decoder<'a> {
     payload: &'a Payload<'a>,
-    /// The acting child. None for the root.
+    /// The id of the subagent that fired the hook, or `None` for the main agent.
     agent: Option<&'a str>,
     state: &'a mut State,
-    /// What is found out on the way, which precedes the payload's own event.
-    found: Decoding,
+    /// Events and aliases discovered while decoding. These events come before the payload's own.
+    decoding: Decoding,
 }
 
 impl Decoder<'_> {
-    /// Only a prompt wakes the root, be it the user's or a notification.
-    fn follow_turn(&mut self, hook: Hook) {
+    /// Detects a missed prompt. An idle main agent resumes only after a prompt from the user or a notification,
+    /// so a tool call while it is idle means that we missed one.
+    fn track_turn(&mut self, hook: Hook) {
         match hook {
             Hook::AgentStop => self.state.is_idle = true,
             Hook::UserPromptSubmitted => self.state.is_idle = false,
             Hook::PreToolUse if std::mem::take(&mut self.state.is_idle) => {
-                self.found.events.push(Event::prompt_missed());
+                self.decoding.events.push(Event::prompt_missed());
             }
             _ => {}
         }
     }
 
-    /// Enters a child at first sight. Its own events carry its id as the session's, so the host
-    /// has to remember which session that is.
-    fn meet(&mut self, id: &str, role: Option<String>, parent: Option<String>) {
+    /// Adds a subagent to the roster if it is new. Its own events use its id as the session id, so the host
+    /// must remember that id as an alias of this session.
+    fn register_subagent(&mut self, id: &str, role: Option<String>, parent: Option<String>) {
         let roster = &mut self.state.roster;
         if let Some(member) = roster.member(id) {
             member.child.role = member.child.role.take().or(role);
@@ -61,15 +62,17 @@ impl Decoder<'_> {
             None,
             None,
         );
-        self.found.aliases.push(id.to_owned());
+        self.decoding.aliases.push(id.to_owned());
     }
 
     fn link(&mut self, child: &str, call: &str) {
         let roster = &mut self.state.roster;
-        let marks = roster.call(call).map(|open| (open.extra.name.clone(), Some(open.extra.arguments)));
-        if let Some((member, marks)) = roster.member(child).filter(|member| member.child.call.is_none()).zip(marks) {
-            (member.alias, member.extra) = marks;
-            self.found.events.extend(roster.link(child, call));
+        let signature = roster.call(call).map(|open| (open.extra.name.clone(), Some(open.extra.arguments)));
+        if let Some((member, signature)) =
+            roster.member(child).filter(|member| member.child.call.is_none()).zip(signature)
+        {
+            (member.alias, member.extra) = signature;
+            self.decoding.events.extend(roster.link(child, call));
         }
     }
 
@@ -97,8 +100,8 @@ impl Decoder<'_> {
                 let report = Report { text: payload.response.text(), pending: true, resubmitted };
                 self.state.roster.member(id)?.end(Ending::Completed(report)).body
             }
-            // Every error says that it is recoverable. A refused model never is; for the others,
-            // the failed call or the notification follows if the child died.
+            // Copilot marks every error as recoverable, but a rejected model or effort never is. If another
+            // error ends the subagent, a failed call or a notification follows.
             (Hook::ErrorOccurred, Some(id)) => {
                 #[derive(Deserialize)]
                 struct Error {
@@ -118,15 +121,16 @@ impl Decoder<'_> {
         })
     }
 
-    /// A failed child fires no stop event. The news reads `Agent "NAME" (ROLE) has failed.`
-    fn note_failure(&mut self, news: &str) {
-        let told = news.trim().strip_prefix("Agent \"").and_then(|rest| rest.lines().next()?.rsplit_once("\" ("));
-        let Some((name, _)) = told.filter(|(_, rest)| rest.contains(") has failed")) else { return };
+    /// A failed subagent fires no stop event, only a notification that reads `Agent "NAME" (ROLE) has failed.`
+    fn note_failure(&mut self, notification: &str) {
+        let parsed =
+            notification.trim().strip_prefix("Agent \"").and_then(|rest| rest.lines().next()?.rsplit_once("\" ("));
+        let Some((name, _)) = parsed.filter(|(_, rest)| rest.contains(") has failed")) else { return };
         let members = self.state.roster.members.iter_mut();
         let mut named: Vec<_> = members.filter(|member| member.alias.as_deref() == Some(name)).collect();
-        // The same news comes in up to three ways, and must not fall on a retry of the same name.
+        // One failure is reported in up to three ways. A repeat must not mark a retry with the same name as failed.
         if !named.iter().any(|member| member.has_failed()) {
-            self.found
+            self.decoding
                 .events
                 .extend(named.iter_mut().find_map(|member| member.end_once(Ending::Failed(ErrorClass::Other))));
         }
@@ -134,8 +138,8 @@ impl Decoder<'_> {
 
     fn root_prompt(&mut self) -> Prompt {
         let text = self.payload.prompt.text().unwrap_or_default();
-        if let Some(news) = prompts::news(&text) {
-            self.note_failure(news);
+        if let Some(notification) = prompts::notification(&text) {
+            self.note_failure(notification);
         }
         let origin = prompts::origin(&text);
         if origin != PromptOrigin::Human {
@@ -145,7 +149,7 @@ impl Decoder<'_> {
         let starts_turn = self.state.deliveries.is_new_prompt(self.payload);
         self.state.roster.calls.retain(|open| !starts_turn || open.caller.is_some());
         match text.trim_start().strip_prefix("You are now in fleet mode.") {
-            // Only what follows Copilot's own long request for parallel agents is the human's.
+            // Copilot puts its own long request for parallel agents first. The user wrote only what follows it.
             Some(fleet) => {
                 let typed = fleet.split_once("User request:").map_or("", |(_, typed)| typed.trim_start());
                 Prompt { asks_for_children: true, ..Prompt::human(typed.to_owned(), starts_turn) }
@@ -169,14 +173,16 @@ impl Decoder<'_> {
         match payload.tool_name.text().as_deref() {
             Some("task") => {
                 let spawn = spawn::read(payload, self.state.deliveries.count_call(payload));
-                let marks = Marks::new(payload, spawn.task_name.clone(), spawn.message.as_deref());
-                self.state.roster.open(OpenCall::spawn(&spawn.call, self.agent, marks));
+                let signature = CallSignature::new(payload, spawn.task_name.clone(), spawn.message.as_deref());
+                self.state.roster.open(OpenCall::spawn(&spawn.call, self.agent, signature));
                 EventBody::Spawn(spawn)
             }
             Some("write_agent") => {
                 let arguments: Arguments = payload.tool_args.get().unwrap_or_default();
                 let (call, recipients) = (self.state.deliveries.count_call(payload), self.recipients(&arguments));
-                if let Some(open) = OpenCall::message(&call, self.agent, &recipients, Marks::new(payload, None, None)) {
+                if let Some(open) =
+                    OpenCall::message(&call, self.agent, &recipients, CallSignature::new(payload, None, None))
+                {
                     self.state.roster.open(open);
                 }
                 EventBody::Message(Message { call, text: arguments.message.text(), recipients })
@@ -211,7 +217,7 @@ impl Decoder<'_> {
             }));
         }
         self.after_delegation(succeeded);
-        // The first moment at which the parent can be told something about a child's ending.
+        // This is the first hook in which the caller can be told anything about how the subagent ended.
         let request = ToolCall { action: ToolAction::Supervise, ..self.tool_call() };
         succeeded.then_some(EventBody::ToolFinished(ToolResult { request, succeeded: Some(true), output: None }))
     }
@@ -223,7 +229,7 @@ impl Decoder<'_> {
             text_result_for_llm: String,
         }
         let payload = self.payload;
-        let (arguments, roster) = (Marks::of_arguments(payload), &mut self.state.roster);
+        let (arguments, roster) = (CallSignature::of_arguments(payload), &mut self.state.roster);
         let open = roster
             .calls
             .iter()
@@ -235,21 +241,21 @@ impl Decoder<'_> {
                 let text = payload.tool_result.get::<Success>()?.text_result_for_llm;
                 let started = text.strip_prefix("Agent started in background with agent_id: ")?;
                 let child = started.split(|c: char| !c.is_ascii_alphanumeric() && c != '-').next()?;
-                self.meet(child, None, self.agent.map(str::to_owned));
+                self.register_subagent(child, None, self.agent.map(str::to_owned));
                 self.link(child, &call);
                 self.state.roster.member(child)?.extra = None;
             }
             Some((call, false)) if succeeded => drop(roster.close(&call)),
             Some((call, _)) => {
                 let cause = if error.starts_with("Maximum ") { ErrorClass::NativeCap } else { ErrorClass::of(&error) };
-                self.found.events.extend(roster.reject(&call, cause));
+                self.decoding.events.extend(roster.reject(&call, cause));
             }
-            // Of children with equal arguments, this answers one that is known to have ended so.
+            // Several subagents can have the same arguments. Prefer one whose known ending matches this result.
             None => {
                 let awaited = roster.members.iter_mut().filter(|member| member.extra == Some(arguments));
                 let member = awaited.min_by_key(|member| (member.has_failed() == succeeded, member.is_running()))?;
                 member.extra = None;
-                self.found
+                self.decoding
                     .events
                     .extend((!succeeded).then(|| member.end_once(Ending::Failed(ErrorClass::of(&error)))).flatten());
             }
@@ -257,11 +263,11 @@ impl Decoder<'_> {
         None
     }
 
-    /// Before and after a tool the timestamps differ, so its id is made of its arguments alone.
+    /// The call id leaves out the timestamp, which differs between the hooks before and after a tool.
     fn tool_call(&self) -> ToolCall {
         let (payload, name) = (self.payload, self.payload.tool_name.text().unwrap_or_default());
         ToolCall {
-            call: format!("{name}-{:016x}", Marks::of_arguments(payload)),
+            call: format!("{name}-{:016x}", CallSignature::of_arguments(payload)),
             action: tools::action(&name, payload.tool_args),
             name,
             cwd: payload.cwd.name(),

@@ -1,5 +1,7 @@
-//! From an outcome to Copilot's reply. Its fields are top-level: Copilot ignores a nested denial.
-//! It never says "allow", which would skip the user's own permission prompt.
+//! Encodes an outcome as Copilot's reply.
+//!
+//! The fields are at the top level, because Copilot ignores a nested denial. The reply never says "allow",
+//! which would skip the user's own permission prompt.
 
 use serde_json::json;
 use subwarden_sdk::Outcome;

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use subwarden_sdk::roster::Roster;
 use subwarden_sdk::{Adapter, Capability, Control, Decoding, Failure, Location, Outcome, Profile, Request, Strength};
 
-use identity::{Deliveries, Marks};
+use identity::{CallSignature, Deliveries};
 use payload::{Hook, Payload};
 
 subwarden_sdk::export_adapter!(Copilot, "../manifest.toml");
@@ -28,11 +28,11 @@ pub struct Copilot;
 #[serde(default)]
 pub struct State {
     deliveries: Deliveries,
-    /// The root has stopped, and no prompt has come since. Copilot's payloads name no turn.
+    /// The main agent has stopped, and no prompt has come since. Copilot's payloads name no turn.
     is_idle: bool,
-    /// Beside each child, the fingerprint of its call's arguments until that call returns. Its alias
-    /// is its task's name.
-    roster: Roster<Option<u64>, Marks>,
+    /// Each subagent's extra value is the fingerprint of its call's arguments, until that call returns. Its
+    /// alias is the name of its task.
+    roster: Roster<Option<u64>, CallSignature>,
 }
 
 impl Adapter for Copilot {
@@ -42,7 +42,7 @@ impl Adapter for Copilot {
         use Strength::{Advised, Enforced};
         Profile {
             capabilities: [
-                (Control::Spawn, Enforced, "A message typed during a turn fires no hook, so it cannot move the gate. A call that another hook denies keeps its slot."),
+                (Control::Spawn, Enforced, "A message typed during a turn fires no hook, so it cannot opt in or out. A call that another hook denies still counts against the budget."),
                 (Control::Nesting, Enforced, ""),
                 (Control::Retry, Enforced, "The session's own model is known only once Copilot has written its log."),
                 (Control::TaskMessage, Advised, ""),
@@ -53,7 +53,7 @@ impl Adapter for Copilot {
             ]
             .map(|(control, strength, note)| Capability::new(control, strength, note))
             .into(),
-            // After a tool, context is cut here. Other events take more.
+            // Copilot truncates context at this size after a tool call. Other events accept more.
             max_context_bytes: 10_240,
             isolation_advice: None,
             instruction_files: vec!["AGENTS.md".into(), ".github/copilot-instructions.md".into()],

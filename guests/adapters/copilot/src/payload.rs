@@ -1,4 +1,4 @@
-//! A hook's standard input, in Copilot's camelCase dialect.
+//! The JSON payload that a hook receives on standard input, in Copilot's camelCase dialect.
 
 use serde::{Deserialize, Serialize};
 use subwarden_sdk::json::Field;
@@ -7,14 +7,14 @@ use subwarden_sdk::{EventKind, Failure, Request};
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
 pub struct Payload<'a> {
-    /// Inside a child, the child's own id or one that means nothing.
+    /// In a subagent's events, this is the subagent's own id or a meaningless one.
     pub session_id: Field<'a>,
     pub timestamp: Field<'a>,
     pub cwd: Field<'a>,
     transcript_path: Field<'a>,
     pub agent_id: Field<'a>,
     pub agent_type: Field<'a>,
-    /// The root session's id for a child of the root.
+    /// For a subagent that the main agent started, this is the main session's id.
     pub parent_agent_id: Field<'a>,
     pub source: Field<'a>,
     pub prompt: Field<'a>,
@@ -51,7 +51,7 @@ pub enum Hook {
 }
 
 impl Hook {
-    /// None for an event that we do not hook.
+    /// Returns `None` for an event that we do not hook.
     pub fn of(request: &Request) -> Result<Option<Self>, Failure> {
         let name = request
             .event_name
@@ -68,7 +68,7 @@ impl Payload<'_> {
         self.timestamp.text().is_some() || self.foreign_session_id.json().or(self.foreign_agent_id.json()).is_some()
     }
 
-    /// The root session as far as this payload knows it, and ids by which the host may know better.
+    /// Returns the best guess at the main session's id, and aliases under which the host may know the real one.
     pub fn root(&self) -> Result<(String, Vec<String>), Failure> {
         let own = self.session_id.required("sessionId")?;
         let Some(agent) = self.agent_id.name() else { return Ok((own, Vec::new())) };

@@ -1,4 +1,4 @@
-//! Who wrote a prompt. Copilot delivers its own notifications and scheduled prompts as the user's.
+//! Works out who wrote a prompt. Copilot delivers its own notifications and scheduled prompts as user prompts.
 
 use subwarden_sdk::PromptOrigin;
 
@@ -12,7 +12,7 @@ pub fn origin(text: &str) -> PromptOrigin {
     }
 }
 
-/// What a notification says.
-pub fn news(text: &str) -> Option<&str> {
+/// Returns the text of a notification, or `None` if the prompt is not one.
+pub fn notification(text: &str) -> Option<&str> {
     text.trim_start().strip_prefix(NOTIFICATION)
 }

@@ -15,11 +15,11 @@ const BUILT_IN: [(&str, &str); 6] = [
     ("research", "Researches a question."),
 ];
 
-const READING_TOOLS: &str = "read, search, execute";
+const READ_ONLY_TOOLS: &str = "read, search, execute";
 
 impl RoleKeeper for Copilot {
     fn installed() -> Vec<InstalledRole> {
-        // The pins in Claude Code's files name its models, and are its adapter's to report.
+        // Claude Code's role files pin Claude Code's models, so its own adapter reports those pins.
         let own_pins = |role: InstalledRole| {
             let is_claudes = role.file.as_ref().is_some_and(|file| file.starts_with(FOLDERS[1]));
             InstalledRole { model: role.model.filter(|_| !is_claudes), ..role }
@@ -29,7 +29,7 @@ impl RoleKeeper for Copilot {
 
     /// A role file has no key for the effort.
     fn render(role: &Role) -> RoleFile {
-        let content = role.as_markdown(&[("tools", role.read_only.then_some(READING_TOOLS))]);
+        let content = role.as_markdown(&[("tools", role.read_only.then_some(READ_ONLY_TOOLS))]);
         RoleFile { path: format!(".github/agents/{}.agent.md", role.name), content }
     }
 }

@@ -1,4 +1,4 @@
-//! Copilot's hook files: our own among them, its caps, and whether the hooks will run.
+//! Installs our hook file and Copilot's own caps, and checks that the hooks will run.
 
 use serde_json::{Value, json};
 use subwarden_sdk::setup::{
@@ -32,8 +32,8 @@ const CAPS: [Cap; 2] = [CONCURRENCY, Cap { meaning: Meaning::Depth, key: ["subag
 
 const RESTART: &str = "Restart any Copilot that is running.";
 
-/// Copilot denies a tool whose hook fails, so a missing binary would stop all its work. The
-/// commands hide that, unless the user chose to fail closed.
+/// Copilot denies a tool whose hook fails, so a missing binary would stop all its work. The commands therefore
+/// ignore failures, unless the user chose to fail closed.
 fn hooks(command: &HookCommand) -> Result<Hooks, Failure> {
     let handler = |hook: Hook| {
         let event = json!(hook).as_str().unwrap_or_default().to_owned();
@@ -114,7 +114,7 @@ impl Setup for Copilot {
                 false => Check::failure(
                     "trusted",
                     "Copilot skips this project's hooks, since the folder is not trusted.",
-                    "copilot, then trust the folder when it asks",
+                    "Start `copilot` and trust the folder when it asks.",
                 ),
             });
         }
@@ -157,7 +157,7 @@ fn survey(folders: &[Folder]) -> (Survey, Value) {
     let hook_files = roles::files_under(&["/client/hooks", "/project/.github/hooks"]);
     let mut switches: Vec<_> =
         hook_files.iter().map(|path| survey.add_json(&path.to_string_lossy(), folders, true)).collect();
-    // In a hook file the switch covers that file alone.
+    // In a hook file, `disableAllHooks` affects only that file.
     switches.retain(|(path, file)| {
         file["disableAllHooks"] == true && survey.entries.iter().any(|entry| entry.file == *path)
     });

@@ -1,4 +1,4 @@
-//! What a `task` call will really start.
+//! Works out the role and model that a `task` call will really use.
 
 use serde::Deserialize;
 use subwarden_sdk::setup::HOME;
@@ -25,7 +25,7 @@ pub fn read(payload: &Payload, call: String) -> Spawn {
         isolation_advice: None,
         model_from_role: pinned.is_some(),
         requested: ModelChoice::named(model.or(pinned), arguments.reasoning_effort.name()),
-        // Each built-in role has an effort of its own, which nothing tells.
+        // Each built-in role has its own default effort, which Copilot does not report.
         defaults: ModelChoice {
             model: payload.session_id.name().and_then(|session| session_model(&session)),
             effort: None,
@@ -34,7 +34,8 @@ pub fn read(payload: &Payload, call: String) -> Spawn {
     }
 }
 
-/// No payload names a model, and the log may not be on disk yet in a session's first turn.
+/// Reads the session's model from its log, because no payload names it. In a session's first turn the log may
+/// not be on disk yet.
 fn session_model(session: &str) -> Option<String> {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
@@ -47,10 +48,10 @@ fn session_model(session: &str) -> Option<String> {
         #[serde(alias = "newModel", alias = "selectedModel")]
         model: String,
     }
-    const NAMING_LINES: [&str; 3] = ["assistant.message\"", "session.model_change\"", "session.start\""];
+    const LINES_WITH_MODEL: [&str; 3] = ["assistant.message\"", "session.model_change\"", "session.start\""];
     Transcript::open(&format!("{HOME}/session-state/{session}/events.jsonl"))?.find_last(|line| {
         let kind = line.strip_prefix(b"{\"type\":\"")?;
-        NAMING_LINES.iter().find(|name| kind.starts_with(name.as_bytes()))?;
+        LINES_WITH_MODEL.iter().find(|name| kind.starts_with(name.as_bytes()))?;
         let line: Line = serde_json::from_slice(line).ok()?;
         line.agent_id.is_none().then_some(line.data.model)
     })

@@ -1,10 +1,10 @@
-//! Copilot's tools: what their arguments hold.
+//! Parses the arguments of Copilot's tools.
 
 use serde::Deserialize;
 use subwarden_sdk::json::Field;
 use subwarden_sdk::{ChangeKind, FileChange, McpTool, ToolAction, patch};
 
-/// The arguments that matter, of whichever tool.
+/// The arguments that we read, for all tools together.
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 pub struct Arguments<'a> {
@@ -39,7 +39,8 @@ pub fn action(name: &str, input: Field) -> ToolAction {
         // Its arguments are the patch itself, as a string.
         "apply_patch" => ToolAction::Write(patch::changes(&input.text().unwrap_or_default())),
         "read_agent" | "list_agents" => ToolAction::Supervise,
-        // Only MCP tools have a hyphen. Servers' names often have more, and tools' seldom.
+        // Only MCP tools have a hyphen. Split at the last one, since server names often contain hyphens and
+        // tool names seldom do.
         _ => name.rsplit_once('-').map_or(ToolAction::Other, |(server, tool)| {
             ToolAction::Mcp(McpTool { server: server.into(), tool: tool.into() })
         }),

@@ -1,26 +1,26 @@
-//! Reading session files for an audit. A thread has a file of its own, and a child also a meta file.
+//! Reads session files for an audit. Each thread has its own file, and a subagent also has a meta file.
 
+mod builder;
 mod record;
-mod speech;
-mod work;
+mod user_message;
 
 use subwarden_sdk::logs::{Category, FileFacts, Json, Line, LogReader, Metering, ThreadFacts, name, time};
 use subwarden_sdk::{Failure, History, Route};
 
+use builder::ThreadBuilder;
 use record::{Kind, Record};
-use work::Work;
 
-/// Agent ids that start so belong to the client's own calls.
+/// Agent ids with these prefixes belong to Claude Code's internal model calls.
 const INTERNAL_AGENTS: [&str; 4] = ["model-calls", "acompact-", "aprompt_suggestion-", "aside_question-"];
 
 pub struct SessionFile {
     file_name: String,
     replay: bool,
     created: Option<u64>,
-    /// A child's meta file, which holds no records.
+    /// Set if the file is a subagent's meta file, which holds no records.
     meta: Option<ThreadFacts>,
-    /// The file's own thread, and in the oldest logs the subagents that were written into it.
-    threads: [Option<Work>; 2],
+    /// The file's own thread, then its subagents. Only the oldest logs write subagents into the same file.
+    threads: [Option<ThreadBuilder>; 2],
     /// A fork's file starts with a copy of the message that spawned it, up to that call's result.
     in_fork_preamble: bool,
 }
@@ -30,7 +30,7 @@ impl LogReader for SessionFile {
         if child_of_meta(file_name).is_some() {
             return line.get("agentType").exists();
         }
-        // The session's id comes late in a long record, and not at all in a summary or a snapshot.
+        // The session id comes late in a long record, and summaries and snapshots do not have it.
         let [kind, session, sidechain, leaf] = line.pick(["type", "sessionId", "isSidechain", "leafUuid"]);
         sidechain.exists()
             || kind.word() == "file-history-snapshot"
@@ -50,8 +50,9 @@ impl LogReader for SessionFile {
         if self.created.is_none() {
             self.created = time(line.json.get("timestamp"));
         }
-        let awaited =
-            |call: &str| self.in_fork_preamble || self.threads.iter().flatten().any(|work| work.awaited.has(call));
+        let awaited = |call: &str| {
+            self.in_fork_preamble || self.threads.iter().flatten().any(|builder| builder.awaited.has(call))
+        };
         let record = Record::scan(line, &awaited);
         match record.kind {
             Kind::Other => return Some(()),
@@ -63,36 +64,36 @@ impl LogReader for SessionFile {
             _ => {}
         }
         let is_fork = std::mem::take(&mut self.in_fork_preamble);
-        let work = self.work_of(&record)?;
+        let builder = self.builder_for(&record)?;
         if is_fork {
-            work.thread.history = Some(History::Full);
+            builder.thread.history = Some(History::Full);
         }
         if record.forked_from.is_object() {
-            work.thread.forked_from = name(record.forked_from.get("sessionId"));
+            builder.thread.forked_from = name(record.forked_from.get("sessionId"));
             return Some(());
         }
-        work.take(&record)
+        builder.take(&record)
     }
 
     fn finish(self) -> Result<FileFacts, Failure> {
-        let threads = self.threads.into_iter().flatten().map(Work::finish).chain(self.meta).collect();
+        let threads = self.threads.into_iter().flatten().map(ThreadBuilder::finish).chain(self.meta).collect();
         Ok(FileFacts { created: self.created, marks_are_global: true, threads, warnings: Vec::new() })
     }
 }
 
 impl SessionFile {
-    fn work_of(&mut self, record: &Record) -> Option<&mut Work> {
+    fn builder_for(&mut self, record: &Record) -> Option<&mut ThreadBuilder> {
         let is_child = record.is_sidechain;
         let slot = &mut self.threads[usize::from(is_child)];
         // A file that an old version resumed begins with the earlier session's id.
-        let is_same = |work: &Work| work.thread.session.as_deref() == Some(record.session.word());
+        let is_same = |builder: &ThreadBuilder| builder.thread.session.as_deref() == Some(record.session.word());
         match slot {
-            Some(work) if is_child || is_same(work) => {}
-            Some(work) => {
-                work.thread.id = name(record.session)?;
-                work.thread.session = name(record.session);
+            Some(builder) if is_child || is_same(builder) => {}
+            Some(builder) => {
+                builder.thread.id = name(record.session)?;
+                builder.thread.session = name(record.session);
             }
-            None => *slot = Some(Work::new(thread(record)?, self.replay)),
+            None => *slot = Some(ThreadBuilder::new(thread(record)?, self.replay)),
         }
         slot.as_mut()
     }
@@ -132,7 +133,7 @@ fn meta(child: &str, meta: Json) -> ThreadFacts {
     let route = match meta.get("toolUseId").exists() {
         true => Some(Route::Direct),
         false if meta.get("inWorkflowRun").is_true() => Some(Route::Workflow),
-        // Older versions name no call for any child.
+        // Older versions record no call for any subagent, so a missing call proves nothing there.
         false => meta.get("spawnDepth").exists().then_some(Route::Indirect),
     };
     ThreadFacts {
@@ -142,9 +143,9 @@ fn meta(child: &str, meta: Json) -> ThreadFacts {
         depth: meta.get("spawnDepth").count().and_then(|depth| depth.max(1).try_into().ok()),
         address: name(meta.get("name")),
         role: name(meta.get("spawnedAgentType")).or_else(|| name(meta.get("agentType"))),
-        // A workflow's child has its whole task for a description.
+        // The description of a workflow's subagent is its whole task, which is no use as a name.
         task_name: name(meta.get("description")).filter(|_| route != Some(Route::Workflow)),
-        // For a child that never got an answer.
+        // This is the only source of the model for a subagent that never got a response.
         model: name(meta.get("model")).filter(|model| model != "inherit"),
         history: meta.get("isFork").is_true().then_some(History::Full),
         ..ThreadFacts::new(child.to_owned(), None)

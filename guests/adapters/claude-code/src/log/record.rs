@@ -1,4 +1,4 @@
-//! Picking the fields of one record in a single pass, which ends as soon as it proves not to matter.
+//! Extracts the fields of one record in a single pass, and stops as soon as the record proves irrelevant.
 
 use subwarden_sdk::logs::{Entries, Json, Line};
 
@@ -6,7 +6,7 @@ use subwarden_sdk::logs::{Entries, Json, Line};
 pub enum Kind {
     Assistant,
     User,
-    /// A prompt that arrived during a turn, or a call of the client's own.
+    /// A prompt that arrived during a turn, or one of Claude Code's internal model calls.
     Attachment,
     ForkContext,
     #[default]
@@ -36,7 +36,7 @@ pub struct Record<'a> {
     pub permission_decision: Json<'a>,
     pub is_api_error: bool,
     pub error: Json<'a>,
-    /// The client wrote it in the user's place.
+    /// True if Claude Code, not the user, wrote this user message.
     pub is_synthetic: bool,
 }
 
@@ -86,7 +86,7 @@ impl<'a> Record<'a> {
         record
     }
 
-    /// False for the results of tools that nobody waits for, which are most of a log's bytes.
+    /// Returns false for a tool result that the audit does not need. Such results are most of a log's bytes.
     fn scan_message(&mut self, message: &mut Entries<'a>, awaited: &dyn Fn(&str) -> bool) -> bool {
         for (key, value) in message {
             match key {
@@ -103,7 +103,7 @@ impl<'a> Record<'a> {
     }
 }
 
-/// The client writes one record for each result.
+/// Only the first block is checked, because Claude Code writes one record for each result.
 fn is_unawaited_result(content: Json, awaited: &dyn Fn(&str) -> bool) -> bool {
     let block = content.items().next().unwrap_or_default();
     let [kind, call] = block.pick(["type", "tool_use_id"]);

@@ -1,4 +1,4 @@
-//! The tool calls in a rollout, and what came of them.
+//! Reads the tool calls in a rollout, and their results.
 
 use subwarden_sdk::ModelChoice;
 use subwarden_sdk::logs::{Awaited, Fate, Json, LoggedSpawn, StepBody, ThreadFacts, ToolUse, moment, name};
@@ -9,13 +9,13 @@ use crate::tools::{AgentResult, Arguments, Tool};
 
 pub struct Calls {
     replay: bool,
-    /// The log has a record for each command that ran, which says whether it only read.
+    /// True if the log has a record for each command that ran. That record says whether the command was read-only.
     pub has_items: bool,
-    /// The thread's turns so far.
+    /// The number of turns that the thread has had so far.
     pub turns: u32,
-    /// Unanswered calls of agent tools that the model made directly.
+    /// Calls of agent tools that the model made directly and that have no result yet.
     direct: Awaited,
-    /// An unanswered script that names the spawn tool.
+    /// The call id of a script that names the spawn tool and has no result yet.
     spawning_script: Option<String>,
 }
 
@@ -30,11 +30,12 @@ impl Calls {
         match item.get("type").word() {
             "function_call" => {
                 let tool = Tool::named(item.get("name").word());
-                let is_ours = !matches!(tool, Tool::Other | Tool::Shell | Tool::Patch | Tool::Mcp(_) | Tool::ViewImage)
-                    && !item.get("namespace").starts_with("mcp__");
-                let kind = if is_ours { ToolUse::Harmless } else { runs_commands };
+                let is_agent_tool =
+                    !matches!(tool, Tool::Other | Tool::Shell | Tool::Patch | Tool::Mcp(_) | Tool::ViewImage)
+                        && !item.get("namespace").starts_with("mcp__");
+                let kind = if is_agent_tool { ToolUse::Harmless } else { runs_commands };
                 thread.tool_call(moment(record.timestamp), kind);
-                if is_ours {
+                if is_agent_tool {
                     self.agent_call(thread, tool, record)?;
                 }
             }
@@ -47,14 +48,14 @@ impl Calls {
             }
             "local_shell_call" => thread.tool_call(moment(record.timestamp), runs_commands),
             "web_search_call" | "tool_search_call" => thread.tool_call(moment(record.timestamp), ToolUse::Harmless),
-            "function_call_output" if !self.direct.is_empty() => self.answer(thread, item),
-            "custom_tool_call_output" if self.spawning_script.is_some() => self.script_answer(thread, record),
+            "function_call_output" if !self.direct.is_empty() => self.call_output(thread, item),
+            "custom_tool_call_output" if self.spawning_script.is_some() => self.script_output(thread, record),
             _ => {}
         }
         Some(())
     }
 
-    /// An item or event that says what a call did, under its name in any version.
+    /// Reads an item or event that reports a call's result. Its type name differs between Codex versions.
     pub fn outcome(&mut self, thread: &mut ThreadFacts, kind: &str, record: Record) {
         let item = record.payload;
         match kind {
@@ -118,7 +119,7 @@ impl Calls {
         Some(())
     }
 
-    fn answer(&mut self, thread: &mut ThreadFacts, item: Json) {
+    fn call_output(&mut self, thread: &mut ThreadFacts, item: Json) {
         let call = item.get("call_id").word();
         if self.direct.remove(call)
             && let Some(spawn) = thread.spawn_of(call).filter(|spawn| spawn.fate == Fate::Unknown)
@@ -132,21 +133,21 @@ impl Calls {
         }
     }
 
-    /// A spawn that a script made and that did not start leaves nothing but the script's error.
-    fn script_answer(&mut self, thread: &mut ThreadFacts, record: Record) {
+    /// If a script's spawn does not start, the script's error is the only record of it.
+    fn script_output(&mut self, thread: &mut ThreadFacts, record: Record) {
         let [call, output] = record.payload.pick(["call_id", "output"]);
         let Some(call) = self.spawning_script.take_if(|script| script == call.word()) else { return };
         let mut texts = output.items().filter_map(|part| part.get("text").text());
         let fate = texts.find_map(|text| match text.strip_prefix(rollout::SCRIPT_ERROR)? {
             error if error.contains(HOOK_DENIAL) => error.contains("spawn_agent").then_some(Fate::Denied),
-            error => rollout::spawn_refusal(error).map(Fate::Rejected),
+            error => rollout::spawn_rejection(error).map(Fate::Rejected),
         });
         if let Some(fate) = fate {
             record.step(thread, &call, StepBody::Spawned(LoggedSpawn { fate, ..LoggedSpawn::new(&call) }));
         }
     }
 
-    /// Called from a script, a v1 tool has this record and no other.
+    /// Reads a v1 tool call. When a script makes the call, this is its only record.
     fn v1_call(&mut self, thread: &mut ThreadFacts, record: Record) {
         let [call, tool, receivers] = record.payload.pick(["id", "tool", "receiver_thread_ids"]);
         let (call, receiver) = (call.word(), receivers.items().next().unwrap_or_default());

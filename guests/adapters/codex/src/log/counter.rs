@@ -1,4 +1,4 @@
-//! Getting single requests out of the running counter, which is all that older rollouts have.
+//! Derives each request's usage from the running token counter, which is all that older rollouts have.
 
 use subwarden_sdk::logs::{Json, Mark, Usage};
 
@@ -10,7 +10,8 @@ pub fn usage(json: Json) -> Option<Usage> {
 #[derive(Default)]
 pub struct Counter {
     total: Option<Usage>,
-    /// After a new start the same reading can come again, and is no copy.
+    /// How often the counter has restarted. It goes into the mark, because a reading can recur after a restart
+    /// without being a copy.
     starts: u64,
 }
 
@@ -19,14 +20,14 @@ impl Counter {
         self.total.is_some()
     }
 
-    /// What was used since the last reading. Its mark is the reading, which a fork's copy repeats.
+    /// Returns the usage since the last reading. The mark comes from the reading, which a fork's copy repeats.
     pub fn advance(&mut self, info: Json) -> Option<(Mark, Usage)> {
         let [total, last] = info.pick(["total_token_usage", "last_token_usage"]);
         let (total, last) = (usage(total)?, usage(last));
         let used = match self.total.replace(total) {
-            // A repeat. Its last request is an old one, or after a compaction an estimate.
+            // The reading is a repeat. Its last request is an old one, or an estimate after a compaction.
             Some(before) if before == total => Usage::NOTHING,
-            // The counter began anew, after a resume or in a fork.
+            // The counter restarted, after a resume or in a fork.
             _ if last == Some(total) => {
                 self.starts += 1;
                 total

@@ -1,11 +1,11 @@
-//! What a rollout's first line says: which thread it is, and which lines are copies of another's.
+//! Reads a rollout's first line, which identifies the thread and tells which lines are copied from another.
 
 use subwarden_sdk::History;
 use subwarden_sdk::logs::{Category, Json, ThreadFacts, name};
 
 use super::Record;
 
-/// Milliseconds by which the time in a thread's id may differ from its record's, and be believed.
+/// Milliseconds by which the time in a thread's id may differ from its record's timestamp and still be trusted.
 const MAX_ID_SKEW: u64 = 60_000;
 
 /// Before September 2025 a rollout began with its metadata alone, and held no token counts.
@@ -42,18 +42,18 @@ pub fn thread(meta: Json) -> Option<ThreadFacts> {
 
 /// How a fork's file shows where the copied history ends.
 #[derive(Clone, Copy)]
-pub enum Copies {
-    /// It holds none, or no more.
+pub enum CopiedLines {
+    /// The file has no copied lines, or they have all been read.
     None,
-    /// They are the lines numbered below this.
+    /// Lines with an ordinal below this one are copies.
     BeforeOrdinal(u64),
-    /// They are the turns whose ids were made before this time. Their own timestamps are rewritten.
+    /// Turns whose ids were made before the fork are copies. Their timestamps are no guide, as Codex rewrites them.
     BeforeTime { forked: u64, seen_turn: bool },
-    /// Only the original's file can tell.
+    /// Copies can be found only by comparing with the original's file.
     Unmarked,
 }
 
-impl Copies {
+impl CopiedLines {
     pub fn of(meta: Json, created: Option<u64>) -> Self {
         let [id, forked_from, first_own, base] =
             meta.pick(["id", "forked_from_id", "subagent_history_start_ordinal", "history_base"]);
@@ -67,8 +67,8 @@ impl Copies {
         }
     }
 
-    /// Whether a record is known to be a copy. It must be asked about the records in order.
-    pub fn include(&mut self, kind: &str, record: Record) -> bool {
+    /// Returns whether a record is known to be a copy. Records must be passed in file order.
+    pub fn is_copy(&mut self, kind: &str, record: Record) -> bool {
         *self = match *self {
             Self::None | Self::Unmarked => return false,
             Self::BeforeOrdinal(first_own) => match record.line.json.get("ordinal").count() {

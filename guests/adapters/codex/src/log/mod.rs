@@ -1,4 +1,4 @@
-//! Reading a whole rollout file for an audit. One file is one thread.
+//! Reads a whole rollout file for an audit. Each file holds one thread.
 
 mod calls;
 mod counter;
@@ -12,24 +12,24 @@ use subwarden_sdk::{ErrorClass, Failure};
 
 use calls::Calls;
 use counter::Counter;
-use meta::Copies;
+use meta::CopiedLines;
 
 pub struct Rollout {
     file_name: String,
     /// None until the first `session_meta`.
     thread: Option<ThreadFacts>,
     created: Option<u64>,
-    copies: Copies,
+    copies: CopiedLines,
     counter: Counter,
     calls: Calls,
     /// Each request has a record of its own, so the running counter is not needed.
     has_usage_records: bool,
     rounds_before_turn: usize,
-    /// Whether the present turn has had its prompt. None in logs that do not mark turns.
+    /// Whether the current turn's prompt has been read. It is `None` in logs that do not mark turns.
     prompted: Option<bool>,
 }
 
-/// One record, with what makes its mark.
+/// One line of the rollout, with its timestamp and payload picked out.
 #[derive(Clone, Copy)]
 struct Record<'a> {
     line: Line<'a>,
@@ -50,7 +50,7 @@ impl LogReader for Rollout {
             rounds_before_turn: 0,
             thread: None,
             created: None,
-            copies: Copies::None,
+            copies: CopiedLines::None,
             counter: Counter::default(),
             calls: Calls::new(replay),
             has_usage_records: false,
@@ -70,7 +70,7 @@ impl LogReader for Rollout {
         }
         match kind.word() {
             "event_msg" => self.event(record),
-            "response_item" | "token_usage_record" | "turn_context" if self.copies.include(kind.word(), record) => {
+            "response_item" | "token_usage_record" | "turn_context" if self.copies.is_copy(kind.word(), record) => {
                 Some(())
             }
             "response_item" => self.calls.response_item(self.thread.as_mut()?, record),
@@ -86,8 +86,8 @@ impl LogReader for Rollout {
         })?;
         let has_usage = thread.rounds.iter().any(|round| round.usage.is_some());
         thread.metering = match self.copies {
-            Copies::Unmarked if has_usage && !self.has_usage_records => Metering::RequestsAfterCopies,
-            // Codex counted tokens before it marked turns.
+            CopiedLines::Unmarked if has_usage && !self.has_usage_records => Metering::RequestsAfterCopies,
+            // Codex added token counts before turn markers, so a log with turn markers also counts tokens.
             _ if has_usage || self.prompted.is_some() || self.counter.has_begun() => Metering::Requests,
             _ => Metering::Absent,
         };
@@ -99,9 +99,9 @@ impl Rollout {
     fn begin(&mut self, record: Record) -> Option<()> {
         self.created = time(record.payload.get("timestamp")).or(time(record.timestamp));
         let thread = meta::thread(record.payload)?;
-        // With a fork's first line lost, the next is a copy of its parent's.
+        // If a fork's first line is damaged, the next `session_meta` is a copy of its parent's and must not be used.
         (!record.line.follows_damage || self.file_name.contains(&thread.id)).then_some(())?;
-        self.copies = Copies::of(record.payload, self.created);
+        self.copies = CopiedLines::of(record.payload, self.created);
         self.calls.has_items = record.line.json.get("ordinal").exists();
         self.thread = Some(thread);
         Some(())
@@ -109,7 +109,7 @@ impl Rollout {
 
     fn event(&mut self, record: Record) -> Option<()> {
         let kind = record.payload.get("type").word();
-        let is_copy = self.copies.include(kind, record);
+        let is_copy = self.copies.is_copy(kind, record);
         let thread = self.thread.as_mut()?;
         match kind {
             "token_count" if !self.has_usage_records => {
@@ -147,14 +147,14 @@ impl Rollout {
         Some(())
     }
 
-    /// A v1 child gets its task as a user's message too.
+    /// A v1 subagent also gets its task as a user message, so only the main agent's messages count as prompts.
     fn prompt(&mut self, record: Record, text: String) -> Option<()> {
         let thread = self.thread.as_mut()?;
         let starts_turn = self.prompted != Some(true);
         self.prompted = self.prompted.map(|_| true);
         if thread.category == Some(Category::Root) {
-            let tell_apart = format!("prompt {}", text.len());
-            record.step(thread, &tell_apart, StepBody::prompt(text, starts_turn, false, record.line));
+            let key = format!("prompt {}", text.len());
+            record.step(thread, &key, StepBody::prompt(text, starts_turn, false, record.line));
         }
         Some(())
     }
@@ -163,10 +163,10 @@ impl Rollout {
         let thread = self.thread.as_mut()?;
         let [owner, response, usage] = record.payload.pick(["thread_id", "response_id", "usage"]);
         if !std::mem::replace(&mut self.has_usage_records, true) {
-            // Whatever the counter showed in this turn, the records give again.
+            // The usage records repeat what the counter showed in this turn, so drop the counter's figures.
             thread.rounds[self.rounds_before_turn..].iter_mut().for_each(|round| round.usage = None);
         }
-        if matches!(self.copies, Copies::Unmarked) && owner.exists() && owner.word() != thread.id {
+        if matches!(self.copies, CopiedLines::Unmarked) && owner.exists() && owner.word() != thread.id {
             return Some(());
         }
         let (at, usage) = (moment(record.timestamp), counter::usage(usage)?);
@@ -185,7 +185,7 @@ impl Rollout {
 }
 
 impl Record<'_> {
-    /// `key` tells the step from others of the same millisecond.
+    /// `key` distinguishes the step from others in the same millisecond.
     fn step(self, thread: &mut ThreadFacts, key: &str, body: StepBody) {
         let at = moment(self.timestamp);
         thread.step(Mark::of(key).and(at), at, body);

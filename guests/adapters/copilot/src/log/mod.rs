@@ -1,4 +1,4 @@
-//! Reading `events.jsonl` for an audit. One file holds a session's root and all its children.
+//! Reads `events.jsonl` for an audit. One file holds a session's main agent and all its subagents.
 
 mod totals;
 
@@ -14,10 +14,10 @@ use crate::prompts;
 use totals::{Totals, usage};
 
 const ROOT: &str = "";
-/// The key of the thread that stands for the client's own calls. No agent has such an id.
+/// The key of the thread that collects Copilot's internal model calls. No real agent has such an id.
 const INTERNAL: &str = ":compaction";
 
-const READING_TOOLS: [&str; 7] = ["view", "grep", "rg", "glob", "web_fetch", "web_search", "report_intent"];
+const READ_ONLY_TOOLS: [&str; 7] = ["view", "grep", "rg", "glob", "web_fetch", "web_search", "report_intent"];
 
 #[derive(Default)]
 pub struct Events {
@@ -25,7 +25,7 @@ pub struct Events {
     session: Option<String>,
     project: Option<String>,
     created: Option<u64>,
-    /// By agent id.
+    /// The threads, keyed by agent id.
     threads: BTreeMap<String, ThreadFacts>,
     /// Spawns and edits that have no result yet.
     awaited: Awaited,
@@ -37,7 +37,7 @@ struct Event<'a> {
     line: Line<'a>,
     data: Json<'a>,
     agent: &'a str,
-    /// A fork's copy has the same.
+    /// A fingerprint that detects a fork's copy of this event.
     mark: Mark,
     at: u64,
 }
@@ -54,7 +54,7 @@ impl LogReader for Events {
 
     fn read(&mut self, line: Line) -> Option<()> {
         let [kind, data] = line.json.pick(["type", "data"]);
-        let take: fn(&mut Self, &Event) -> Option<()> = match kind.word() {
+        let handle: fn(&mut Self, &Event) -> Option<()> = match kind.word() {
             "session.start" => Self::start,
             "session.info" => Self::info,
             "session.model_change" => Self::model_change,
@@ -67,7 +67,7 @@ impl LogReader for Events {
                 if data.get("toolRequests").items().next().is_some() {
                     return Some(());
                 }
-                Self::last_words
+                Self::final_message
             }
             "tool.execution_start" => Self::tool_start,
             "tool.execution_complete" if self.awaited.remove(data.get("toolCallId").word()) => Self::tool_end,
@@ -78,7 +78,7 @@ impl LogReader for Events {
         };
         let [agent, id, timestamp] = line.json.pick(["agentId", "id", "timestamp"]);
         let at = moment(timestamp);
-        take(self, &Event { line, data, agent: agent.word(), mark: Mark::of_id(id.word(), at), at })
+        handle(self, &Event { line, data, agent: agent.word(), mark: Mark::of_id(id.word(), at), at })
     }
 
     fn finish(mut self) -> Result<FileFacts, Failure> {
@@ -136,7 +136,8 @@ impl Events {
         Some(())
     }
 
-    /// All before a fork's own notice is a copy. The original gets a notice of the same type.
+    /// Handles a fork notice. Everything before it in the fork's file is a copy. The original's file gets a
+    /// notice of the same type, so the message is checked too.
     fn info(&mut self, event: &Event) -> Option<()> {
         let [kind, message] = event.data.pick(["infoType", "message"]);
         if kind.word() == "fork" && message.starts_with("Forked from ") {
@@ -144,11 +145,11 @@ impl Events {
             let original = ids.rev().nth(1).map(str::to_owned);
             let model = self.thread(ROOT).model.take();
             self.threads.clear();
-            let is_unsettled = !self.has_usage_records && self.totals.has_unread_answers();
+            let may_include_original = !self.has_usage_records && self.totals.has_unread_answers();
             let root = self.thread(ROOT);
             (root.forked_from, root.model) = (original, model);
-            root.doubt =
-                is_unsettled.then(|| "its total may include tokens of the session that it was forked from".into());
+            root.doubt = may_include_original
+                .then(|| "its total may include tokens of the session that it was forked from".into());
         }
         Some(())
     }
@@ -169,7 +170,7 @@ impl Events {
         Some(())
     }
 
-    /// In older logs the session's total is all that is counted.
+    /// Counts the tokens of a compaction. In older logs only the session's total is counted, so this skips them.
     fn compaction(&mut self, event: &Event) -> Option<()> {
         let used = event.data.get("compactionTokensUsed");
         if let Some(usage) = usage(used).filter(|_| self.has_usage_records) {
@@ -203,7 +204,7 @@ impl Events {
         self.step(event, StepBody::prompt(fleet.unwrap_or(text), starts_turn, asks_for_children, event.line))
     }
 
-    fn last_words(&mut self, event: &Event) -> Option<()> {
+    fn final_message(&mut self, event: &Event) -> Option<()> {
         let [model, content] = event.data.pick(["model", "content"]);
         self.thread(event.agent).runs_on(model.word());
         let report = if event.agent == ROOT { LoggedReport::UNSEEN } else { LoggedReport::of(content, event.line) };
@@ -220,7 +221,7 @@ impl Events {
         let body = match tool {
             "task" => Some(StepBody::Spawned(spawn(call, arguments, self.replay))),
             "write_agent" => name(arguments.get("agent_id")).map(|target| StepBody::message(call, target, true)),
-            // The client fetches a background report with this tool too, and names no model then.
+            // Copilot itself also calls this tool to fetch a background report. Those calls name no model.
             "read_agent" if !event.data.get("model").exists() => return Some(()),
             "read_agent" if arguments.get("wait").is_true() => {
                 Some(StepBody::Waited(arguments.get("timeout").count().map(|seconds| seconds.saturating_mul(1000))))
@@ -228,7 +229,7 @@ impl Events {
             "read_agent" | "list_agents" => Some(StepBody::Waited(Some(0))),
             _ => None,
         };
-        let is_harmless = is_edit || READING_TOOLS.contains(&tool) || tool.contains("_agent");
+        let is_harmless = is_edit || READ_ONLY_TOOLS.contains(&tool) || tool.contains("_agent");
         self.thread(event.agent)
             .tool_call(event.at, if is_harmless { ToolUse::Harmless } else { ToolUse::PossibleWrite });
         body.map_or(Some(()), |body| self.step(event, body))
@@ -251,7 +252,7 @@ impl Events {
 
     fn child_start(&mut self, event: &Event) -> Option<()> {
         let [call, role, model, parent] = event.data.pick(["toolCallId", "agentName", "model", "parentId"]);
-        // The oldest logs give a child no id but its call's.
+        // The oldest logs identify a subagent only by its call's id.
         let agent = if event.agent == ROOT { call.word() } else { event.agent };
         if let Some(spawn) = self.thread(parent.word()).spawn_of(call.word()) {
             spawn.fate = Fate::Started(Some(agent.to_owned()));
@@ -262,7 +263,7 @@ impl Events {
         Some(())
     }
 
-    /// The client also aborts as it exits, when the agent has long finished.
+    /// Copilot also logs an abort when it exits. That is not a cancellation if the agent has already stopped.
     fn abort(&mut self, event: &Event) -> Option<()> {
         match self.thread(event.agent).steps.last().map(|step| &step.body) {
             Some(StepBody::Stopped(_)) => Some(()),
@@ -274,7 +275,7 @@ impl Events {
         let [call, error, message] = event.data.pick(["toolCallId", "error", "message"]);
         let cause = ErrorClass::of(&error.text().or_else(|| message.text()).unwrap_or_default());
         let thread = self.thread(if event.agent == ROOT { call.word() } else { event.agent });
-        // A child's failure is told in both events.
+        // A subagent's failure is logged as both `subagent.failed` and `session.error`, so record it only once.
         if !matches!(thread.steps.last().map(|step| &step.body), Some(StepBody::Stopped(Stop::Failed(_)))) {
             thread.step(event.mark, event.at, StepBody::Stopped(Stop::Failed(cause)));
         }

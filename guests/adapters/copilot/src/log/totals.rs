@@ -1,4 +1,4 @@
-//! The session's totals at each shutdown, which are all the token counts that older logs give.
+//! Reads the session's totals at each shutdown, which are the only token counts in older logs.
 
 use subwarden_sdk::logs::{Json, Usage};
 
@@ -27,16 +27,17 @@ impl Totals {
         self.answers_since > 0
     }
 
-    /// What was used since the last shutdown.
+    /// Returns the usage since the last shutdown.
     pub fn advance(&mut self, models: Json) -> Option<Usage> {
         let total = models.items().filter_map(|model| usage(model.get("usage"))).reduce(Usage::plus)?;
         let requests = models.items().filter_map(|model| model.get("requests").get("count").count());
         let (requests, answers) = (requests.fold(0, u64::saturating_add), std::mem::take(&mut self.answers_since));
-        // Some versions count on after a resume, and some from zero. The answers in between tell which.
-        let counts_on = |&(_, before): &(Usage, u64)| {
+        // After a resume, some versions keep counting and others restart from zero. The number of responses
+        // since the last shutdown tells which happened.
+        let kept_counting = |&(_, before): &(Usage, u64)| {
             requests.abs_diff(before.saturating_add(answers)) <= requests.abs_diff(answers)
         };
-        let before = self.last.replace((total, requests)).filter(counts_on);
+        let before = self.last.replace((total, requests)).filter(kept_counting);
         Some(before.and_then(|(before, _)| total.since(before)).unwrap_or(total))
     }
 }

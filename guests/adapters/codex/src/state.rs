@@ -1,5 +1,5 @@
-//! What the adapter remembers of a session. Codex fires no hook when it rejects a call or a child
-//! fails, so both are looked up in the rollouts.
+//! The adapter's state for one session. Codex fires no hook when it rejects a call or when a subagent fails, so
+//! the adapter looks both up in the rollouts.
 
 use serde::{Deserialize, Serialize};
 use subwarden_sdk::roster::{Member, OpenCall, Roster};
@@ -13,35 +13,35 @@ const ROOT_PATH: &str = "/root";
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Tree {
-    /// The latest turn that a human started. A message typed during it repeats its id.
+pub struct State {
+    /// The id of the latest turn that the user started. A message typed during the turn has the same id.
     pub turn_id: Option<String>,
     pub seen_turns: SeenTurns,
     pub turns: u32,
     /// The conversation began before the first event that we saw, so `turns` undercounts.
     pub has_unseen_turns: bool,
-    /// Fingerprints of messages that children sent to the root, which arrive there as prompts.
+    /// Fingerprints of messages that subagents sent to the main agent, which arrive there as prompts.
     pub relayed: Vec<u64>,
     /// A member's alias is v2's path for it, such as `/root/review`.
-    pub roster: Roster<Thread, Wait>,
+    pub roster: Roster<Thread, WaitingFor>,
 }
 
-/// Where a child's fate is written.
+/// Where to look up how a subagent ended.
 #[derive(Serialize, Deserialize)]
 pub struct Thread {
     rollout: Option<String>,
     first_own_line: u64,
-    /// The last of its turns that is known to be over, which a restart must not end again.
+    /// The latest turn that is known to have ended. It keeps that ending from being reported again after a restart.
     pub ended_turn: Option<String>,
 }
 
 /// What an open call is waiting for.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Wait {
-    /// Codex's answer, in the caller's rollout from this offset on.
+pub enum WaitingFor {
+    /// The call's result, which will appear in the caller's rollout at or after this offset.
     Answer(Option<(String, u64)>),
-    /// The child with this id or path.
+    /// The subagent with this id or path.
     Child(String),
 }
 
@@ -51,9 +51,9 @@ impl Thread {
     }
 }
 
-impl Tree {
-    /// Enters a child at first sight.
-    pub fn meet(&mut self, id: &str, role: Option<String>, rollout: Option<String>, root: &str) {
+impl State {
+    /// Adds a subagent to the roster if it is new.
+    pub fn register_subagent(&mut self, id: &str, role: Option<String>, rollout: Option<String>, root: &str) {
         if self.roster.member(id).is_none() {
             let origin = rollout.as_deref().and_then(rollout::origin).unwrap_or_default();
             let parent = origin.parent_thread_id.filter(|parent| parent != root);
@@ -66,7 +66,7 @@ impl Tree {
         }
     }
 
-    /// What a tool's `target` means: an id or a full path as it is, or a name under the caller's path.
+    /// Resolves a tool's `target`. An id or a full path is used as it is, and a name is relative to the caller's path.
     pub fn address(&mut self, target: &str, caller: Option<&str>) -> String {
         if self.roster.member(target).is_some() {
             return target.to_owned();
@@ -79,7 +79,7 @@ impl Tree {
         target == root || target == ROOT_PATH
     }
 
-    /// Follows the policies' verdict on a call.
+    /// Updates the roster once the policies have allowed or denied a call.
     pub fn settle(&mut self, call: &str, denied: bool) {
         for Member { extra: thread, .. } in self.roster.settle(call, denied) {
             // A tool may have reported the end without naming the turn.
@@ -87,26 +87,26 @@ impl Tree {
         }
     }
 
-    /// Codex accepted a call. For a spawn, `address` is the child's id or path.
+    /// Records that Codex accepted a call. For a spawn, `address` is the subagent's id or path.
     pub fn accept(&mut self, call: &str, address: Option<String>) {
         match (self.roster.call(call), address) {
-            (Some(open), Some(address)) => open.extra = Wait::Child(address),
+            (Some(open), Some(address)) => open.extra = WaitingFor::Child(address),
             _ => drop(self.roster.close(call)),
         }
     }
 
-    /// Ties children to the calls that started them.
+    /// Links subagents to the calls that started them.
     pub fn link(&mut self) -> Vec<Event> {
         let mut events = Vec::new();
         for at in 0..self.roster.members.len() {
             let member = &self.roster.members[at];
             let awaited = || {
                 self.roster.calls.iter().filter(|_| member.child.call.is_none()).filter_map(|call| match &call.extra {
-                    Wait::Child(address) => Some((call.id.clone(), address.clone())),
-                    Wait::Answer(_) => None,
+                    WaitingFor::Child(address) => Some((call.id.clone(), address.clone())),
+                    WaitingFor::Answer(_) => None,
                 })
             };
-            // Without rollouts, v2 never says which child has which path. They start in order.
+            // Without rollouts, v2 never says which subagent has which path. They start in order, so match by order.
             let by_order = || awaited().find(|(_, address)| member.alias.is_none() && address.starts_with('/'));
             if let Some((call, address)) = awaited().find(|(_, address)| member.is_at(address)).or_else(by_order) {
                 let id = member.child.id.clone();
@@ -117,7 +117,7 @@ impl Tree {
         events
     }
 
-    /// Looks in the rollouts for what no hook reported.
+    /// Reads the rollouts for rejections and endings that no hook reported.
     pub fn catch_up(&mut self) -> Vec<Event> {
         let mut events = Vec::new();
         for call in self.roster.calls.iter().map(|open| open.id.clone()).collect::<Vec<_>>() {
@@ -138,13 +138,13 @@ impl Tree {
         events
     }
 
-    /// The root's calls that are unanswered when its next turn starts will never be.
+    /// Drops the main agent's calls that have no result when its next turn starts, since they will never get one.
     pub fn forget_unanswered(&mut self) {
-        self.roster.calls.retain(|open| open.caller.is_some() || matches!(open.extra, Wait::Child(_)));
+        self.roster.calls.retain(|open| open.caller.is_some() || matches!(open.extra, WaitingFor::Child(_)));
     }
 
     fn look_up(&mut self, call: &str) -> Option<Answer> {
-        let OpenCall { extra: Wait::Answer(Some((path, offset))), restarts, .. } = self.roster.call(call)? else {
+        let OpenCall { extra: WaitingFor::Answer(Some((path, offset))), restarts, .. } = self.roster.call(call)? else {
             return None;
         };
         let (start, lines) = (*offset, Transcript::open(path)?.since(*offset));
@@ -153,10 +153,10 @@ impl Tree {
             return rollout::answer_to(call, &lines);
         }
         let (cause, end) = rollout::script_rejections(&lines).next().filter(|_| restarts.is_none())?;
-        // One error answers one call.
+        // Each error belongs to one call, so move the other calls' offsets past it.
         let answered_in = path.clone();
         for open in &mut self.roster.calls {
-            if let Wait::Answer(Some((path, offset))) = &mut open.extra
+            if let WaitingFor::Answer(Some((path, offset))) = &mut open.extra
                 && *path == answered_in
             {
                 *offset = (*offset).max(start + end as u64);

@@ -1,4 +1,4 @@
-//! Who wrote a record in the user's role. The client files much else there.
+//! Classifies records that have the user role. Claude Code also uses that role for text that the user did not write.
 
 use subwarden_sdk::PromptOrigin;
 use subwarden_sdk::logs::Json;
@@ -7,37 +7,37 @@ use crate::prompts;
 
 const INTERRUPTION: &str = "[Request interrupted by user";
 const RELAYED: &str = "Another Claude session sent a message:";
-/// What is only kept as context, and starts no work.
-const ASIDES: [&str; 4] = ["<bash-", "<local-command-", "<system-reminder>", "<user-prompt-submit-hook>"];
+/// Tags of messages that only add context and start no work.
+const CONTEXT_ONLY_TAGS: [&str; 4] = ["<bash-", "<local-command-", "<system-reminder>", "<user-prompt-submit-hook>"];
 
-pub enum Speech {
-    /// As it was typed.
+pub enum UserMessage {
+    /// A prompt, as the user typed it.
     Human(String),
-    /// A notification, another agent or a schedule.
-    Machine,
+    /// A message from a notification, another agent or a schedule.
+    Automated,
     Interruption,
-    Aside,
+    ContextOnly,
 }
 
-/// The text blocks of a message, or the message where it is plain text.
+/// Returns the text of a message, whose content is either a string or a list of blocks.
 pub fn text_of(content: Json) -> String {
     let blocks = || content.items().filter_map(|block| block.get("text").text()).collect::<Vec<_>>().join("\n");
     content.text().unwrap_or_else(blocks)
 }
 
-pub fn classify(text: String, turn_origin: &str) -> Speech {
+pub fn classify(text: String, turn_origin: &str) -> UserMessage {
     let start = text.trim_start();
     if start.starts_with(INTERRUPTION) {
-        Speech::Interruption
-    } else if ASIDES.iter().any(|tag| start.starts_with(tag)) {
-        Speech::Aside
+        UserMessage::Interruption
+    } else if CONTEXT_ONLY_TAGS.iter().any(|tag| start.starts_with(tag)) {
+        UserMessage::ContextOnly
     } else if !["", "human", "sdk"].contains(&turn_origin)
         || start.starts_with(RELAYED)
         || prompts::origin(start, &[]) != PromptOrigin::Human
     {
-        Speech::Machine
+        UserMessage::Automated
     } else {
-        Speech::Human(as_typed(start).unwrap_or(text))
+        UserMessage::Human(as_typed(start).unwrap_or(text))
     }
 }
 

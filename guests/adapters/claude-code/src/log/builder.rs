@@ -1,4 +1,4 @@
-//! Turning one thread's records into its requests and steps.
+//! Builds one thread's requests and steps from its records.
 
 use std::collections::HashMap;
 
@@ -9,33 +9,33 @@ use subwarden_sdk::logs::{
 use subwarden_sdk::{ErrorClass, ModelChoice, Route, fingerprint};
 
 use super::record::{Kind, Record};
-use super::speech::{self, Speech};
+use super::user_message::{self, UserMessage};
 use crate::tools::{self, Tool};
 
-const READING_TOOLS: [&str; 10] =
+const READ_ONLY_TOOLS: [&str; 10] =
     ["Read", "Grep", "Glob", "LS", "LSP", "WebFetch", "WebSearch", "TodoWrite", "ToolSearch", "NotebookRead"];
 
-pub struct Work {
+pub struct ThreadBuilder {
     pub thread: ThreadFacts,
     replay: bool,
-    /// The round of each message. A message has a record for each of its blocks.
+    /// The index of each message's round. It is needed because each block of a message has its own record.
     rounds: HashMap<u64, usize>,
     /// Spawns and edits that have no result yet.
     pub awaited: Awaited,
-    /// The latest words, which are the last unless a tool call follows. Older logs do not say.
-    last_words: Option<Step>,
+    /// The step that ends the turn, unless a tool call follows. Older logs do not mark a turn's final message.
+    pending_stop: Option<Step>,
 }
 
-impl Work {
+impl ThreadBuilder {
     pub fn new(thread: ThreadFacts, replay: bool) -> Self {
-        Self { thread, replay, rounds: HashMap::new(), awaited: Awaited::default(), last_words: None }
+        Self { thread, replay, rounds: HashMap::new(), awaited: Awaited::default(), pending_stop: None }
     }
 
     pub fn take(&mut self, record: &Record) -> Option<()> {
         let at = moment(record.timestamp);
         match record.kind {
             Kind::Assistant if record.is_api_error => self.failure(record, at),
-            Kind::Assistant => self.answer(record, at)?,
+            Kind::Assistant => self.assistant_message(record, at)?,
             Kind::Attachment => self.attachment(record, at),
             _ => self.user(record, at),
         }
@@ -47,31 +47,31 @@ impl Work {
         self.thread
     }
 
-    /// A forked session's copy keeps the ids of records and calls, and their times.
+    /// Adds a step whose mark is its id and time, because a forked session's copy keeps both.
     fn step(&mut self, id: &str, at: u64, body: StepBody) {
         self.thread.step(Mark::of(id).and(at), at, body);
     }
 
     fn stop_if_finished(&mut self) {
-        self.thread.steps.extend(self.last_words.take());
+        self.thread.steps.extend(self.pending_stop.take());
     }
 
-    fn may_be_last(&mut self, record: &Record, at: u64, report: LoggedReport) {
+    fn set_pending_stop(&mut self, record: &Record, at: u64, report: LoggedReport) {
         let mark = Mark::of(record.uuid.word()).and(at).value();
-        self.last_words = Some(Step { mark, at, body: StepBody::Stopped(Stop::Completed(report)) });
+        self.pending_stop = Some(Step { mark, at, body: StepBody::Stopped(Stop::Completed(report)) });
     }
 
     fn failure(&mut self, record: &Record, at: u64) {
-        let text = speech::text_of(record.content);
-        // A thread that never got an answer names its model nowhere else.
+        let text = user_message::text_of(record.content);
+        // If a thread never got a response, this error is the only record that names its model.
         let model = text.split_once("selected model (").and_then(|(_, rest)| rest.split_once(')'));
         self.thread.runs_on(model.map_or("", |(model, _)| model));
-        self.last_words = None;
+        self.pending_stop = None;
         let cause = ErrorClass::of(&format!("{} {text}", record.error.word()));
         self.step(record.uuid.word(), at, StepBody::Stopped(Stop::Failed(cause)));
     }
 
-    fn answer(&mut self, record: &Record, at: u64) -> Option<()> {
+    fn assistant_message(&mut self, record: &Record, at: u64) -> Option<()> {
         if record.model.word() == "<synthetic>" {
             return Some(());
         }
@@ -83,8 +83,8 @@ impl Work {
             Some(known) if usage.output > known.output => *known = usage,
             Some(_) => {}
             None => {
-                // What set it going again, such as a parent's message, may not be logged as a prompt.
-                if self.last_words.is_some() {
+                // The thread has resumed. The cause, such as a message from its caller, may not be logged as a prompt.
+                if self.pending_stop.is_some() {
                     self.stop_if_finished();
                     self.step(id, at, StepBody::Started);
                 }
@@ -100,9 +100,9 @@ impl Work {
                 "tool_use" => self.tool_use(block, record, at)?,
                 "text" if record.stop_reason.word() == "tool_use" => {}
                 "text" if record.is_sidechain => {
-                    self.may_be_last(record, at, LoggedReport::of(block.get("text"), record.line));
+                    self.set_pending_stop(record, at, LoggedReport::of(block.get("text"), record.line));
                 }
-                "text" => self.may_be_last(record, at, LoggedReport::UNSEEN),
+                "text" => self.set_pending_stop(record, at, LoggedReport::UNSEEN),
                 _ => {}
             }
         }
@@ -112,7 +112,7 @@ impl Work {
     fn tool_use(&mut self, block: Json, record: &Record, at: u64) -> Option<()> {
         let [call, tool, input] = block.pick(["id", "name", "input"]);
         let (call, tool) = (call.word(), tool.word());
-        self.last_words = None;
+        self.pending_stop = None;
         let mut kind = ToolUse::Harmless;
         match (Tool::named(tool), tool) {
             (Tool::Agent | Tool::Workflow, _) => {
@@ -132,9 +132,9 @@ impl Work {
                 self.step(call, at, StepBody::Waited(if blocks { input.get("timeout").count() } else { Some(0) }));
             }
             (_, "SubagentHandback") => {
-                self.may_be_last(record, at, LoggedReport::of(input.get("message"), record.line))
+                self.set_pending_stop(record, at, LoggedReport::of(input.get("message"), record.line))
             }
-            _ if READING_TOOLS.contains(&tool) => {}
+            _ if READ_ONLY_TOOLS.contains(&tool) => {}
             _ => kind = ToolUse::PossibleWrite,
         }
         self.thread.tool_call(at, kind);
@@ -151,11 +151,11 @@ impl Work {
         if (is_result || record.is_synthetic) && !(is_first && record.is_sidechain) {
             return;
         }
-        let speech = speech::classify(speech::text_of(record.content), record.turn_origin.word());
-        let body = match speech {
-            Speech::Aside if !is_first || !record.is_sidechain => return,
-            Speech::Interruption => StepBody::Stopped(Stop::Cancelled),
-            Speech::Human(text) if !record.is_sidechain => StepBody::prompt(text, true, false, record.line),
+        let user_message = user_message::classify(user_message::text_of(record.content), record.turn_origin.word());
+        let body = match user_message {
+            UserMessage::ContextOnly if !is_first || !record.is_sidechain => return,
+            UserMessage::Interruption => StepBody::Stopped(Stop::Cancelled),
+            UserMessage::Human(text) if !record.is_sidechain => StepBody::prompt(text, true, false, record.line),
             _ => StepBody::Started,
         };
         self.stop_if_finished();
@@ -170,7 +170,7 @@ impl Work {
         let Some(spawn) = self.thread.spawn_of(call.word()) else {
             return self.thread.round(at).mutations += u32::from(!is_error.is_true());
         };
-        let error = is_error.is_true().then(|| speech::text_of(block.get("content")));
+        let error = is_error.is_true().then(|| user_message::text_of(block.get("content")));
         spawn.fate = match error {
             None => Fate::Started(name(record.tool_use_result.get("agentId"))),
             Some(error) if error.starts_with("Agent terminated early") => Fate::Started(None),
@@ -196,14 +196,15 @@ impl Work {
             && ["", "human"].contains(&attachment.get("origin").get("kind").word());
         if is_typed
             && self.thread.category == Some(Category::Root)
-            && let Speech::Human(text) = speech::classify(speech::text_of(attachment.get("prompt")), "")
+            && let UserMessage::Human(text) =
+                user_message::classify(user_message::text_of(attachment.get("prompt")), "")
         {
             self.step(record.uuid.word(), at, StepBody::prompt(text, false, false, record.line));
         }
     }
 }
 
-/// The client's three input counts are disjoint.
+/// Claude Code's three input counts do not overlap, so the total input is their sum.
 fn usage(json: Json) -> Option<Usage> {
     let [fresh, written, read, output] =
         json.pick(["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens"]);
