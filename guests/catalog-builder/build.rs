@@ -1,4 +1,4 @@
-//! Lists the files in `packs/`, so that shipping a pack takes no code.
+//! Lists the files in `packs/`, so that adding a built-in pack needs no code change.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};

@@ -1,37 +1,37 @@
-//! Joins rulebooks, skills and roles into the contents of one index.
+//! Combines rule sets, skills and roles into the contents of one index.
 
 use std::collections::BTreeSet;
 
 use subwarden_catalog::{Contents, Kind, Record, Route, Signal, Target, phrase};
 
 use crate::Role;
-use crate::derive::{self, Derived};
+use crate::derive::{self, DerivedPhrases};
 use crate::language::Language;
-use crate::rules::{self, RouteRule, Rulebook};
+use crate::rules::{self, RouteRule, RuleSet};
 use crate::skills::{Skill, Skills};
 
-/// Routes of packs and cards, roles, and cues: of each this many, so that records can be numbered with 16 bits.
-const MAX_OF_A_KIND: usize = 10_000;
+/// The limit for each of routes, roles and cues, so that all records can be numbered with 16 bits.
+const MAX_RECORDS_PER_KIND: usize = 10_000;
 
-/// Characters of a role's name, which the model is told.
+/// The longest role name that is used, because the name is shown to the model.
 const MAX_ROLE_CHARS: usize = 100;
 
-/// Of two rules with one id, the earlier book's is kept.
-pub fn contents(books: Vec<Rulebook>, skills: &Skills, roles: &[Role], language: Language) -> Contents {
+/// If two rules have the same id, the one in the earlier rule set is kept.
+pub fn contents(rule_sets: Vec<RuleSet>, skills: &Skills, roles: &[Role], language: Language) -> Contents {
     let mut contents = Contents::default();
     let (mut routes, mut cues) = (Vec::new(), Vec::new());
     let (mut route_ids, mut reminder_ids) = (BTreeSet::new(), BTreeSet::new());
-    for book in books {
-        routes.extend(book.routes.into_iter().filter(|rule| route_ids.insert(rule.route.id.clone())));
-        contents.reminders.extend(book.reminders.into_iter().filter(|rule| reminder_ids.insert(rule.id.clone())));
-        cues.extend(book.cues);
-        contents.outline.combined.extend(book.combined);
-        contents.startup.bootstraps.extend(book.startup.bootstraps);
-        contents.startup.expects_agents_md |= book.startup.expects_agents_md;
+    for rule_set in rule_sets {
+        routes.extend(rule_set.routes.into_iter().filter(|rule| route_ids.insert(rule.route.id.clone())));
+        contents.reminders.extend(rule_set.reminders.into_iter().filter(|rule| reminder_ids.insert(rule.id.clone())));
+        cues.extend(rule_set.cues);
+        contents.outline.combined.extend(rule_set.combined);
+        contents.startup.bootstraps.extend(rule_set.startup.bootstraps);
+        contents.startup.expects_agents_md |= rule_set.startup.expects_agents_md;
     }
-    routes.truncate(MAX_OF_A_KIND);
+    routes.truncate(MAX_RECORDS_PER_KIND);
 
-    // A pack's author has chosen when its skills apply, which their descriptions must not undo.
+    // A pack's author has chosen when its skills apply, so those skills get no route from their descriptions.
     let claimed: BTreeSet<_> = routes
         .iter()
         .filter(|rule| !rule.shares_skill)
@@ -44,7 +44,9 @@ pub fn contents(books: Vec<Rulebook>, skills: &Skills, roles: &[Role], language:
     let first_role = next_target(&contents);
     add_roles(&mut contents, roles, &language);
     let first_cue = next_target(&contents);
-    contents.records.extend(cues.into_iter().take(MAX_OF_A_KIND).map(|(cue, signals)| (Record::Cue(cue), signals)));
+    contents
+        .records
+        .extend(cues.into_iter().take(MAX_RECORDS_PER_KIND).map(|(cue, signals)| (Record::Cue(cue), signals)));
     contents.outline.roles = first_role..first_cue;
     contents.outline.cues = first_cue..next_target(&contents);
     contents.language = language.signals;
@@ -60,7 +62,7 @@ fn add_route(contents: &mut Contents, rule: RouteRule, skills: &Skills) {
     let skill =
         route.skill.take().and_then(|name| skills.get(&name.to_lowercase())).filter(|skill| skill.can_be_named());
     if let Some(skill) = skill {
-        // The model can only read a skill that its client does not load.
+        // If the client does not load the skill, the hint gives its path so that the model can read the file.
         route.skill = Some(if skill.is_native { skill.name.clone() } else { skill.file.clone() });
         route.orchestrates |= skill.orchestrates;
         signals.push(derive::by_name(&skill.name, "skill"));
@@ -75,8 +77,9 @@ fn add_route(contents: &mut Contents, rule: RouteRule, skills: &Skills) {
 }
 
 fn add_skills(contents: &mut Contents, skills: &[&Skill], language: &Language) {
-    let derived: Vec<_> = skills.iter().map(|skill| Derived::new(&skill.name, &skill.description, language)).collect();
-    for (skill, mut signals) in skills.iter().zip(derive::telling(&derived)) {
+    let derived: Vec<_> =
+        skills.iter().map(|skill| DerivedPhrases::new(&skill.name, &skill.description, language)).collect();
+    for (skill, mut signals) in skills.iter().zip(derive::distinctive_signals(&derived)) {
         signals.push(derive::by_name(&skill.name, "skill"));
         let route = Route {
             id: rule_id(&skill.name),
@@ -89,7 +92,7 @@ fn add_skills(contents: &mut Contents, skills: &[&Skill], language: &Language) {
     }
 }
 
-/// A skill's name in the characters that the host accepts for a rule.
+/// Converts a skill's name to the characters that the host accepts in a rule id.
 fn rule_id(name: &str) -> String {
     if !name.is_ascii() {
         return format!("skill-{:08x}", phrase(name).iter().fold(0, |sum: u64, word| sum.rotate_left(7) ^ word) as u32);
@@ -102,22 +105,23 @@ fn add_roles(contents: &mut Contents, roles: &[Role], language: &Language) {
     let mut names = BTreeSet::new();
     let is_printable = |name: &str| (1..=MAX_ROLE_CHARS).contains(&name.len()) && !name.contains(['`', '\n']);
     let distinct = roles.iter().filter(|role| is_printable(&role.name) && names.insert(role.name.to_lowercase()));
-    let roles: Vec<_> = distinct.take(MAX_OF_A_KIND).collect();
-    let place = |name: &String| roles.iter().position(|role| role.name.eq_ignore_ascii_case(name));
-    let general = language.general_roles.iter().find_map(place);
-    contents.outline.general_role = general.map(|place| next_target(contents) + place as Target);
+    let roles: Vec<_> = distinct.take(MAX_RECORDS_PER_KIND).collect();
+    let position = |name: &String| roles.iter().position(|role| role.name.eq_ignore_ascii_case(name));
+    let general = language.general_roles.iter().find_map(position);
+    contents.outline.general_role = general.map(|position| next_target(contents) + position as Target);
 
-    let derived: Vec<_> = roles.iter().map(|role| Derived::new(&role.name, &role.description, language)).collect();
-    for (place, (role, mut signals)) in roles.iter().zip(derive::telling(&derived)).enumerate() {
+    let derived: Vec<_> =
+        roles.iter().map(|role| DerivedPhrases::new(&role.name, &role.description, language)).collect();
+    for (position, (role, mut signals)) in roles.iter().zip(derive::distinctive_signals(&derived)).enumerate() {
         signals.extend(["agent", "subagent", "role"].map(|noun| derive::by_name(&role.name, noun)));
         let work_in = |text: &str| {
             let words = phrase(&text.replace('_', " "));
             words.iter().find_map(|word| language.work.iter().find(|work| work.role_words.contains(word)))
         };
-        // A description only suggests a role's work, so that a role named for it comes first.
+        // A match in the description is a weaker signal, so that a role that is named after the work ranks first.
         if let Some(work) = work_in(&role.name) {
             signals.extend([work.verbs.clone(), work.objects.clone()]);
-        } else if let Some(work) = work_in(&role.description).filter(|_| general != Some(place)) {
+        } else if let Some(work) = work_in(&role.description).filter(|_| general != Some(position)) {
             signals.push(Signal { kind: Kind::Implicit, ..work.verbs.clone() });
         }
         contents.records.push((Record::Role(role.name.clone()), signals));

@@ -1,10 +1,10 @@
-//! MCP cards: the short way to route to a server and to remind about its tools.
+//! Reads MCP cards. A card is a short JSON file with the prompt signals and tool reminders for one server.
 
 use serde::{Deserialize, Serialize};
 use subwarden_catalog::{Check, Kind, Level, Reminder, Route, Signal};
 
 use crate::language::Language;
-use crate::rules::{self, MAX_REMINDER_CHARS, Origin, RouteRule, Rulebook};
+use crate::rules::{self, MAX_REMINDER_CHARS, Origin, RouteRule, RuleSet};
 use crate::signals::{self, WordLists};
 use crate::{SourceFolder, files, tool_names};
 
@@ -43,8 +43,8 @@ enum Risk {
     High,
 }
 
-pub fn read(folders: &[SourceFolder], language: &Language, problems: &mut Vec<String>) -> Vec<Rulebook> {
-    let mut books = Vec::new();
+pub fn read(folders: &[SourceFolder], language: &Language, problems: &mut Vec<String>) -> Vec<RuleSet> {
+    let mut rule_sets = Vec::new();
     for folder in folders {
         let cards = folder.path.join("mcp");
         for name in files::names(&cards).iter().filter(|name| name.ends_with(".json")) {
@@ -60,36 +60,36 @@ pub fn read(folders: &[SourceFolder], language: &Language, problems: &mut Vec<St
             for (number, value) in (1..).zip(&values) {
                 let card = Card::deserialize(value).map_err(|error| error.to_string());
                 match card.and_then(|card| card.compile(&file, folder.in_project, language)) {
-                    Ok(book) => books.push(book),
+                    Ok(rule_set) => rule_sets.push(rule_set),
                     Err(cause) if values.len() == 1 => problems.push(files::skipped(&file, &cause)),
                     Err(cause) => problems.push(files::skipped(&format!("card {number} of {file}"), &cause)),
                 }
             }
         }
     }
-    books
+    rule_sets
 }
 
 impl Card {
-    fn compile(&self, file: &str, in_project: bool, language: &Language) -> Result<Rulebook, String> {
+    fn compile(&self, file: &str, in_project: bool, language: &Language) -> Result<RuleSet, String> {
         let id = rules::id(&self.id)?;
         let definition = serde_json::to_value(self).map_err(|error| error.to_string())?;
-        Ok(Rulebook {
+        Ok(RuleSet {
             routes: self.route(language)?.into_iter().collect(),
             reminders: self.reminder()?.into_iter().collect(),
             origin: Origin { is_card: true, name: id, file: Some(file.into()), in_project, definition },
-            ..Rulebook::default()
+            ..RuleSet::default()
         })
     }
 
     fn route(&self, language: &Language) -> Result<Option<RouteRule>, String> {
         let mut signals = signals::compile_all(Kind::Term, &self.prompt_signals, &WordLists::new())?;
-        // A card has one list for strong and weak signals, and "query" alone proves nothing.
-        let is_everyday = |signal: &Signal| {
+        // A card does not separate strong from weak signals, so a common word such as "query" is made a weak one.
+        let is_common = |signal: &Signal| {
             signal.parts.len() == 1
-                && signal.parts[0].iter().all(|phrase| phrase.len() == 1 && language.is_everyday(phrase))
+                && signal.parts[0].iter().all(|phrase| phrase.len() == 1 && language.is_common(phrase))
         };
-        signals.iter_mut().filter(|signal| is_everyday(signal)).for_each(|signal| signal.kind = Kind::Implicit);
+        signals.iter_mut().filter(|signal| is_common(signal)).for_each(|signal| signal.kind = Kind::Implicit);
         let route = Route {
             id: self.id.clone(),
             skill: self.primary_skill.clone(),

@@ -1,4 +1,4 @@
-//! The link to the `indexer` world.
+//! Implements the `indexer` world.
 
 use serde::Deserialize;
 use subwarden_sdk::EventKind;
@@ -26,7 +26,7 @@ impl Indexer for CatalogBuilder {
             is_native,
         };
         let pack_folders: Vec<_> = sources.packs.into_iter().map(folder).collect();
-        // A catalog that is committed lists the project's packs, whichever the user has chosen.
+        // A committed catalog must be the same for every user, so it lists all of the project's packs.
         let packs = match &pack_folders[..] {
             [own] if own.in_project => crate::files::names(&own.path)
                 .iter()

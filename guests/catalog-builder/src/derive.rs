@@ -1,4 +1,4 @@
-//! Derives signals from a name and a description, which were not written for routing.
+//! Derives signals from the name and description of a skill or a role.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -6,26 +6,27 @@ use subwarden_catalog::{Kind, Phrase, Signal, Text, is_ideograph, phrase};
 
 use crate::language::Language;
 
-/// Descriptions that may always share a word. In a large catalog one in `SHARE` may, up to `MAX_SHARERS`.
-/// A word in more of them cannot tell them apart, and its postings would slow every prompt.
-const MIN_SHARERS: usize = 6;
-const MAX_SHARERS: usize = 24;
-const SHARE: usize = 16;
+/// A phrase is dropped if too many descriptions use it, because it cannot tell them apart and would
+/// slow every prompt. The limit is the number of descriptions divided by `FREQUENCY_DIVISOR`, kept
+/// within these bounds.
+const MIN_FREQUENCY_LIMIT: usize = 6;
+const MAX_FREQUENCY_LIMIT: usize = 24;
+const FREQUENCY_DIVISOR: usize = 16;
 
-/// Words of a quotation in a description that is taken for something a user would say.
+/// A quotation of this many words in a description is treated as something that a user would type.
 const TRIGGER_WORDS: std::ops::RangeInclusive<usize> = 2..=8;
 
 #[derive(Default)]
-pub struct Derived {
-    /// Each with the strongest kind that it has.
+pub struct DerivedPhrases {
+    /// Each phrase, with the strongest kind that it was added with.
     phrases: BTreeMap<Phrase, Kind>,
     /// The words of the name, without filler.
     name: Phrase,
-    /// Words of the description that count only beside the name, as "extract" does beside "PDF".
-    everyday: BTreeSet<Phrase>,
+    /// Common words of the description, which count only together with the name, like "extract" with "PDF".
+    common_words: BTreeSet<Phrase>,
 }
 
-impl Derived {
+impl DerivedPhrases {
     pub fn new(name: &str, description: &str, language: &Language) -> Self {
         let mut derived = Self::default();
         for sentence in description.split_inclusive(['。', ';', '；']).flat_map(|part| part.split(". ")) {
@@ -47,16 +48,16 @@ impl Derived {
     fn add_name(&mut self, name: &str, language: &Language) {
         let whole = phrase(&name.replace(['_', ':', '.'], " "));
         let words: Phrase = whole.iter().copied().filter(|&word| !language.is_filler(&[word])).collect();
-        let is_telling = |word: &[u64]| !language.is_everyday(word);
+        let is_distinctive = |word: &[u64]| !language.is_common(word);
         for word in words.chunks(1).filter(|_| !name.contains(is_ideograph)) {
-            self.add(if is_telling(word) { Kind::NameWord } else { Kind::Keyword }, word);
+            self.add(if is_distinctive(word) { Kind::NameWord } else { Kind::Keyword }, word);
         }
-        // Two everyday words are a subject of their own only if the description joins them too.
-        let is_subject = whole.len() > 2 || words.chunks(1).any(is_telling) || self.phrases.contains_key(&whole);
+        // A name of two common words is a strong signal only if the description also has them side by side.
+        let is_subject = whole.len() > 2 || words.chunks(1).any(is_distinctive) || self.phrases.contains_key(&whole);
         if whole.len() > 1 {
             self.add(if is_subject { Kind::Term } else { Kind::Implicit }, &whole);
         }
-        self.everyday.retain(|word| !whole.contains(&word[0]));
+        self.common_words.retain(|word| !whole.contains(&word[0]));
         self.name = words;
     }
 
@@ -72,14 +73,14 @@ impl Derived {
             if spelling.starts_with(is_ideograph) {
                 // Most Chinese words have two characters.
                 if let Some(pair) = ideograph_before.map(|before| [before, word.hash])
-                    && !language.is_everyday(&pair)
+                    && !language.is_common(&pair)
                 {
                     self.add(Kind::Described, &pair);
                 }
                 last_ideograph = Some(word.hash);
             } else if spelling.len() > 1 && spelling.contains(char::is_alphabetic) {
-                if language.is_everyday(&[word.hash]) {
-                    self.everyday.insert(vec![word.hash]);
+                if language.is_common(&[word.hash]) {
+                    self.common_words.insert(vec![word.hash]);
                 } else {
                     self.add(Kind::Described, &[word.hash]);
                 }
@@ -99,31 +100,32 @@ impl Derived {
     /// Each phrase, and whether it comes from the description's running text.
     fn uses(&self) -> impl Iterator<Item = (&Phrase, bool)> {
         let phrases = self.phrases.iter().map(|(phrase, &kind)| (phrase, kind >= Kind::Described));
-        phrases.chain(self.everyday.iter().map(|word| (word, true)))
+        phrases.chain(self.common_words.iter().map(|word| (word, true)))
     }
 }
 
-/// The signals of each, without the phrases that too many of them share.
-pub fn telling(all: &[Derived]) -> Vec<Vec<Signal>> {
-    let mut sharers = HashMap::new();
-    for usage in all.iter().flat_map(Derived::uses) {
-        *sharers.entry(usage).or_insert(0) += 1;
+/// Returns the signals for each item, without the phrases that too many items share.
+pub fn distinctive_signals(all: &[DerivedPhrases]) -> Vec<Vec<Signal>> {
+    let mut frequencies = HashMap::new();
+    for usage in all.iter().flat_map(DerivedPhrases::uses) {
+        *frequencies.entry(usage).or_insert(0) += 1;
     }
-    let most = (all.len() / SHARE).clamp(MIN_SHARERS, MAX_SHARERS);
-    let tells =
-        |phrase: &Phrase, is_described| sharers.get(&(phrase, is_described)).is_some_and(|&count| count <= most);
-    let signals = |derived: &Derived| {
-        let kept = derived.phrases.iter().filter(|&(phrase, &kind)| tells(phrase, kind >= Kind::Described));
-        let support: Vec<_> = derived.everyday.iter().filter(|word| tells(word, true)).cloned().collect();
+    let limit = (all.len() / FREQUENCY_DIVISOR).clamp(MIN_FREQUENCY_LIMIT, MAX_FREQUENCY_LIMIT);
+    let is_distinctive =
+        |phrase: &Phrase, is_described| frequencies.get(&(phrase, is_described)).is_some_and(|&count| count <= limit);
+    let signals = |derived: &DerivedPhrases| {
+        let kept = derived.phrases.iter().filter(|&(phrase, &kind)| is_distinctive(phrase, kind >= Kind::Described));
+        let support: Vec<_> = derived.common_words.iter().filter(|word| is_distinctive(word, true)).cloned().collect();
         let mut signals: Vec<_> = kept.map(|(phrase, &kind)| Signal::phrase(kind, phrase.clone())).collect();
-        signals.extend(supported(&derived.name, &signals, support));
+        signals.extend(supporting_signal(&derived.name, &signals, support));
         signals
     };
     all.iter().map(signals).collect()
 }
 
-/// A point for a weak name that comes with an everyday word of the description. A mere part of the name needs two.
-fn supported(name: &Phrase, signals: &[Signal], support: Vec<Phrase>) -> Option<Signal> {
+/// Returns a signal that adds a point when a weak name appears with a common word of the description.
+/// If only part of the name can match, two such words are needed.
+fn supporting_signal(name: &Phrase, signals: &[Signal], support: Vec<Phrase>) -> Option<Signal> {
     let weak = signals.iter().filter(|signal| matches!(signal.kind, Kind::NameWord | Kind::Implicit));
     let weak: Vec<_> = weak.flat_map(|signal| signal.parts.concat()).collect();
     let needed = if weak.contains(name) { 1 } else { 2 };
@@ -132,7 +134,7 @@ fn supported(name: &Phrase, signals: &[Signal], support: Vec<Phrase>) -> Option<
     is_possible.then_some(Signal { kind: Kind::Pair, parts, any_order: true })
 }
 
-/// The ways of asking for a skill or a role by name, where `noun` says which it is.
+/// Returns a signal for a request by name, such as "helm skill" or "skill helm", where `noun` is "skill".
 pub fn by_name(name: &str, noun: &str) -> Signal {
     let spellings = [format!("{name} {noun}"), format!("{noun} {name}")];
     Signal { kind: Kind::Pattern, parts: vec![spellings.iter().map(|text| phrase(text)).collect()], any_order: false }

@@ -1,4 +1,4 @@
-//! Reading source files the same way on every platform.
+//! Reads source files in the same way on every platform.
 
 use std::fs::{self, File};
 use std::io::{self, Read};
@@ -7,10 +7,11 @@ use std::path::Path;
 use subwarden_catalog::with_line_feeds;
 use unicode_normalization::UnicodeNormalization;
 
-/// Bytes read of one file. A skill's front matter comes first, and no pack comes near this.
+/// The most bytes read from one file. A skill's front matter is at the start, and packs are far smaller.
 const MAX_FILE_BYTES: u64 = 1 << 20;
 
-/// The text, with line feeds only, composed accents and no byte order mark. None if there is no such file.
+/// Reads a file, normalises its line endings and accents, and removes a byte order mark. Returns `None`
+/// if the file does not exist.
 pub fn text(path: &Path) -> Result<Option<String>, String> {
     let mut bytes = Vec::new();
     match File::open(path).and_then(|file| file.take(MAX_FILE_BYTES).read_to_end(&mut bytes)) {
@@ -27,12 +28,12 @@ pub fn text(path: &Path) -> Result<Option<String>, String> {
     Ok(Some(composed(with_line_feeds(&String::from_utf8_lossy(&bytes)).into())))
 }
 
-/// The text with each accent joined to its letter, which macOS does not always do.
+/// Converts the text to Unicode NFC, because macOS may store an accent separately from its letter.
 pub fn composed(text: String) -> String {
     if unicode_normalization::is_nfc(&text) { text } else { text.nfc().collect() }
 }
 
-/// The names in a folder, sorted. A folder that cannot be listed has none.
+/// Returns the sorted names in a folder, or an empty list if the folder cannot be read.
 pub fn names(folder: &Path) -> Vec<String> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     let mut names: Vec<_> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();

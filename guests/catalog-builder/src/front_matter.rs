@@ -1,20 +1,20 @@
-//! The YAML at the top of a `SKILL.md`.
+//! Parses the YAML front matter of a `SKILL.md`.
 
 use std::collections::BTreeMap;
 
 use serde_saphyr::granit_parser::{Event, Parser};
 use subwarden_front_matter::{Parts, split};
 
-/// The top-level keys that hold one value, in lower case.
+/// The top-level fields that have a scalar value, by their lower-case keys.
 pub type Fields = BTreeMap<String, String>;
 
-/// The fields, and the body after them.
+/// Returns the fields and the body that follows them.
 pub fn parse(text: &str) -> Result<(Fields, &str), String> {
     let Parts { yaml, body } = split(text.trim_start()).ok_or("it does not start with a `---` line")?;
     let body = body.ok_or("its front matter has no closing `---` line")?;
     // YAML forbids control characters, but a stray one from a bad paste should not hide the skill.
     let yaml = yaml.replace(|c: char| c.is_control() && !c.is_whitespace(), " ");
-    let fields = scalars(&yaml).or_else(|cause| scalars(&quote_prose(&yaml)).map_err(|_| cause))?;
+    let fields = scalars(&yaml).or_else(|cause| scalars(&quote_plain_values(&yaml)).map_err(|_| cause))?;
     Ok((fields, body))
 }
 
@@ -42,9 +42,9 @@ fn scalars(yaml: &str) -> Result<Fields, String> {
 }
 
 /// Rewrites plain values as block scalars. Clients accept `description: Use when: …`, which YAML does not.
-fn quote_prose(yaml: &str) -> String {
+fn quote_plain_values(yaml: &str) -> String {
     let rewrite = |line: &str| match line.split_once(": ").map(|(key, value)| (key, value.trim())) {
-        Some((key, value)) if !key.starts_with([' ', '\t', '#', '-']) && is_prose(key, value) => {
+        Some((key, value)) if !key.starts_with([' ', '\t', '#', '-']) && is_plain_text(key, value) => {
             format!("{key}: >-\n {value}\n")
         }
         _ => format!("{line}\n"),
@@ -52,12 +52,12 @@ fn quote_prose(yaml: &str) -> String {
     yaml.lines().map(rewrite).collect()
 }
 
-fn is_prose(key: &str, value: &str) -> bool {
+fn is_plain_text(key: &str, value: &str) -> bool {
     let has_words_after = |closer| value[1..].contains(closer) && !value.ends_with(closer);
     match value.chars().next() {
         None | Some('|' | '>') => false,
         Some(quote @ ('"' | '\'')) => has_words_after(quote),
-        // Other keys hold such things as `[file] [flags]`, and are not read anyway.
+        // Other keys have values such as `[file] [flags]`. They are never read, so quoting them is harmless.
         Some('[') => has_words_after(']') || !matches!(key, "name" | "description") && value.ends_with(']'),
         Some('{') => has_words_after('}'),
         Some(_) => true,

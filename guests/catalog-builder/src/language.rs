@@ -1,4 +1,4 @@
-//! What routing knows about English, Italian and Chinese with no pack at all.
+//! The built-in English, Italian and Chinese vocabulary, which routing uses even without a pack.
 
 use std::collections::HashSet;
 
@@ -8,7 +8,7 @@ use subwarden_catalog::{Kind, Phrase, Signal, phrase};
 use crate::signals::{self, WordLists};
 
 #[derive(Deserialize)]
-struct Source {
+struct RawLanguage {
     negations: String,
     questions: String,
     independence: String,
@@ -16,11 +16,11 @@ struct Source {
     filler: String,
     everyday: String,
     general_roles: Vec<String>,
-    work: Vec<WorkSource>,
+    work: Vec<RawWork>,
 }
 
 #[derive(Deserialize)]
-struct WorkSource {
+struct RawWork {
     roles: String,
     verbs: String,
     objects: String,
@@ -28,9 +28,9 @@ struct WorkSource {
 
 pub struct Language {
     pub signals: Vec<Signal>,
-    /// In lower case, what opens the part of a description that says when not to use a skill.
+    /// Lower-case phrases that start the part of a description that says when not to use a skill.
     pub exclusions: Vec<String>,
-    /// Roles for any work, best first.
+    /// The names of general-purpose roles, in order of preference.
     pub general_roles: Vec<String>,
     pub work: Vec<Work>,
     filler: HashSet<Phrase>,
@@ -39,7 +39,7 @@ pub struct Language {
 
 /// A kind of work for which clients and teams define roles.
 pub struct Work {
-    /// Words by which a role says that it does this work.
+    /// Words in a role's name or description that show that it does this work.
     pub role_words: Phrase,
     pub verbs: Signal,
     pub objects: Signal,
@@ -47,10 +47,10 @@ pub struct Work {
 
 impl Language {
     pub fn built_in() -> Self {
-        let source: Source = toml::from_str(include_str!("../language.toml")).expect("language.toml is valid");
+        let source: RawLanguage = toml::from_str(include_str!("../language.toml")).expect("language.toml is valid");
         let signal = |kind, text: &str| signals::compile(kind, text, &WordLists::new()).expect("its signals are valid");
         let set = |words: &str| words.split_whitespace().map(phrase).collect();
-        let work = |work: &WorkSource| Work {
+        let work = |work: &RawWork| Work {
             role_words: phrase(&work.roles),
             verbs: signal(Kind::Term, &work.verbs),
             objects: signal(Kind::Implicit, &work.objects),
@@ -69,13 +69,13 @@ impl Language {
         }
     }
 
-    /// Whether the word has no subject of its own, like "the" or "helps".
+    /// Whether the word says nothing about the subject, like "the" or "helps".
     pub fn is_filler(&self, word: &[u64]) -> bool {
         self.filler.contains(word)
     }
 
-    /// Whether the word turns up in requests of any kind, like "file" or "test".
-    pub fn is_everyday(&self, word: &[u64]) -> bool {
+    /// Whether the word appears in all kinds of requests, like "file" or "test".
+    pub fn is_common(&self, word: &[u64]) -> bool {
         self.is_filler(word) || self.everyday.contains(word)
     }
 }

@@ -22,9 +22,9 @@ use std::path::PathBuf;
 /// Where the catalog comes from.
 #[derive(Debug, Clone, Default)]
 pub struct Sources {
-    /// Of two skills with one name, the earlier folder's wins.
+    /// If two skills have the same name, the one in the earlier folder is used.
     pub skill_folders: Vec<SourceFolder>,
-    /// Each holds `NAME.toml` packs and `mcp/*.json` cards. The earlier folder wins here too.
+    /// Folders with `NAME.toml` packs and `mcp/*.json` cards. Here too, an earlier folder takes precedence.
     pub pack_folders: Vec<SourceFolder>,
     /// The client's installed and built-in roles.
     pub roles: Vec<Role>,
@@ -34,12 +34,12 @@ pub struct Sources {
 
 #[derive(Debug, Clone)]
 pub struct SourceFolder {
-    /// Where to read it. It need not exist.
+    /// The path to read. The folder need not exist.
     pub path: PathBuf,
-    /// What messages and the catalog call it, such as `.agents/skills`.
+    /// The name shown in messages and in the catalog, such as `.agents/skills`.
     pub label: String,
     pub in_project: bool,
-    /// The client loads its skills. Those of another folder serve only the routes that name them.
+    /// Whether the client itself loads skills from this folder. If not, a skill is used only when a route names it.
     pub is_native: bool,
 }
 
@@ -58,20 +58,20 @@ pub struct Built {
     pub catalog: String,
     /// One line for each file or name that was skipped.
     pub problems: Vec<String>,
-    /// Without any, the router need not see tool calls.
+    /// If there are no reminders, the router does not need to run for tool calls.
     pub has_reminders: bool,
 }
 
-/// Reads the sources. What is broken is named and skipped, and the rest is built.
+/// Builds the index and the catalog. A broken file is skipped and reported in `problems`.
 pub fn build(sources: &Sources) -> Built {
     let mut problems = Vec::new();
     let language = language::Language::built_in();
     let skills = skills::read(&sources.skill_folders, &mut problems);
-    // Cards go first: they are the user's own, and win over a pack's rule of the same id.
-    let mut books = cards::read(&sources.pack_folders, &language, &mut problems);
-    books.extend(packs::read(&sources.packs, &sources.pack_folders, &mut problems));
+    // Cards come first because the user wrote them, so they override a pack's rule with the same id.
+    let mut rule_sets = cards::read(&sources.pack_folders, &language, &mut problems);
+    rule_sets.extend(packs::read(&sources.packs, &sources.pack_folders, &mut problems));
 
-    let catalog = listing::catalog(&skills, &books);
-    let contents = assemble::contents(books, &skills, &sources.roles, language);
+    let catalog = listing::catalog(&skills, &rule_sets);
+    let contents = assemble::contents(rule_sets, &skills, &sources.roles, language);
     Built { index: contents.encode(), catalog, problems, has_reminders: !contents.reminders.is_empty() }
 }

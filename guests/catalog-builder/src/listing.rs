@@ -1,13 +1,13 @@
-//! The catalog that teams read and commit.
+//! Writes the JSON catalog that teams read and commit.
 
 use serde_json::{Value, json};
 
-use crate::rules::Rulebook;
+use crate::rules::RuleSet;
 use crate::skills::Skills;
 
-pub fn catalog(skills: &Skills, books: &[Rulebook]) -> String {
+pub fn catalog(skills: &Skills, rule_sets: &[RuleSet]) -> String {
     let listed = |cards| -> Vec<Value> {
-        let origins = books.iter().map(|book| &book.origin).filter(|origin| origin.is_card == cards);
+        let origins = rule_sets.iter().map(|rule_set| &rule_set.origin).filter(|origin| origin.is_card == cards);
         origins
             .map(|origin| {
                 json!({

@@ -1,16 +1,16 @@
-//! What a pack or a card comes to, once it is checked.
+//! The validated rules of a pack or a card.
 
 use subwarden_catalog::{Combined, Cue, Reminder, Route, Signal, Startup};
 
-/// Characters of an id. Two joined ones still fit the host's limit for a rule.
+/// The most characters in an id. A combined hint joins two ids, and must still fit the host's limit for a rule id.
 const MAX_ID_CHARS: usize = 48;
 
-/// Characters of a reminder. With its caveat and the host's signature it stays under 500.
+/// The most characters in a reminder, so that it stays under 500 with its prefix and the host's signature.
 pub const MAX_REMINDER_CHARS: usize = 440;
 
 /// The rules of one pack or one card.
 #[derive(Default)]
-pub struct Rulebook {
+pub struct RuleSet {
     pub origin: Origin,
     pub routes: Vec<RouteRule>,
     pub cues: Vec<(Cue, Vec<Signal>)>,
@@ -19,12 +19,12 @@ pub struct Rulebook {
     pub startup: Startup,
 }
 
-/// What the catalog says about a rulebook.
+/// Where a rule set came from, as listed in the catalog.
 #[derive(Default)]
 pub struct Origin {
     pub is_card: bool,
     pub name: String,
-    /// None for a built-in pack.
+    /// This is `None` for a built-in pack.
     pub file: Option<String>,
     pub in_project: bool,
     pub definition: serde_json::Value,
@@ -32,11 +32,11 @@ pub struct Origin {
 
 #[derive(Default)]
 pub struct RouteRule {
-    /// Its skill is the wanted one, whether installed or not.
+    /// At this stage `route.skill` is the requested skill, which may not be installed.
     pub route: Route,
     pub signals: Vec<Signal>,
     pub needs_skill: bool,
-    /// The skill is also routed by its own description.
+    /// Whether the skill also gets a route that is derived from its own description.
     pub shares_skill: bool,
     pub knowledge: bool,
 }
@@ -55,7 +55,7 @@ pub fn id(id: &str) -> Result<String, String> {
     }
 }
 
-/// The text on one line, if it is neither empty nor too long.
+/// Joins the text into one line. Fails if it is empty or too long.
 pub fn text(field: &str, text: &str, max_chars: usize) -> Result<String, String> {
     let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
     match text.chars().count() {

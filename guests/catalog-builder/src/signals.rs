@@ -1,4 +1,4 @@
-//! Expands a signal, written as words or as a light regular expression, into the phrases that it stands for.
+//! Expands a signal, written as plain words or as a simple regular expression, into the phrases that it matches.
 
 use std::collections::BTreeMap;
 
@@ -6,10 +6,10 @@ use regex_syntax::ParserBuilder;
 use regex_syntax::hir::{Class, Hir, HirKind, Look, Repetition};
 use subwarden_catalog::{Kind, MAX_PARTS, Phrase, Signal, phrase};
 
-/// Spellings of one part. Each is an entry in the table that every prompt reads.
-const MAX_SPELLINGS: usize = 1024;
+/// The most phrases that one part may expand to. Each becomes an entry in the table that every prompt reads.
+const MAX_EXPANSIONS: usize = 1024;
 
-/// Characters of a class that is spelt out, such as `[sz]`.
+/// The most characters in a class such as `[sz]`, because each one is expanded separately.
 const MAX_CLASS: usize = 32;
 
 /// Lists of alternatives that signals use as `{name}`.
@@ -28,7 +28,9 @@ pub fn compile(kind: Kind, source: &str, lists: &WordLists) -> Result<Signal, St
     let any_order = pattern.contains(" & ");
     let parts = parts(&pattern, any_order).and_then(|parts| match parts.len() {
         0 => Err("it has no words".into()),
-        2.. if kind == Kind::OtherSense => Err("another sense must be one phrase, without `.*` or `&`".into()),
+        2.. if kind == Kind::OtherSense => {
+            Err("an entry of `other_senses` must be one phrase, without `.*` or `&`".into())
+        }
         1..=MAX_PARTS => Ok(parts),
         _ => Err(format!("it has more than {MAX_PARTS} parts")),
     });
@@ -37,7 +39,7 @@ pub fn compile(kind: Kind, source: &str, lists: &WordLists) -> Result<Signal, St
 
 fn parts(pattern: &str, any_order: bool) -> Result<Vec<Vec<Phrase>>, String> {
     if !pattern.contains(['(', '|', '\\', '[', '{', '*', '?', '^', '$']) {
-        // Plain words, in which `+` and `.` are themselves.
+        // The signal is plain words, so `+` and `.` have no special meaning.
         return pattern.split(" & ").map(|words| phrases(&[words.into()])).collect();
     }
     let mut parts = Vec::new();
@@ -63,8 +65,8 @@ pub fn syntax_error(error: &regex_syntax::Error) -> String {
     }
 }
 
-fn phrases(spellings: &[String]) -> Result<Vec<Phrase>, String> {
-    let mut phrases: Vec<_> = spellings.iter().map(|spelling| phrase(spelling)).collect();
+fn phrases(expansions: &[String]) -> Result<Vec<Phrase>, String> {
+    let mut phrases: Vec<_> = expansions.iter().map(|expansion| phrase(expansion)).collect();
     phrases.sort();
     phrases.dedup();
     if phrases.iter().any(Vec::is_empty) { Err("it could match without any word".into()) } else { Ok(phrases) }
@@ -72,47 +74,47 @@ fn phrases(spellings: &[String]) -> Result<Vec<Phrase>, String> {
 
 fn is_gap(hir: &Hir) -> bool {
     matches!(hir.kind(), HirKind::Repetition(Repetition { max, sub, .. })
-        if max.is_none_or(|max| max > 1) && holds(sub, b' ') && holds(sub, b'a'))
+        if max.is_none_or(|max| max > 1) && class_contains(sub, b' ') && class_contains(sub, b'a'))
 }
 
-fn holds(hir: &Hir, byte: u8) -> bool {
+fn class_contains(hir: &Hir, byte: u8) -> bool {
     matches!(hir.kind(), HirKind::Class(Class::Bytes(class))
         if class.iter().any(|range| (range.start()..=range.end()).contains(&byte)))
 }
 
 fn sequence(items: &[Hir]) -> Result<Vec<String>, String> {
     items.iter().try_fold(vec![String::new()], |starts, item| {
-        let ends = spellings(item)?;
-        if starts.len() * ends.len() > MAX_SPELLINGS {
-            return Err(format!("it has more than {MAX_SPELLINGS} spellings; split it"));
+        let ends = expansions(item)?;
+        if starts.len() * ends.len() > MAX_EXPANSIONS {
+            return Err(format!("it expands to more than {MAX_EXPANSIONS} phrases; split it into several signals"));
         }
         Ok(starts.iter().flat_map(|start| ends.iter().map(move |end| format!("{start}{end}"))).collect())
     })
 }
 
-fn spellings(hir: &Hir) -> Result<Vec<String>, String> {
+fn expansions(hir: &Hir) -> Result<Vec<String>, String> {
     let one = |text: &str| Ok(vec![text.to_owned()]);
     match hir.kind() {
         HirKind::Literal(literal) => one(&String::from_utf8_lossy(&literal.0)),
         HirKind::Look(Look::Start | Look::End) => one(","),
         HirKind::Empty | HirKind::Look(_) => one(""),
-        HirKind::Capture(group) => spellings(&group.sub),
+        HirKind::Capture(group) => expansions(&group.sub),
         HirKind::Concat(items) => sequence(items),
-        HirKind::Alternation(items) => Ok(items.iter().map(spellings).collect::<Result<Vec<_>, _>>()?.concat()),
-        HirKind::Class(_) if holds(hir, b' ') => one(" "),
+        HirKind::Alternation(items) => Ok(items.iter().map(expansions).collect::<Result<Vec<_>, _>>()?.concat()),
+        HirKind::Class(_) if class_contains(hir, b' ') => one(" "),
         HirKind::Class(class) => characters(class),
-        HirKind::Repetition(_) if is_gap(hir) => Err("`.*` cannot stand inside a group or beside `|`".into()),
+        HirKind::Repetition(_) if is_gap(hir) => Err("`.*` cannot be used inside a group or with `|`".into()),
         HirKind::Repetition(Repetition { min, max, sub, .. }) => {
-            let mut spellings = match max {
-                Some(1) => spellings(sub)?,
-                _ if holds(sub, b' ') => vec![" ".into()],
-                // An ending such as `\w*`. Folding already covers the common ones.
-                _ if holds(sub, b'a') => vec![String::new()],
-                _ if holds(sub, b'0') => vec!["0".into()],
+            let mut expansions = match max {
+                Some(1) => expansions(sub)?,
+                _ if class_contains(sub, b' ') => vec![" ".into()],
+                // Ignore an ending such as `\w*`, because stemming already covers the common endings.
+                _ if class_contains(sub, b'a') => vec![String::new()],
+                _ if class_contains(sub, b'0') => vec!["0".into()],
                 _ => return Err("only `.`, `\\s`, `\\w` and `\\d` can be repeated".into()),
             };
-            spellings.extend((*min == 0).then(String::new));
-            Ok(spellings)
+            expansions.extend((*min == 0).then(String::new));
+            Ok(expansions)
         }
     }
 }
@@ -123,7 +125,7 @@ fn characters(class: &Class) -> Result<Vec<String>, String> {
         Class::Unicode(class) => class.iter().flat_map(|range| range.start()..=range.end()).collect(),
     };
     if characters.len() > MAX_CLASS {
-        return Err(format!("a class may hold at most {MAX_CLASS} characters"));
+        return Err(format!("a character class may contain at most {MAX_CLASS} characters"));
     }
     Ok(characters.into_iter().map(String::from).collect())
 }

@@ -7,22 +7,22 @@ use serde::Serialize;
 
 use crate::{SourceFolder, files, front_matter};
 
-/// Folders between a skills folder and a `SKILL.md`. A link can make a folder contain itself.
+/// The most folder levels searched for a `SKILL.md`. A limit is needed because symlinks can form a cycle.
 const MAX_DEPTH: usize = 4;
 
-/// Folders visited under one source, which also bounds the skills that it can give.
+/// The most folders visited under one source, which also limits the number of skills from it.
 const MAX_FOLDERS: usize = 10_000;
 
-/// Skills in all. Records are numbered with 16 bits.
+/// The most skills in total, because records are numbered with 16 bits.
 const MAX_SKILLS: usize = 20_000;
 
-/// The limit of the Agent Skills format.
+/// The Agent Skills format sets this limit.
 const MAX_NAME_CHARS: usize = 64;
 
-/// Characters of a description that are used. The format allows half as many.
+/// The most characters of a description that are used. This is twice what the format allows.
 const MAX_DESCRIPTION_CHARS: usize = 2048;
 
-/// A skill that says one of these may read as leave to delegate.
+/// The model may take a skill that contains one of these words as permission to start subagents.
 const DELEGATION_WORDS: [&str; 9] =
     ["subagent", "sub-agent", "sottoagent", "orchestr", "delega", "spawn", "parallel agent", "子代理", "子智能体"];
 
@@ -41,14 +41,15 @@ pub struct Skill {
 }
 
 impl Skill {
-    /// One that the client does not load is named by its path, which must be as plain as a name.
+    /// Whether a hint may name this skill. A skill that the client does not load is named by its path,
+    /// so the path must be free of markup.
     pub fn can_be_named(&self) -> bool {
         let is_plain = |c: char| c.is_alphanumeric() || "-_./~ ".contains(c);
         self.routable && (self.is_native || files::composed(self.file.clone()).chars().all(is_plain))
     }
 }
 
-/// By name in lower case.
+/// Skills by their lower-case names.
 pub type Skills = BTreeMap<String, Skill>;
 
 pub fn read(folders: &[SourceFolder], problems: &mut Vec<String>) -> Skills {
@@ -57,7 +58,7 @@ pub fn read(folders: &[SourceFolder], problems: &mut Vec<String>) -> Skills {
         let mut walk = Walk { source: folder, visited: 0, skills: &mut skills, problems };
         walk.enter(&folder.path, folder.label.trim_end_matches('/'), MAX_DEPTH);
         if walk.is_full() {
-            problems.push(format!("{} holds too much; the rest of it was skipped", folder.label));
+            problems.push(format!("{} has too many folders or skills; the rest were skipped", folder.label));
         }
     }
     skills
@@ -87,7 +88,7 @@ impl Walk<'_> {
             let parse = |text: &str| parse(text, name, &file, self.source);
             let read = |text: String| subwarden_lookalikes::parse(&text, parse, std::convert::identity);
             match text.and_then(|text| text.map(read).transpose()) {
-                // What lies below a skill is its own material, not further skills.
+                // A skill's subfolders contain its own files, so they are not searched for more skills.
                 Ok(Some(skill)) => drop(self.skills.entry(skill.name.to_lowercase()).or_insert(skill)),
                 Ok(None) if depth > 1 => self.enter(&folder, &label, depth - 1),
                 Ok(None) => {}
@@ -101,7 +102,7 @@ fn parse(text: &str, folder_name: &str, file: &str, source: &SourceFolder) -> Re
     let (fields, body) = front_matter::parse(text)?;
     let field = |key: &str| fields.get(key).map(|value| value.trim()).filter(|value| !value.is_empty());
     let name = files::composed(field("name").unwrap_or(folder_name).into());
-    // The name is all of a skill that reaches the model, so it must not be able to carry markup.
+    // The name is the only part of a skill that a hint shows to the model, so it must not contain markup.
     let is_plain = name.chars().all(|c| c.is_alphanumeric() || "-_.: ".contains(c));
     if !is_plain || !name.contains(char::is_alphanumeric) || name.chars().count() > MAX_NAME_CHARS {
         return Err(format!(

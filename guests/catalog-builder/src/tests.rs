@@ -58,7 +58,7 @@ const ACCENTED: [(&str, &str); 3] = [
 ];
 
 #[test]
-fn files_read_alike_however_they_are_saved() {
+fn line_endings_accents_and_key_case_change_nothing() {
     let clean = built(&ACCENTED, &["team"]);
     assert_eq!(clean.problems, [""; 0]);
     assert_eq!(catalog(&clean)["skills"][0]["description"], "Brews caffè.");
@@ -119,7 +119,7 @@ fn a_skill_is_named_by_a_path_with_spaces_and_accents_but_not_with_markup() {
 }
 
 #[test]
-fn no_sources_are_no_problem() {
+fn building_without_sources_succeeds() {
     let built = built(&[("README.md", "")], &[]);
     assert!(built.problems.is_empty() && !built.has_reminders);
 }
@@ -172,7 +172,7 @@ fn each_broken_file_is_named_once_and_the_rest_is_built() {
         ("packs/team.toml", &route("terms = ['(x']"), "signal `(x`"),
         ("packs/team.toml", &route("terms = ['x?']"), "without any word"),
         ("packs/team.toml", &route("terms = ['x|y.*z']"), "inside a group"),
-        ("packs/team.toml", &route("terms = ['[a-z][a-z][a-z]']"), "spellings"),
+        ("packs/team.toml", &route("terms = ['[a-z][a-z][a-z]']"), "expands to more than"),
         ("packs/team.toml", &route("generic = ['x']\nmarkers = ['../x']"), "marker"),
         ("packs/team.toml", &long, "281 characters"),
         ("packs/team.toml", "[[reminder]]\nid = 'a'\ntools = ['x']\nlevel = 'block'", "needs a `check`"),

@@ -1,4 +1,4 @@
-//! Compiles tool name patterns into a table, which the router can follow without a regex engine.
+//! Compiles tool name patterns into a transition table, so that the router needs no regex engine.
 
 use std::collections::BTreeMap;
 
@@ -12,13 +12,13 @@ use subwarden_catalog::NamePattern;
 
 use crate::signals::syntax_error;
 
-/// Bytes of an automaton. Every tool call reads the table, and some patterns make huge ones.
+/// The most bytes in an automaton. Every tool call reads the table, and some patterns would make it huge.
 const MAX_BYTES: usize = 256 << 10;
 
-/// The first byte that is not ASCII. It stands for all of them.
+/// The first non-ASCII byte. The table treats all non-ASCII bytes like this one.
 const OTHER_BYTE: u8 = 0x80;
 
-/// Matches the names that one of the patterns matches whole, in any case.
+/// The result matches a name if one of the patterns matches the whole name, ignoring case.
 pub fn compile(patterns: &[String]) -> Result<NamePattern, String> {
     let parse = |pattern: &String| {
         let hir = ParserBuilder::new().unicode(false).utf8(false).case_insensitive(true).build().parse(pattern);

@@ -1,20 +1,20 @@
-//! A pack's TOML, and the checks on it.
+//! Parses and validates a pack's TOML.
 
 use serde::{Deserialize, Serialize};
 use subwarden_catalog::{Check, Combined, Cue, Intent, Kind, Level, Reminder, Route, Signal, Startup};
 
-use crate::rules::{self, MAX_REMINDER_CHARS, Origin, RouteRule, Rulebook};
+use crate::rules::{self, MAX_REMINDER_CHARS, Origin, RouteRule, RuleSet};
 use crate::signals::{WordLists, compile_all};
 use crate::tool_names;
 
-/// Characters of a pack's hint. The rest of a hint's 500 are for the skill's name, the caveats and
-/// the host's signature.
+/// The most characters in a pack's hint. The whole hint has 500, and the rest are needed for the
+/// skill's name, the caveats and the host's signature.
 const MAX_HINT_CHARS: usize = 280;
 
-/// Characters of a bootstrap. It shares a client's 10,000 bytes of context with `AGENTS.md`.
+/// The most characters in a bootstrap, which shares a client's 10,000 bytes of context with `AGENTS.md`.
 const MAX_BOOTSTRAP_CHARS: usize = 2000;
 
-/// Characters of a cue's concept, of which a hint may name two.
+/// The most characters in a cue's concept. A hint may name two concepts.
 const MAX_CONCEPT_CHARS: usize = 40;
 
 #[derive(Default, Deserialize, Serialize)]
@@ -92,11 +92,11 @@ fn parse(text: &str) -> Result<Pack, String> {
     })
 }
 
-pub fn compile(text: &str, origin: Origin) -> Result<Rulebook, String> {
+pub fn compile(text: &str, origin: Origin) -> Result<RuleSet, String> {
     let pack = subwarden_lookalikes::parse(text, parse, std::convert::identity)?;
     let definition = serde_json::to_value(&pack).map_err(|error| error.to_string())?;
     let bootstrap = rules::optional_text("bootstrap", pack.bootstrap.as_deref(), MAX_BOOTSTRAP_CHARS)?;
-    Ok(Rulebook {
+    Ok(RuleSet {
         origin: Origin { definition, ..origin },
         routes: each("route", &pack.route, |entry| &entry.id, |entry| entry.compile(&pack.words))?,
         cues: each("cue", &pack.cue, |entry| &entry.concept, |entry| entry.compile(&pack.words))?,
@@ -106,7 +106,7 @@ pub fn compile(text: &str, origin: Origin) -> Result<Rulebook, String> {
     })
 }
 
-/// Compiles the entries of one table, and says which one is at fault.
+/// Compiles the entries of one table. An error names the entry that caused it.
 fn each<E, T>(
     table: &str,
     entries: &[E],
@@ -124,10 +124,12 @@ fn each<E, T>(
 impl RouteEntry {
     fn compile(&self, words: &WordLists) -> Result<RouteRule, String> {
         if self.generic.is_empty() != self.markers.is_empty() {
-            return Err("`generic` and `markers` need each other".into());
+            return Err("`generic` and `markers` must be used together".into());
         }
         if let Some(marker) = self.markers.iter().find(|marker| !is_marker(marker)) {
-            return Err(format!("marker `{marker}` must be a name, `*.ending` or a relative path, with no dot-names"));
+            return Err(format!(
+                "marker `{marker}` must be a name, `*.ending` or a relative path, and no part may start with `.`"
+            ));
         }
         let (mut signals, mut intents) = (Vec::new(), Vec::new());
         for intent in &self.intent {

@@ -1,4 +1,4 @@
-//! The index as a file: a header that says where each section ends, and the sections.
+//! The index's file format: a header with the end offset of each section, followed by the sections.
 
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
@@ -11,13 +11,13 @@ use serde::de::DeserializeOwned;
 use crate::records::{Outline, Record, Reminder, Startup, Target};
 use crate::terms::{self, Signal, Terms};
 
-/// It changes with the layout, the records and the folding of words.
+/// Change this whenever the layout, the records or the normalisation of words changes.
 const MAGIC: &[u8; 8] = b"subwidx1";
 
-/// Bytes read with the header. They usually hold all that a tool call or a session's start needs.
+/// Bytes read together with the header. One read is then usually enough for a tool call or a session start.
 const HEAD_BYTES: usize = 16 << 10;
 
-/// Far above any real index. It keeps a damaged header from exhausting memory.
+/// The largest offset accepted, far above any real index, so that a damaged header cannot exhaust memory.
 const MAX_BYTES: usize = 64 << 20;
 
 #[derive(Clone, Copy)]
@@ -34,15 +34,15 @@ enum Section {
 const SECTIONS: usize = Section::Records as usize + 1;
 const HEADER_BYTES: usize = MAGIC.len() + 4 * SECTIONS;
 
-/// All that goes into an index.
+/// Everything that an index contains.
 #[derive(Default)]
 pub struct Contents {
     pub reminders: Vec<Reminder>,
     pub startup: Startup,
     pub outline: Outline,
-    /// Fewer than `Target::MAX`.
+    /// There must be fewer than `Target::MAX` records, because that number is reserved for `language`.
     pub records: Vec<(Record, Vec<Signal>)>,
-    /// Negations, questions and the like.
+    /// Signals that belong to no record, such as negations and question words.
     pub language: Vec<Signal>,
 }
 
@@ -78,7 +78,7 @@ fn serialize(value: &impl Serialize) -> Vec<u8> {
     postcard::to_allocvec(value).expect("plain data can be written to memory")
 }
 
-/// An open index. Each method gives none where the file is damaged.
+/// An open index. Each method returns `None` if the part of the file that it reads is damaged.
 pub struct Index {
     file: File,
     head: Vec<u8>,

@@ -1,6 +1,6 @@
-//! Makes the spellings of a word equal: case, accents, width and common endings.
+//! Normalises a word, so that differences in case, accents, width and common endings do not matter.
 
-/// Letters that an ending must leave. Shorter stems would join unrelated words.
+/// The fewest letters that a stem may have. Shorter stems would make unrelated words equal.
 const MIN_STEM: usize = 4;
 
 /// Whether `c` belongs to a script that is written without spaces, where each character is a word.
@@ -8,7 +8,7 @@ pub fn is_ideograph(c: char) -> bool {
     matches!(c, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{323af}')
 }
 
-/// An underscore joins, so that `memory_limit` is not a mention of memory.
+/// An underscore counts as a letter, so that `memory_limit` does not match "memory".
 pub fn is_letter(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_' || !c.is_ascii() && !is_ideograph(c) && (c.is_alphanumeric() || is_accent(c))
 }
@@ -24,14 +24,14 @@ pub fn fold(word: &str, folded: &mut String) {
         folded.push_str(word);
         folded.make_ascii_lowercase();
     } else {
-        folded.extend(word.chars().flat_map(char::to_lowercase).filter(|&c| !is_accent(c)).map(plain));
+        folded.extend(word.chars().flat_map(char::to_lowercase).filter(|&c| !is_accent(c)).map(base_letter));
     }
     if folded.is_ascii() {
         folded.truncate(stem(folded).len());
     }
 }
 
-fn plain(c: char) -> char {
+fn base_letter(c: char) -> char {
     match c {
         'à'..='å' | 'ā' | 'ă' | 'ą' => 'a',
         'ç' | 'ć' | 'č' => 'c',
@@ -71,8 +71,8 @@ fn stem(word: &str) -> &str {
     let Some(stem) = word.strip_suffix(['a', 'e', 'i', 'o', 'y']).filter(is_long) else {
         return word;
     };
-    let softened = if stem.ends_with("ich") { stem.strip_suffix('h') } else { stem.strip_suffix('i') };
-    softened.filter(is_long).unwrap_or(stem)
+    let shorter = if stem.ends_with("ich") { stem.strip_suffix('h') } else { stem.strip_suffix('i') };
+    shorter.filter(is_long).unwrap_or(stem)
 }
 
 #[cfg(test)]

@@ -1,8 +1,8 @@
 //! The routing index, which `catalog-builder` writes and `prompt-router` searches.
 //!
-//! A hook call has no time to parse or compile anything. So a signal is stored as the hashes of its
-//! folded words, in a sorted table that is searched where it lies, and only the records of the
-//! winners are decoded. A damaged index gives no answer, and never a panic.
+//! A hook call has no time to parse or compile anything. A signal is therefore stored as the hashes of
+//! its normalised words, in a sorted table that is searched without being decoded. Only the records of
+//! the best matches are decoded. A damaged index gives no results and never causes a panic.
 
 mod file;
 mod fold;

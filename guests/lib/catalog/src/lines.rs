@@ -1,8 +1,8 @@
-//! Hides how an editor or a terminal ends lines from all that reads them.
+//! Normalises line endings, so that other code only has to handle line feeds.
 
 use std::borrow::Cow;
 
-/// The text with a line feed for each CRLF or bare CR, and without a leading byte order mark.
+/// Replaces each CRLF or bare CR with a line feed, and removes a leading byte order mark.
 pub fn with_line_feeds(text: &str) -> Cow<'_, str> {
     let text = text.trim_start_matches('\u{feff}');
     let Some((first, rest)) = text.split_once('\r') else {

@@ -4,28 +4,28 @@ use crate::records::Target;
 use crate::terms::{Kind, Posting, Terms, extend};
 use crate::words::{ANY_NUMBER, Word};
 
-/// Words of a passage, one bit each.
+/// A set of words in a passage, with one bit for each position.
 pub type WordSet = u128;
 
-/// Words that may stand between two parts of a signal: room for "the latest changes in my".
+/// The most words allowed between two parts of a signal. This leaves room for "the latest changes in my".
 const MAX_GAP: usize = 7;
 
-/// Words after a negation that it applies to, as in "do not touch the old database".
-const NEGATION_REACH: usize = 4;
+/// The number of following words that a negation applies to, as in "do not touch the old database".
+const NEGATED_WORDS: usize = 4;
 
-/// A signal that a passage holds.
+/// A signal that was found in a passage.
 #[derive(Debug, Clone, Copy)]
 pub struct Match {
     pub target: Target,
     pub kind: Kind,
-    /// Its place among its target's signals.
+    /// The signal's position in its target's list of signals.
     pub signal: u16,
     pub words: WordSet,
-    /// It stands only after a negation.
+    /// Whether the signal was found only after a negation.
     pub negated: bool,
 }
 
-/// One phrase, found.
+/// One occurrence of a phrase in the passage.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Hit {
     posting: Posting,
@@ -44,17 +44,17 @@ fn span(start: usize, end: usize) -> WordSet {
 }
 
 impl Terms {
-    /// Each signal in the passage once, ordered by target, kind and place.
+    /// Returns each signal in the passage once, ordered by target, kind and position.
     pub fn find(&self, passage: &[Word]) -> Vec<Match> {
         let passage = &passage[..passage.len().min(WordSet::BITS as usize)];
         let mut hits = Vec::new();
         for start in 0..passage.len() {
-            self.follow(passage, start, start, 0, &mut hits);
+            self.collect_hits(passage, start, start, 0, &mut hits);
         }
         hits.sort_unstable();
         let negated = hits.iter().filter(|hit| hit.posting.kind == Kind::Negation).fold(0, |set, hit| {
-            let reach = passage[hit.end..].iter().take(NEGATION_REACH).take_while(|word| !word.is_boundary());
-            set | span(hit.end, hit.end + reach.count())
+            let scope = passage[hit.end..].iter().take(NEGATED_WORDS).take_while(|word| !word.is_boundary());
+            set | span(hit.end, hit.end + scope.count())
         });
         let boundaries =
             passage.iter().enumerate().fold(0, |set, (at, word)| set | WordSet::from(word.is_boundary()) << at);
@@ -69,8 +69,8 @@ impl Terms {
                     other_senses |= words;
                     Some((words, false))
                 } else {
-                    let plain = assemble(passage, of_signal, other_senses, negated).map(|words| (words, false));
-                    plain.or_else(|| assemble(passage, of_signal, other_senses, 0).map(|words| (words, true)))
+                    let plain = first_occurrence(passage, of_signal, other_senses, negated).map(|words| (words, false));
+                    plain.or_else(|| first_occurrence(passage, of_signal, other_senses, 0).map(|words| (words, true)))
                 };
                 if let Some((words, negated)) = found {
                     matches.push(Match { target, kind, signal, words: words & !boundaries, negated });
@@ -82,7 +82,7 @@ impl Terms {
     }
 
     /// Collects the phrases that begin with the words `start..at`, whose key is `key`.
-    fn follow(&self, passage: &[Word], start: usize, at: usize, key: u64, hits: &mut Vec<Hit>) {
+    fn collect_hits(&self, passage: &[Word], start: usize, at: usize, key: u64, hits: &mut Vec<Hit>) {
         let Some(word) = passage.get(at) else { return };
         let as_number = (word.is_number && word.hash != ANY_NUMBER).then_some(ANY_NUMBER);
         for key in [word.hash].into_iter().chain(as_number).map(|hash| extend(key, hash)) {
@@ -90,13 +90,13 @@ impl Terms {
             if at > start || !word.is_inside_path {
                 hits.extend(postings.map(|posting| Hit { posting, start, end: at + 1 }));
             }
-            self.follow(passage, start, at + 1, key, hits);
+            self.collect_hits(passage, start, at + 1, key, hits);
         }
     }
 }
 
-/// The words of the first whole occurrence of a signal, from its hits in order of part and place.
-fn assemble(passage: &[Word], hits: &[Hit], other_senses: WordSet, negated: WordSet) -> Option<WordSet> {
+/// Returns the words of a signal's first complete occurrence. `hits` must be sorted by part and position.
+fn first_occurrence(passage: &[Word], hits: &[Hit], other_senses: WordSet, negated: WordSet) -> Option<WordSet> {
     let Posting { parts, any_order, .. } = hits.first()?.posting;
     let of_part = |part| {
         let is_usable = move |hit: &&Hit| hit.words() & other_senses == 0 && negated >> hit.start & 1 == 0;

@@ -1,14 +1,18 @@
 //! Matches tool names against regular expressions that the builder has already compiled.
+//!
+//! `regex-automata` builds the automaton, but the router runs it with the short loop below. The crate's
+//! own search would add its code to a component that every hook call loads, and would validate each
+//! automaton again on every tool call.
 
 use serde::{Deserialize, Serialize};
 
 /// A deterministic automaton that starts in state 0.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct NamePattern {
-    /// The column of each byte. Bytes past the end share the last one's.
+    /// The table column for each byte value. Bytes beyond the end of this list use its last column.
     pub columns: Vec<u8>,
     pub width: u8,
-    /// A row of `width` next states for each state.
+    /// The transition table, with one row of `width` next states for each state.
     pub next: Vec<u16>,
     pub accepts: Vec<bool>,
 }

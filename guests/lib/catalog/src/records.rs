@@ -1,4 +1,4 @@
-//! What the index holds beside its terms.
+//! The records that the index stores in addition to its term table.
 
 use std::ops::Range;
 
@@ -6,15 +6,15 @@ use serde::{Deserialize, Serialize};
 
 use crate::names::NamePattern;
 
-/// The number of a record.
+/// The position of a record in the index.
 pub type Target = u16;
 
-/// What every prompt needs to know. Routes come first among the records, then roles, then cues.
+/// The part of the index that is decoded for every prompt. Records are ordered: routes, then roles, then cues.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Outline {
     pub roles: Range<Target>,
     pub cues: Range<Target>,
-    /// Routes that gain a point from a question, and one from a cue.
+    /// Routes that get one extra point if the prompt is a question, and another if it contains a cue.
     pub knowledge: Vec<Target>,
     /// Routes about delegation itself.
     pub delegation: Vec<Target>,
@@ -34,13 +34,13 @@ pub enum Record {
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Route {
     pub id: String,
-    /// The skill to name. It is installed.
+    /// The installed skill that the hint names.
     pub skill: Option<String>,
-    /// It needs a skill that is not installed, and is kept only so that `explain` can say so.
+    /// The route needs a skill that is not installed. It is kept only so that `explain` can report that.
     pub lacks_skill: bool,
-    /// Its signals come from a skill's name and description, which nobody wrote for routing.
+    /// The route's signals were derived from a skill's name and description, so they are less reliable.
     pub is_derived: bool,
-    /// Following it could be taken as leave to delegate.
+    /// The model could take this hint as permission to start subagents.
     pub orchestrates: bool,
     pub is_about_delegation: bool,
     pub hint: String,
@@ -49,22 +49,22 @@ pub struct Route {
     pub intents: Vec<Intent>,
 }
 
-/// A command of the user's that has a hint of its own.
+/// A specific request within a route that has its own hint.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Intent {
     pub id: String,
     pub hint: String,
-    /// Which of the route's signals state it.
+    /// The positions of the route's signals that indicate this intent.
     pub signals: Range<u16>,
 }
 
-/// A subject worth searching for.
+/// A topic that a hint can tell the model to search for.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Cue {
     pub concept: String,
 }
 
-/// One hint in place of two.
+/// A single hint that replaces the hints of two routes when both match.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Combined {
     pub id: String,
@@ -79,12 +79,12 @@ pub struct Startup {
     pub expects_agents_md: bool,
 }
 
-/// What to say around the calls of some tools.
+/// Text that the model receives before or after a call of a matching tool.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Reminder {
     pub id: String,
     pub tools: NamePattern,
-    /// A card is about a server, whatever built-in tools its patterns happen to match.
+    /// Set for a card, which describes an MCP server and must not apply to built-in tools with matching names.
     pub mcp_only: bool,
     pub level: Level,
     pub before: Option<String>,
@@ -101,7 +101,7 @@ pub enum Level {
     Block,
 }
 
-/// What makes a call dangerous.
+/// The test that decides whether a tool call is dangerous.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Check {

@@ -1,4 +1,4 @@
-//! The table from phrases to the signals that hold them.
+//! The table that maps each phrase to the signals that contain it.
 
 use std::collections::BTreeMap;
 
@@ -7,19 +7,20 @@ use crate::records::Target;
 /// The hashes of consecutive words.
 pub type Phrase = Vec<u64>;
 
-/// Parts of one signal. A posting has three bits for their number.
+/// The most parts that a signal may have, because a posting stores the count in three bits.
 pub const MAX_PARTS: usize = 7;
 
-/// An entry is one number: the high bits of a phrase's key, and in these low bits where its postings
-/// end. Every prompt reads the whole table, and 40 bits keep even a million phrases apart.
+/// An entry is one `u64`. These low bits say where its postings end, and the other 40 are the high bits
+/// of the phrase's key. Entries are small because every prompt reads the whole table, and 40 bits make
+/// collisions rare even among a million phrases.
 const END_BITS: u64 = (1 << 24) - 1;
 
 const POSTING_BYTES: usize = 6;
 
-/// What a signal says about its target, strongest first: a word counts for the first kind that claims it.
+/// The kind of a signal, strongest first. A word that matches several kinds counts only for the first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
-    /// These words mean something else here, and count for nothing.
+    /// The words have another meaning in this phrase, so they score nothing.
     OtherSense,
     Intent,
     Pattern,
@@ -27,16 +28,16 @@ pub enum Kind {
     /// Counts only in a project with the route's markers.
     Generic,
     Implicit,
-    /// A telling word of a skill's name.
+    /// A distinctive word from a skill's name.
     NameWord,
     Keyword,
-    /// A telling word of a description.
+    /// A distinctive word from a description.
     Described,
-    /// Two words that a description joins.
+    /// Two words that are adjacent in a description.
     Pair,
     /// The task is about something else.
     Against,
-    /// What follows is not wanted. This kind and the next two belong to the language, not to a target.
+    /// The user does not want what follows. This kind and the next two belong to no target.
     Negation,
     Question,
     /// The work has independent parts.
@@ -66,9 +67,9 @@ impl Kind {
 #[derive(Debug, Clone)]
 pub struct Signal {
     pub kind: Kind,
-    /// Each part must be found, as any one of its phrases.
+    /// Every part must match, and a part matches if any one of its phrases does.
     pub parts: Vec<Vec<Phrase>>,
-    /// The parts may stand anywhere in a passage. Otherwise they follow each other closely.
+    /// Whether the parts may appear anywhere in a passage. Otherwise they must be in order and close together.
     pub any_order: bool,
 }
 
@@ -112,8 +113,8 @@ pub(crate) fn extend(key: u64, word: u64) -> u64 {
     (key.rotate_left(23) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15)
 }
 
-/// The sorted entries, and their postings. Every start of a phrase has an entry too, so that a
-/// search stops at the first word that leads nowhere.
+/// Returns the sorted entries and their postings. Every prefix of a phrase has an entry too, so that a
+/// search can stop at the first word that continues no phrase.
 pub(crate) fn encode<'a>(targets: impl Iterator<Item = (Target, &'a [Signal])>) -> (Vec<u8>, Vec<u8>) {
     let mut table = BTreeMap::<u64, Vec<Posting>>::new();
     for (target, signals) in targets {
@@ -142,14 +143,14 @@ pub(crate) fn encode<'a>(targets: impl Iterator<Item = (Target, &'a [Signal])>) 
     (entries, postings)
 }
 
-/// The table, as it lies in the file.
+/// The term table, in the same encoding as in the file.
 pub struct Terms {
     pub(crate) entries: Vec<u8>,
     pub(crate) postings: Vec<u8>,
 }
 
 impl Terms {
-    /// None if no phrase starts like this one.
+    /// Returns `None` if no phrase starts with the words that `key` stands for.
     pub(crate) fn postings(&self, key: u64) -> Option<impl Iterator<Item = Posting>> {
         let (entries, _) = self.entries.as_chunks();
         let at =

@@ -1,4 +1,4 @@
-//! Cuts text into hashed words and passages.
+//! Splits text into hashed words and groups them into passages.
 
 use std::hash::Hasher;
 use std::ops::Range;
@@ -9,25 +9,27 @@ use crate::fold::{fold, is_ideograph, is_letter};
 use crate::matching::WordSet;
 use crate::terms::Phrase;
 
-/// Words after which the next end of a sentence ends the passage. Weak signals add up only within
-/// a passage, or every long prompt would collect enough of them.
+/// After this many words, a passage ends with the current sentence. Weak signals add up only within a
+/// passage, because otherwise every long prompt would collect enough of them.
 const PASSAGE_WORDS: usize = 80;
 
-/// Stands between clauses, so that no phrase runs across one and a signal can ask for a clause's start.
+/// The hash placed between clauses. It stops phrases from spanning clauses, and lets a signal match a
+/// clause's start.
 const BOUNDARY: u64 = 0xaf63_a14c_8601_884b; // hash(",")
 
-/// What `0` in a signal stands for: any number.
+/// In a signal, `0` matches any number.
 pub(crate) const ANY_NUMBER: u64 = 0xaf63_ad4c_8601_9caf; // hash("0")
 
 /// A word, or the boundary of a clause.
 #[derive(Debug, Clone)]
 pub struct Word {
     pub hash: u64,
-    /// Where it stands in the source.
+    /// The word's position in the source text.
     pub bytes: Range<usize>,
     pub(crate) sentence: u32,
     pub(crate) is_number: bool,
-    /// A folder or a file's stem, as `sql` is in `src/sql/pool.rs`. Alone it says nothing about the task.
+    /// Whether the word is a folder or a file stem, like `sql` in `src/sql/pool.rs`. Such a word says
+    /// nothing about the task, so it does not match on its own.
     pub(crate) is_inside_path: bool,
 }
 
@@ -45,7 +47,7 @@ pub struct Text {
     folded: String,
 }
 
-/// The words of a signal.
+/// Returns the hashes of the words in `text`.
 pub fn phrase(text: &str) -> Phrase {
     Text::of(text).words.iter().map(|word| word.hash).collect()
 }
@@ -99,7 +101,7 @@ impl Text {
         }
     }
 
-    /// The passages, in order. Neighbours share the boundary between them.
+    /// Returns the passages in order. Adjacent passages both include the boundary between them.
     pub fn passages(&self) -> impl Iterator<Item = &[Word]> {
         let mut rest = self.words.as_slice();
         std::iter::from_fn(move || {
@@ -119,7 +121,7 @@ impl Text {
 
     /// Adds words that are joined by hyphens, dots or slashes.
     fn push_run(&mut self, run: &str, mut at: usize, is_folder: bool) {
-        // One slash is also how people write "or".
+        // A single slash does not make a path, because people also use it to mean "or".
         let is_path = run.contains('.') || run.bytes().filter(|byte| matches!(byte, b'/' | b'\\')).count() > 1;
         let end = at + run.len();
         for word in run.split(['-', '.', '/', '\\']) {
@@ -142,7 +144,7 @@ impl Text {
     }
 }
 
-/// FNV-1a. The standard hasher may change between Rust releases, and these are stored.
+/// Uses FNV-1a because these hashes are stored, and the standard hasher may change between Rust releases.
 fn hash(text: &str) -> u64 {
     let mut hasher = FnvHasher::default();
     hasher.write(text.as_bytes());
