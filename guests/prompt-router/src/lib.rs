@@ -1,8 +1,8 @@
-//! Keeps the opt-in gate, and tells the model what it would otherwise miss: a fitting skill, the
-//! project's instructions, the rules of a tool.
+//! The gate policy. It sets the opt-in gate from each prompt, and gives the model context that it would
+//! otherwise miss: a matching skill, the project's instructions, or the rules for a tool.
 //!
-//! Routing reads an index that `catalog-builder` compiled. Without a usable one it says nothing,
-//! and the gate works all the same.
+//! Routing reads an index that `catalog-builder` compiled. Without a usable index there are no hints,
+//! but the gate still works.
 
 mod gate;
 mod hints;
@@ -21,21 +21,22 @@ use subwarden_sdk::{Effect, EventBody, Failure, Outcome, Policy, PromptOrigin, R
 
 use mounts::Mounts;
 use settings::Settings;
-use state::{Lessons, State};
+use state::{State, StateUpdate};
 
 subwarden_sdk::export_policy!(PromptRouter, "../manifest.toml");
 
 type Call = subwarden_sdk::Call<Settings>;
 
-/// The host refuses a longer answer whole, gate included.
+/// The host discards an answer with more effects than this, including the effect that sets the gate.
 const MAX_EFFECTS: usize = 64;
 
-const CHILD_NOTICE: &str = "You are a subagent. Keep to the task and the scope that you were given, stop when it is \
+const SUBAGENT_NOTICE: &str = "You are a subagent. Keep to the task and the scope that you were given, stop when it is \
     done, and report briefly. Start no subagents of your own unless your task says that you may.";
 
 thread_local! {
-    /// Spares `commit` from routing the event a second time. A new instance finds it empty, and does.
-    static LAST_LESSONS: Cell<Option<Lessons>> = const { Cell::new(None) };
+    /// Saves `commit` from routing the event a second time. In a new instance it is empty, so `commit`
+    /// routes again.
+    static PENDING_UPDATE: Cell<Option<StateUpdate>> = const { Cell::new(None) };
 }
 
 pub struct PromptRouter;
@@ -46,34 +47,35 @@ impl Policy for PromptRouter {
 
     fn decide(call: &Call, state: &State) -> Result<Vec<Effect>, Failure> {
         let answer = answer(call, state);
-        LAST_LESSONS.set(Some(answer.lessons));
+        PENDING_UPDATE.set(Some(answer.update));
         Ok(answer.effects)
     }
 
     fn commit(call: &Call, outcome: &Outcome, state: &mut State) -> Result<Records, Failure> {
-        let lessons = LAST_LESSONS.take().unwrap_or_else(|| answer(call, state).lessons);
+        let update = PENDING_UPDATE.take().unwrap_or_else(|| answer(call, state).update);
         // A denial drops all added context, so the model has not read it.
         if outcome.denial.is_none() {
-            state.learn(call, lessons);
+            state.apply(call, update);
         }
         match &call.event.body {
             EventBody::Prompt(prompt) if prompt.origin == PromptOrigin::Human => {
-                turn::remember(&call.session.gate, state);
+                turn::save_session_choice(&call.session.gate, state);
             }
-            EventBody::Compaction(_) | EventBody::SessionStarted(SessionSource::Compacted) => state.forget(call),
-            // The conversation was cleared. In the first turn it may only be a start that is reported late.
-            EventBody::SessionStarted(SessionSource::Fresh) if call.session.turn > 1 => state.forget(call),
+            EventBody::Compaction(_) | EventBody::SessionStarted(SessionSource::Compacted) => state.clear_context(call),
+            // A fresh start after the first turn means that the conversation was cleared. In the first
+            // turn, it may only be the session's start reported late.
+            EventBody::SessionStarted(SessionSource::Fresh) if call.session.turn > 1 => state.clear_context(call),
             _ => {}
         }
         Ok(Records::default())
     }
 }
 
-/// What to do about an event, and what to remember if it is done.
+/// The effects for an event, and the state update to apply if the event is not denied.
 #[derive(Default)]
 struct Answer {
     effects: Vec<Effect>,
-    lessons: Lessons,
+    update: StateUpdate,
 }
 
 fn answer(call: &Call, state: &State) -> Answer {
@@ -84,12 +86,12 @@ fn answer(call: &Call, state: &State) -> Answer {
             let turn = turn::read(call, prompt, state, &mut answer.effects);
             hints::route(call, &prompt.text, &turn, state, &mounts, &mut answer);
         }
-        // A fork has its parent's conversation, and so all of this already.
+        // A forked session inherits the original conversation, which already contains this context.
         EventBody::SessionStarted(source) if *source != SessionSource::Forked => {
             answer.effects = startup::effects(call, &mounts);
         }
         EventBody::ChildStarted(_) if call.settings.child_notice && !call.session.is_observed() => {
-            answer.effects.push(Effect::instruct("child-limits", CHILD_NOTICE));
+            answer.effects.push(Effect::instruct("child-limits", SUBAGENT_NOTICE));
         }
         EventBody::ToolRequested(tool) => reminders::before(call, tool, state, &mounts, &mut answer),
         EventBody::ToolFinished(result) => reminders::after(call, result, state, &mounts, &mut answer),

@@ -9,9 +9,9 @@ pub struct Mounts<'a>(&'a [Folder]);
 
 /// A granted folder.
 pub struct Mount<'a> {
-    /// Where to read it.
+    /// The path at which the component reads the folder.
     pub path: PathBuf,
-    /// Where the user knows it.
+    /// The folder's path on the user's machine, for use in messages.
     pub host_path: &'a str,
 }
 
@@ -24,7 +24,7 @@ impl<'a> Mounts<'a> {
         Index::open(&self.find("/index")?.path.join("catalog"))
     }
 
-    /// It shows names, and no content.
+    /// The project folder. The component can list its file names but cannot read the files.
     pub fn project(&self) -> Option<Mount<'a>> {
         self.find("/project")
     }
@@ -45,7 +45,7 @@ impl<'a> Mounts<'a> {
 
 impl<'a> Mount<'a> {
     fn of(folder: &'a Folder) -> Self {
-        // Outside the sandbox nothing is mounted, and a folder is where the host says it is.
+        // Native tests have no mounts, so they read the host path directly.
         let path = if cfg!(target_family = "wasm") { &folder.mount } else { &folder.host_path };
         Self { path: path.into(), host_path: &folder.host_path }
     }

@@ -1,4 +1,4 @@
-//! The `[router]` section. `packs` is not here: it reaches the router compiled into the index.
+//! The `[router]` settings. `packs` is missing because `catalog-builder` compiles the packs into the index.
 
 use serde::Deserialize;
 
@@ -10,9 +10,9 @@ pub struct Settings {
     pub load_agents_md: bool,
     pub fallback_root: String,
     pub child_notice: bool,
-    /// Reminders whose check denies, whatever their level.
+    /// The ids of reminders whose check denies the call, whatever their level.
     pub block: Vec<String>,
-    /// Tools, and openings of statements, that pass every check.
+    /// Tool names and statement prefixes that are exempt from every check.
     pub block_allow: Vec<String>,
 }
 

@@ -1,4 +1,4 @@
-//! What a session starts with: the packs' bootstraps, and an `AGENTS.md` that the client would not load.
+//! Adds context when a session starts: the packs' bootstraps, and `AGENTS.md` if the client does not load it.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -15,16 +15,16 @@ const AGENTS_MD: &str = "AGENTS.md";
 /// Bytes that the host adds to each text: its signature and a line feed.
 const SIGNATURE_BYTES: usize = 40;
 
-/// Bytes read of an instruction file, however much a client would take.
+/// The most bytes read from an instruction file, even if the client accepts more.
 const MAX_FILE_BYTES: u64 = 256 << 10;
 
 pub fn effects(call: &Call, mounts: &Mounts) -> Vec<Effect> {
     let startup = mounts.index().and_then(|index| index.startup()).unwrap_or_default();
-    let mut room = call.session.client.max_context_bytes as usize;
+    let mut remaining_bytes = call.session.client.max_context_bytes as usize;
     let mut effects = Vec::new();
     for bootstrap in startup.bootstraps {
-        if let Some(left) = room.checked_sub(bootstrap.len() + SIGNATURE_BYTES) {
-            room = left;
+        if let Some(left) = remaining_bytes.checked_sub(bootstrap.len() + SIGNATURE_BYTES) {
+            remaining_bytes = left;
             effects.push(Effect::instruct("bootstrap", bootstrap));
         }
     }
@@ -42,7 +42,9 @@ pub fn effects(call: &Call, mounts: &Mounts) -> Vec<Effect> {
     match found {
         Some((folder, true, Ok(text))) if client_loads(call, &folder, &text) || client_falls_back(call, mounts) => {}
         Some((_, _, Ok(text))) if text.trim().is_empty() => {}
-        Some((folder, _, Ok(text))) => effects.extend(injection(&shown_path(&folder), text.trim(), room)),
+        Some((folder, _, Ok(text))) => {
+            effects.extend(agents_md_effects(&shown_path(&folder), text.trim(), remaining_bytes))
+        }
         Some((folder, _, Err(error))) => {
             let text = format!("{} cannot be read ({}).", shown_path(&folder), error.kind());
             effects.push(Effect::warn("agents-md-unreadable", text));
@@ -85,7 +87,7 @@ fn client_falls_back(call: &Call, mounts: &Mounts) -> bool {
         && !mounts.upward().any(has_own)
 }
 
-/// Compares text, because the host's separator need not be the sandbox's.
+/// Compares strings instead of paths, because the host may use a different separator from the sandbox.
 fn is_within(folder: &str, root: &str) -> bool {
     let rest = folder.strip_prefix(root.trim_end_matches(['/', '\\']));
     rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '\\']))
@@ -96,16 +98,16 @@ fn shown_path(folder: &Mount) -> String {
     format!("{}{separator}{AGENTS_MD}", folder.host_path.trim_end_matches(separator))
 }
 
-fn injection(path: &str, text: &str, room: usize) -> Vec<Effect> {
-    let room = room.saturating_sub(SIGNATURE_BYTES);
+fn agents_md_effects(path: &str, text: &str, remaining_bytes: usize) -> Vec<Effect> {
+    let remaining_bytes = remaining_bytes.saturating_sub(SIGNATURE_BYTES);
     let whole = format!("The project's instructions, from {path}:\n\n{text}");
-    if whole.len() <= room {
+    if whole.len() <= remaining_bytes {
         return vec![Effect::instruct("agents-md", whole)];
     }
     let heading =
         format!("The project's instructions, from {path}. They were cut to fit: read the file for the rest.\n\n");
-    let fitting = &text[..text.floor_char_boundary(room.saturating_sub(heading.len()))];
-    // Half a rule can say the opposite of the whole, so the cut falls between lines if one is near.
+    let fitting = &text[..text.floor_char_boundary(remaining_bytes.saturating_sub(heading.len()))];
+    // Half a rule can mean the opposite of the whole rule, so cut at a line break if there is one nearby.
     let kept = fitting.rsplit_once('\n').map(|(lines, _)| lines).filter(|lines| lines.len() > fitting.len() / 2);
     let kept = kept.unwrap_or(fitting);
     vec![

@@ -1,29 +1,30 @@
-//! What the router remembers within a session. It holds ids, and no prompt text.
+//! The router's state within a session. It contains ids but never prompt text.
 
 use serde::{Deserialize, Serialize};
 use subwarden_sdk::Actor;
 
 use crate::Call;
 
-/// Every call loads the state, so it stays small. Forgetting the oldest entry only risks a repeat.
-const MAX_SAID: usize = 256;
+/// Every call loads the state, so it must stay small. Dropping the oldest entry at worst repeats a hint.
+const MAX_SENT_TOPICS: usize = 256;
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct State {
-    /// What `+agents=session` or `+agents=0` last said. It outranks the configured default.
+    /// The user's latest choice for the session, from `+agents=session` or `+agents=0`. It overrides
+    /// the default mode.
     pub standing: Option<bool>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    said: Vec<Said>,
-    /// Routes whose markers were looked for, and whether the project has one.
+    said: Vec<SentTopic>,
+    /// Caches, by route id, whether the project has one of the route's marker files.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     markers: Vec<(String, bool)>,
 }
 
-/// Something that is still in an agent's context.
+/// A hint or reminder that was sent to an agent and is still in its context.
 #[derive(Serialize, Deserialize)]
-struct Said {
-    /// Empty for the root.
+struct SentTopic {
+    /// The subagent's id, or an empty string for the main agent.
     agent: String,
     topic: Topic,
     turn: u32,
@@ -40,14 +41,14 @@ pub enum Topic {
 
 /// What one event adds to the state.
 #[derive(Default)]
-pub struct Lessons {
-    pub said: Vec<Topic>,
+pub struct StateUpdate {
+    pub sent: Vec<Topic>,
     pub markers: Vec<(String, bool)>,
 }
 
 impl State {
     /// The turn in which the event's agent was last told about the topic.
-    pub fn said_in(&self, call: &Call, topic: &Topic) -> Option<u32> {
+    pub fn last_sent_in(&self, call: &Call, topic: &Topic) -> Option<u32> {
         self.said.iter().find(|said| said.agent == agent(call) && said.topic == *topic).map(|said| said.turn)
     }
 
@@ -55,16 +56,16 @@ impl State {
         self.markers.iter().find(|(id, _)| id == route).map(|&(_, found)| found)
     }
 
-    pub fn learn(&mut self, call: &Call, lessons: Lessons) {
-        self.said.retain(|said| said.agent != agent(call) || !lessons.said.contains(&said.topic));
-        let said = |topic| Said { agent: agent(call).into(), topic, turn: call.session.turn };
-        self.said.extend(lessons.said.into_iter().map(said));
-        self.said.drain(..self.said.len().saturating_sub(MAX_SAID));
-        self.markers.extend(lessons.markers);
+    pub fn apply(&mut self, call: &Call, update: StateUpdate) {
+        self.said.retain(|said| said.agent != agent(call) || !update.sent.contains(&said.topic));
+        let said = |topic| SentTopic { agent: agent(call).into(), topic, turn: call.session.turn };
+        self.said.extend(update.sent.into_iter().map(said));
+        self.said.drain(..self.said.len().saturating_sub(MAX_SENT_TOPICS));
+        self.markers.extend(update.markers);
     }
 
-    /// The event's agent has lost its context.
-    pub fn forget(&mut self, call: &Call) {
+    /// Forgets what the event's agent was told, because its context was compacted or cleared.
+    pub fn clear_context(&mut self, call: &Call) {
         self.said.retain(|said| said.agent != agent(call));
         self.markers.clear();
     }

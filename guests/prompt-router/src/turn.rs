@@ -10,10 +10,10 @@ use crate::state::State;
 const SESSION_OPENED: &str = "user-session-opt-in";
 const SESSION_CLOSED: &str = "user-session-opt-out";
 
-/// The gate as a prompt leaves it.
+/// The gate after a prompt has been read.
 pub struct Turn {
     pub gate: Gate,
-    /// What this very prompt says about subagents.
+    /// What this prompt itself says about subagents, ignoring earlier turns.
     pub stance: Stance,
 }
 
@@ -22,7 +22,7 @@ impl Turn {
         self.gate.mode != GateMode::Off
     }
 
-    pub fn asks_for_children(&self) -> bool {
+    pub fn asks_for_subagents(&self) -> bool {
         matches!(self.stance, Stance::Requested | Stance::Required)
     }
 }
@@ -46,8 +46,8 @@ pub fn read(call: &Call, prompt: &Prompt, state: &State, effects: &mut Vec<Effec
     Turn { gate, stance: reading.stance }
 }
 
-/// The gate's reason says what the prompt held, which saves reading it again.
-pub fn remember(gate: &Gate, state: &mut State) {
+/// Saves a choice for the whole session. The gate's reason records it, so the prompt is not parsed again.
+pub fn save_session_choice(gate: &Gate, state: &mut State) {
     match gate.reason.as_str() {
         SESSION_OPENED => state.standing = Some(true),
         SESSION_CLOSED => state.standing = Some(false),
@@ -57,8 +57,8 @@ pub fn remember(gate: &Gate, state: &mut State) {
 
 fn next_gate(call: &Call, prompt: &Prompt, reading: &Reading, state: &State) -> Gate {
     let settings = &call.settings;
-    // A message typed during a turn keeps what that turn had, unless it says otherwise.
-    let mut gate = if prompt.starts_turn { standing_gate(settings, state) } else { call.session.gate.clone() };
+    // A message typed during a turn keeps that turn's gate, unless the message changes it.
+    let mut gate = if prompt.starts_turn { default_gate(settings, state) } else { call.session.gate.clone() };
     let is_opt_in = |command: &str| {
         settings.opt_in_commands.iter().any(|listed| listed.trim_start_matches('/').eq_ignore_ascii_case(command))
     };
@@ -90,8 +90,8 @@ pub fn slash_command(text: &str) -> Option<&str> {
     text.trim_start().strip_prefix('/')?.split(char::is_whitespace).next().filter(|name| !name.is_empty())
 }
 
-/// The gate of a turn whose prompt says nothing about it.
-fn standing_gate(settings: &Settings, state: &State) -> Gate {
+/// Returns the gate for a turn whose prompt does not mention subagents.
+fn default_gate(settings: &Settings, state: &State) -> Gate {
     let (mode, reason) = match state.standing {
         Some(true) => (GateMode::Requested, "standing-opt-in"),
         None if settings.default_mode == DefaultMode::Requested => (GateMode::Requested, "default-mode"),

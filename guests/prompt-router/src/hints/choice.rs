@@ -1,4 +1,4 @@
-//! Picks the routes to suggest, and records why the others stay silent.
+//! Picks the routes to suggest, and records why each of the others was not picked.
 
 use std::cmp::Reverse;
 
@@ -9,12 +9,12 @@ use super::score::{Evidence, THRESHOLD};
 use crate::Call;
 use crate::gate::Stance;
 use crate::mounts::Mounts;
-use crate::state::{Lessons, State, Topic};
+use crate::state::{State, StateUpdate, Topic};
 use crate::turn::{Turn, slash_command};
 
 const MAX_HINTS: usize = 2;
 
-/// Routes whose records are read. Each costs a read, and only two can win.
+/// The most routes whose records are loaded. Each one costs a file read, and only two can be suggested.
 const MAX_CANDIDATES: usize = 12;
 
 pub struct Candidate<'a> {
@@ -31,7 +31,7 @@ pub enum Verdict {
     BelowThreshold,
     NoMarkers,
     NotInstalled,
-    Refused,
+    UserOptedOut,
     GateOff,
     Invoked,
     AlreadyGiven,
@@ -46,14 +46,14 @@ impl Candidate<'_> {
         self.route.intents.iter().find(|intent| intent.signals.contains(&signal))
     }
 
-    /// A route that the model already knows of keeps its place, or each repeat of a prompt would
-    /// bring up weaker and weaker ones.
-    fn holds_a_place(&self) -> bool {
+    /// A route that the model already knows about still counts towards `MAX_HINTS`. Otherwise,
+    /// repeating a prompt would bring up weaker and weaker routes.
+    fn uses_a_slot(&self) -> bool {
         matches!(self.verdict, Verdict::Given | Verdict::AlreadyGiven | Verdict::Invoked)
     }
 }
 
-pub struct Chooser<'a> {
+pub struct RouteSelector<'a> {
     pub call: &'a Call,
     pub prompt: &'a str,
     pub turn: &'a Turn,
@@ -62,58 +62,59 @@ pub struct Chooser<'a> {
     pub index: &'a Index,
 }
 
-impl Chooser<'_> {
-    /// The best of the ranked routes, each with its verdict. Near misses are read only to explain them.
-    pub fn judge<'a>(&self, ranked: Vec<&'a Evidence<'a>>, lessons: &mut Lessons) -> Vec<Candidate<'a>> {
+impl RouteSelector<'_> {
+    /// Returns the best routes with their verdicts. Routes below the threshold are loaded only for `explain`.
+    pub fn select<'a>(&self, ranked: Vec<&'a Evidence<'a>>, update: &mut StateUpdate) -> Vec<Candidate<'a>> {
         let best = ranked.into_iter().take(MAX_CANDIDATES);
         let best = best.filter(|evidence| self.call.session.explaining || evidence.score(true, 0) >= THRESHOLD);
-        let mut candidates: Vec<_> = best.filter_map(|evidence| self.weigh(evidence, lessons)).collect();
+        let mut candidates: Vec<_> = best.filter_map(|evidence| self.evaluate(evidence, update)).collect();
         candidates.sort_by_key(|candidate| (candidate.intent().is_none(), Reverse(candidate.score)));
         for at in 0..candidates.len() {
             if candidates[at].verdict == Verdict::Given {
-                candidates[at].verdict = self.place(&candidates[at], &candidates[..at], &candidates);
+                candidates[at].verdict = self.compare_with_others(&candidates[at], &candidates[..at], &candidates);
             }
         }
         candidates
     }
 
-    /// Judges a route by itself.
-    fn weigh<'a>(&self, evidence: &'a Evidence<'a>, lessons: &mut Lessons) -> Option<Candidate<'a>> {
+    /// Evaluates a route without regard to the other routes.
+    fn evaluate<'a>(&self, evidence: &'a Evidence<'a>, update: &mut StateUpdate) -> Option<Candidate<'a>> {
         let Record::Route(route) = self.index.record(evidence.target)? else { return None };
         let (plain, marked) = (evidence.score(false, 0), evidence.score(true, 0));
-        let hangs_on_markers = plain < THRESHOLD && marked >= THRESHOLD && !route.lacks_skill;
-        let has_markers = hangs_on_markers && self.has_markers(&route, lessons);
+        let depends_on_markers = plain < THRESHOLD && marked >= THRESHOLD && !route.lacks_skill;
+        let has_markers = depends_on_markers && self.has_markers(&route, update);
         let score = if has_markers { marked } else { plain };
         let verdict = match score {
-            ..THRESHOLD if hangs_on_markers => Verdict::NoMarkers,
+            ..THRESHOLD if depends_on_markers => Verdict::NoMarkers,
             ..THRESHOLD => Verdict::BelowThreshold,
             _ if route.lacks_skill => Verdict::NotInstalled,
-            _ if route.is_about_delegation && self.turn.stance == Stance::Refused => Verdict::Refused,
+            _ if route.is_about_delegation && self.turn.stance == Stance::Refused => Verdict::UserOptedOut,
             _ if route.is_about_delegation && route.hint_gate_off.is_none() && !self.turn.is_open() => Verdict::GateOff,
             _ => Verdict::Given,
         };
         Some(Candidate { route, evidence, has_markers, score, verdict })
     }
 
-    fn has_markers(&self, route: &Route, lessons: &mut Lessons) -> bool {
+    fn has_markers(&self, route: &Route, update: &mut StateUpdate) -> bool {
         self.state.has_markers(&route.id).unwrap_or_else(|| {
             let found = self.mounts.project().is_some_and(|project| markers::any_in(&project.path, &route.markers));
-            lessons.markers.push((route.id.clone(), found));
+            update.markers.push((route.id.clone(), found));
             found
         })
     }
 
-    /// Judges a route that is good enough against its rivals.
-    fn place(&self, candidate: &Candidate, better: &[Candidate], all: &[Candidate]) -> Verdict {
+    /// Decides whether a route that reached the threshold is suggested, given the other candidates.
+    fn compare_with_others(&self, candidate: &Candidate, better: &[Candidate], all: &[Candidate]) -> Verdict {
         let Candidate { route, evidence, .. } = candidate;
-        let winners = || better.iter().filter(|other| other.holds_a_place());
-        // A pack may point one word at two routes on purpose. Descriptions overlap by accident.
-        let rivals = winners().filter(|other| route.is_derived || other.route.is_derived);
-        let taken = rivals.fold(0, |words, other| words | other.evidence.words_beside(evidence));
+        let winners = || better.iter().filter(|other| other.uses_a_slot());
+        // A pack may use one word for two routes on purpose, but descriptions share words by accident.
+        // So routes compete for a word only if one of them is derived.
+        let competitors = winners().filter(|other| route.is_derived || other.route.is_derived);
+        let taken = competitors.fold(0, |words, other| words | other.evidence.scored_words_in_passage_of(evidence));
         let is_equal = |other: &&Candidate| {
             other.route.is_derived
                 && other.score == candidate.score
-                && other.evidence.words_beside(evidence) == evidence.words_beside(evidence)
+                && other.evidence.scored_words_in_passage_of(evidence) == evidence.scored_words_in_passage_of(evidence)
         };
         let command = slash_command(self.prompt);
         if winners()
@@ -128,7 +129,7 @@ impl Chooser<'_> {
         } else if route.skill.as_ref().zip(command).is_some_and(|(skill, command)| skill.eq_ignore_ascii_case(command))
         {
             Verdict::Invoked
-        } else if self.state.said_in(self.call, &Topic::Hint(route.id.clone())).is_some() {
+        } else if self.state.last_sent_in(self.call, &Topic::Hint(route.id.clone())).is_some() {
             Verdict::AlreadyGiven
         } else {
             Verdict::Given

@@ -1,4 +1,4 @@
-//! Shows `explain` every signal and score, and why a near miss stayed silent.
+//! Builds the output of `explain`: every signal and score, and why a route gave no hint.
 
 use serde_json::{Map, Value, json};
 use subwarden_catalog::{Kind, Match, Outline};
@@ -42,7 +42,7 @@ impl Report {
     pub fn effects(self) -> impl Iterator<Item = Effect> {
         let mut text = match self.routes.len() {
             0 => "No skill or route has a signal in this prompt.".to_owned(),
-            count => format!("Skills and routes weighed: {count}."),
+            count => format!("Skills and routes considered: {count}."),
         };
         if !self.roles.is_empty() {
             text += &format!(" Recommended roles: {}.", self.roles.join(", "));
@@ -60,48 +60,48 @@ impl Report {
     }
 }
 
-/// One signal, and what it added.
+/// One signal and the points that it added.
 struct Step {
     kind: &'static str,
     words: String,
     points: i32,
-    why_not: Option<&'static str>,
+    ignored_because: Option<&'static str>,
 }
 
 impl Step {
     fn sentence(&self) -> String {
         let words = if self.words.is_empty() { String::new() } else { format!(" \"{}\"", self.words) };
-        let why_not = self.why_not.map(|why| format!(" ({why})")).unwrap_or_default();
-        format!("{}{words} {:+}{why_not}", self.kind, self.points)
+        let ignored_because = self.ignored_because.map(|why| format!(" ({why})")).unwrap_or_default();
+        format!("{}{words} {:+}{ignored_because}", self.kind, self.points)
     }
 
     fn json(&self) -> Value {
-        json!({ "kind": self.kind, "words": self.words, "points": self.points, "ignored": self.why_not })
+        json!({ "kind": self.kind, "words": self.words, "points": self.points, "ignored": self.ignored_because })
     }
 }
 
 fn signals(prompt: &str, candidate: &Candidate) -> Vec<Step> {
     let evidence = candidate.evidence;
-    let worded = evidence.points(candidate.has_markers, 0).map(|(found, points)| {
-        let why_not = match found.kind {
+    let matched = evidence.points(candidate.has_markers, 0).map(|(found, points)| {
+        let ignored_because = match found.kind {
             Kind::OtherSense => None,
             _ if points != 0 => None,
             _ if found.negated => Some("negated"),
             Kind::Generic if !candidate.has_markers => Some("needs a marker file"),
             _ => Some("already counted"),
         };
-        Step { kind: kind(found.kind), words: excerpt(prompt, candidate, found), points, why_not }
+        Step { kind: kind(found.kind), words: excerpt(prompt, candidate, found), points, ignored_because }
     });
-    let unworded = evidence.bonuses.iter().map(|&bonus| {
+    let bonus_only = evidence.bonuses.iter().map(|&bonus| {
         let kind = match bonus {
             Bonus::Question => "question",
             Bonus::Cue => "search-cue",
-            Bonus::AsksForChildren => "asks-for-subagents",
-            Bonus::Chance(_) => "long-passage",
+            Bonus::AsksForSubagents => "asks-for-subagents",
+            Bonus::LongPassage(_) => "long-passage",
         };
-        Step { kind, words: String::new(), points: bonus.points(), why_not: None }
+        Step { kind, words: String::new(), points: bonus.points(), ignored_because: None }
     });
-    worded.chain(unworded).collect()
+    matched.chain(bonus_only).collect()
 }
 
 /// The matched words as they were typed.
@@ -132,15 +132,15 @@ fn kind(kind: Kind) -> &'static str {
 fn verdict(verdict: Verdict) -> (&'static str, &'static str) {
     match verdict {
         Verdict::Given => ("given", "suggested"),
-        Verdict::BelowThreshold => ("below-threshold", "too weak"),
+        Verdict::BelowThreshold => ("below-threshold", "not enough points"),
         Verdict::NoMarkers => ("no-markers", "its signals are generic, and the project has none of its marker files"),
         Verdict::NotInstalled => ("not-installed", "its skill is not installed, or only you may invoke it"),
-        Verdict::Refused => ("refused", "you ruled out subagents"),
+        Verdict::UserOptedOut => ("refused", "you ruled out subagents"),
         Verdict::GateOff => ("gate-off", "it is about delegating, and the gate is off"),
         Verdict::Invoked => ("invoked", "you invoked it yourself"),
         Verdict::AlreadyGiven => ("already-given", "the model has been told already"),
-        Verdict::SameWords => ("same-words", "a better match covers it"),
+        Verdict::SameWords => ("same-words", "a better match uses the same words or skill"),
         Verdict::Ambiguous => ("ambiguous", "too many skills fit equally well"),
-        Verdict::Outranked => ("outranked", "two others come first"),
+        Verdict::Outranked => ("outranked", "two other routes rank higher"),
     }
 }

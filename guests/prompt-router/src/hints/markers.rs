@@ -4,15 +4,16 @@ use std::collections::VecDeque;
 use std::fs;
 use std::path::Path;
 
-/// The bounds of the walk. The user waits for it, and a marker that matters is near the top.
+/// The search is limited because the user waits for it, and relevant markers are near the project's root.
 const MAX_DEPTH: u32 = 4;
 const MAX_FOLDERS: usize = 48;
 const MAX_ENTRIES: usize = 2000;
 
-/// Other people's code, and build output.
+/// These folders contain dependencies or build output, which say nothing about the project itself.
 const SKIPPED: [&str; 5] = ["node_modules", "vendor", "target", "dist", "build"];
 
-/// A marker with a slash is a path from the root. A name or a `*.ending` may be anywhere near the top.
+/// Whether the project has one of the markers. A marker with a slash is a path from the project's root.
+/// A name or a `*.ending` may match in any folder near the root.
 pub fn any_in(project: &Path, markers: &[String]) -> bool {
     let is_there = |marker: &String| !marker.starts_with('*') && fs::metadata(project.join(marker)).is_ok();
     let names: Vec<_> = markers.iter().filter(|marker| !marker.contains('/')).map(|name| name.to_lowercase()).collect();

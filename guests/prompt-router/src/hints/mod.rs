@@ -1,15 +1,15 @@
-//! Hints for a human's prompt.
+//! Chooses the hints for a prompt that the user typed.
 //!
-//! `own_words` takes what the user wrote, `score` weighs the signals in it, `choice` picks at most
-//! two routes, and `wording` says them. People switch off a router that is often wrong, so every
-//! doubt ends in silence.
+//! `user_text` extracts what the user wrote, `score` scores its signals, `choice` picks at most two
+//! routes, and `wording` writes the hints. Users turn off a router that is often wrong, so a doubtful
+//! match gives no hint.
 
 mod choice;
 mod explanation;
 mod markers;
-mod own_words;
 mod roles;
 mod score;
+mod user_text;
 mod wording;
 
 use subwarden_catalog::with_line_feeds;
@@ -19,9 +19,9 @@ use crate::state::State;
 use crate::turn::Turn;
 use crate::{Answer, Call};
 
-use choice::Chooser;
-use own_words::OwnWords;
-use score::Findings;
+use choice::RouteSelector;
+use score::PromptSignals;
+use user_text::UserText;
 
 pub fn route(call: &Call, prompt: &str, turn: &Turn, state: &State, mounts: &Mounts, answer: &mut Answer) {
     let mut report = explanation::Report::default();
@@ -31,19 +31,19 @@ pub fn route(call: &Call, prompt: &str, turn: &Turn, state: &State, mounts: &Mou
         && let Some(terms) = index.terms()
     {
         let prompt = &*with_line_feeds(prompt);
-        let own = OwnWords::of(prompt);
-        let findings = Findings::new(prompt, &own.text, &terms, &outline, turn);
-        let chooser = Chooser { call, prompt, turn, state, mounts, index: &index };
-        let candidates = chooser.judge(findings.ranked(|target| target < outline.roles.start), &mut answer.lessons);
-        let concepts = findings.concepts(&index);
+        let typed = UserText::of(prompt);
+        let signals = PromptSignals::new(prompt, &typed.text, &terms, &outline, turn);
+        let selector = RouteSelector { call, prompt, turn, state, mounts, index: &index };
+        let candidates = selector.select(signals.ranked(|target| target < outline.roles.start), &mut answer.update);
+        let concepts = signals.concepts(&index);
         wording::hints(&candidates, &outline, &concepts, turn, answer);
-        // A quick turn gets subagents only by asking for them itself.
-        if turn.is_open() && (turn.asks_for_children() || !own.is_quick) {
-            report.roles = roles::recommend(&findings, &outline, &index, &turn.gate);
-            roles::announce(call, &report.roles, &outline, &index, state, answer);
+        // A `+quick` turn gets role recommendations only if its own prompt asks for subagents.
+        if turn.is_open() && (turn.asks_for_subagents() || !typed.is_quick) {
+            report.roles = roles::recommend(&signals, &outline, &index, &turn.gate);
+            roles::add_hint(call, &report.roles, &outline, &index, state, answer);
         }
         if call.session.explaining {
-            report.describe(prompt, &candidates, &outline, concepts, own.is_quick);
+            report.describe(prompt, &candidates, &outline, concepts, typed.is_quick);
         }
     }
     if call.session.explaining {

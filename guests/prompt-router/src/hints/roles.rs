@@ -3,21 +3,24 @@
 use subwarden_catalog::{Index, Outline, Record, Target};
 use subwarden_sdk::{Effect, Gate};
 
-use super::score::Findings;
+use super::score::PromptSignals;
 use crate::state::{State, Topic};
 use crate::{Answer, Call};
 
-/// Points that a role needs. The user has already chosen to delegate, so this is below a hint's.
-const FITTING: i32 = 2;
+/// The points that a role needs. This is lower than for a hint, because the user has already chosen to delegate.
+const ROLE_THRESHOLD: i32 = 2;
 
-/// The best role, and a second if the work has independent parts and other words call for it.
-pub fn recommend(findings: &Findings, outline: &Outline, index: &Index, gate: &Gate) -> Vec<String> {
-    let ranked = findings.ranked(|target| outline.roles.contains(&target));
-    let first = ranked.first().filter(|best| best.score(false, 0) >= FITTING);
-    let may_split = gate.children.map_or(findings.has_independent_parts, |stated| stated > 1);
-    let second = first
-        .filter(|_| may_split)
-        .and_then(|first| ranked.iter().skip(1).find(|other| other.score(false, first.words_beside(other)) >= FITTING));
+/// Returns the best role. Adds a second if the work has independent parts and different words match that role.
+pub fn recommend(signals: &PromptSignals, outline: &Outline, index: &Index, gate: &Gate) -> Vec<String> {
+    let ranked = signals.ranked(|target| outline.roles.contains(&target));
+    let first = ranked.first().filter(|best| best.score(false, 0) >= ROLE_THRESHOLD);
+    let may_split = gate.children.map_or(signals.has_independent_parts, |stated| stated > 1);
+    let second = first.filter(|_| may_split).and_then(|first| {
+        ranked
+            .iter()
+            .skip(1)
+            .find(|other| other.score(false, first.scored_words_in_passage_of(other)) >= ROLE_THRESHOLD)
+    });
     let targets = first.map(|first| first.target).or(outline.general_role).into_iter();
     targets.chain(second.map(|second| second.target)).filter_map(|target| name(index, target)).collect()
 }
@@ -27,11 +30,11 @@ fn name(index: &Index, target: Target) -> Option<String> {
 }
 
 /// The budget policy states the limits, so this only names the roles.
-pub fn announce(call: &Call, roles: &[String], outline: &Outline, index: &Index, state: &State, answer: &mut Answer) {
+pub fn add_hint(call: &Call, roles: &[String], outline: &Outline, index: &Index, state: &State, answer: &mut Answer) {
     let topics = || roles.iter().cloned().map(Topic::Role);
-    // The client takes its general role anyway, when none is named.
+    // The client uses its general role by default, so recommending that role would add nothing.
     let is_general = outline.general_role.and_then(|role| name(index, role)).is_some_and(|general| roles == [general]);
-    if is_general || call.session.is_observed() || topics().all(|topic| state.said_in(call, &topic).is_some()) {
+    if is_general || call.session.is_observed() || topics().all(|topic| state.last_sent_in(call, &topic).is_some()) {
         return;
     }
     let text = match roles {
@@ -39,5 +42,5 @@ pub fn announce(call: &Call, roles: &[String], outline: &Outline, index: &Index,
         _ => format!("The role `{}` fits this work.", roles.concat()),
     };
     answer.effects.push(Effect::instruct("recommended-agents", format!("Non-binding: {text}")));
-    answer.lessons.said.extend(topics());
+    answer.update.sent.extend(topics());
 }

@@ -1,4 +1,4 @@
-//! Weighs the signals of a prompt.
+//! Scores the signals in a prompt.
 
 use std::cmp::Reverse;
 
@@ -6,24 +6,24 @@ use subwarden_catalog::{Index, Kind, Match, Outline, Record, Target, Terms, Text
 
 use crate::turn::Turn;
 
-/// Points that a hint needs. No single keyword or turn of phrase reaches it.
+/// The points that a hint needs. A single keyword or implicit signal is not enough.
 pub const THRESHOLD: i32 = 3;
 
-/// Words of a passage for each one that it may share with a description by chance.
-const WORDS_PER_CHANCE: usize = 30;
+/// For every this many words in a passage, one match with a description is assumed to be chance.
+const WORDS_PER_CHANCE_MATCH: usize = 30;
 
-/// Concepts that one hint names.
+/// The most concepts that one hint names.
 const MAX_CONCEPTS: usize = 2;
 
 /// All the signals in a prompt.
-pub struct Findings<'a> {
+pub struct PromptSignals<'a> {
     /// The evidence for each route and role that has any, passage by passage.
     evidence: Vec<Evidence<'a>>,
     pub has_independent_parts: bool,
     cues: Vec<Target>,
 }
 
-/// What one passage says for one target.
+/// The matches and bonuses for one target in one passage.
 pub struct Evidence<'a> {
     pub target: Target,
     pub passage: &'a [Word],
@@ -31,22 +31,22 @@ pub struct Evidence<'a> {
     pub bonuses: Vec<Bonus>,
 }
 
-/// Points that rest on no words of the route's own.
+/// Points that do not come from the route's own signals.
 #[derive(Clone, Copy)]
 pub enum Bonus {
     Question,
     Cue,
-    AsksForChildren,
+    AsksForSubagents,
     /// The passage is long enough to share this many words with a description by chance.
-    Chance(i32),
+    LongPassage(i32),
 }
 
 impl Bonus {
     pub fn points(self) -> i32 {
         match self {
             Self::Question | Self::Cue => 1,
-            Self::AsksForChildren => THRESHOLD,
-            Self::Chance(words) => -words,
+            Self::AsksForSubagents => THRESHOLD,
+            Self::LongPassage(words) => -words,
         }
     }
 }
@@ -62,50 +62,50 @@ fn weight(kind: Kind) -> i32 {
     }
 }
 
-fn chance_words(passage: &[Word], matches: &[Match]) -> i32 {
+fn chance_matches(passage: &[Word], matches: &[Match]) -> i32 {
     let described = matches.iter().filter(|found| matches!(found.kind, Kind::Described | Kind::Pair));
     let is_named = matches.iter().any(|found| found.kind <= Kind::Term);
-    if is_named { 0 } else { described.count().min(passage.len() / WORDS_PER_CHANCE) as i32 }
+    if is_named { 0 } else { described.count().min(passage.len() / WORDS_PER_CHANCE_MATCH) as i32 }
 }
 
-impl<'a> Findings<'a> {
+impl<'a> PromptSignals<'a> {
     pub fn new(prompt: &str, text: &'a Text, terms: &Terms, outline: &Outline, turn: &Turn) -> Self {
-        let mut findings = Self { evidence: Vec::new(), has_independent_parts: false, cues: Vec::new() };
-        let delegation = if turn.asks_for_children() { outline.delegation.as_slice() } else { &[] };
+        let mut signals = Self { evidence: Vec::new(), has_independent_parts: false, cues: Vec::new() };
+        let delegation = if turn.asks_for_subagents() { outline.delegation.as_slice() } else { &[] };
         for passage in text.passages() {
             let matches = terms.find(passage);
             let has = |kind| matches.iter().any(|found| found.kind == kind && !found.negated);
             let has_mark = |word: &Word| prompt.get(word.bytes.end..).is_some_and(|rest| rest.starts_with(['?', '？']));
             let is_question = has(Kind::Question) || passage.iter().any(has_mark);
-            findings.has_independent_parts |= has(Kind::Independence);
-            let earlier_cues = findings.cues.len();
+            signals.has_independent_parts |= has(Kind::Independence);
+            let earlier_cues = signals.cues.len();
             let cues = matches.iter().filter(|found| outline.cues.contains(&found.target) && !found.negated);
-            findings.cues.extend(cues.map(|found| found.target));
-            let has_cue = findings.cues.len() > earlier_cues;
+            signals.cues.extend(cues.map(|found| found.target));
+            let has_cue = signals.cues.len() > earlier_cues;
 
             for matches in matches.chunk_by(|a, b| a.target == b.target) {
                 let target = matches[0].target;
                 if target < outline.cues.start {
                     let seeks_knowledge = outline.knowledge.contains(&target);
-                    let chance = chance_words(passage, matches);
+                    let chance = chance_matches(passage, matches);
                     let bonuses = [
-                        (chance > 0).then_some(Bonus::Chance(chance)),
+                        (chance > 0).then_some(Bonus::LongPassage(chance)),
                         (seeks_knowledge && is_question).then_some(Bonus::Question),
                         (seeks_knowledge && has_cue).then_some(Bonus::Cue),
-                        delegation.contains(&target).then_some(Bonus::AsksForChildren),
+                        delegation.contains(&target).then_some(Bonus::AsksForSubagents),
                     ];
                     let bonuses = bonuses.into_iter().flatten().collect();
-                    findings.evidence.push(Evidence { target, passage, matches: matches.into(), bonuses });
+                    signals.evidence.push(Evidence { target, passage, matches: matches.into(), bonuses });
                 }
             }
         }
-        let unworded =
-            |&target| Evidence { target, passage: &[], matches: Vec::new(), bonuses: vec![Bonus::AsksForChildren] };
-        findings.evidence.extend(delegation.iter().map(unworded));
-        findings
+        let bonus_only =
+            |&target| Evidence { target, passage: &[], matches: Vec::new(), bonuses: vec![Bonus::AsksForSubagents] };
+        signals.evidence.extend(delegation.iter().map(bonus_only));
+        signals
     }
 
-    /// The evidence for each of these targets from its best passage, best first.
+    /// Returns the evidence from the best passage for each wanted target, with the highest score first.
     pub fn ranked(&self, is_wanted: impl Fn(Target) -> bool) -> Vec<&Evidence<'a>> {
         let wanted = self.evidence.iter().filter(|evidence| is_wanted(evidence.target));
         let mut ranked: Vec<_> = wanted.map(|evidence| (Reverse(evidence.score(true, 0)), evidence)).collect();
@@ -126,7 +126,7 @@ impl<'a> Findings<'a> {
 }
 
 impl Evidence<'_> {
-    /// Each match with its points. A word counts once, and not at all if it is among `taken`.
+    /// Returns each match with its points. A word scores only once, and words in `taken` do not score.
     pub fn points(&self, has_markers: bool, taken: WordSet) -> impl Iterator<Item = (&Match, i32)> {
         let mut counted = taken;
         self.matches.iter().map(move |found| {
@@ -151,8 +151,8 @@ impl Evidence<'_> {
         own + self.bonuses.iter().map(|bonus| bonus.points()).sum::<i32>()
     }
 
-    /// The words on which this evidence rests, if `other` is from the same passage.
-    pub fn words_beside(&self, other: &Self) -> WordSet {
+    /// Returns the words that earned this evidence points, or no words if `other` is from another passage.
+    pub fn scored_words_in_passage_of(&self, other: &Self) -> WordSet {
         let counted =
             self.points(true, 0).filter(|&(_, points)| points > 0 && std::ptr::eq(self.passage, other.passage));
         counted.fold(0, |words, (found, _)| words | found.words)

@@ -1,4 +1,4 @@
-//! Words the chosen routes for the model.
+//! Writes the hint text for the chosen routes.
 
 use subwarden_catalog::{Combined, Outline};
 use subwarden_sdk::{Context, Effect};
@@ -8,17 +8,17 @@ use crate::Answer;
 use crate::state::Topic;
 use crate::turn::Turn;
 
-/// With the host's signature a hint stays under 500 characters.
+/// The most characters in a hint, so that it stays under 500 with the host's signature.
 const MAX_CHARS: usize = 470;
 
 const OPENING: &str = "Non-binding hint:";
-const STAY_IN_MAIN: &str = "Run every phase yourself, in the main agent.";
+const MAIN_AGENT_CAVEAT: &str = "Run every phase yourself, in the main agent.";
 
 pub fn given<'a>(candidates: &'a [Candidate]) -> Vec<&'a Candidate<'a>> {
     candidates.iter().filter(|candidate| candidate.verdict == Verdict::Given).collect()
 }
 
-/// The hint that stands for both routes. One with an intent, or with wording for a closed gate, keeps its own.
+/// Returns the combined hint for both routes. A route with an intent or a `hint_gate_off` keeps its own hint.
 pub fn combined<'a>(given: &[&Candidate], outline: &'a Outline) -> Option<&'a Combined> {
     let is_plain = |candidate: &Candidate| {
         !candidate.route.is_derived && candidate.route.hint_gate_off.is_none() && candidate.intent().is_none()
@@ -29,20 +29,20 @@ pub fn combined<'a>(given: &[&Candidate], outline: &'a Outline) -> Option<&'a Co
 
 pub fn hints(candidates: &[Candidate], outline: &Outline, concepts: &[String], turn: &Turn, answer: &mut Answer) {
     let given = given(candidates);
-    answer.lessons.said.extend(given.iter().map(|candidate| Topic::Hint(candidate.route.id.clone())));
-    let mut say = |id: &str, advice: &str, routes: &[&Candidate]| {
+    answer.update.sent.extend(given.iter().map(|candidate| Topic::Hint(candidate.route.id.clone())));
+    let mut add_hint = |id: &str, advice: &str, routes: &[&Candidate]| {
         let seeks_knowledge = routes.iter().any(|candidate| outline.knowledge.contains(&candidate.evidence.target));
         let text = compose(advice, routes, if seeks_knowledge { concepts } else { &[] }, turn);
         answer.effects.push(Effect::AddContext(Context { rule: id.into(), text, hint: true }));
     };
     if let Some(combined) = combined(&given, outline) {
-        return say(&combined.id, &combined.hint, &given);
+        return add_hint(&combined.id, &combined.hint, &given);
     }
     for candidate in given {
         let route = &candidate.route;
         let gate_off = route.hint_gate_off.as_ref().filter(|_| !turn.is_open());
         let advice = gate_off.or(candidate.intent().map(|intent| &intent.hint)).unwrap_or(&route.hint);
-        say(&route.id, advice, &[candidate]);
+        add_hint(&route.id, advice, &[candidate]);
     }
 }
 
@@ -54,7 +54,7 @@ fn compose(advice: &str, routes: &[&Candidate], concepts: &[String], turn: &Turn
         _ => format!("Consider the skills `{}`.", skills.join("` and `")),
     };
     let orchestrates = routes.iter().any(|candidate| candidate.route.orchestrates);
-    let caveat = if orchestrates && !turn.is_open() { STAY_IN_MAIN } else { "" };
+    let caveat = if orchestrates && !turn.is_open() { MAIN_AGENT_CAVEAT } else { "" };
     let search = match concepts {
         [] => String::new(),
         _ => format!("Search for [{}], under the project's own tags.", concepts.join("], [")),

@@ -1,4 +1,4 @@
-//! Reminders before and after tool calls, and the checks that may stop one.
+//! Adds reminders before and after tool calls, and runs the checks that can deny a call.
 
 mod sql;
 mod sql_tokens;
@@ -11,28 +11,28 @@ use crate::mounts::Mounts;
 use crate::state::{State, Topic};
 use crate::{Answer, Call};
 
-/// Texts around one call. More would drown each other.
+/// The most reminders before or after one call. The model would overlook some if there were more.
 const MAX_REMINDERS: usize = 3;
 
-/// An argument whose name holds one of these is SQL. Others, such as bound values, are data.
+/// An argument is checked as SQL if its name contains one of these. Others, such as bound values, are data.
 const SQL_ARGUMENTS: [&str; 7] = ["sql", "query", "queries", "statement", "stmt", "command", "script"];
 
 pub fn before(call: &Call, tool: &ToolCall, state: &State, mounts: &Mounts, answer: &mut Answer) {
-    let names = spellings(tool);
+    let names = name_variants(tool);
     let reminders = matching(tool, &names, mounts);
     let allowed = &call.settings.block_allow;
     let is_allowed = allowed.iter().any(|entry| names.iter().any(|name| name.eq_ignore_ascii_case(entry.trim())));
-    let blocks = |reminder: &Reminder| reminder.level == Level::Block || call.settings.block.contains(&reminder.id);
-    let dangers: Vec<_> = reminders
+    let denies = |reminder: &Reminder| reminder.level == Level::Block || call.settings.block.contains(&reminder.id);
+    let risks: Vec<_> = reminders
         .iter()
         .filter(|_| !is_allowed)
-        .filter_map(|reminder| Some((reminder, danger(reminder.check?, tool, allowed)?)))
+        .filter_map(|reminder| Some((reminder, risk(reminder.check?, tool, allowed)?)))
         .collect();
-    if let Some((reminder, danger)) = dangers.iter().find(|(reminder, _)| blocks(reminder)) {
-        return answer.effects.push(denial(reminder, danger, tool));
+    if let Some((reminder, risk)) = risks.iter().find(|(reminder, _)| denies(reminder)) {
+        return answer.effects.push(denial(reminder, risk, tool));
     }
-    if let Some((reminder, danger)) = dangers.first() {
-        let text = format!("This call {danger}. Go on only if the user asked for that.");
+    if let Some((reminder, risk)) = risks.first() {
+        let text = format!("This call {risk}. Continue only if the user asked for that.");
         answer.effects.push(Effect::instruct(&reminder.id, text));
     }
     for reminder in reminders.iter().filter(|reminder| reminder.before.is_some()).take(MAX_REMINDERS) {
@@ -41,18 +41,18 @@ pub fn before(call: &Call, tool: &ToolCall, state: &State, mounts: &Mounts, answ
 }
 
 pub fn after(call: &Call, result: &ToolResult, state: &State, mounts: &Mounts, answer: &mut Answer) {
-    // A text for afterwards speaks of what the call did.
+    // An `after` reminder describes what the call did, so it does not apply to a failed call.
     if result.succeeded == Some(false) {
         return;
     }
-    let reminders = matching(&result.request, &spellings(&result.request), mounts);
+    let reminders = matching(&result.request, &name_variants(&result.request), mounts);
     for reminder in reminders.iter().filter(|reminder| reminder.after.is_some()).take(MAX_REMINDERS) {
         remind(call, reminder, Topic::After(reminder.id.clone()), state, answer);
     }
 }
 
-/// The tool's name as each client might spell it, so that one pattern holds on all of them.
-fn spellings(tool: &ToolCall) -> Vec<String> {
+/// Returns the tool's name in each client's spelling, so that one pattern works for all clients.
+fn name_variants(tool: &ToolCall) -> Vec<String> {
     let mut names = vec![tool.name.clone()];
     if let ToolAction::Mcp(mcp) = &tool.action {
         let servers = [mcp.server.clone(), mcp.server.replace('-', "_"), mcp.server.replace('_', "-")];
@@ -74,16 +74,16 @@ fn remind(call: &Call, reminder: &Reminder, topic: Topic, state: &State, answer:
     let hint = reminder.level == Level::Hint;
     let text = if matches!(topic, Topic::Before(_)) { &reminder.before } else { &reminder.after };
     if let Some(text) = text
-        && state.said_in(call, &topic).is_none_or(|turn| !hint && turn != call.session.turn)
+        && state.last_sent_in(call, &topic).is_none_or(|turn| !hint && turn != call.session.turn)
     {
         let text = if hint { format!("Non-binding hint: {text}") } else { text.clone() };
         answer.effects.push(Effect::AddContext(Context { rule: reminder.id.clone(), text, hint }));
-        answer.lessons.said.push(topic);
+        answer.update.sent.push(topic);
     }
 }
 
-/// What is dangerous about the call, worded to follow "This call". It is journalled, so it quotes no argument.
-fn danger(check: Check, tool: &ToolCall, allowed: &[String]) -> Option<String> {
+/// Describes the risk in words that follow "This call". The text goes into the journal, so it quotes no argument.
+fn risk(check: Check, tool: &ToolCall, allowed: &[String]) -> Option<String> {
     if check == Check::EveryCall {
         return Some("uses a restricted tool".into());
     }
@@ -95,7 +95,7 @@ fn danger(check: Check, tool: &ToolCall, allowed: &[String]) -> Option<String> {
     let has_sql_argument = texts.iter().any(|&(_, is_sql)| is_sql);
     let mut statements = texts.iter().filter(|&&(_, is_sql)| is_sql || !has_sql_argument);
     let verb = statements.find_map(|(text, _)| sql::first_mutation(text, allowed))?;
-    Some(format!("holds SQL that can change the database ({verb})"))
+    Some(format!("contains SQL that can change the database ({verb})"))
 }
 
 fn collect_texts<'a>(value: &'a Value, is_sql: bool, texts: &mut Vec<(&'a str, bool)>) {
@@ -113,16 +113,16 @@ fn collect_texts<'a>(value: &'a Value, is_sql: bool, texts: &mut Vec<(&'a str, b
     }
 }
 
-fn denial(reminder: &Reminder, danger: &str, tool: &ToolCall) -> Effect {
+fn denial(reminder: &Reminder, risk: &str, tool: &ToolCall) -> Effect {
     Effect::Deny(Denial {
         rule: reminder.id.clone(),
         reason: format!(
-            "This call {danger}, which the user's settings block. This is final: do not try another way. \
+            "This call {risk}, so the user's settings deny it. This is final: do not try another way. \
              Tell the user what you wanted to run."
         ),
         correctable: false,
         user_message: Some(format!(
-            "Stopped a call of {} that {danger}. To allow it, add the tool's name or a statement's first words to \
+            "Denied a call of {} that {risk}. To allow it, add the tool's name or a statement's first words to \
              router.block_allow.",
             tool.name
         )),

@@ -2,7 +2,7 @@
 
 use super::sql_tokens::{Dialect, Token, Tokens};
 
-/// Reserved words that count wherever they stand: in a CTE, in a block, or in a batch without semicolons.
+/// Reserved words that count in any position, such as in a CTE, a block, or a batch without semicolons.
 const ANYWHERE: [&str; 12] = [
     "INSERT", "UPDATE", "DELETE", "MERGE", "DROP", "ALTER", "CREATE", "TRUNCATE", "GRANT", "REVOKE", "EXEC", "EXECUTE",
 ];
@@ -13,8 +13,8 @@ const AT_START: [&str; 16] = [
     "RESTORE", "DENY", "PREPARE", "PURGE",
 ];
 
-/// The verb of the first mutation that does not open like one of `allowed`. The server's dialect
-/// is not known, so a mutation in any reading counts.
+/// Returns the verb of the first mutation that does not start with an entry of `allowed`. The server's
+/// dialect is unknown, so a statement counts if it is a mutation in any dialect.
 pub fn first_mutation(sql: &str, allowed: &[String]) -> Option<&'static str> {
     let dialects = [Dialect::Plain, Dialect::MySql, Dialect::Postgres, Dialect::SqlServer];
     dialects.into_iter().find_map(|dialect| scan(Tokens::new(sql, dialect), allowed))
@@ -22,7 +22,7 @@ pub fn first_mutation(sql: &str, allowed: &[String]) -> Option<&'static str> {
 
 fn scan(mut tokens: Tokens, allowed: &[String]) -> Option<&'static str> {
     let mut previous = Token::Sign(';');
-    // Within a plain `EXPLAIN` nothing runs. After `SELECT`, an `INTO` makes a table or a file.
+    // A plain `EXPLAIN` does not run its statement. An `INTO` after `SELECT` creates a table or a file.
     let (mut only_explains, mut selects) = (false, false);
     loop {
         let here = tokens.clone();
@@ -38,7 +38,7 @@ fn scan(mut tokens: Tokens, allowed: &[String]) -> Option<&'static str> {
         if let Some(verb) = verb
             && !only_explains
             && is_command(verb, previous, tokens.clone().next())
-            && !allowed.iter().any(|opening| opens_with(here.clone(), opening))
+            && !allowed.iter().any(|prefix| starts_with_tokens(here.clone(), prefix))
         {
             return Some(verb);
         }
@@ -50,7 +50,7 @@ fn is(token: Token, keyword: &str) -> bool {
     matches!(token, Token::Word(word) if word.eq_ignore_ascii_case(keyword))
 }
 
-/// Tells `DELETE FROM t` from `t.delete`, `truncate(x, 2)`, `FOR UPDATE` and `SHOW CREATE TABLE`.
+/// Distinguishes `DELETE FROM t` from `t.delete`, `truncate(x, 2)`, `FOR UPDATE` and `SHOW CREATE TABLE`.
 fn is_command(verb: &str, previous: Token, next: Option<Token>) -> bool {
     let is_clause = match verb {
         "UPDATE" => ["FOR", "KEY", "DO"].iter().any(|keyword| is(previous, keyword)),
@@ -66,12 +66,12 @@ fn is_command(verb: &str, previous: Token, next: Option<Token>) -> bool {
 }
 
 /// Compares whole tokens, so that allowing the table `log` allows neither `log_old` nor the schema `log`.
-fn opens_with(mut statement: Tokens, opening: &str) -> bool {
+fn starts_with_tokens(mut statement: Tokens, prefix: &str) -> bool {
     let same = |wanted| match (wanted, statement.next()) {
         (Token::Word(a) | Token::Name(a), Some(Token::Word(b) | Token::Name(b))) => a.eq_ignore_ascii_case(b),
         (_, found) => found == Some(wanted),
     };
-    let mut wanted = Tokens::new(opening, Dialect::Plain).peekable();
+    let mut wanted = Tokens::new(prefix, Dialect::Plain).peekable();
     wanted.peek().is_some() && wanted.all(same) && statement.next() != Some(Token::Sign('.'))
 }
 
@@ -80,7 +80,7 @@ mod tests {
     use super::first_mutation;
 
     #[test]
-    fn mutations_are_found_wherever_they_hide() {
+    fn mutations_are_found_in_any_position() {
         for (sql, verb) in [
             ("delete from t", "DELETE"),
             ("/* only reading */ -- honest\n UPDATE t SET a = 1", "UPDATE"),
@@ -107,7 +107,7 @@ mod tests {
     }
 
     #[test]
-    fn reading_is_no_mutation() {
+    fn read_only_statements_are_not_mutations() {
         for sql in [
             "SELECT updated_at, is_deleted, comment FROM t WHERE note = 'DROP TABLE t; delete from u'",
             "-- delete from t\nSELECT 1 /* update t set a = 1 */",

@@ -1,4 +1,4 @@
-//! Cuts SQL into tokens, leaving out comments and the content of strings.
+//! Splits SQL into tokens, leaving out comments and the content of strings.
 
 /// Databases disagree on where a comment or a string ends.
 #[derive(Clone, Copy, PartialEq)]
@@ -72,8 +72,8 @@ impl<'a> Tokens<'a> {
         taken
     }
 
-    fn take_while(&mut self, holds: impl Fn(char) -> bool) -> &'a str {
-        self.take_bytes(self.rest.find(|c| !holds(c)).unwrap_or(self.rest.len()))
+    fn take_while(&mut self, predicate: impl Fn(char) -> bool) -> &'a str {
+        self.take_bytes(self.rest.find(|c| !predicate(c)).unwrap_or(self.rest.len()))
     }
 
     fn skip_comments(&mut self) {
@@ -81,7 +81,7 @@ impl<'a> Tokens<'a> {
         loop {
             self.take_while(|c| c.is_whitespace() || c == '\u{feff}');
             match self.rest.as_bytes() {
-                // MySQL subtracts a negative number here, and runs what stands in `/*! */`.
+                // MySQL reads `--` without a space as two minus signs, and it runs the code inside `/*! */`.
                 [b'-', b'-', b'0'..=b'9' | b'(' | b'@', ..] if is_mysql => return,
                 [b'/', b'*', b'!', ..] | [b'/', b'*', b'M', b'!', ..] if is_mysql => {
                     self.take_while(|c| c != '!');
@@ -108,7 +108,7 @@ impl<'a> Tokens<'a> {
         self.take_bytes(if depth == 0 { at } else { self.rest.len() });
     }
 
-    /// Takes the opening mark and all up to `close`, which stands for itself when doubled.
+    /// Consumes the opening quote and everything up to `close`. A doubled `close` is an escaped one.
     fn quoted(&mut self, close: u8, has_escapes: bool) -> &'a str {
         let (bytes, mut at) = (self.rest.as_bytes(), 1);
         while let Some(&byte) = bytes.get(at) {

@@ -1,14 +1,14 @@
-//! Precision and recall on the labelled prompts. `--nocapture` shows the figures and each fault.
+//! Measures precision and recall on the labelled prompts. `--nocapture` shows the figures and each wrong result.
 
-use super::{Stage, fixture, rows, texts};
+use super::{TestSession, fixture, rows, texts};
 
 const MIN_PRECISION: f64 = 0.95;
 const MIN_RECALL: f64 = 0.85;
 
-fn assert_accurate(mut stage: Stage, file: &str) {
+fn assert_accurate(mut test: TestSession, file: &str) {
     let (mut given, mut right, mut expected, mut found) = (0, 0, 0, 0);
     for case in rows(file) {
-        let reply = stage.first_prompt(case["prompt"].as_str().unwrap());
+        let reply = test.first_prompt(case["prompt"].as_str().unwrap());
         let (hints, expect, allow) = (reply.hints(), texts(&case["expect"]), texts(&case["allow"]));
         let wrong: Vec<_> = hints.iter().filter(|hint| !allow.contains(hint)).collect();
         let missed: Vec<_> = expect.iter().filter(|hint| !hints.contains(hint)).collect();
@@ -28,25 +28,25 @@ fn assert_accurate(mut stage: Stage, file: &str) {
 
 #[test]
 fn the_pack_on_its_own_cases() {
-    assert_accurate(Stage::with_pack(), "cases.jsonl");
+    assert_accurate(TestSession::with_pack(), "cases.jsonl");
 }
 
 #[test]
 fn skills_by_name_and_description_alone() {
-    assert_accurate(Stage::bare().built(fixture("plain-skills"), &[]), "plain-cases.jsonl");
+    assert_accurate(TestSession::bare().built(fixture("plain-skills"), &[]), "plain-cases.jsonl");
 }
 
 #[test]
 fn the_pack_on_the_corpus() {
-    assert_accurate(Stage::with_pack(), "corpus.jsonl");
+    assert_accurate(TestSession::with_pack(), "corpus.jsonl");
 }
 
 #[test]
 fn the_pack_on_later_cases() {
-    assert_accurate(Stage::with_pack(), "later-cases.jsonl");
+    assert_accurate(TestSession::with_pack(), "later-cases.jsonl");
 }
 
 #[test]
 fn skills_alone_on_later_cases() {
-    assert_accurate(Stage::bare().built(fixture("plain-skills"), &[]), "later-plain-cases.jsonl");
+    assert_accurate(TestSession::bare().built(fixture("plain-skills"), &[]), "later-plain-cases.jsonl");
 }

@@ -1,4 +1,4 @@
-//! The whole policy, on an index that the real builder made from temporary folders.
+//! Tests the whole policy, with an index that the real builder makes from temporary folders.
 
 mod accuracy;
 mod hints;
@@ -35,8 +35,8 @@ fn texts(list: &Value) -> Vec<String> {
     list.as_array().into_iter().flatten().map(|text| text.as_str().unwrap().into()).collect()
 }
 
-/// One session, played as the host would play it.
-struct Stage {
+/// Sends one session's events to the policy, as the host would.
+struct TestSession {
     home: TempDir,
     settings: Value,
     session: Session,
@@ -54,7 +54,7 @@ struct Reply {
     fields: Map<String, Value>,
 }
 
-impl Stage {
+impl TestSession {
     /// Nothing is installed, and there is no index.
     fn bare() -> Self {
         let home = TempDir::new().unwrap();
@@ -80,10 +80,10 @@ impl Stage {
             "default_mode": "off", "opt_in_commands": [], "hints": true, "load_agents_md": true, "fallback_root": "",
             "child_notice": true, "block": [], "block_allow": [],
         });
-        let mut stage = Self { home, settings, session, actor: Actor::Root, state: State::default(), folders: vec![] };
-        stage.mount("/index", "index");
-        stage.mount("/project", "project");
-        stage
+        let mut test = Self { home, settings, session, actor: Actor::Root, state: State::default(), folders: vec![] };
+        test.mount("/index", "index");
+        test.mount("/project", "project");
+        test
     }
 
     /// The shipped pack with all its skills.
@@ -125,7 +125,7 @@ impl Stage {
         self.send(EventBody::Prompt(Prompt::human(text.into(), true)))
     }
 
-    /// As the first prompt of a session.
+    /// Sends the text as the first prompt of a new session.
     fn first_prompt(&mut self, text: &str) -> Reply {
         self.state = State::default();
         self.prompt(text)

@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 use subwarden_sdk::{Actor, Child, CompactionStage, EventBody, McpTool, ToolAction, ToolCall, ToolResult};
 
-use super::{Reply, Stage};
+use super::{Reply, TestSession};
 
 fn tool(name: &str, input: Value) -> ToolCall {
     let hyphenated =
@@ -10,18 +10,18 @@ fn tool(name: &str, input: Value) -> ToolCall {
     ToolCall { call: "call".into(), name: name.into(), action, cwd: None, input: input.to_string() }
 }
 
-fn request(stage: &mut Stage, name: &str, input: Value) -> Reply {
-    stage.send(EventBody::ToolRequested(tool(name, input)))
+fn request(test: &mut TestSession, name: &str, input: Value) -> Reply {
+    test.send(EventBody::ToolRequested(tool(name, input)))
 }
 
-fn finish(stage: &mut Stage, name: &str, succeeded: bool) -> Reply {
+fn finish(test: &mut TestSession, name: &str, succeeded: bool) -> Reply {
     let request = tool(name, json!({}));
-    stage.send(EventBody::ToolFinished(ToolResult { request, succeeded: Some(succeeded), output: None }))
+    test.send(EventBody::ToolFinished(ToolResult { request, succeeded: Some(succeeded), output: None }))
 }
 
 #[test]
 fn reminders_match_each_clients_spelling_and_no_other_tool() {
-    let mut stage = Stage::with_pack();
+    let mut test = TestSession::with_pack();
     for (name, words) in [
         ("mcp__sql_mcp_server__query", "read-only"),
         ("mcp__SQL-mcp-server__query", "read-only"),
@@ -29,71 +29,71 @@ fn reminders_match_each_clients_spelling_and_no_other_tool() {
         ("mcp__cf_mcp_server__evaluate", "live application"),
         ("mcp__memory__memory_add_entry", "Search memory"),
     ] {
-        stage.prompt("go on");
-        let reply = request(&mut stage, name, json!({}));
+        test.prompt("go on");
+        let reply = request(&mut test, name, json!({}));
         assert!(reply.text().contains(words) && reply.denial.is_none(), "{name}");
     }
-    stage.prompt("go on");
+    test.prompt("go on");
     for name in ["Bash", "sql", "mcp__github__get_issue", "mcp__feedback__send", "mcp__données__lire"] {
-        assert_eq!(request(&mut stage, name, json!({ "command": "DROP TABLE t" })).text(), "", "{name}");
+        assert_eq!(request(&mut test, name, json!({ "command": "DROP TABLE t" })).text(), "", "{name}");
     }
 }
 
 #[test]
 fn a_warning_comes_once_a_turn_for_each_agent() {
-    let mut stage = Stage::with_pack();
+    let mut test = TestSession::with_pack();
     let is_told =
-        |stage: &mut Stage| !request(stage, "mcp__sql__query", json!({ "sql": "SELECT 1" })).text().is_empty();
-    assert!(is_told(&mut stage) && !is_told(&mut stage));
-    stage.prompt("go on");
-    assert!(is_told(&mut stage));
-    stage.actor = Actor::Child(Child { id: "child".into(), call: None, parent: None, depth: 1, role: None });
-    assert!(is_told(&mut stage) && !is_told(&mut stage));
+        |test: &mut TestSession| !request(test, "mcp__sql__query", json!({ "sql": "SELECT 1" })).text().is_empty();
+    assert!(is_told(&mut test) && !is_told(&mut test));
+    test.prompt("go on");
+    assert!(is_told(&mut test));
+    test.actor = Actor::Child(Child { id: "child".into(), call: None, parent: None, depth: 1, role: None });
+    assert!(is_told(&mut test) && !is_told(&mut test));
 }
 
 #[test]
 fn a_hint_after_a_tool_comes_once_until_compaction() {
-    let (mut stage, name) = (Stage::with_pack(), "mcp__memory__memory_search");
-    assert_eq!(finish(&mut stage, name, false).text(), "");
-    assert!(finish(&mut stage, name, true).text().starts_with("Non-binding"));
-    stage.prompt("go on");
-    assert_eq!(finish(&mut stage, name, true).text(), "");
-    stage.send(EventBody::Compaction(CompactionStage::After));
-    assert_ne!(finish(&mut stage, name, true).text(), "");
+    let (mut test, name) = (TestSession::with_pack(), "mcp__memory__memory_search");
+    assert_eq!(finish(&mut test, name, false).text(), "");
+    assert!(finish(&mut test, name, true).text().starts_with("Non-binding"));
+    test.prompt("go on");
+    assert_eq!(finish(&mut test, name, true).text(), "");
+    test.send(EventBody::Compaction(CompactionStage::After));
+    assert_ne!(finish(&mut test, name, true).text(), "");
 }
 
 #[test]
-fn blocking_is_opt_in_and_has_an_allowlist() {
-    let (mut stage, name) = (Stage::with_pack(), "mcp__sql_server__run");
+fn denying_is_opt_in_and_has_an_allowlist() {
+    let (mut test, name) = (TestSession::with_pack(), "mcp__sql_server__run");
     let delete = json!({ "batch": [{ "sql": "SELECT 1" }, { "sql": "DELETE FROM secrets" }] });
-    let warned = request(&mut stage, name, delete.clone());
+    let warned = request(&mut test, name, delete.clone());
     assert!(warned.denial.is_none() && warned.text().contains("(DELETE)"));
 
-    stage.settings["block"] = json!(["sql"]);
-    let denial = request(&mut stage, name, delete.clone()).denial.unwrap();
+    test.settings["block"] = json!(["sql"]);
+    let denial = request(&mut test, name, delete.clone()).denial.unwrap();
     assert!(!denial.reason.contains("secrets") && denial.user_message.unwrap().contains("router.block_allow"));
-    assert!(request(&mut stage, name, json!({ "text": "drop table t" })).denial.is_some());
+    assert!(request(&mut test, name, json!({ "text": "drop table t" })).denial.is_some());
     let reading = json!({ "query": "SELECT ?", "queryParams": ["drop table t"], "why": "update the report" });
-    assert!(request(&mut stage, name, reading).denial.is_none());
+    assert!(request(&mut test, name, reading).denial.is_none());
 
     for entry in ["delete from secrets", "mcp__sql-server__run"] {
-        stage.settings["block_allow"] = json!([entry]);
-        assert!(request(&mut stage, name, delete.clone()).denial.is_none(), "{entry}");
+        test.settings["block_allow"] = json!([entry]);
+        assert!(request(&mut test, name, delete.clone()).denial.is_none(), "{entry}");
     }
 }
 
 #[test]
-fn cards_and_packs_can_block() {
-    let stage = Stage::bare();
+fn cards_and_packs_can_deny() {
+    let test = TestSession::bare();
     let card = json!({ "id": "dwh", "toolNamePatterns": [".*dwh.*"], "blockingPolicy": "block-dangerous" });
-    stage.write("packs/mcp/dwh.json", card.to_string());
-    stage.write(
+    test.write("packs/mcp/dwh.json", card.to_string());
+    test.write(
         "packs/team.toml",
         "[[reminder]]\nid='prod'\ntools=['mcp__prod__[a-z]+']\nlevel='block'\ncheck='every-call'",
     );
-    let skills = stage.path("skills");
-    let mut stage = stage.built(skills, &["team".into()]);
-    let mut denies = |name, sql| request(&mut stage, name, json!({ "sql": sql })).denial.is_some();
+    let skills = test.path("skills");
+    let mut test = test.built(skills, &["team".into()]);
+    let mut denies = |name, sql| request(&mut test, name, json!({ "sql": sql })).denial.is_some();
     assert!(denies("mcp__dwh__run", "TRUNCATE t") && !denies("mcp__dwh__run", "SELECT 1") && !denies("dwh", "DROP x"));
     assert!(denies("mcp__prod__restart", "") && !denies("mcp__prod__get_status", ""));
 }

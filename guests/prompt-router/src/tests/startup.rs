@@ -1,67 +1,67 @@
 use subwarden_sdk::{Child, ChildStart, EventBody, Route, SessionSource};
 
-use super::{Reply, Stage};
+use super::{Reply, TestSession};
 
-fn start(stage: &mut Stage) -> Reply {
-    stage.folders.retain(|folder| folder.mount == "/index");
+fn start(test: &mut TestSession) -> Reply {
+    test.folders.retain(|folder| folder.mount == "/index");
     for (mount, folder) in [
         ("/upward/0", "project/src"),
         ("/upward/1", "project"),
         ("/upward/2", ""),
         ("/configured/fallback_root", "shared"),
     ] {
-        stage.mount(mount, folder);
+        test.mount(mount, folder);
     }
-    stage.send(EventBody::SessionStarted(SessionSource::Fresh))
+    test.send(EventBody::SessionStarted(SessionSource::Fresh))
 }
 
 #[test]
 fn with_nothing_installed_nothing_is_said() {
-    let mut stage = Stage::bare();
-    for reply in [start(&mut stage), stage.prompt("review the diff and write a SQL query")] {
+    let mut test = TestSession::bare();
+    for reply in [start(&mut test), test.prompt("review the diff and write a SQL query")] {
         assert!(reply.contexts.is_empty() && reply.warnings.is_empty());
     }
 }
 
 #[test]
 fn the_built_in_packs_bootstrap_is_short() {
-    let reply = start(&mut Stage::with_pack());
+    let reply = start(&mut TestSession::with_pack());
     let [context] = &reply.contexts[..] else { panic!("{:?}", reply.text()) };
     assert!(context.rule == "bootstrap" && context.text.len() < 500, "{}", context.text);
 }
 
 #[test]
 fn the_nearest_file_wins_and_the_fallback_comes_last() {
-    let mut stage = Stage::bare();
+    let mut test = TestSession::bare();
     for folder in ["shared", ".", "project", "project/src"] {
-        stage.write(&format!("{folder}/AGENTS.md"), format!("\u{feff}Rules of\r\n{folder}\r\n"));
-        assert!(start(&mut stage).text().ends_with(&format!("AGENTS.md:\n\nRules of\n{folder}")));
+        test.write(&format!("{folder}/AGENTS.md"), format!("\u{feff}Rules of\r\n{folder}\r\n"));
+        assert!(start(&mut test).text().ends_with(&format!("AGENTS.md:\n\nRules of\n{folder}")));
     }
-    stage.settings["load_agents_md"] = false.into();
-    assert_eq!(start(&mut stage).text(), "");
+    test.settings["load_agents_md"] = false.into();
+    assert_eq!(start(&mut test).text(), "");
 }
 
 #[test]
 fn what_the_client_loads_is_not_sent_again() {
-    let mut stage = Stage::bare();
-    stage.session.client.instruction_files = vec!["AGENTS.md".into()];
-    stage.write("AGENTS.md", "Above the project");
-    assert!(start(&mut stage).text().contains("Above the project"));
-    stage.write("project/AGENTS.md", "Inside");
-    assert_eq!(start(&mut stage).text(), "");
+    let mut test = TestSession::bare();
+    test.session.client.instruction_files = vec!["AGENTS.md".into()];
+    test.write("AGENTS.md", "Above the project");
+    assert!(start(&mut test).text().contains("Above the project"));
+    test.write("project/AGENTS.md", "Inside");
+    assert_eq!(start(&mut test).text(), "");
 
-    stage.session.client.instruction_files = vec!["CLAUDE.md".into()];
+    test.session.client.instruction_files = vec!["CLAUDE.md".into()];
     for (own, is_sent) in [("Other rules", true), ("See @AGENTS.md\n", false), ("Inside", false)] {
-        stage.write("project/CLAUDE.md", own);
-        assert_eq!(start(&mut stage).text().contains("Inside"), is_sent, "{own}");
+        test.write("project/CLAUDE.md", own);
+        assert_eq!(start(&mut test).text().contains("Inside"), is_sent, "{own}");
     }
 }
 
 #[test]
 fn a_long_file_is_cut_beside_the_bootstrap_and_says_so() {
-    let mut stage = Stage::with_pack();
-    stage.write("project/AGENTS.md", "Una regola è già qui.\n".repeat(5000));
-    let reply = start(&mut stage);
+    let mut test = TestSession::with_pack();
+    test.write("project/AGENTS.md", "Una regola è già qui.\n".repeat(5000));
+    let reply = start(&mut test);
     let signed: usize = reply.contexts.iter().map(|context| context.text.len() + 28).sum();
     assert!((9_500..=10_000).contains(&signed), "{signed}");
     assert!(
@@ -72,20 +72,20 @@ fn a_long_file_is_cut_beside_the_bootstrap_and_says_so() {
 
 #[test]
 fn an_expected_file_that_is_missing_or_unreadable_draws_a_warning() {
-    assert_eq!(start(&mut Stage::with_pack()).warnings.len(), 1);
-    let mut stage = Stage::bare();
-    stage.settings["fallback_root"] = "/team/rules".into();
-    assert!(start(&mut stage).warnings[0].contains("/team/rules"));
-    stage.write("project/AGENTS.md/a-folder", "");
-    assert!(start(&mut stage).warnings[0].contains("cannot be read"));
+    assert_eq!(start(&mut TestSession::with_pack()).warnings.len(), 1);
+    let mut test = TestSession::bare();
+    test.settings["fallback_root"] = "/team/rules".into();
+    assert!(start(&mut test).warnings[0].contains("/team/rules"));
+    test.write("project/AGENTS.md/a-folder", "");
+    assert!(start(&mut test).warnings[0].contains("cannot be read"));
 }
 
 #[test]
-fn a_child_is_told_its_limits() {
+fn a_subagent_is_told_its_limits() {
     let child = Child { id: "child".into(), call: None, parent: None, depth: 1, role: None };
     let started = EventBody::ChildStarted(ChildStart { child, route: Route::Direct, model: None });
-    let mut stage = Stage::bare();
-    assert!(stage.send(started.clone()).text().contains("Start no subagents"));
-    stage.settings["child_notice"] = false.into();
-    assert_eq!(stage.send(started).text(), "");
+    let mut test = TestSession::bare();
+    assert!(test.send(started.clone()).text().contains("Start no subagents"));
+    test.settings["child_notice"] = false.into();
+    assert_eq!(test.send(started).text(), "");
 }

@@ -1,4 +1,4 @@
-//! Takes from a prompt the words that the user wrote, and not what they quoted or pasted.
+//! Extracts the text that the user typed from a prompt, without quotations and pasted material.
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -7,14 +7,14 @@ use subwarden_catalog::Text;
 
 use crate::gate::{Pieces, Zone};
 
-/// Bytes of prose read at each end of a prompt. A request stands before a long paste or after it.
+/// Bytes of prose read at each end of a prompt. A request usually comes before or after a long paste.
 const HEAD_BYTES: usize = 4 << 10;
 const TAIL_BYTES: usize = 2 << 10;
 
-/// Bytes of a code span that still names something, as `git rebase -i` does, and is not a paste.
+/// A code span up to this many bytes is read as a name, like `git rebase -i`. A longer one is treated as pasted.
 const MAX_NAME_BYTES: usize = 60;
 
-pub struct OwnWords {
+pub struct UserText {
     pub text: Text,
     /// The user typed `+quick` or `!quick`.
     pub is_quick: bool,
@@ -32,11 +32,11 @@ impl Piece {
     }
 }
 
-impl OwnWords {
+impl UserText {
     pub fn of(prompt: &str) -> Self {
-        let mut own = Self { text: Text::default(), is_quick: false };
-        own.text.end_sentence(0);
-        let (mut room, mut tail, mut tail_bytes) = (HEAD_BYTES, VecDeque::new(), 0);
+        let mut user_text = Self { text: Text::default(), is_quick: false };
+        user_text.text.end_sentence(0);
+        let (mut remaining, mut tail, mut tail_bytes) = (HEAD_BYTES, VecDeque::new(), 0);
         let mut is_after_break = true;
         for (range, zone) in Pieces::new(prompt) {
             let mut piece = match zone {
@@ -47,28 +47,28 @@ impl OwnWords {
                 _ => Piece::Break(range.start),
             };
             is_after_break = matches!(piece, Piece::Break(_));
-            if piece.bytes() <= room {
-                room -= piece.bytes();
-                own.push(prompt, piece);
+            if piece.bytes() <= remaining {
+                remaining -= piece.bytes();
+                user_text.push(prompt, piece);
                 continue;
             }
             if let Piece::Words(range) = &mut piece {
-                let head_end = word_start(prompt, range.start, range.start + room);
-                own.push(prompt, Piece::Words(range.start..head_end));
+                let head_end = word_start(prompt, range.start, range.start + remaining);
+                user_text.push(prompt, Piece::Words(range.start..head_end));
                 let tail_start = range.end.saturating_sub(TAIL_BYTES).max(head_end);
                 range.start = word_start(prompt, head_end, tail_start);
             }
-            room = 0;
+            remaining = 0;
             tail_bytes += piece.bytes();
             tail.push_back(piece);
             while tail.front().is_some_and(|first| tail_bytes - first.bytes() >= TAIL_BYTES) {
                 tail_bytes -= tail.pop_front().map_or(0, |first| first.bytes());
             }
         }
-        own.text.end_sentence(prompt.len());
-        tail.into_iter().for_each(|piece| own.push(prompt, piece));
-        own.text.end_sentence(prompt.len());
-        own
+        user_text.text.end_sentence(prompt.len());
+        tail.into_iter().for_each(|piece| user_text.push(prompt, piece));
+        user_text.text.end_sentence(prompt.len());
+        user_text
     }
 
     fn push(&mut self, prompt: &str, piece: Piece) {
@@ -87,7 +87,7 @@ impl OwnWords {
     }
 }
 
-/// A place to cut at or just before `at`, and not before `floor`. Half a word could be another word.
+/// Returns a position between `floor` and `at` that does not split a word, since half a word could match a signal.
 fn word_start(text: &str, floor: usize, at: usize) -> usize {
     let at = text.floor_char_boundary(at);
     let before = text.as_bytes().get(floor..at).unwrap_or_default();
