@@ -6,20 +6,20 @@ use pulldown_cmark::{Event, Tag};
 
 use crate::{digest, format, markdown};
 
-/// The version in a pair of markers that only holds a place.
+/// The policy version of an empty pair of markers, which only shows where the block should go.
 pub const NO_POLICY: &str = "none";
 
 const BEGIN: &str = "<!-- subwarden:begin";
 const END: &str = "<!-- subwarden:end -->";
 
-/// Raised when older releases would misread a block.
+/// Increase this when older releases would misread a block.
 const FORMAT: u64 = 1;
 
 pub struct Block {
     /// From the first byte of the opening marker to the last of the closing one.
     pub span: Range<usize>,
     pub policy_version: String,
-    /// The hash that the marker records, and the hash of what the block holds now.
+    /// The hash that the marker records, and the hash of the block's current content.
     recorded: String,
     actual: String,
 }
@@ -27,7 +27,7 @@ pub struct Block {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum State {
     Current,
-    /// As it was written, but from another policy.
+    /// The block has not been edited, but it differs from the current policy.
     Outdated,
     Edited,
 }
@@ -52,12 +52,12 @@ fn hash(body: &str) -> String {
     digest::short(body.trim())
 }
 
-/// With LF line endings, and the blank lines that a Markdown formatter would add.
+/// Renders a block with LF line endings, and with the blank lines that a Markdown formatter would add.
 pub fn render(policy_version: &str, body: &str) -> String {
     format!("{BEGIN} format={FORMAT} policy={policy_version} sha256={} -->\n\n{}\n\n{END}", hash(body), body.trim())
 }
 
-/// The blocks of a file, or why they cannot be told from the rest.
+/// Returns the managed blocks in a file. Fails if the markers are malformed, unbalanced or of a newer format.
 pub fn find(text: &str) -> Result<Vec<Block>, String> {
     if !text.contains("<!-- subwarden:") {
         return Ok(Vec::new());
@@ -78,8 +78,10 @@ pub fn find(text: &str) -> Result<Vec<Block>, String> {
             if let Some((first, _)) = open {
                 return Err(format!("line {number} opens a managed block inside the one from line {first}"));
             }
-            open =
-                Some((number, opened(fields, span).map_err(|cause| format!("the marker on line {number} {cause}"))?));
+            open = Some((
+                number,
+                parse_opening_marker(fields, span).map_err(|cause| format!("the marker on line {number} {cause}"))?,
+            ));
         } else if marker == END {
             let (_, block) =
                 open.take().ok_or_else(|| format!("line {number} ends a managed block that never began"))?;
@@ -96,14 +98,14 @@ pub fn find(text: &str) -> Result<Vec<Block>, String> {
     }
 }
 
-fn opened(fields: &str, span: Range<usize>) -> Result<Block, String> {
+fn parse_opening_marker(fields: &str, span: Range<usize>) -> Result<Block, String> {
     let closed = fields.strip_suffix("-->");
     let field = |name: &str| {
         closed.unwrap_or(fields).split_whitespace().find_map(|field| field.strip_prefix(name)?.strip_prefix('='))
     };
-    // First, since all else about a marker may differ in a later format.
+    // Check the format first, because everything else about a marker may differ in a later format.
     if let Some(found) = field("format") {
-        format::refuse_newer(format::split_number(found).ok_or("has a format that is not a number")?.0, FORMAT)?;
+        format::check_supported(format::split_number(found).ok_or("has a format that is not a number")?.0, FORMAT)?;
     }
     closed.ok_or("does not end its line with `-->`")?;
     // A bare pair of markers is how a user says where the block goes.

@@ -3,39 +3,40 @@
 use std::path::Path;
 
 use crate::block::{self, Block, State};
-use crate::canon::{self, COPY_FOLDER};
+use crate::bundle::{self, COPY_FOLDER};
 use crate::project::{Document, TOP_LEVEL_FILES};
 use crate::report::{BLOCK_EDITED, BLOCK_ORPHANED, BLOCK_OUTDATED, POLICY_INCOMPLETE, POLICY_MISSING};
 use crate::source::{self, Lines};
 use crate::targets::{Target, Targets};
-use crate::{Canon, Finding, Project, Report, legacy, wording};
+use crate::{Finding, PolicyBundle, Project, Report, legacy, wording};
 
 const RUN_SYNC: &str = "Run `subwarden rules sync`.";
 const RUN_SYNC_APPLY: &str =
-    "Run `subwarden rules sync --apply`. Without that flag, a sync changes only what is marked as ours.";
+    "Run `subwarden rules sync --apply`. Without that flag, a sync changes only what Subwarden manages.";
 
-/// A session should not wait for a file beyond this; clients load less of it, or warn about its size.
+/// Bytes of a file that are checked when a session starts, since the user is waiting. Clients truncate
+/// a larger file or warn about its size.
 const MAX_QUICK_BYTES: usize = 64 << 10;
 
-pub fn check(project: &Project, canon: &Canon) -> Report {
+pub fn check(project: &Project, bundle: &PolicyBundle) -> Report {
     let mut findings = Vec::new();
     let mut files_checked = 0;
-    let targets = Targets::survey(project, canon, |document| {
+    let targets = Targets::scan(project, bundle, |document| {
         files_checked += 1;
         findings.extend(legacy::findings(document));
     });
     let is_adopted = targets.is_adopted();
     for (path, target) in &targets.files {
         let lines = Lines::of(target.text.as_deref().unwrap_or_default());
-        let drifted = |block: &Block| Some(lines.locate(drift(path, block, canon)?, block.span.clone()));
+        let drifted = |block: &Block| Some(lines.locate(drift_finding(path, block, bundle)?, block.span.clone()));
         findings.extend(target.blocks.iter().filter_map(drifted));
-        findings.extend(absence(path, target, is_adopted));
+        findings.extend(missing_block_finding(path, target, is_adopted));
     }
     findings.sort_by(|a, b| (&a.path, a.line, a.columns).cmp(&(&b.path, b.line, b.columns)));
-    Report { policy_version: canon.version().into(), findings, problems: targets.problems, files_checked }
+    Report { policy_version: bundle.version().into(), findings, problems: targets.problems, files_checked }
 }
 
-fn absence(path: &str, target: &Target, is_adopted: bool) -> Option<Finding> {
+fn missing_block_finding(path: &str, target: &Target, is_adopted: bool) -> Option<Finding> {
     if !target.blocks.is_empty() {
         return None;
     }
@@ -44,15 +45,15 @@ fn absence(path: &str, target: &Target, is_adopted: bool) -> Option<Finding> {
         None => ("does not exist", RUN_SYNC),
     };
     if path.starts_with(COPY_FOLDER) {
-        is_adopted.then(|| POLICY_INCOMPLETE.finding(path, format!("this file of the policy {state}"), fix))
+        is_adopted.then(|| POLICY_INCOMPLETE.finding(path, format!("this policy file {state}"), fix))
     } else {
         Some(POLICY_MISSING.finding(path, format!("the delegation policy is missing: this file {state}"), fix))
     }
 }
 
-fn drift(path: &str, block: &Block, canon: &Canon) -> Option<Finding> {
-    let (found, wanted) = (&block.policy_version, canon.version());
-    let Some(body) = canon.body_for(path) else {
+fn drift_finding(path: &str, block: &Block, bundle: &PolicyBundle) -> Option<Finding> {
+    let (found, wanted) = (&block.policy_version, bundle.version());
+    let Some(body) = bundle.body_for(path) else {
         return Some(BLOCK_ORPHANED.finding(path, format!("policy {wanted} no longer has this file"), RUN_SYNC));
     };
     Some(match block.state(wanted, body) {
@@ -66,34 +67,34 @@ fn drift(path: &str, block: &Block, canon: &Canon) -> Option<Finding> {
             BLOCK_OUTDATED.finding(path, format!("policy {wanted} has changed since this block was written"), RUN_SYNC)
         }
         State::Outdated => {
-            BLOCK_OUTDATED.finding(path, format!("this block holds policy {found}, not {wanted}"), RUN_SYNC)
+            BLOCK_OUTDATED.finding(path, format!("this block contains policy {found}, not {wanted}"), RUN_SYNC)
         }
     })
 }
 
-/// One short warning if a top-level instruction file is stale. What it cannot read is left to [`check`].
+/// Returns one short warning if a top-level instruction file is stale. Only [`check`] reports unreadable files.
 pub fn quick_check(root: &Path, team_version: Option<&str>) -> Option<String> {
     TOP_LEVEL_FILES.into_iter().find_map(|path| {
         let text = source::read(root, path).ok()??;
-        let (line, fault) = first_fault(path, &text, team_version)?;
-        Some(format!("{path}:{line} {fault}. Run `subwarden rules check`."))
+        let (line, error) = first_issue(path, &text, team_version)?;
+        Some(format!("{path}:{line} {error}. Run `subwarden rules check`."))
     })
 }
 
-fn first_fault(path: &str, text: &str, team_version: Option<&str>) -> Option<(u32, &'static str)> {
+fn first_issue(path: &str, text: &str, team_version: Option<&str>) -> Option<(u32, &'static str)> {
     let blocks = block::find(text).unwrap_or_default();
     for block in &blocks {
         if block.is_edited() {
             return Some((Lines::of(text).number(block.span.start), "has an edited delegation policy"));
         } else if team_version
-            .map_or_else(|| canon::is_older_built_in(&block.policy_version), |wanted| wanted != block.policy_version)
+            .map_or_else(|| bundle::is_older_built_in(&block.policy_version), |wanted| wanted != block.policy_version)
         {
             return Some((Lines::of(text).number(block.span.start), "has an outdated delegation policy"));
         }
     }
-    // The built-in block is known to be clean, and is often all that a file says on the subject.
+    // Skip the built-in block. It has no stale rules, and is often the file's only text about delegation.
     let own_text = match blocks.as_slice() {
-        [block] if block.policy_version == Canon::built_in().version() => {
+        [block] if block.policy_version == PolicyBundle::built_in().version() => {
             [&text[..block.span.start], &text[block.span.end..]]
         }
         _ => [text, ""],

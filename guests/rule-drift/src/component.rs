@@ -1,4 +1,4 @@
-//! The links to the `rule-checker` world, and to the `policy` world for the warning at a session's start.
+//! Implements the `rule-checker` world, and the `policy` world for the warning at the start of a session.
 
 use std::path::Path;
 
@@ -8,7 +8,7 @@ use subwarden_sdk::rules::{self as wit, Checked, Listing, Pin, Review, RoleBook,
 use subwarden_sdk::{Call, Effect, Environment, EventBody, Failure, Nothing, Policy, SessionSource};
 
 use crate::roles::{self, Permissions, Rendered};
-use crate::{Canon, Edit, Finding, Problem, Project, Severity, source};
+use crate::{Edit, Finding, PolicyBundle, Problem, Project, Severity, source};
 
 subwarden_sdk::export_policy!(RuleDrift, "../manifest.toml");
 subwarden_sdk::export_rule_checker!(RuleDrift);
@@ -16,7 +16,7 @@ subwarden_sdk::export_rule_checker!(RuleDrift);
 const PROJECT: &str = "/project";
 const POLICY: &str = "/configured/policy_folder";
 
-const MISSPELT_ROLES: &str = ".subwarden/roles.yml";
+const MISSPELLED_ROLES_PATH: &str = ".subwarden/roles.yml";
 
 pub struct RuleDrift;
 
@@ -32,13 +32,13 @@ impl Policy for RuleDrift {
     type State = Nothing;
 
     fn decide(call: &Call<Settings>, _: &Nothing) -> Result<Vec<Effect>, Failure> {
-        let is_opening =
+        let is_session_start =
             matches!(call.event.body, EventBody::SessionStarted(SessionSource::Fresh | SessionSource::Resumed));
-        if !is_opening || !call.settings.warn_at_start {
+        if !is_session_start || !call.settings.warn_at_start {
             return Ok(Vec::new());
         }
-        let team_version = canon(&call.settings).ok().filter(|_| !call.settings.policy_folder.is_empty());
-        let warning = crate::quick_check(Path::new(PROJECT), team_version.as_ref().map(Canon::version));
+        let team_version = load_bundle(&call.settings).ok().filter(|_| !call.settings.policy_folder.is_empty());
+        let warning = crate::quick_check(Path::new(PROJECT), team_version.as_ref().map(PolicyBundle::version));
         Ok(warning.map(|text| Effect::warn("stale-rules", text)).into_iter().collect())
     }
 }
@@ -49,13 +49,13 @@ impl RuleChecker for RuleDrift {
     }
 
     fn check(listing: Listing, environment: Environment) -> Result<Checked, Failure> {
-        let report = crate::check(&project(listing), &canon(&environment.settings()?)?);
+        let report = crate::check(&project(listing), &load_bundle(&environment.settings()?)?);
         let review = review(report.findings, report.problems, Vec::new());
         Ok(Checked { review, policy_version: report.policy_version, files: report.files_checked })
     }
 
     fn sync(listing: Listing, environment: Environment) -> Result<Review, Failure> {
-        let plan = crate::sync(&project(listing), &canon(&environment.settings()?)?);
+        let plan = crate::sync(&project(listing), &load_bundle(&environment.settings()?)?);
         Ok(review(Vec::new(), plan.problems, plan.edits))
     }
 
@@ -79,12 +79,12 @@ impl RuleChecker for RuleDrift {
 
     fn read_roles(clients: Vec<String>) -> Result<RoleBook, wit::Problem> {
         let written = source::read(Path::new(PROJECT), roles::PATH).map_err(problem)?;
-        if written.is_none() && Path::new(PROJECT).join(MISSPELT_ROLES).exists() {
-            return Err(problem(Problem::new(MISSPELT_ROLES, format!("rename it to {}", roles::PATH))));
+        if written.is_none() && Path::new(PROJECT).join(MISSPELLED_ROLES_PATH).exists() {
+            return Err(problem(Problem::new(MISSPELLED_ROLES_PATH, format!("rename it to {}", roles::PATH))));
         }
         let defined = roles::parse(written.as_deref().unwrap_or(roles::STARTER)).map_err(problem)?;
         if let Some(pin) = defined.iter().flat_map(|role| &role.models).find(|pin| !clients.contains(&pin.client)) {
-            let cause = format!("there is no client {:?}; there are: {}", pin.client, clients.join(", "));
+            let cause = format!("there is no client {:?}; the known clients are: {}", pin.client, clients.join(", "));
             return Err(problem(Problem::new(roles::PATH, cause)));
         }
         let for_client = |client: String| {
@@ -128,10 +128,10 @@ fn project(Listing { files, links }: Listing) -> Project {
     Project { root: PROJECT.into(), files, links: links.into_iter().collect() }
 }
 
-fn canon(settings: &Settings) -> Result<Canon, Failure> {
+fn load_bundle(settings: &Settings) -> Result<PolicyBundle, Failure> {
     match settings.policy_folder.trim() {
-        "" => Ok(Canon::built_in()),
-        folder => Canon::from_folder(Path::new(POLICY))
+        "" => Ok(PolicyBundle::built_in()),
+        folder => PolicyBundle::from_folder(Path::new(POLICY))
             .map_err(|problem| Failure::BadSettings(format!("in the policy folder {folder}, {problem}"))),
     }
 }

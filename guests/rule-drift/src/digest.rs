@@ -1,10 +1,10 @@
-//! Hashes of text that survive a checkout on another platform.
+//! Hashes text so that the result is the same after a checkout on another platform.
 
 use sha2::{Digest, Sha256};
 
 use crate::markdown::BYTE_ORDER_MARK;
 
-/// Hex digits kept in a marker. It detects accidents, not forgery, and a model reads it in every session.
+/// Hex digits kept in a marker. The hash only has to detect accidental edits, and it costs tokens in every session.
 const SHORT_DIGITS: usize = 16;
 
 /// The text with LF line endings and no byte order mark.

@@ -5,14 +5,14 @@ use crate::endings::with_line_endings_of;
 use crate::markdown::BYTE_ORDER_MARK;
 
 pub struct Change {
-    /// None removes the file.
+    /// The new text, or `None` to remove the file.
     pub after: Option<String>,
     pub summary: String,
 }
 
-/// Makes every block hold `body`, or adds one that does. None if there is nothing to do.
+/// Puts `body` in every block, or adds a block if there is none. Returns `None` if nothing needs to change.
 pub fn install(text: &str, blocks: &[Block], version: &str, body: &str) -> Result<Option<Change>, &'static str> {
-    let (after, summary, fault) = if blocks.is_empty() {
+    let (after, summary, error) = if blocks.is_empty() {
         let summary = format!("add policy {version} in a managed block");
         (append(text, version, body), summary, "it ends inside a code fence, so a managed block cannot be added")
     } else {
@@ -24,14 +24,14 @@ pub fn install(text: &str, blocks: &[Block], version: &str, body: &str) -> Resul
             format!("update the managed block from policy {} to {version}", first.policy_version)
         };
         let rendered = block::render(version, body);
-        let fault = "a sync would change which of its markers are inside code; put each at the start of its line, \
+        let error = "a sync would change which of its markers are inside code; put each at the start of its line, \
                      after a blank one";
-        (replace(text, stale, |old| with_line_endings_of(old, &rendered)), summary, fault)
+        (replace(text, stale, |old| with_line_endings_of(old, &rendered)), summary, error)
     };
-    // A block's text can end a list or an element around it, and so change how the rest is read.
+    // Parse the result again, because a block's text can end a surrounding list and change how the rest is read.
     let is_current = |block: &Block| block.state(version, body) == State::Current;
     if !block::find(&after).is_ok_and(|found| found.len() == blocks.len().max(1) && found.iter().all(is_current)) {
-        return Err(fault);
+        return Err(error);
     }
     Ok(Some(Change { after: Some(after), summary }))
 }

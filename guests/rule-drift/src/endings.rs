@@ -1,16 +1,16 @@
-//! Line endings. A file's are those of its first line.
+//! Detects and preserves line endings. The first line decides which ending a file uses.
 
-/// The Markdown parser follows these only in part, so such a file cannot be judged or edited.
+/// The Markdown parser does not fully support bare CR endings, so such a file cannot be checked or edited.
 pub fn are_bare_cr(text: &str) -> bool {
-    first(text) == "\r"
+    first_ending(text) == "\r"
 }
 
-/// Gives `text`, which has LF line endings, those of `model`.
-pub fn with_line_endings_of(model: &str, text: &str) -> String {
-    if first(model) == "\r\n" { text.replace('\n', "\r\n") } else { text.into() }
+/// Converts the LF line endings in `text` to the ones that `original` uses.
+pub fn with_line_endings_of(original: &str, text: &str) -> String {
+    if first_ending(original) == "\r\n" { text.replace('\n', "\r\n") } else { text.into() }
 }
 
-fn first(text: &str) -> &str {
+fn first_ending(text: &str) -> &str {
     let rest = text.trim_start_matches(|c| c != '\r' && c != '\n');
     ["\r\n", "\r"].into_iter().find(|ending| rest.starts_with(ending)).unwrap_or("\n")
 }

@@ -1,7 +1,7 @@
-//! The version numbers of what is written into a project.
+//! Reads and checks the format numbers in the files that Subwarden writes into a project.
 
-/// Why something of version `found` must be left alone, by a release that writes version `known`.
-pub fn refuse_newer(found: u64, known: u64) -> Result<(), String> {
+/// Fails if format `found` is newer than `known`, the format that this release writes.
+pub fn check_supported(found: u64, known: u64) -> Result<(), String> {
     if found > known {
         return Err(format!(
             "was written by a newer Subwarden (format {found}; this one reads format {known}); upgrade Subwarden"

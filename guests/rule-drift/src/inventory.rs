@@ -60,7 +60,7 @@ impl Class {
     }
 }
 
-/// With the files that could not be read.
+/// Returns the instructions, and a problem for each file that could not be read.
 pub fn inventory(project: &Project) -> (Vec<Instruction>, Vec<Problem>) {
     let (mut instructions, mut problems) = (Vec::new(), Vec::new());
     for document in project.documents().filter_map(|document| document.map_err(|problem| problems.push(problem)).ok()) {

@@ -22,7 +22,7 @@ pub fn findings(document: &Document) -> Vec<Finding> {
     claims.collect()
 }
 
-/// The document's sentences about delegation. A suppressed one is harmless.
+/// Returns the document's sentences about delegation. A suppressed sentence is marked as harmless.
 pub fn mentions(document: &Document) -> Vec<Mention> {
     let text = &document.text;
     let mut mentions = if document.path.ends_with(".toml") {
@@ -42,7 +42,8 @@ pub fn mentions(document: &Document) -> Vec<Mention> {
     mentions
 }
 
-/// A comment covers its own line or, if it stands alone, the next line that is not blank.
+/// A suppression comment applies to its own line. If it is alone on that line, it also applies to the
+/// next line that is not blank.
 fn suppressed_lines(text: &str) -> BTreeSet<u32> {
     let mut suppressed = BTreeSet::new();
     let mut pending = false;
@@ -62,9 +63,9 @@ struct TomlRole {
     developer_instructions: Option<Spanned<String>>,
 }
 
-/// Reads the strings as they are written, so that places in them are places in the file.
+/// Reads the strings without unescaping them, so that offsets in them match offsets in the file.
 fn toml_mentions(text: &str) -> Vec<Mention> {
-    // A file that does not parse governs nothing: the client cannot load it either.
+    // Ignore a file that does not parse, because the client cannot load it either.
     let role: TomlRole = toml::from_str(text).unwrap_or_default();
     let mut all = Vec::new();
     for (value, is_description) in [(role.description, true), (role.developer_instructions, false)] {

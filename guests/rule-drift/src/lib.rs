@@ -1,7 +1,7 @@
 //! Finds stale delegation rules and role files, and plans their repair. It never writes a file.
 
 mod block;
-mod canon;
+mod bundle;
 mod check;
 pub mod component;
 mod digest;
@@ -24,7 +24,7 @@ mod targets;
 mod tests;
 mod wording;
 
-use canon::Canon;
+use bundle::PolicyBundle;
 use check::{check, quick_check};
 use inventory::{Instruction, inventory};
 use plan::{Edit, Plan};

@@ -1,4 +1,4 @@
-//! The Markdown dialect that instruction files are read in.
+//! Parses instruction files as Markdown.
 
 use std::ops::Range;
 
@@ -6,7 +6,7 @@ use pulldown_cmark::{Event, Options, Parser};
 
 pub const BYTE_ORDER_MARK: char = '\u{feff}';
 
-/// The events of everything after the front matter, with their places in the whole of `text`.
+/// Returns the parser's events for everything after the front matter, with their byte ranges in `text`.
 pub fn events(text: &str) -> impl Iterator<Item = (Event<'_>, Range<usize>)> {
     let start = front_matter(text).map_or_else(|| content_start(text), |matter| matter.end);
     let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
@@ -15,8 +15,8 @@ pub fn events(text: &str) -> impl Iterator<Item = (Event<'_>, Range<usize>)> {
         .map(move |(event, span)| (event, start + span.start..start + span.end))
 }
 
-/// The YAML front matter, with its two fences. The parser's own option for this would also take
-/// any later text between two rules for front matter.
+/// Returns the range of the YAML front matter, including both `---` lines. The Markdown parser's own
+/// option is not used, because it also treats later text between two horizontal rules as front matter.
 pub fn front_matter(text: &str) -> Option<Range<usize>> {
     let start = content_start(text);
     let parts = subwarden_front_matter::split(&text[start..])?;
@@ -25,7 +25,7 @@ pub fn front_matter(text: &str) -> Option<Range<usize>> {
     Some(start..text.len() - parts.body?.len())
 }
 
-/// Each line with its offset and its ending. A byte order mark is no part of the first.
+/// Returns each line, including its ending, with its offset. A byte order mark is skipped.
 pub fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let start = content_start(text);
     text[start..].split_inclusive('\n').scan(start, |next, line| {

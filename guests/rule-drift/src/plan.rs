@@ -5,18 +5,18 @@ use crate::Problem;
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Plan {
     pub edits: Vec<Edit>,
-    /// With any of these, nothing should be written.
+    /// If there are any problems, the host should write nothing.
     pub problems: Vec<Problem>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Edit {
     pub path: String,
-    /// What the plan was made from. None for a new file.
+    /// The content that the plan was based on, or `None` for a new file.
     pub before: Option<Vec<u8>>,
-    /// None removes the file.
+    /// The new content, or `None` to remove the file.
     pub after: Option<Vec<u8>>,
     pub summary: String,
-    /// Nothing marks the file as ours to change, so the edit waits for `--apply`.
+    /// Whether the edit needs `--apply`, for example because Subwarden does not manage the file yet.
     pub needs_consent: bool,
 }

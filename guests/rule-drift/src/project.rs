@@ -1,4 +1,4 @@
-//! Which files govern an agent, and reading each of them once.
+//! Finds the files that give an agent instructions, and reads each of them once.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::path::PathBuf;
@@ -25,7 +25,7 @@ pub struct Project {
     pub root: PathBuf,
     /// The paths that match the manifest's `files` and are not ignored: relative, with `/`.
     pub files: Vec<String>,
-    /// Where those that are symlinks lead. `CLAUDE.md` is often a link to `AGENTS.md`.
+    /// The target of each file that is a symlink. `CLAUDE.md` is often a link to `AGENTS.md`.
     pub links: BTreeMap<String, String>,
 }
 
@@ -41,7 +41,7 @@ impl Document {
 }
 
 impl Project {
-    /// The listed files, then those that they draw in. Only one is in memory at a time.
+    /// Yields the listed files and then the files that they reference. Only one is in memory at a time.
     pub(crate) fn documents(&self) -> impl Iterator<Item = Result<Document, Problem>> {
         let mut seen: BTreeSet<String> = self.files.iter().cloned().chain(TOP_LEVEL_FILES.map(String::from)).collect();
         let mut queue: VecDeque<_> =

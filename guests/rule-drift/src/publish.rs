@@ -5,15 +5,15 @@ use std::io::ErrorKind;
 use std::path::Path;
 use std::{fs, io};
 
-use crate::canon::{self, BUILT_IN_FILES, Entry, MANIFEST, Manifest, SCHEMA_VERSION};
+use crate::bundle::{self, BUILT_IN_FILES, Entry, MANIFEST, Manifest, SCHEMA_VERSION};
 use crate::{Edit, Plan, Problem, digest, endings, source};
 
-/// These speak to the folder's maintainers, not to agents.
+/// These files are for the folder's maintainers, so they are not sent to agents.
 const NOT_POLICY: [&str; 2] = ["README.md", "CHANGELOG.md"];
 
 /// The paths of edits and problems are relative to `folder`.
 pub fn publish(folder: &Path, version: &str) -> Result<Plan, Problem> {
-    canon::check_version(version)?;
+    bundle::check_version(version)?;
     let names = policy_names(folder).map_err(|error| Problem::new(".", format!("it cannot be listed: {error}")))?;
     let mut edits = Vec::new();
     let mut files = BTreeMap::new();
@@ -24,7 +24,7 @@ pub fn publish(folder: &Path, version: &str) -> Result<Plan, Problem> {
         }
     }
     for name in names {
-        let sha256 = digest::sha256(&canon::read_policy_file(folder, &name)?);
+        let sha256 = digest::sha256(&bundle::read_policy_file(folder, &name)?);
         files.insert(name, Entry { sha256 });
     }
     let manifest = Manifest { schema_version: SCHEMA_VERSION, subagent_policy_version: version.into(), files };
@@ -37,11 +37,11 @@ pub fn publish(folder: &Path, version: &str) -> Result<Plan, Problem> {
     Ok(Plan { edits, problems: Vec::new() })
 }
 
-/// The new manifest, with any keys of the team's own that the old one had.
+/// Returns the new manifest, keeping any keys that the team added to the old one.
 fn updated(before: Option<&str>, manifest: &Manifest) -> Result<String, Problem> {
     type Object = serde_json::Map<String, serde_json::Value>;
     let invalid = |error| Problem::new(MANIFEST, error);
-    let mut json = canon::manifest_fields(&digest::normalise(before.unwrap_or("{}")))?;
+    let mut json = bundle::manifest_fields(&digest::normalise(before.unwrap_or("{}")))?;
     json.extend(serde_json::to_value(manifest).and_then(serde_json::from_value::<Object>).map_err(invalid)?);
     Ok(serde_json::to_string_pretty(&json).map_err(invalid)? + "\n")
 }

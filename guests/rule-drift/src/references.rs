@@ -1,4 +1,4 @@
-//! The files that a governance file draws into an agent's context.
+//! Finds the files that an instruction file brings into an agent's context.
 
 use percent_encoding::percent_decode_str;
 use pulldown_cmark::{Event, Tag, TagEnd, TextMergeStream};
@@ -13,7 +13,7 @@ pub fn skill_folder(path: &str) -> Option<String> {
     path.strip_suffix("SKILL.md").map(String::from)
 }
 
-/// Its `@` imports, the policy that it names, and what it names inside the skill that it belongs to.
+/// Returns the file's `@` imports, any policy file that it names, and the files that it names within its own skill.
 pub fn of(path: &str, text: &str, skill: Option<&str>) -> Vec<String> {
     let worth_parsing = text.contains(".md") && (skill.is_some() || text.contains('@') || text.contains(POLICY_NAME));
     if !worth_parsing {
@@ -24,9 +24,9 @@ pub fn of(path: &str, text: &str, skill: Option<&str>) -> Vec<String> {
         if let Some(import) = name.import {
             found.extend(resolve(path, &import));
         } else if let Some(skill) = skill {
-            // Skills write paths from their own folder as often as from the file's.
-            let readings = [resolve(path, &name.text), resolve(skill, &name.text)];
-            found.extend(readings.into_iter().flatten().filter(|reference| reference.starts_with(skill)));
+            // A path in a skill may be relative to the skill's folder or to the file, so try both.
+            let candidates = [resolve(path, &name.text), resolve(skill, &name.text)];
+            found.extend(candidates.into_iter().flatten().filter(|reference| reference.starts_with(skill)));
         } else if name.text.rsplit('/').next() == Some(POLICY_NAME) {
             found.extend(resolve(path, &name.text));
         }
@@ -42,7 +42,7 @@ pub fn imports(path: &str, text: &str, other: &str) -> bool {
 /// The name of a Markdown file.
 struct Name {
     text: String,
-    /// The path, if the name is an `@` import. In code it is not.
+    /// The imported path, if the name is an `@` import. An `@` inside code does not import anything.
     import: Option<String>,
 }
 
@@ -62,7 +62,7 @@ fn names(text: &str) -> Vec<Name> {
             }
             _ => continue,
         };
-        // A link or a piece of code may be one name with spaces. An import escapes them.
+        // A link or a code span may be a single name that contains spaces. In an import, spaces are escaped.
         let whole = (!is_prose && words.contains(' ')).then_some(&*words);
         let mut after_backslash = false;
         let ends_word = |c: char| !std::mem::replace(&mut after_backslash, c == '\\') && c.is_whitespace();
@@ -78,7 +78,7 @@ fn names(text: &str) -> Vec<Name> {
     names
 }
 
-/// The project path that `reference` means in the file `from`. None if it leads out of the project.
+/// Resolves `reference` relative to the file `from`. Returns `None` if it leads out of the project.
 pub fn resolve(from: &str, reference: &str) -> Option<String> {
     if reference.starts_with(['/', '~']) || reference.contains([':', '\\', '\0']) {
         return None;

@@ -1,4 +1,4 @@
-//! What a check can find.
+//! The rules, and the findings that a check reports.
 
 use std::fmt;
 
@@ -23,7 +23,7 @@ pub struct Finding {
     pub severity: Severity,
     pub path: String,
     pub line: Option<u32>,
-    /// The first character of `source_line` that is meant and the one after the last, from 1.
+    /// The start and the exclusive end of the finding in `source_line`, in characters counted from 1.
     pub columns: Option<(u32, u32)>,
     pub source_line: Option<String>,
     pub message: String,
@@ -87,16 +87,16 @@ rules! {
     LEGACY_DEFAULT = "legacy-default-delegation", Error, "A rule makes delegation the default";
     LEGACY_AUTOMATIC = "legacy-automatic-delegation", Error, "A rule starts subagents without the user's request";
     LEGACY_SAVINGS = "legacy-token-savings", Error, "A rule claims that subagents save tokens";
-    POLICY_MISSING = "policy-missing", Warning, "An instruction file does not carry the delegation policy";
+    POLICY_MISSING = "policy-missing", Warning, "An instruction file does not contain the delegation policy";
     POLICY_INCOMPLETE = "policy-incomplete", Error, "A file of the adopted policy is missing or unmanaged";
-    BLOCK_OUTDATED = "block-outdated", Error, "A managed block holds another version of the policy";
+    BLOCK_OUTDATED = "block-outdated", Error, "A managed block contains another version of the policy";
     BLOCK_EDITED = "block-edited", Error, "A managed block was edited after it was written";
-    BLOCK_ORPHANED = "block-orphaned", Error, "A managed block holds a file that the policy no longer has";
+    BLOCK_ORPHANED = "block-orphaned", Error, "A managed block contains a file that the policy no longer has";
     ROLE_MISSING = "role-missing", Error, "A role has no file for a client";
     ROLE_STALE = "role-stale", Error, "A generated role file no longer matches its role";
     ROLE_EDITED = "role-edited", Error, "A generated role file was edited after it was written";
-    ROLE_ORPHANED = "role-orphaned", Error, "A generated role file has no role any more";
-    ROLE_FOREIGN = "role-foreign", Error, "A file that was not generated is in a role's place";
+    ROLE_ORPHANED = "role-orphaned", Error, "A generated role file belongs to a role that was removed";
+    ROLE_FOREIGN = "role-foreign", Error, "A role's file exists but was not generated";
     ROLE_UNKNOWN_MODEL = "role-unknown-model", Error, "A role pins a model that the client does not have";
-    ROLE_PIN_UNCHECKED = "role-pin-unchecked", Warning, "A role pins a model, and no list of models is at hand";
+    ROLE_PIN_UNCHECKED = "role-pin-unchecked", Warning, "A role pins a model, but there is no list of models to check it against";
 }

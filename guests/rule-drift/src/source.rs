@@ -1,4 +1,4 @@
-//! Reads a text file and points at places in it.
+//! Reads text files, and converts byte offsets to lines and columns.
 
 use std::fs::File;
 use std::io::{self, ErrorKind, Read};
@@ -7,13 +7,13 @@ use std::path::Path;
 
 use crate::{Finding, Problem, endings, markdown};
 
-/// Far above what a client loads into a prompt, and small enough to parse in the sandbox's memory.
+/// The largest file read. It is far more than a client loads, and small enough to parse in the sandbox's memory.
 const MAX_FILE_BYTES: u64 = 2 << 20;
 
-/// Each finding carries its line, so a longer one is left out to keep the report linear in the input.
+/// Each finding includes its source line. Longer lines are left out, so that the report's size stays linear.
 const MAX_SHOWN_LINE_BYTES: usize = 4096;
 
-/// The file's text, or None if there is no such file.
+/// Returns the file's text, or `None` if the file does not exist.
 pub fn read(root: &Path, path: &str) -> Result<Option<String>, Problem> {
     let mut bytes = Vec::new();
     let read = File::open(root.join(path)).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
@@ -40,7 +40,9 @@ fn decode(bytes: Vec<u8>) -> Result<String, String> {
 
 fn explain(error: &io::Error) -> String {
     match error.kind() {
-        ErrorKind::PermissionDenied => "it is unreadable, or a symlink that leaves the files that may be read".into(),
+        ErrorKind::PermissionDenied => {
+            "it is unreadable, or it is a symlink to a file that rule-drift may not read".into()
+        }
         _ => format!("it cannot be read: {error}"),
     }
 }
@@ -52,7 +54,7 @@ impl<'a> Lines<'a> {
         Self(markdown::lines(text).collect())
     }
 
-    /// The line that holds a byte offset, from 1.
+    /// Returns the number of the line that contains a byte offset, counting from 1.
     pub fn number(&self, offset: usize) -> u32 {
         self.0.partition_point(|(start, _)| *start <= offset).max(1) as u32
     }

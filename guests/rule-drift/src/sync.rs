@@ -1,26 +1,28 @@
 //! Plans the edits that bring a project's managed blocks up to date.
 
 use crate::block::{self, Block};
-use crate::canon::{COPY_FOLDER, is_built_in};
+use crate::bundle::{COPY_FOLDER, is_built_in};
 use crate::editor::{self, Change};
 use crate::targets::{Target, Targets};
-use crate::{Canon, Edit, Plan, Problem, Project};
+use crate::{Edit, Plan, PolicyBundle, Problem, Project};
 
-pub fn sync(project: &Project, canon: &Canon) -> Plan {
-    let targets = Targets::survey(project, canon, |_| {});
+pub fn sync(project: &Project, bundle: &PolicyBundle) -> Plan {
+    let targets = Targets::scan(project, bundle, |_| {});
     let is_new_entry = |(path, target): (&String, &Target)| !path.starts_with(COPY_FOLDER) && target.text.is_none();
-    // Until an instruction file points at them, the policy's other files would only be litter.
+    // The policy's other files are useful only once an instruction file refers to them.
     let is_wanted = targets.is_adopted() || targets.files.iter().any(is_new_entry);
-    // More often than not, the team's policy folder was just not named on this machine.
-    let is_a_teams = |block: &Block| block.policy_version != block::NO_POLICY && !is_built_in(&block.policy_version);
+    // Replacing a team's policy with the built-in one needs consent, because the usual cause is that
+    // `policy_folder` is not set on this machine.
+    let is_team_policy =
+        |block: &Block| block.policy_version != block::NO_POLICY && !is_built_in(&block.policy_version);
     let drops_team_policy =
-        is_built_in(canon.version()) && targets.files.values().flat_map(|target| &target.blocks).any(is_a_teams);
+        is_built_in(bundle.version()) && targets.files.values().flat_map(|target| &target.blocks).any(is_team_policy);
     let mut plan = Plan { edits: Vec::new(), problems: targets.problems };
     for (path, target) in targets.files {
         let text = target.text.as_deref().unwrap_or_default();
-        let change = match canon.body_for(&path) {
+        let change = match bundle.body_for(&path) {
             None => Ok(Some(editor::remove(text, &target.blocks))),
-            Some(body) => editor::install(text, &target.blocks, canon.version(), body),
+            Some(body) => editor::install(text, &target.blocks, bundle.version(), body),
         };
         match change {
             Ok(None) => {}

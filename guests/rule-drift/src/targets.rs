@@ -1,11 +1,11 @@
-//! The files that should carry the policy, and those that already do.
+//! Finds the files that should contain the policy, and those that already do.
 
 use std::collections::BTreeMap;
 
 use crate::block::{self, Block};
-use crate::canon::COPY_FOLDER;
+use crate::bundle::COPY_FOLDER;
 use crate::project::Document;
-use crate::{Canon, Problem, Project, references, source};
+use crate::{PolicyBundle, Problem, Project, references, source};
 
 const AGENTS: &str = "AGENTS.md";
 
@@ -13,7 +13,7 @@ const AGENTS: &str = "AGENTS.md";
 const ENTRY_FILES: [&str; 4] = [AGENTS, "AGENTS.override.md", "CLAUDE.md", ".claude/CLAUDE.md"];
 
 pub struct Target {
-    /// None if the file does not exist.
+    /// This is `None` if the file does not exist.
     pub text: Option<String>,
     pub blocks: Vec<Block>,
 }
@@ -25,8 +25,8 @@ pub struct Targets {
 }
 
 impl Targets {
-    /// Reads the project once, and shows each readable document to `inspect` on the way.
-    pub fn survey(project: &Project, canon: &Canon, mut inspect: impl FnMut(&Document)) -> Self {
+    /// Reads the project once, and passes each readable document to `inspect`.
+    pub fn scan(project: &Project, bundle: &PolicyBundle, mut inspect: impl FnMut(&Document)) -> Self {
         let mut targets = Self::default();
         for document in project.documents() {
             match document {
@@ -38,7 +38,7 @@ impl Targets {
             }
         }
         targets.add_entry_files(project);
-        for path in canon.copy_paths() {
+        for path in bundle.copy_paths() {
             targets.require(project, path);
         }
         targets
@@ -82,7 +82,7 @@ impl Targets {
         }
     }
 
-    /// Reads the file even if it is ignored, so that a plan never takes it for absent.
+    /// Reads the file even if it is ignored, so that a plan never treats an existing file as missing.
     fn require(&mut self, project: &Project, path: &str) {
         if self.files.contains_key(path) || self.problems.iter().any(|problem| problem.path == path) {
             return;

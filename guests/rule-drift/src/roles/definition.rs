@@ -16,7 +16,7 @@ const EFFORTS: [&str; 8] = ["none", "minimal", "low", "medium", "high", "xhigh",
 /// A name becomes a file name and a tool argument in every client.
 const MAX_NAME_BYTES: usize = 64;
 
-/// Windows opens a device for these, whatever the extension. `com` and `lpt` take a digit.
+/// Windows treats these names as devices, whatever the extension. It does the same for `com1`, `lpt1` and so on.
 const DEVICE_NAMES: [&str; 4] = ["con", "prn", "aux", "nul"];
 
 #[derive(Clone, Debug, PartialEq)]
@@ -47,23 +47,23 @@ pub struct Pin {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct RolesFile {
-    roles: Vec<WrittenRole>,
+    roles: Vec<RawRole>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct WrittenRole {
+struct RawRole {
     name: Spanned<String>,
     purpose: Option<String>,
     permissions: Option<String>,
     instructions: Option<String>,
     #[serde(default)]
-    models: BTreeMap<String, WrittenPin>,
+    models: BTreeMap<String, RawPin>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct WrittenPin {
+struct RawPin {
     model: Option<String>,
     effort: Option<String>,
 }
@@ -75,23 +75,26 @@ pub fn parse(yaml: &str) -> Result<Vec<Role>, Problem> {
 fn roles(yaml: &str) -> Result<Vec<Role>, Problem> {
     let yaml = digest::normalise(yaml);
     if yaml.trim().is_empty() {
-        return Err(Problem::new(PATH, "it is empty; remove it to get the starter, or write `roles: []` for no roles"));
+        return Err(Problem::new(
+            PATH,
+            "it is empty; remove it to get the starter roles, or write `roles: []` for no roles",
+        ));
     }
     let file: RolesFile = serde_saphyr::from_str(&yaml).map_err(|error| Problem::new(PATH, error.without_snippet()))?;
     let mut first_lines = BTreeMap::new();
     let mut roles = Vec::new();
-    for written in file.roles {
-        let (name, line) = (written.name.value.clone(), written.name.referenced.line());
+    for raw in file.roles {
+        let (name, line) = (raw.name.value.clone(), raw.name.referenced.line());
         let role = match first_lines.insert(name.clone(), line) {
             Some(first) => Err(format!("is already defined on line {first}")),
-            None => written.validate(),
+            None => raw.validate(),
         };
-        roles.push(role.map_err(|fault| Problem::new(PATH, format!("the role {name:?} at line {line} {fault}")))?);
+        roles.push(role.map_err(|error| Problem::new(PATH, format!("the role {name:?} at line {line} {error}")))?);
     }
     Ok(roles)
 }
 
-impl WrittenRole {
+impl RawRole {
     fn validate(self) -> Result<Role, String> {
         let name = self.name.value;
         if !is_safe_name(&name) {
@@ -105,13 +108,13 @@ impl WrittenRole {
             return Err("has no `purpose`".into());
         }
         let permissions = match self.permissions.ok_or("has no `permissions`; write `read-only` or `write`")? {
-            written if written.eq_ignore_ascii_case("read-only") => Permissions::ReadOnly,
-            written if written.eq_ignore_ascii_case("write") => Permissions::Write,
-            written => return Err(format!("has the permissions {written:?}; write `read-only` or `write`")),
+            raw if raw.eq_ignore_ascii_case("read-only") => Permissions::ReadOnly,
+            raw if raw.eq_ignore_ascii_case("write") => Permissions::Write,
+            raw => return Err(format!("has the permissions {raw:?}; write `read-only` or `write`")),
         };
         let own = self.instructions.unwrap_or_default().replace(NO_NESTED_DELEGATION, "");
         let own = if own.trim().is_empty() { &purpose } else { own.trim() };
-        // Said in words too, since no client enforces it fully.
+        // The instructions state the permission too, because no client fully enforces it.
         let limit = if permissions == Permissions::ReadOnly { "Change no files. " } else { "" };
         let instructions = format!("{own}\n\n{limit}{NO_NESTED_DELEGATION}");
         let models = self.models.into_iter().map(|(client, pin)| pin.validate(client)).collect::<Result<_, _>>()?;
@@ -119,7 +122,7 @@ impl WrittenRole {
     }
 }
 
-impl WrittenPin {
+impl RawPin {
     fn validate(self, client: String) -> Result<Pin, String> {
         let mut values = self.model.iter().chain(&self.effort).peekable();
         if values.peek().is_none() || values.any(|value| value.trim().is_empty() || value.contains(char::is_control)) {

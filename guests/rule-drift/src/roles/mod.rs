@@ -1,4 +1,4 @@
-//! One canonical file of roles, and the state of the client files that are rendered from it.
+//! Reads the project's roles file, and checks the client files that are generated from it.
 
 mod definition;
 mod files;

@@ -42,8 +42,8 @@ fn line_endings_and_the_case_of_permissions_change_nothing() {
 }
 
 #[test]
-fn a_fault_in_the_roles_file_is_named_with_its_line() {
-    for (role, fault) in [
+fn an_error_in_the_roles_file_is_reported_with_its_line() {
+    for (role, error) in [
         ("{name: b, purpose: p, permissions: write, modle: x}", "modle"),
         ("{name: b, permissions: write}", "no `purpose`"),
         ("{name: b, purpose:\u{a0}p, permissions: write}", "non-breaking space"),
@@ -57,7 +57,7 @@ fn a_fault_in_the_roles_file_is_named_with_its_line() {
     ] {
         let cause =
             parse(&format!("roles:\n- {{name: a, purpose: p, permissions: write}}\n- {role}")).unwrap_err().cause;
-        assert!(cause.contains(fault) && cause.contains("line 3"), "{cause}");
+        assert!(cause.contains(error) && cause.contains("line 3"), "{cause}");
     }
 }
 

@@ -1,11 +1,11 @@
-//! What holds for the managed blocks of any text. The fuzz target `managed_block` asserts the same.
+//! Properties that the managed blocks of any text must have. The fuzz target `managed_block` checks them too.
 
 use crate::block::{self, Block, State};
 use crate::editor;
 
 const VERSION: &str = "new";
 
-/// With a list and a fence, which could change how the text after a block is read.
+/// The body has a list and a code fence, which could change how the text after a block is read.
 const BODY: &str = "## Rules\n\n```\ncode\n```\n\n- Ask first.";
 
 pub fn check(text: &str) {

@@ -4,7 +4,7 @@ use super::{Folder, rules_of, seeded};
 use crate::inventory::Class;
 use crate::project::Document;
 use crate::wording::{Claim, Language};
-use crate::{Canon, Severity, block, canon, digest, inventory, legacy, quick_check};
+use crate::{PolicyBundle, Severity, block, bundle, digest, inventory, legacy, quick_check};
 
 const STALE: &str = "Use subagents liberally.\n";
 
@@ -14,7 +14,7 @@ fn stale_paths(folder: &Folder) -> Vec<String> {
 }
 
 #[test]
-fn the_rules_behind_the_incident_are_stale_and_are_not_changed_unasked() {
+fn legacy_rules_are_stale_and_are_not_changed_without_consent() {
     let rules = "## Sub-agents\n\nUse them liberally.\nDelegation reduces token consumption.\n";
     let folder = Folder::with(&[("AGENTS.md", rules)]);
     let report = folder.check();
@@ -47,8 +47,8 @@ fn the_built_in_policy_and_the_rewrites_are_clean() {
 
 #[test]
 fn a_change_to_the_built_in_policy_raises_its_version() {
-    let hash = digest::short(&canon::BUILT_IN_FILES.map(|(_, text)| text).concat());
-    assert_eq!((Canon::built_in().version(), hash.as_str()), ("builtin-1", "569980d652fbef3e"));
+    let hash = digest::short(&bundle::BUILT_IN_FILES.map(|(_, text)| text).concat());
+    assert_eq!((PolicyBundle::built_in().version(), hash.as_str()), ("builtin-1", "569980d652fbef3e"));
 }
 
 #[test]
@@ -150,7 +150,7 @@ fn decomposed_accents_are_judged_like_composed_ones() {
 }
 
 #[test]
-fn a_file_with_spaces_in_its_name_is_drawn_in() {
+fn a_referenced_file_may_have_spaces_in_its_name() {
     let drawn_in = ["a/in angles.md", "a/in code.md", "a/in link.md", "my notes.md"];
     let folder = Folder::with(&[
         ("CLAUDE.md", "See @my\\ notes.md first."),

@@ -11,7 +11,7 @@ use std::path::Path;
 use proptest::test_runner::{Config, RngSeed};
 use tempfile::TempDir;
 
-use crate::{Canon, Plan, Project, Report, check, sync};
+use crate::{Plan, PolicyBundle, Project, Report, check, sync};
 
 struct Folder(TempDir);
 
@@ -65,11 +65,11 @@ impl Folder {
     }
 
     fn check(&self) -> Report {
-        check(&self.project(), &Canon::built_in())
+        check(&self.project(), &PolicyBundle::built_in())
     }
 
     fn plan(&self) -> Plan {
-        sync(&self.project(), &Canon::built_in())
+        sync(&self.project(), &PolicyBundle::built_in())
     }
 
     fn apply(&self, plan: &Plan) {

@@ -1,5 +1,5 @@
 use super::{Folder, rules_of};
-use crate::{Canon, Plan, check, publish, sync};
+use crate::{Plan, PolicyBundle, check, publish, sync};
 
 fn published(files: &[(&str, &str)]) -> Folder {
     let folder = Folder::with(files);
@@ -10,7 +10,7 @@ fn published(files: &[(&str, &str)]) -> Folder {
 #[test]
 fn an_empty_folder_starts_from_the_built_in_policy() {
     let folder = published(&[]);
-    assert_eq!(Canon::from_folder(folder.root()).unwrap().version(), "2026-09-23");
+    assert_eq!(PolicyBundle::from_folder(folder.root()).unwrap().version(), "2026-09-23");
     assert!(folder.read("BOOTSTRAP.md").contains("+agents"));
     assert_eq!(publish(folder.root(), "2026-09-23"), Ok(Plan::default()));
 }
@@ -30,11 +30,11 @@ fn a_manifest_has_plain_hashes_and_keeps_the_team_s_own_keys() {
 
 #[test]
 fn a_team_s_policy_replaces_the_built_in_one() {
-    let canon = Canon::from_folder(published(&[("SUBAGENTS.md", "Ask first.\n")]).root()).unwrap();
+    let bundle = PolicyBundle::from_folder(published(&[("SUBAGENTS.md", "Ask first.\n")]).root()).unwrap();
     let folder = Folder::synced(&[]);
-    assert_eq!(rules_of(&check(&folder.project(), &canon)), ["block-outdated", "block-outdated"]);
-    folder.apply(&sync(&folder.project(), &canon));
-    assert_eq!(check(&folder.project(), &canon).findings, []);
+    assert_eq!(rules_of(&check(&folder.project(), &bundle)), ["block-outdated", "block-outdated"]);
+    folder.apply(&sync(&folder.project(), &bundle));
+    assert_eq!(check(&folder.project(), &bundle).findings, []);
     assert!(folder.read("AGENTS.md").contains("- `.subwarden/rules/SUBAGENTS.md`"));
 }
 
@@ -42,9 +42,9 @@ fn a_team_s_policy_replaces_the_built_in_one() {
 fn a_policy_file_may_change_its_line_endings_but_not_its_words() {
     let folder = published(&[("A.md", "a\nb\n")]);
     folder.write("A.md", "\u{feff}a\r\nb\r\n");
-    assert!(Canon::from_folder(folder.root()).is_ok());
+    assert!(PolicyBundle::from_folder(folder.root()).is_ok());
     folder.write("A.md", "a\nc\n");
-    assert!(Canon::from_folder(folder.root()).unwrap_err().to_string().starts_with("A.md: it does not match"));
+    assert!(PolicyBundle::from_folder(folder.root()).unwrap_err().to_string().starts_with("A.md: it does not match"));
 }
 
 #[test]
@@ -58,7 +58,7 @@ fn what_could_break_a_marker_or_leave_the_folder_is_refused() {
             "directly in the folder",
         ),
     ] {
-        let problem = Canon::from_folder(Folder::with(&[("manifest.json", manifest)]).root()).unwrap_err();
+        let problem = PolicyBundle::from_folder(Folder::with(&[("manifest.json", manifest)]).root()).unwrap_err();
         assert!(problem.cause.contains(cause), "{problem}");
     }
 }
@@ -66,7 +66,7 @@ fn what_could_break_a_marker_or_leave_the_folder_is_refused() {
 #[test]
 fn a_manifest_of_a_newer_format_is_neither_used_nor_replaced() {
     let folder = Folder::with(&[("manifest.json", r#"{"schemaVersion":3}"#)]);
-    let problem = Canon::from_folder(folder.root()).unwrap_err();
+    let problem = PolicyBundle::from_folder(folder.root()).unwrap_err();
     assert!(problem.cause.starts_with("it was written by a newer Subwarden (format 3;"), "{problem}");
     assert_eq!(publish(folder.root(), "1"), Err(problem));
 }

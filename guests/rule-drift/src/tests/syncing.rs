@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 
 use super::{Folder, block_invariants, rules_of, seeded};
-use crate::{Canon, Plan, Problem, Project, block, sync};
+use crate::{Plan, PolicyBundle, Problem, Project, block, sync};
 
 const COPY: &str = ".subwarden/rules/SUBAGENTS.md";
 
@@ -121,7 +121,7 @@ fn own_text() -> impl Strategy<Value = String> {
     prop::collection::vec(prop::sample::select(&OWN_TEXT[..]), 0..5).prop_map(|lines| lines.concat())
 }
 
-/// What decides whether a marker counts, to be put together in any order.
+/// Fragments that affect whether a marker is recognised. The test combines them in any order.
 const PIECES: [&str; 14] = [
     "<!-- subwarden:begin -->\n<!-- subwarden:end -->\n",
     "<!-- subwarden:begin -->\n",
@@ -147,9 +147,9 @@ proptest! {
         gaps in prop::collection::vec(own_text(), 1..4),
         (crlf, mark, edited, unterminated) in any::<(bool, bool, bool, bool)>(),
     ) {
-        let canon = Canon::built_in();
+        let bundle = PolicyBundle::built_in();
         let old = block::render("old", "Old.").replace("Old.", if edited { "Mine." } else { "Old." });
-        let new = block::render(canon.version(), canon.body_for("AGENTS.md").unwrap());
+        let new = block::render(bundle.version(), bundle.body_for("AGENTS.md").unwrap());
         let file_with = |block: &str| {
             let text = gaps.join(&format!("{block}\n"));
             let text = if unterminated { text.trim_end_matches('\n') } else { &text };
@@ -157,7 +157,7 @@ proptest! {
         };
         let folder = Folder::with(&[("AGENTS.md", &file_with(&old))]);
         let project = Project { root: folder.root().into(), files: vec!["AGENTS.md".into()], links: Default::default() };
-        folder.apply(&sync(&project, &canon));
+        folder.apply(&sync(&project, &bundle));
         let after = folder.read("AGENTS.md");
         if gaps.len() == 1 {
             let added = after.strip_prefix(&file_with(&old)).unwrap().replace("\r\n", "\n");
@@ -165,11 +165,11 @@ proptest! {
         } else {
             prop_assert_eq!(after, file_with(&new));
         }
-        prop_assert_eq!(sync(&project, &canon), Plan::default());
+        prop_assert_eq!(sync(&project, &bundle), Plan::default());
     }
 
     #[test]
-    fn any_text_is_refused_or_edited_soundly(pieces in prop::collection::vec(prop::sample::select(&PIECES[..]), 0..10)) {
+    fn any_text_is_rejected_or_edited_correctly(pieces in prop::collection::vec(prop::sample::select(&PIECES[..]), 0..10)) {
         (1..=pieces.len()).for_each(|length| block_invariants::check(&pieces[..length].concat()));
     }
 }

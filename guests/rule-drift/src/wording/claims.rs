@@ -1,10 +1,10 @@
-//! Decides whether one sentence makes a claim that the policy has retired.
+//! Decides whether a sentence makes a claim that contradicts the opt-in policy.
 
 use super::lexicon::{Concept::*, Language};
-use super::sentence::{Act, Sentence};
+use super::sentence::{DelegationPhrase, Sentence};
 
-/// Terms that may stand between "reduce" and "tokens": "cuts *the main thread's* tokens".
-const SAVING_REACH: usize = 3;
+/// The most terms allowed between "reduce" and "tokens", as in "cuts *the main thread's* tokens".
+const MAX_SAVING_DISTANCE: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Claim {
@@ -15,19 +15,19 @@ pub enum Claim {
 }
 
 /// A claim, and the language of the words that make it.
-pub type Found = (Claim, Language);
+pub type FoundClaim = (Claim, Language);
 
-/// Liberal, default or automatic delegation.
-pub fn urges_delegation(sentence: &Sentence) -> Option<Found> {
+/// Finds a claim that delegation should be liberal, the default, or automatic.
+pub fn urges_delegation(sentence: &Sentence) -> Option<FoundClaim> {
     let found = |claim, cue: usize| (claim, sentence.terms[cue].language);
     sentence
-        .affirmed_acts()
-        .find_map(|act| sentence.all().find_map(|cue| Some(found(claim_about_act(sentence, act, cue)?, cue))))
+        .affirmed_phrases()
+        .find_map(|phrase| sentence.all().find_map(|cue| Some(found(claim_about_phrase(sentence, phrase, cue)?, cue))))
         .or_else(|| sentence.all().find_map(|cue| Some(found(claim_about_noun(sentence, cue)?, cue))))
 }
 
-/// What the term at `cue` says about the act, if it is about the act at all.
-fn claim_about_act(sentence: &Sentence, act: Act, cue: usize) -> Option<Claim> {
+/// Returns the claim that the term at `cue` makes about the phrase, if the term applies to the phrase.
+fn claim_about_phrase(sentence: &Sentence, phrase: DelegationPhrase, cue: usize) -> Option<Claim> {
     let concept = sentence.concept(cue)?;
     let claim = match concept {
         UseFreely | Liberally => Claim::Liberal,
@@ -38,38 +38,40 @@ fn claim_about_act(sentence: &Sentence, act: Act, cue: usize) -> Option<Claim> {
     if concept == Unasked {
         return Some(claim);
     }
-    if sentence.is_conditional(act.verb) || sentence.is_negated(cue) {
+    if sentence.is_conditional(phrase.verb) || sentence.is_negated(cue) {
         return None;
     }
-    let extent = sentence.extent(act);
-    let in_statement = sentence.statement(act.verb).contains(&cue);
-    // "By default, ..." and "..., always" are clauses of nothing but the cue.
+    let extent = sentence.extent(phrase);
+    let in_statement = sentence.statement(phrase.verb).contains(&cue);
+    // In "By default, ..." and "..., always", the cue is a clause on its own.
     let stands_alone = !sentence.has_in(sentence.clause(cue), &[Plain, Work, Aspect, Oneself, Use, Send]);
-    let adjoins = stands_alone && !sentence.has_in(cue.min(act.first)..cue.max(act.first), &[Oneself, Not, Limit]);
-    let says_how = sentence.has_in(act.first..extent.end + 2, &[Manner, Aspect]);
+    let adjoins =
+        stands_alone && !sentence.has_in(cue.min(phrase.first)..cue.max(phrase.first), &[Oneself, Not, Limit]);
+    let says_how = sentence.has_in(phrase.first..extent.end + 2, &[Manner, Aspect]);
     let bound = match concept {
-        UseFreely => cue == act.verb,
-        Prefer | Favoured => cue == act.verb && !says_how,
+        UseFreely => cue == phrase.verb,
+        Prefer | Favoured => cue == phrase.verb && !says_how,
         Must => {
-            let precedes = cue < act.verb && extent.contains(&cue) && sentence.count(cue..act.verb, &[Plain]) <= 1;
-            let inside = (act.verb..act.last).contains(&cue);
+            let precedes =
+                cue < phrase.verb && extent.contains(&cue) && sentence.count(cue..phrase.verb, &[Plain]) <= 1;
+            let inside = (phrase.verb..phrase.last).contains(&cue);
             (precedes || inside || cue + 1 == extent.end || adjoins) && !says_how
         }
         ByDefault => (extent.contains(&cue) || adjoins) && !says_how,
         Liberally | Automatically => extent.contains(&cue) || adjoins,
         OptOut => in_statement,
         _ => {
-            let restricted = sentence.has_in(sentence.statement(act.verb), &[Limit, Condemned]);
+            let restricted = sentence.has_in(sentence.statement(phrase.verb), &[Limit, Condemned]);
             let belongs_elsewhere = !extent.contains(&cue)
                 && (sentence.has_in(sentence.clause(cue), &[Oneself, Aspect]) || cue > extent.end + 2);
-            let optional = sentence.has_in(extent.start..act.verb, &[May]);
+            let optional = sentence.has_in(extent.start..phrase.verb, &[May]);
             in_statement && !restricted && !belongs_elsewhere && !optional
         }
     };
     bound.then_some(claim)
 }
 
-/// Claims with no verb: "automatic delegation", "subagents by default", "no need to ask first".
+/// Finds claims that have no verb, such as "automatic delegation" or "subagents by default".
 fn claim_about_noun(sentence: &Sentence, cue: usize) -> Option<Claim> {
     let claim = match sentence.concept(cue)? {
         Liberally => Claim::Liberal,
@@ -89,7 +91,7 @@ fn claim_about_noun(sentence: &Sentence, cue: usize) -> Option<Claim> {
         sentence.is_head_noun(at)
             && (sentence.is(at, &[Delegation]) || is_whole_clause && !sentence.is(at, &[Them, Worker]))
     };
-    let continues_previous = sentence.is(cue, &[Unasked]) && sentence.around.after_delegating && is_whole_clause;
+    let continues_previous = sentence.is(cue, &[Unasked]) && sentence.context.after_delegating && is_whole_clause;
     // After an English noun the cue belongs to the verb, as in "delegation often fails".
     let may_follow_noun = is_whole_clause || sentence.terms[cue].language == Language::Italian;
     let qualifies_noun = names(cue + 1) || cue > 0 && names(cue - 1) && may_follow_noun;
@@ -97,8 +99,8 @@ fn claim_about_noun(sentence: &Sentence, cue: usize) -> Option<Claim> {
     (continues_previous || qualifies_noun && !condemned_later).then_some(claim)
 }
 
-/// "Never write code yourself", which makes delegation the default wherever it is the alternative.
-pub fn forbids_own_work(sentence: &Sentence) -> Option<Found> {
+/// Finds a rule such as "Never write code yourself", which makes delegation the default if that is the alternative.
+pub fn forbids_own_work(sentence: &Sentence) -> Option<FoundClaim> {
     sentence.all().filter(|&at| sentence.is(at, &[Oneself])).find_map(|oneself| {
         let start = sentence.statement(oneself).start;
         let not = (start..oneself).rfind(|&at| sentence.is(at, &[Not]))?;
@@ -110,8 +112,8 @@ pub fn forbids_own_work(sentence: &Sentence) -> Option<Found> {
     })
 }
 
-/// "Subagents save tokens". It is untrue whether or not the user asked for them.
-pub fn promises_savings(sentence: &Sentence) -> Option<Found> {
+/// Finds a claim such as "Subagents save tokens", which is false even when the user asked for subagents.
+pub fn promises_savings(sentence: &Sentence) -> Option<FoundClaim> {
     if sentence.has(&[Condemned]) {
         return None;
     }
@@ -122,20 +124,20 @@ pub fn promises_savings(sentence: &Sentence) -> Option<Found> {
 
 fn is_saving(sentence: &Sentence, at: usize) -> bool {
     let clause = sentence.clause(at);
-    let nearby = at.saturating_sub(2).max(clause.start)..(at + SAVING_REACH + 2).min(clause.end + 2);
+    let nearby = at.saturating_sub(2).max(clause.start)..(at + MAX_SAVING_DISTANCE + 2).min(clause.end + 2);
     sentence.is(at, &[Cheap]) && !sentence.is(at + 1, &[Aspect, Subagent, Agent])
         || sentence.is(at, &[Reduce]) && sentence.has_in(nearby, &[Tokens])
 }
 
-/// Whether delegating is what saves, as against limiting subagents or choosing their model.
+/// Whether the saving is credited to delegating, and not to limiting subagents or choosing their model.
 fn is_cause(sentence: &Sentence, cause: usize, saving: usize) -> bool {
     let is_subject = cause < saving && cause == sentence.clause(cause).start;
     let names_delegation = match sentence.concept(cause) {
-        Some(This) => is_subject && sentence.around.after_delegating,
+        Some(This) => is_subject && sentence.context.after_delegating,
         Some(Them) => is_subject && sentence.is_head_noun(cause),
         Some(Agent | Worker) => false,
         _ => cause < saving && sentence.is_head_noun(cause),
-    } || sentence.affirmed_acts().any(|act| act.verb == cause);
+    } || sentence.affirmed_phrases().any(|phrase| phrase.verb == cause);
     if !names_delegation || sentence.is_negated(cause) {
         return false;
     }
@@ -148,8 +150,9 @@ fn is_cause(sentence: &Sentence, cause: usize, saving: usize) -> bool {
     !other_cause && !sentence.is_conditional(cause)
 }
 
-/// "Any task that touches three files", as an item under "Use subagents for:".
-pub fn completes_order(item: &Sentence) -> Option<Found> {
+/// Finds a list item that completes an order to delegate, such as "Any task that touches three files"
+/// under "Use subagents for:".
+pub fn completes_order(item: &Sentence) -> Option<FoundClaim> {
     let cue = item.all().take(2).find(|&at| item.is(at, &[Trigger, Whenever]))?;
     let stands_by_itself = item.has(&[Not, Limit, Oneself, Aspect, Must, Condemned]);
     (!stands_by_itself).then_some((Claim::Automatic, item.terms[cue].language))

@@ -17,9 +17,9 @@ use super::words::{Word, is_han};
 pub enum Concept {
     /// A noun that can only mean a subagent.
     Subagent,
-    /// A noun that means one unless the text is about something else.
+    /// A noun that means a subagent unless the text is about something else.
     Agent,
-    /// A noun that means one only where the text is already about subagents.
+    /// A noun that means a subagent only if the text is already about subagents.
     Worker,
     /// The noun "delegation".
     Delegation,
@@ -33,9 +33,9 @@ pub enum Concept {
     Delegate,
     /// A verb that takes a subagent as its object.
     Use,
-    /// The same, with the pronoun attached, as in the Italian "usali".
+    /// Like `Use`, with the pronoun attached, as in the Italian "usali".
     UseThem,
-    /// The same, in the passive.
+    /// Like `Use`, in the passive.
     Used,
     /// A verb that moves work to a subagent.
     Send,
@@ -43,7 +43,7 @@ pub enum Concept {
     Via,
     /// A verb of doing the work.
     Work,
-    /// By the main agent.
+    /// Words such as "yourself", which say that the main agent does the work.
     Oneself,
 
     /// "Lean on".
@@ -72,7 +72,7 @@ pub enum Concept {
     Condemned,
     /// The sentence reports, recalls or refutes a rule.
     Dismissed,
-    /// The same, but only in a heading or a label.
+    /// Like `Dismissed`, but only in a heading or a label.
     Past,
     /// A condition that only the user can meet.
     Gate,
@@ -83,7 +83,7 @@ pub enum Concept {
     /// "This section applies".
     Applies,
     Limit,
-    /// How a subagent is to be started, as against whether.
+    /// Words about how to start a subagent, and not whether to start one.
     Manner,
     May,
     /// The label of a block quote that states a rule.
@@ -98,7 +98,7 @@ pub enum Concept {
     /// Ends a Chinese condition.
     EndIf,
     Question,
-    /// Left out, so that it does not count as distance.
+    /// A word that is dropped, so that it does not add to the distance between terms.
     Filler,
     Plain,
 }
@@ -128,7 +128,7 @@ struct Phrase {
     term: Term,
 }
 
-/// Three bytes are one Chinese character, and no more than the shortest stem.
+/// Phrases are looked up by their first three bytes, which is one Chinese character or the shortest stem.
 type Key = [u8; 3];
 
 static PHRASES: LazyLock<BTreeMap<Key, Vec<Phrase>>> = LazyLock::new(|| {

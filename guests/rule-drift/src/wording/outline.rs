@@ -7,19 +7,19 @@ use super::sentence::Sentence;
 /// A paragraph this short is a label for what follows, even without a colon.
 const MAX_LABEL_TERMS: usize = 4;
 
-/// What a heading or a lead-in passes on.
+/// The context that a heading or a lead-in gives to the passages under it.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Frame {
+pub struct Scope {
     pub about_subagents: bool,
     pub about_something_else: bool,
-    /// History, a quotation or a list of what not to do.
+    /// The passages are not active rules: they are history, a quotation, or a list of what not to do.
     pub not_in_force: bool,
     pub gated: bool,
     /// A lead-in such as "Use subagents for:", which its items complete.
     pub orders_delegation: bool,
 }
 
-impl Frame {
+impl Scope {
     fn of(title: &Sentence) -> Self {
         let about_subagents = title.mentions_delegation() || title.has(&[Agent]) && !title.has(&[Plain, OtherSense]);
         let bare_negation = title.all().any(|at| {
@@ -32,7 +32,7 @@ impl Frame {
             about_something_else: !about_subagents && title.has(&[OtherSense]),
             not_in_force: bare_negation || title.has(&[Dismissed, Past]),
             gated: title.is_gated() || title.has(&[Limit]) && about_subagents,
-            orders_delegation: title.affirmed_acts().any(|act| !title.is_conditional(act.verb))
+            orders_delegation: title.affirmed_phrases().any(|phrase| !title.is_conditional(phrase.verb))
                 && !title.has(&[May, Aspect, Manner]),
         }
     }
@@ -51,17 +51,17 @@ impl Frame {
 #[derive(Default)]
 pub struct Outline {
     /// The open headings by level, each within those above it.
-    headings: Vec<(usize, Frame)>,
+    headings: Vec<(usize, Scope)>,
     /// The last paragraph, then the last item of each open list.
-    lead_ins: Vec<Frame>,
-    columns: Vec<Frame>,
+    lead_ins: Vec<Scope>,
+    columns: Vec<Scope>,
     /// The last passage outside a block quote announced a quotation.
     quotation_announced: bool,
 }
 
 impl Outline {
-    /// The frame that a passage stands in.
-    pub fn enter(&mut self, passage: &Passage) -> Frame {
+    /// Returns the scope that applies to a passage.
+    pub fn enter(&mut self, passage: &Passage) -> Scope {
         match passage.kind {
             Kind::Heading(level) => {
                 self.headings.retain(|(open, _)| *open < level);
@@ -72,11 +72,11 @@ impl Outline {
             Kind::Paragraph => self.lead_ins.clear(),
             _ => {}
         }
-        let section = self.headings.last().map(|(_, frame)| *frame).unwrap_or_default();
-        let frame = self.lead_ins.last().map_or(section, |lead_in| lead_in.within(section));
+        let section = self.headings.last().map(|(_, scope)| *scope).unwrap_or_default();
+        let scope = self.lead_ins.last().map_or(section, |lead_in| lead_in.within(section));
         match passage.kind {
-            Kind::Cell(column) => self.columns.get(column).map_or(frame, |title| title.within(frame)),
-            _ => frame,
+            Kind::Cell(column) => self.columns.get(column).map_or(scope, |title| title.within(scope)),
+            _ => scope,
         }
     }
 
@@ -84,10 +84,10 @@ impl Outline {
         self.quotation_announced
     }
 
-    /// Notes what a passage, which stood in `frame`, says about those to come.
-    pub fn leave(&mut self, passage: &Passage, sentences: &[Sentence], frame: Frame) {
+    /// Records how a passage, which was read in `scope`, affects the passages after it.
+    pub fn leave(&mut self, passage: &Passage, sentences: &[Sentence], scope: Scope) {
         let Some(last) = sentences.last() else { return };
-        let mut own = Frame::of(last);
+        let mut own = Scope::of(last);
         let has_colon = last.is(last.terms.len().saturating_sub(1), &[Colon]);
         if !passage.in_block_quote {
             self.quotation_announced = sentences.iter().any(|sentence| sentence.has(&[Dismissed]))
@@ -99,10 +99,10 @@ impl Outline {
                 if level == 1 && last.has(&[Plain]) {
                     (own.not_in_force, own.about_something_else) = (last.has(&[Dismissed]), false);
                 }
-                self.headings.push((level, own.within(frame)));
+                self.headings.push((level, own.within(scope)));
             }
             Kind::ColumnTitle(column) => {
-                self.columns.resize(column, Frame::default());
+                self.columns.resize(column, Scope::default());
                 self.columns.push(own);
             }
             Kind::Paragraph | Kind::Item(_) => {
@@ -110,18 +110,19 @@ impl Outline {
                 let depth = if let Kind::Item(depth) = passage.kind { depth } else { 0 };
                 let inherited = self.lead_ins.last().copied().unwrap_or_default();
                 self.lead_ins.resize(depth, inherited);
-                self.lead_ins.push(if is_label { own } else { Frame::default() }.within(inherited));
+                self.lead_ins.push(if is_label { own } else { Scope::default() }.within(inherited));
                 self.note_scope(sentences);
             }
             Kind::Cell(_) | Kind::Description => {}
         }
     }
 
-    /// "This section applies only with +agents" and "this section is obsolete" cover the rest of it.
+    /// A sentence such as "This section is obsolete" or "applies only with +agents" affects the rest of
+    /// its section.
     fn note_scope(&mut self, sentences: &[Sentence]) {
         for sentence in sentences.iter().filter(|sentence| sentence.has(&[Applies])) {
             if self.headings.is_empty() {
-                self.headings.push((usize::MAX, Frame::default()));
+                self.headings.push((usize::MAX, Scope::default()));
             }
             if let Some((_, section)) = self.headings.last_mut() {
                 section.gated |= sentence.is_gated();

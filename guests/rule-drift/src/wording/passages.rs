@@ -9,8 +9,8 @@ use crate::markdown;
 /// Stands for text that must not be read as a rule, such as code.
 const MASK: &str = " _ ";
 
-/// Elements whose content is shown, not said.
-const SILENT_ELEMENTS: [&str; 8] = ["code", "del", "example", "examples", "pre", "s", "script", "style"];
+/// HTML elements that contain examples, code or deleted text, and so state no rules.
+const IGNORED_ELEMENTS: [&str; 8] = ["code", "del", "example", "examples", "pre", "s", "script", "style"];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Kind {
@@ -57,7 +57,7 @@ pub fn passages(source: &str) -> Vec<Passage> {
     reader.done
 }
 
-/// Clients show the model this one field of the front matter.
+/// Returns the front matter's `description`, which is the field that clients show to the model.
 fn description(source: &str) -> Option<Passage> {
     const KEY: &str = "description:";
     let matter = &source[..markdown::front_matter(source)?.end];
@@ -85,25 +85,25 @@ struct Reader {
     quote_depth: usize,
     column: usize,
     in_table_head: bool,
-    /// Open code blocks and strikethroughs.
-    silence: usize,
-    /// What ends the HTML comment or silent element that is open.
-    silent_until: Option<String>,
+    /// The number of open code blocks, strikethroughs and images, whose text is ignored.
+    ignored_depth: usize,
+    /// The text that closes the current HTML comment or ignored element.
+    ignore_until: Option<String>,
 }
 
 impl Reader {
     fn read(&mut self, event: Event, span: Range<usize>) {
         match event {
-            Event::Start(Tag::Strikethrough | Tag::Image { .. }) => self.silence += 1,
-            Event::End(TagEnd::Strikethrough | TagEnd::Image) => self.silence -= 1,
+            Event::Start(Tag::Strikethrough | Tag::Image { .. }) => self.ignored_depth += 1,
+            Event::End(TagEnd::Strikethrough | TagEnd::Image) => self.ignored_depth -= 1,
             Event::Start(Tag::Emphasis | Tag::Strong | Tag::Link { .. })
             | Event::End(TagEnd::Emphasis | TagEnd::Strong | TagEnd::Link) => {}
             Event::Start(tag) => self.open(&tag),
             Event::End(tag) => self.close(tag),
-            Event::Text(text) => self.say(&text, span),
-            Event::Code(code) if is_name(&code) => self.say(&code, span.start + 1..span.end),
-            Event::Code(_) => self.say(MASK, span),
-            Event::SoftBreak | Event::HardBreak => self.say("\n", span),
+            Event::Text(text) => self.push_text(&text, span),
+            Event::Code(code) if is_name(&code) => self.push_text(&code, span.start + 1..span.end),
+            Event::Code(_) => self.push_text(MASK, span),
+            Event::SoftBreak | Event::HardBreak => self.push_text("\n", span),
             Event::Html(html) | Event::InlineHtml(html) => self.read_html(&html, span.start),
             _ => {}
         }
@@ -113,13 +113,13 @@ impl Reader {
         self.finish_passage();
         match tag {
             Tag::Heading { level, .. } => {
-                // An element that was never closed must not silence the rest of the file.
-                self.silent_until = None;
+                // An element that was never closed must not hide the rest of the file.
+                self.ignore_until = None;
                 self.leaf = Some(Kind::Heading(*level as usize));
             }
             Tag::List(_) => self.list_depth += 1,
             Tag::BlockQuote(_) => self.quote_depth += 1,
-            Tag::CodeBlock(_) => self.silence += 1,
+            Tag::CodeBlock(_) => self.ignored_depth += 1,
             Tag::TableHead | Tag::TableRow => (self.column, self.in_table_head) = (0, *tag == Tag::TableHead),
             Tag::TableCell if self.in_table_head => self.leaf = Some(Kind::ColumnTitle(self.column)),
             Tag::TableCell => self.leaf = Some(Kind::Cell(self.column)),
@@ -133,7 +133,7 @@ impl Reader {
         match tag {
             TagEnd::List(_) => self.list_depth -= 1,
             TagEnd::BlockQuote(_) => self.quote_depth -= 1,
-            TagEnd::CodeBlock => self.silence -= 1,
+            TagEnd::CodeBlock => self.ignored_depth -= 1,
             TagEnd::TableCell => self.column += 1,
             _ => {}
         }
@@ -145,17 +145,17 @@ impl Reader {
         let mut at = 0;
         while at < html.len() {
             let rest = &html[at..];
-            if let Some(closer) = &self.silent_until {
+            if let Some(closer) = &self.ignore_until {
                 let Some(found) = rest.find(closer.as_str()) else { return };
                 at += found + closer.len();
-                self.silent_until = None;
+                self.ignore_until = None;
             } else if rest.starts_with("<!--") {
-                self.silent_until = Some("-->".into());
+                self.ignore_until = Some("-->".into());
             } else if let Some(tag) = rest.strip_prefix('<') {
                 let length = tag.find('>').map_or(rest.len(), |end| end + 2);
                 let name = tag.split([' ', '>']).next().unwrap_or_default();
-                if SILENT_ELEMENTS.contains(&name) {
-                    self.silent_until = Some(format!("</{name}>"));
+                if IGNORED_ELEMENTS.contains(&name) {
+                    self.ignore_until = Some(format!("</{name}>"));
                 }
                 at += length;
             } else {
@@ -163,14 +163,14 @@ impl Reader {
                 if at == 0 && text.trim_start().starts_with(['-', '*']) {
                     self.finish_passage();
                 }
-                self.say(text, offset + at..offset + at + text.len());
+                self.push_text(text, offset + at..offset + at + text.len());
                 at += text.len();
             }
         }
     }
 
-    fn say(&mut self, text: &str, source: Range<usize>) {
-        if self.silence == 0 && self.silent_until.is_none() {
+    fn push_text(&mut self, text: &str, source: Range<usize>) {
+        if self.ignored_depth == 0 && self.ignore_until.is_none() {
             self.current.push(text, source);
         }
     }

@@ -1,29 +1,29 @@
-//! A sentence as concepts: its clauses, and where it speaks of delegating.
+//! Represents a sentence as concepts, and finds its clauses and its phrases about delegating.
 
 use std::ops::Range;
 
 use super::lexicon::{Concept, Concept::*, Term};
 
-/// Terms that may stand between a verb and its object: "use *the code review* agent".
-const OBJECT_REACH: usize = 3;
+/// The most terms allowed between a verb and its object, as in "use *the code review* agent".
+const MAX_OBJECT_DISTANCE: usize = 3;
 
-/// Terms that may stand between a verb and its target: "offload *research, tests and logs to* subagents".
-const TARGET_REACH: usize = 12;
+/// The most terms allowed between a verb and its target, as in "offload *research, tests and logs to* subagents".
+const MAX_TARGET_DISTANCE: usize = 12;
 
 const BOUNDARIES: [Concept; 7] = [Comma, And, Or, Colon, Break, If, EndIf];
 
 /// What the text around a sentence is about.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Surroundings {
+pub struct Context {
     pub about_subagents: bool,
     pub about_something_else: bool,
     /// The sentence before tells the reader to delegate, so "it" and "this" may mean doing so.
     pub after_delegating: bool,
 }
 
-/// Words that speak of giving work to a subagent, by the positions of their terms.
+/// A phrase about giving work to a subagent. The fields are positions in the sentence's terms.
 #[derive(Clone, Copy, Debug)]
-pub struct Act {
+pub struct DelegationPhrase {
     pub verb: usize,
     pub first: usize,
     pub last: usize,
@@ -31,7 +31,7 @@ pub struct Act {
 
 pub struct Sentence {
     pub terms: Vec<Term>,
-    pub around: Surroundings,
+    pub context: Context,
 }
 
 impl Sentence {
@@ -88,7 +88,7 @@ impl Sentence {
         opens || clause.start > 0 && self.is(clause.start - 1, &[If]) || self.is(clause.end, &[EndIf])
     }
 
-    /// Whether only the user's request sets the sentence in force.
+    /// Whether the sentence applies only when the user asks for subagents.
     pub fn is_gated(&self) -> bool {
         self.all().any(|at| match self.concept(at) {
             Some(Gate) => !self.is_negated(at) || self.has(&[If]) || self.has(&[Must, May]),
@@ -102,7 +102,7 @@ impl Sentence {
     }
 
     pub fn is_about_something_else(&self) -> bool {
-        !self.has(&[Subagent]) && (self.around.about_something_else || self.has(&[OtherSense]))
+        !self.has(&[Subagent]) && (self.context.about_something_else || self.has(&[OtherSense]))
     }
 
     /// Whether the term names subagents, or delegation to them.
@@ -111,23 +111,24 @@ impl Sentence {
             Some(Subagent) => true,
             Some(Agent) => !self.is_about_something_else(),
             Some(Delegation) => !self.is_about_something_else() && !self.has_other_target(at),
-            Some(Worker) => !self.is_about_something_else() && self.around.about_subagents,
+            Some(Worker) => !self.is_about_something_else() && self.context.about_subagents,
             Some(Them) => self.has_antecedent(at),
             _ => false,
         }
     }
 
-    /// The same, but not as in "subagent reports" or "the number of subagents".
+    /// Like `is_noun`, but false where the noun only modifies another, as in "subagent reports" or
+    /// "number of subagents".
     pub fn is_head_noun(&self, at: usize) -> bool {
         self.is_noun(at) && !self.is(at + 1, &[Aspect]) && !(at > 0 && self.is(at - 1, &[Aspect]))
     }
 
     /// Whether a pronoun at `at` can stand for subagents.
     fn has_antecedent(&self, at: usize) -> bool {
-        !self.is_about_something_else() && (self.around.about_subagents || self.has_in(0..at, &[Subagent, Agent]))
+        !self.is_about_something_else() && (self.context.about_subagents || self.has_in(0..at, &[Subagent, Agent]))
     }
 
-    /// "Delegate to the service layer" is about code.
+    /// Whether the work goes to something other than an agent, as in "delegate to the service layer".
     fn has_other_target(&self, at: usize) -> bool {
         let rest = at + 1..self.clause(at).end;
         let names_something = |at: usize| self.is(at + usize::from(self.is(at, &[Them, This])), &[Plain, Aspect]);
@@ -136,30 +137,30 @@ impl Sentence {
     }
 
     pub fn mentions_delegation(&self) -> bool {
-        self.all().any(|at| self.is(at, &[Subagent, Delegation]) && self.is_noun(at)) || self.acts().next().is_some()
+        self.all().any(|at| self.is(at, &[Subagent, Delegation]) && self.is_noun(at)) || self.phrases().next().is_some()
     }
 
-    pub fn acts(&self) -> impl Iterator<Item = Act> {
-        self.all().filter_map(|verb| self.act_at(verb))
+    pub fn phrases(&self) -> impl Iterator<Item = DelegationPhrase> {
+        self.all().filter_map(|verb| self.phrase_at(verb))
     }
 
-    /// The acts that the sentence neither negates, condemns nor restricts.
-    pub fn affirmed_acts(&self) -> impl Iterator<Item = Act> {
-        self.acts().filter(|act| {
-            let extent = self.extent(*act);
-            !self.is_negated(act.verb) && !self.is_negated(act.last) && !self.has_in(extent, &[Condemned, Limit])
+    /// Returns the phrases that the sentence does not negate, forbid or restrict.
+    pub fn affirmed_phrases(&self) -> impl Iterator<Item = DelegationPhrase> {
+        self.phrases().filter(|phrase| {
+            let extent = self.extent(*phrase);
+            !self.is_negated(phrase.verb) && !self.is_negated(phrase.last) && !self.has_in(extent, &[Condemned, Limit])
         })
     }
 
-    /// The clauses that an act runs through. "Split the work and start agents" is one act.
-    pub fn extent(&self, act: Act) -> Range<usize> {
-        let start = self.clause(act.first).start;
+    /// Returns the clauses that a phrase spans. "Split the work and start agents" counts as one phrase.
+    pub fn extent(&self, phrase: DelegationPhrase) -> Range<usize> {
+        let start = self.clause(phrase.first).start;
         let joined = (start > 1 && self.is(start - 1, &[And])).then(|| self.clause(start - 2));
         let preparation = joined.filter(|clause| self.has_in(clause.clone(), &[Send]));
-        preparation.map_or(start, |clause| clause.start)..self.clause(act.last).end
+        preparation.map_or(start, |clause| clause.start)..self.clause(phrase.last).end
     }
 
-    fn act_at(&self, verb: usize) -> Option<Act> {
+    fn phrase_at(&self, verb: usize) -> Option<DelegationPhrase> {
         let other_end = match self.concept(verb)? {
             Delegate if self.is_about_something_else() || self.has_other_target(verb) => None,
             Delegate => self.target(verb).or(Some(verb)),
@@ -172,25 +173,25 @@ impl Sentence {
             Favoured => self.subject(verb).or_else(|| self.complement(verb)),
             _ => None,
         }?;
-        Some(Act { verb, first: verb.min(other_end), last: verb.max(other_end) })
+        Some(DelegationPhrase { verb, first: verb.min(other_end), last: verb.max(other_end) })
     }
 
     fn object(&self, verb: usize) -> Option<usize> {
         (verb + 1..self.clause(verb).end)
-            .take(OBJECT_REACH + 1)
+            .take(MAX_OBJECT_DISTANCE + 1)
             .take_while(|&at| !self.is(at, &[Aspect, Oneself]) && (at == verb + 1 || !self.is(at, &[Them])))
-            .find(|&at| self.is_head_noun(at) || self.is(at, &[Delegate]) && self.act_at(at).is_some())
+            .find(|&at| self.is_head_noun(at) || self.is(at, &[Delegate]) && self.phrase_at(at).is_some())
     }
 
     fn target(&self, verb: usize) -> Option<usize> {
         (verb + 1..self.terms.len())
-            .take(TARGET_REACH)
+            .take(MAX_TARGET_DISTANCE)
             .take_while(|&at| !self.is(at, &[Break, Colon, If, Aspect, Use, Delegate, Oneself]))
             .filter(|&at| self.is(at, &[To, Via]))
             .find_map(|at| self.object(at).filter(|&noun| !self.is(noun, &[Them, Delegate, Delegation])))
     }
 
-    /// "Use liberally", under a heading about subagents.
+    /// Handles a verb without an object, such as "Use liberally" under a heading about subagents.
     fn implied_object(&self, verb: usize) -> Option<usize> {
         let next = verb + 1 + usize::from(self.is(verb + 1, &[This]));
         let bare = self.is(next, &[Liberally, Automatically, ByDefault, Unasked]) && !self.is(next + 1, &[Aspect]);
@@ -201,15 +202,15 @@ impl Sentence {
     fn subject(&self, verb: usize) -> Option<usize> {
         (self.clause(verb).start..verb)
             .rev()
-            .take(OBJECT_REACH + 1)
+            .take(MAX_OBJECT_DISTANCE + 1)
             .take_while(|&at| !self.is(at, &[Aspect, Oneself]))
-            .find(|&at| self.is_head_noun(at) || self.is(at, &[Delegate]) && self.act_at(at).is_some())
+            .find(|&at| self.is_head_noun(at) || self.is(at, &[Delegate]) && self.phrase_at(at).is_some())
             .filter(|_| !self.is(verb + 1, &[Aspect]))
     }
 
-    /// "The default is delegation".
+    /// Finds the complement of the verb, such as "delegation" in "The default is delegation".
     fn complement(&self, verb: usize) -> Option<usize> {
         let next = verb + 1 + usize::from(self.is(verb + 1, &[Colon, To]));
-        (self.is_head_noun(next) || self.is(next, &[Delegate, Use]) && self.act_at(next).is_some()).then_some(next)
+        (self.is_head_noun(next) || self.is(next, &[Delegate, Use]) && self.phrase_at(next).is_some()).then_some(next)
     }
 }

@@ -51,7 +51,7 @@ pub fn sentences(text: &str) -> Vec<Vec<Word>> {
     sentences
 }
 
-/// How many bytes of `rest` come next, and the word that they make, if any.
+/// Returns the length in bytes of the next token in `rest`, and the word that it makes, if any.
 fn next_word(before: &str, rest: &str) -> (usize, Option<String>) {
     let mut chars = rest.chars();
     let first = chars.next().unwrap_or(' ');

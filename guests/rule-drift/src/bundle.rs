@@ -1,4 +1,4 @@
-//! The canonical policy that projects are compared with: the built-in one, or a team's folder.
+//! The policy files that projects are compared with. They are either built in or come from a team's folder.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -18,7 +18,7 @@ pub const COPY_FOLDER: &str = ".subwarden/rules/";
 pub const BUILT_IN_FILES: [(&str, &str); 2] =
     [(BOOTSTRAP, include_str!("../policy/BOOTSTRAP.md")), ("SUBAGENTS.md", include_str!("../policy/SUBAGENTS.md"))];
 
-/// Raised with every change to the built-in files.
+/// Increase this with every change to the built-in files.
 const BUILT_IN_REVISION: u32 = 1;
 const BUILT_IN_PREFIX: &str = "builtin-";
 
@@ -36,20 +36,20 @@ pub struct Entry {
 }
 
 #[derive(Clone, Debug)]
-pub struct Canon {
+pub struct PolicyBundle {
     version: String,
     bootstrap: String,
-    /// By their paths in a project.
+    /// The content of the copied files, by their paths in a project.
     copies: BTreeMap<String, String>,
 }
 
-impl Canon {
+impl PolicyBundle {
     pub fn built_in() -> Self {
         let files = BUILT_IN_FILES.map(|(name, text)| (name.into(), digest::normalise(text)));
         Self::new(format!("{BUILT_IN_PREFIX}{BUILT_IN_REVISION}"), files.into())
     }
 
-    /// The paths of problems are relative to `folder`.
+    /// Loads a team's policy. The path in an error is relative to `folder`.
     pub fn from_folder(folder: &Path) -> Result<Self, Problem> {
         let manifest = read_manifest(folder)?;
         let mut files = BTreeMap::new();
@@ -83,7 +83,7 @@ impl Canon {
         self.copies.keys().map(String::as_str)
     }
 
-    /// What a block in this file should hold. None for the copy of a file that has left the policy.
+    /// Returns what a block in this file should contain, or `None` if the file is no longer part of the policy.
     pub(crate) fn body_for(&self, path: &str) -> Option<&str> {
         if path.starts_with(COPY_FOLDER) { self.copies.get(path).map(String::as_str) } else { Some(&self.bootstrap) }
     }
@@ -101,7 +101,7 @@ pub fn is_older_built_in(version: &str) -> bool {
 fn read_manifest(folder: &Path) -> Result<Manifest, Problem> {
     let problem = |cause: String| Problem::new(MANIFEST, cause);
     let text = source::read(folder, MANIFEST)?
-        .ok_or_else(|| problem("the policy folder has none; run `subwarden rules publish`".into()))?;
+        .ok_or_else(|| problem("it is missing from the policy folder; run `subwarden rules publish`".into()))?;
     let text = digest::normalise(&text);
     if manifest_fields(&text)?.get("schemaVersion").and_then(Value::as_u64) != Some(SCHEMA_VERSION) {
         return Err(problem(format!("schemaVersion is not {SCHEMA_VERSION}; run `subwarden rules publish`")));
@@ -114,15 +114,15 @@ fn read_manifest(folder: &Path) -> Result<Manifest, Problem> {
     Ok(manifest)
 }
 
-/// All the fields of a manifest, a team's own among them, unless a newer release wrote it.
+/// Returns all fields of a manifest, including any that the team added. Fails if a newer release wrote it.
 pub fn manifest_fields(text: &str) -> Result<Map<String, Value>, Problem> {
     let fields: Map<String, Value> = serde_json::from_str(text).map_err(|error| Problem::new(MANIFEST, error))?;
     let found = fields.get("schemaVersion").and_then(Value::as_u64).unwrap_or_default();
-    format::refuse_newer(found, SCHEMA_VERSION).map_err(|cause| Problem::new(MANIFEST, format!("it {cause}")))?;
+    format::check_supported(found, SCHEMA_VERSION).map_err(|cause| Problem::new(MANIFEST, format!("it {cause}")))?;
     Ok(fields)
 }
 
-/// A version goes into a marker, which it must not be able to end or split.
+/// The version is written into a block marker, so it must not contain characters that could end or split one.
 pub fn check_version(version: &str) -> Result<(), Problem> {
     if !is_plain_name(version) {
         let cause = format!("the policy version {version:?} must be made of letters, digits, `.`, `-` and `_`");
@@ -135,7 +135,7 @@ fn is_plain_name(name: &str) -> bool {
     name.starts_with(char::is_alphanumeric) && name.chars().all(|c| c.is_alphanumeric() || ".-_".contains(c))
 }
 
-/// A file that is safe to name in a project and to wrap in a block.
+/// Reads a policy file, and checks that its name is safe and that its text can be put in a managed block.
 pub fn read_policy_file(folder: &Path, name: &str) -> Result<String, Problem> {
     if !is_plain_name(name) || !name.ends_with(".md") {
         let cause =
@@ -145,10 +145,10 @@ pub fn read_policy_file(folder: &Path, name: &str) -> Result<String, Problem> {
     let text = source::read(folder, name)?.ok_or_else(|| Problem::new(name, "the policy folder has no such file"))?;
     let text = digest::normalise(&text);
     if text.contains('\r') {
-        return Err(Problem::new(name, "it has a carriage return that ends no line"));
+        return Err(Problem::new(name, "it has a carriage return that is not followed by a line feed"));
     }
     if !block::find(&block::render("any", &text)).is_ok_and(|blocks| blocks.len() == 1) {
-        return Err(Problem::new(name, "it holds a block marker, or a code fence that is never closed"));
+        return Err(Problem::new(name, "it contains a block marker, or a code fence that is never closed"));
     }
     Ok(text)
 }
