@@ -1,31 +1,31 @@
-//! What a tool call does to the project, whichever tool it is.
+//! Describes what a tool call reads and writes, in the same form for every tool.
 
 use subwarden_sdk::{ChangeKind, FileChange, ToolAction, ToolCall};
 
-use crate::paths::{Place, ROOT};
+use crate::paths::{PathBase, ROOT};
 use crate::region::{MAX_PATH_BYTES, Region};
 use crate::shell;
 
-/// Paths noted for one call. Each is compared with every claim.
+/// How many paths are recorded for one call. It is limited because each is compared with every claim.
 const MAX_PATHS: usize = 256;
 
-/// Words by which an MCP tool says that it only looks. Nothing else about it is known.
-const LOOKING_VERBS: [&str; 12] =
+/// Words in an MCP tool's name that suggest it is read-only. The name is all that we know about the tool.
+const READ_VERBS: [&str; 12] =
     ["get", "list", "read", "search", "find", "query", "fetch", "view", "show", "describe", "lookup", "resolve"];
-const CHANGING_VERBS: [&str; 9] = ["write", "create", "update", "delete", "remove", "edit", "replace", "set", "move"];
+const WRITE_VERBS: [&str; 9] = ["write", "create", "update", "delete", "remove", "edit", "replace", "set", "move"];
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Activity {
-    /// A deep region is a search.
+    /// The paths that the call reads. A deep region stands for a search.
     pub reads: Vec<Region>,
     pub writes: Vec<Write>,
-    /// It looks at something that has no known path, such as the history.
+    /// The call reads something that has no known path, such as the Git history.
     pub inspects: bool,
-    /// It runs tests, a linter or a build.
+    /// The call runs tests, a linter or a build.
     pub checks: bool,
-    /// It certainly writes, to paths that it does not name.
+    /// The call certainly writes, but to paths that it does not name.
     pub writes_unnamed: bool,
-    /// Part of it was not understood.
+    /// Part of the call was not understood.
     pub unknown: bool,
 }
 
@@ -37,30 +37,30 @@ pub struct Write {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum WriteKind {
-    /// Content changes or goes.
+    /// The file's content is changed or deleted.
     Content,
-    /// An empty file, or only its dates or mode. That is no progress.
+    /// The file is left empty, or only its dates or mode change. This does not count as progress.
     Empty,
     /// A new folder, which nobody needs to own.
     Folder,
 }
 
 impl Activity {
-    /// `checks` are further commands that count as tests.
+    /// `checks` lists additional commands that count as tests.
     pub fn of(tool: &ToolCall, project: Option<&str>, checks: &[&str]) -> Self {
-        let place = Place { project, cwd: tool.cwd.as_deref() };
+        let base = PathBase { project, cwd: tool.cwd.as_deref() };
         let mut activity = Self::default();
         match &tool.action {
-            ToolAction::Shell(command) => return shell::classify(command, place, checks),
-            ToolAction::Read(paths) => paths.iter().for_each(|path| activity.read(Region::file(place.normalise(path)))),
-            ToolAction::Search(path) => activity.read(Region::tree(place.normalise(path.as_deref().unwrap_or(ROOT)))),
+            ToolAction::Shell(command) => return shell::classify(command, base, checks),
+            ToolAction::Read(paths) => paths.iter().for_each(|path| activity.read(Region::file(base.normalise(path)))),
+            ToolAction::Search(path) => activity.read(Region::tree(base.normalise(path.as_deref().unwrap_or(ROOT)))),
             ToolAction::Write(changes) => {
                 activity.writes_unnamed = changes.is_empty();
                 for change in changes {
-                    activity.write(Region::file(place.normalise(&change.path)), WriteKind::of(change));
+                    activity.write(Region::file(base.normalise(&change.path)), WriteKind::of(change));
                 }
             }
-            ToolAction::Mcp(mcp) if only_looks(&mcp.tool) => activity.inspects = true,
+            ToolAction::Mcp(mcp) if is_read_only(&mcp.tool) => activity.inspects = true,
             ToolAction::Mcp(_) => activity.unknown = true,
             ToolAction::Supervise | ToolAction::Other => {}
         }
@@ -84,7 +84,7 @@ impl Activity {
         }
     }
 
-    pub fn looks(&self) -> bool {
+    pub fn reads_anything(&self) -> bool {
         self.inspects || !self.reads.is_empty()
     }
 
@@ -96,7 +96,7 @@ impl Activity {
         self.writes_unnamed || self.unknown
     }
 
-    /// The files, not the folders, that it writes.
+    /// Returns the targets of the call's writes, except new folders.
     pub fn targets(&self) -> impl Iterator<Item = &Region> {
         self.writes.iter().filter(|write| write.kind != WriteKind::Folder).map(|write| &write.target)
     }
@@ -112,8 +112,8 @@ fn is_device(path: &str) -> bool {
     path.starts_with("/dev/") || path.eq_ignore_ascii_case("nul")
 }
 
-fn only_looks(tool: &str) -> bool {
+fn is_read_only(tool: &str) -> bool {
     let name = tool.to_ascii_lowercase();
     let has = |verbs: &[&str]| name.split(['_', '-', '.']).any(|word| verbs.contains(&word));
-    has(&LOOKING_VERBS) && !has(&CHANGING_VERBS)
+    has(&READ_VERBS) && !has(&WRITE_VERBS)
 }

@@ -1,15 +1,15 @@
-//! Tying a child to the spawn that started it. Clients make that link late, or never.
+//! Links a subagent to the spawn that started it. Clients report that link late, or never.
 
 use subwarden_sdk::{Actor, Child, EventBody, Route};
 
 use crate::Call;
 use crate::ledger::Ledger;
-use crate::task::{Life, Link, Progress, Task};
+use crate::task::{Lifecycle, Link, Progress, Task};
 use crate::text::{MAX_NAME_BYTES, clipped};
 
 impl Ledger {
-    /// Brings the ledger up to an event, and returns the task of the child that it is about.
-    pub(crate) fn attend(&mut self, call: &Call) -> Option<usize> {
+    /// Expires leases and links the event's subagent to its task. Returns the index of that task.
+    pub(crate) fn track_event(&mut self, call: &Call) -> Option<usize> {
         let (now, body) = (call.session.now, &call.event.body);
         self.expire(now, call.settings.lease_ms());
         let child = match (body, &call.event.actor) {
@@ -19,22 +19,22 @@ impl Ledger {
             (_, Actor::Root | Actor::Unknown) => return None,
         };
         let route = if let EventBody::ChildStarted(start) = body { Some(start.route) } else { None };
-        let at = self.place(child, route, now);
-        // Results and starts can arrive after the end. Only a new request shows that it runs again.
+        let at = self.find_or_add_task(child, route, now);
+        // Results and starts can arrive after the end, so only a new tool request shows that the subagent runs again.
         match (self.tasks[at].life, body) {
-            (Life::Live, _) => self.tasks[at].seen = now,
-            (Life::Lapsed, _) | (Life::Ended, EventBody::ToolRequested(_)) => self.revive(at, now),
-            (Life::Ended, _) => {}
+            (Lifecycle::Live, _) => self.tasks[at].seen = now,
+            (Lifecycle::Lapsed, _) | (Lifecycle::Ended, EventBody::ToolRequested(_)) => self.activate(at, now),
+            (Lifecycle::Ended, _) => {}
         }
         Some(at)
     }
 
-    /// The child may be one whose contract is waiting for it.
-    pub(crate) fn is_in_doubt(&self, at: usize) -> bool {
+    /// Returns whether the subagent is unlinked while a spawn with a contract is still waiting for its subagent.
+    pub(crate) fn may_have_unlinked_contract(&self, at: usize) -> bool {
         self.tasks[at].link == Link::Open && self.tasks.iter().any(|task| task.is_awaited() && task.contract.is_some())
     }
 
-    fn place(&mut self, child: &Child, route: Option<Route>, now: u64) -> usize {
+    fn find_or_add_task(&mut self, child: &Child, route: Option<Route>, now: u64) -> usize {
         let known = self.task_of(&child.id);
         let Some(call) = &child.call else {
             let inferred = || self.only_candidate(child).filter(|_| route == Some(Route::Direct));
@@ -42,14 +42,14 @@ impl Ledger {
                 (Some(at), _) => at,
                 (None, Some(at)) => self.bind(at, child, Link::Inferred),
                 (None, None) if route.is_some_and(|route| route != Route::Direct) => {
-                    self.stranger(child, Link::Certain, now)
+                    self.add_without_spawn(child, Link::Certain, now)
                 }
-                (None, None) => self.stranger(child, Link::Open, now),
+                (None, None) => self.add_without_spawn(child, Link::Open, now),
             };
         };
         match (known, self.started_by(call)) {
             (Some(at), Some(spawned)) if at == spawned => return self.bind(at, child, Link::Certain),
-            // An adapter that cannot tell which child ended names it after its call.
+            // An adapter that cannot tell which subagent ended names it after its call.
             (None, Some(spawned)) if child.id == *call => return spawned,
             _ => {}
         }
@@ -61,7 +61,7 @@ impl Ledger {
                 }
                 self.bind(at, child, Link::Certain)
             }
-            None => self.stranger(child, Link::Certain, now),
+            None => self.add_without_spawn(child, Link::Certain, now),
         };
         if let Some(earlier) = earlier {
             self.inherit(at, earlier);
@@ -75,8 +75,8 @@ impl Ledger {
         };
         let mut candidates = self.tasks.iter().enumerate().filter(|(_, task)| task.is_awaited() && fits(task));
         let (at, _) = candidates.next()?;
-        let has_rival = self.tasks.iter().any(|task| task.is_live() && task.link == Link::Open);
-        (candidates.next().is_none() && !has_rival).then_some(at)
+        let has_unlinked_subagent = self.tasks.iter().any(|task| task.is_live() && task.link == Link::Open);
+        (candidates.next().is_none() && !has_unlinked_subagent).then_some(at)
     }
 
     fn bind(&mut self, at: usize, child: &Child, link: Link) -> usize {
@@ -86,13 +86,13 @@ impl Ledger {
         at
     }
 
-    /// A child with no spawn on record.
-    fn stranger(&mut self, child: &Child, link: Link, now: u64) -> usize {
+    /// Adds a task for a subagent whose spawn we did not see.
+    fn add_without_spawn(&mut self, child: &Child, link: Link, now: u64) -> usize {
         let (call, role) = (child.call.clone(), role_of(child));
         self.add(Task { child: Some(child.id.clone()), call, link, role, seen: now, ..Task::default() })
     }
 
-    /// Takes a child from a task that turned out not to be its own, and returns what it did there.
+    /// Unlinks a subagent from a task that turned out not to be its own, and returns what it did under that task.
     fn detach(&mut self, at: usize) -> Task {
         let task = &mut self.tasks[at];
         if task.call.is_none() {
@@ -103,8 +103,8 @@ impl Ledger {
         task.claims.retain(|claim| claim.deep);
         (task.child, task.link, task.briefed, task.verdict) = (None, Link::Certain, false, None);
         task.progress = Progress::default();
-        if task.life == Life::Ended {
-            task.life = Life::Lapsed;
+        if task.life == Lifecycle::Ended {
+            task.life = Lifecycle::Lapsed;
         }
         earlier
     }
@@ -112,10 +112,10 @@ impl Ledger {
     fn inherit(&mut self, at: usize, earlier: Task) {
         let task = &mut self.tasks[at];
         (task.progress, task.verdict, task.sent_back) = (earlier.progress, earlier.verdict, earlier.sent_back);
-        if earlier.life == Life::Ended {
-            task.stop(Life::Ended);
-        } else if earlier.life == Life::Live {
-            self.revive(at, earlier.seen);
+        if earlier.life == Lifecycle::Ended {
+            task.stop(Lifecycle::Ended);
+        } else if earlier.life == Lifecycle::Live {
+            self.activate(at, earlier.seen);
             earlier.claims.into_iter().for_each(|claim| self.claim(at, claim));
         }
     }

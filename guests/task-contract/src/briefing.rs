@@ -1,34 +1,34 @@
-//! What a child is told of its contract, and the main agent of its children.
+//! Tells a subagent about its contract, and tells the main agent about the state of its subagents.
 
 use subwarden_sdk::{Actor, Effect, EventBody, GateMode, Outcome, PromptOrigin, SessionSource};
 
 use crate::Call;
 use crate::contract::{Budgets, Contract, Phase};
 use crate::ledger::Ledger;
-use crate::refusal::how_to_write;
 use crate::report::{BLOCKED_FORM, FORM, REASON_CODES};
 use crate::settings::Mode;
 use crate::task::{Task, TaskState};
 use crate::text::list;
+use crate::violation::how_to_write;
 
 const CONTRACT: &str = "contract";
 const HOW_TO: &str = "contract-how-to";
 const RECAP: &str = "recap";
 const STALLED: &str = "stalled";
-const LADDER: &str = "blocked-ladder";
+const BLOCKED_ADVICE: &str = "blocked-ladder";
 
-/// Tasks named at once, the latest first. More would not fit the context that clients pass on.
-const MAX_TOLD: usize = 8;
+/// How many tasks are named at once. More would not fit in the context that clients pass on.
+const MAX_NAMED_TASKS: usize = 8;
 
-/// `at` is the acting child's task.
+/// `at` is the index of the acting subagent's task, if the actor is a subagent.
 pub fn effects(call: &Call, ledger: &Ledger, at: Option<usize>) -> Vec<Effect> {
-    // Observing must not change what a model does.
+    // Observe mode must not change what a model does.
     if call.settings.mode == Mode::Observe || !carries_context(&call.event.body) {
         return Vec::new();
     }
     if let Some(task) = at.map(|at| &ledger.tasks[at]) {
         let contract = task.contract.as_ref().filter(|_| !task.briefed && task.is_live());
-        return Vec::from_iter(contract.map(|contract| Effect::instruct(CONTRACT, terms(call, contract))));
+        return Vec::from_iter(contract.map(|contract| Effect::instruct(CONTRACT, contract_briefing(call, contract))));
     }
     let mut effects = Vec::new();
     if call.event.actor != Actor::Root {
@@ -48,16 +48,16 @@ pub fn effects(call: &Call, ledger: &Ledger, at: Option<usize>) -> Vec<Effect> {
     effects.extend(
         (resumes || ledger.recap_due).then(|| recap(call, ledger)).flatten().map(|text| Effect::instruct(RECAP, text)),
     );
-    for task in ledger.tasks.iter().filter(|task| has_news(task)).take(MAX_TOLD) {
+    for task in ledger.tasks.iter().filter(|task| needs_announcing(task)).take(MAX_NAMED_TASKS) {
         effects.push(match task.state() {
-            TaskState::Blocked => Effect::instruct(LADDER, ladder(task)),
+            TaskState::Blocked => Effect::instruct(BLOCKED_ADVICE, blocked_advice(task)),
             _ => Effect::instruct(STALLED, stalled(task)),
         });
     }
     effects
 }
 
-/// Notes what really reached a model: a denial drops all context.
+/// Records which briefings really reached a model. A denial drops all context, so the outcome decides.
 pub fn delivered(outcome: &Outcome, ledger: &mut Ledger, at: Option<usize>) {
     let has = |rule: &str| outcome.contexts.iter().any(|context| context.rule == rule);
     if let Some(at) = at {
@@ -66,14 +66,14 @@ pub fn delivered(outcome: &Outcome, ledger: &mut Ledger, at: Option<usize>) {
     }
     ledger.taught |= has(HOW_TO);
     ledger.recap_due &= !has(RECAP);
-    if has(LADDER) || has(STALLED) {
-        for task in ledger.tasks.iter_mut().filter(|task| has_news(task)).take(MAX_TOLD) {
+    if has(BLOCKED_ADVICE) || has(STALLED) {
+        for task in ledger.tasks.iter_mut().filter(|task| needs_announcing(task)).take(MAX_NAMED_TASKS) {
             task.announced = Some(task.state());
         }
     }
 }
 
-/// Events on which every client passes context to the actor.
+/// Returns whether every client passes context to the actor on this event.
 fn carries_context(body: &EventBody) -> bool {
     match body {
         EventBody::SessionStarted(_)
@@ -87,14 +87,14 @@ fn carries_context(body: &EventBody) -> bool {
     }
 }
 
-fn has_news(task: &Task) -> bool {
+fn needs_announcing(task: &Task) -> bool {
     let state = task.state();
-    // A live child whose budget has only just run out may be about to write.
+    // A running subagent whose budget has only just run out may be about to write, so it is not reported yet.
     let is_stuck = state == TaskState::Stalled && (task.progress.overran || !task.is_live());
     (state == TaskState::Blocked || is_stuck) && task.announced != Some(state)
 }
 
-fn terms(call: &Call, contract: &Contract) -> String {
+fn contract_briefing(call: &Call, contract: &Contract) -> String {
     let Budgets { reads, turns, calls_before_write, extra_reads } = contract.budgets;
     let levels = format!(
         "Reading OWN, MAY READ and REFERENCE is free. You may read {extra_reads} other paths: list each in your report under Reads: with one of {}. \
@@ -122,9 +122,9 @@ fn terms(call: &Call, contract: &Contract) -> String {
     )
 }
 
-fn ladder(task: &Task) -> String {
+fn blocked_advice(task: &Task) -> String {
     format!(
-        "BLOCKED is the report of {}. Before you ask the user, try these in order: 1. supply the missing fact yourself; \
+        "BLOCKED: {} reports that it cannot continue. Before you ask the user, try these in order: 1. supply the missing fact yourself; \
          2. send one narrow read-only probe; 3. use another tool, channel or model; 4. give just the failed part a contract \
          (`subwarden contract repair`); 5. revise your plan. Do not merely tell it to go on.",
         task.title()
@@ -133,7 +133,7 @@ fn ladder(task: &Task) -> String {
 
 fn stalled(task: &Task) -> String {
     format!(
-        "STALLED is the state of {}: its budget is spent and it has changed nothing. Urging will not help. Give it the fact that it lacks, \
+        "STALLED: {} has spent its budget and has changed nothing. Urging will not help. Give it the fact that it lacks, \
          or end it and narrow the task (`subwarden contract repair`).",
         task.title()
     )
@@ -145,7 +145,7 @@ fn recap(call: &Call, ledger: &Ledger) -> Option<String> {
         let life = if task.is_live() { "running" } else { "over" };
         Some(format!("\n- {} ({phase}, {life}): {}; changed {changed}", task.slug(), task.state().name()))
     };
-    let lines: String = ledger.tasks.iter().rev().filter_map(line).take(MAX_TOLD).collect();
+    let lines: String = ledger.tasks.iter().rev().filter_map(line).take(MAX_NAMED_TASKS).collect();
     let folder = call
         .session
         .artifacts

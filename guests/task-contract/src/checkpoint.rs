@@ -1,4 +1,4 @@
-//! The files from which another session can take up a task.
+//! Builds the checkpoint files, from which another session can resume a task.
 
 use serde_json::{Map, Value, json};
 use subwarden_sdk::Artifact;
@@ -7,10 +7,10 @@ use crate::Call;
 use crate::report::{BLOCKED_FORM, Outline};
 use crate::task::Task;
 
-/// Goes up when a field changes its meaning or is removed.
+/// Raise this when a field changes its meaning or is removed.
 const SCHEMA_VERSION: u32 = 1;
 
-/// None for a task without a contract. `report` is the one that has just ended it.
+/// Returns no files for a task without a contract. `report` is the report that has just ended the task.
 pub fn files(call: &Call, task: &Task, report: Option<&Outline>) -> Vec<Artifact> {
     let Some(contract) = &task.contract else { return Vec::new() };
     let progress = &task.progress;

@@ -1,4 +1,4 @@
-//! The link to the `contract-keeper` world.
+//! Implements the `contract-keeper` world, through which the host's commands call this component.
 
 use subwarden_sdk::contracts::{ContractKeeper, Draft, Standing};
 use subwarden_sdk::rules::Finding;
@@ -10,10 +10,10 @@ subwarden_sdk::export_contract_keeper!(TaskContract);
 
 impl ContractKeeper for TaskContract {
     fn scaffold(name: String, phase: String) -> Result<Draft, Failure> {
-        let refuse = |why: &str| Failure::BadInput(why.into());
+        let bad_input = |why: &str| Failure::BadInput(why.into());
         let phase = Phase::from_name(&phase)
-            .ok_or_else(|| refuse("the phase must be discovery, implementation or validation"))?;
-        let file_name = crate::file_name(&name).ok_or_else(|| refuse("the name needs a letter or a digit"))?;
+            .ok_or_else(|| bad_input("the phase must be discovery, implementation or validation"))?;
+        let file_name = crate::file_name(&name).ok_or_else(|| bad_input("the name needs a letter or a digit"))?;
         Ok(Draft { file_name, text: crate::scaffold(&name, phase) })
     }
 

@@ -1,4 +1,4 @@
-//! Spawns: whether a contract can be taken on, and the balance of preparing and doing.
+//! Checks a spawn against its contract, and warns if a turn only prepares work and never does any.
 
 use serde::Deserialize;
 use serde_json::json;
@@ -7,32 +7,32 @@ use subwarden_sdk::{Effect, Fact, Spawn};
 use crate::Call;
 use crate::contract::source::{Lookup, look_up};
 use crate::contract::{Contract, Phase};
-use crate::ledger::{Dispatches, Ledger};
-use crate::refusal::Refusal;
+use crate::ledger::{Ledger, SpawnCounts};
 use crate::settings::{Mode, Tier};
 use crate::task::Task;
 use crate::text::{MAX_NAME_BYTES, clipped, list};
+use crate::violation::Violation;
 
-/// Preparing spawns in a turn from which the lack of any real work is pointed out.
+/// How many preparing spawns a turn may reach, with no executing spawn, before it gets a warning.
 const PREPARING_LIMIT: u32 = 6;
 
-pub fn judge(call: &Call, ledger: &Ledger, spawn: &Spawn) -> Vec<Effect> {
+pub fn check(call: &Call, ledger: &Ledger, spawn: &Spawn) -> Vec<Effect> {
     let (settings, lookup) = (&call.settings, look_up(call, spawn));
     let phase = if let Lookup::Found(contract) = &lookup { Some(contract.phase) } else { None };
-    let refusal = match lookup {
-        Lookup::Absent => settings.required.then_some(Refusal::ContractRequired),
+    let violation = match lookup {
+        Lookup::Absent => settings.required.then_some(Violation::ContractRequired),
         Lookup::Ambiguous(files) => {
-            settings.required.then(|| Refusal::AmbiguousContract { files: list(files.iter().map(String::as_str)) })
+            settings.required.then(|| Violation::AmbiguousContract { files: list(files.iter().map(String::as_str)) })
         }
-        Lookup::Malformed { origin, problems } => Some(Refusal::Malformed { origin, problems }),
+        Lookup::Malformed { origin, problems } => Some(Violation::Malformed { origin, problems }),
         Lookup::Found(contract) => {
             ownership(call, ledger, None, &contract).or_else(|| ceiling(call, spawn, contract.phase))
         }
     };
-    if let Some(refusal) = refusal {
-        return refusal.effects(settings.mode);
+    if let Some(violation) = violation {
+        return violation.effects(settings.mode);
     }
-    let Dispatches { preparing, executing, .. } = counted(call, ledger, spawn, phase);
+    let SpawnCounts { preparing, executing, .. } = counted(call, ledger, spawn, phase);
     if preparing < PREPARING_LIMIT || executing > 0 || kind(spawn, phase) != Some(Kind::Preparing) {
         return Vec::new();
     }
@@ -44,23 +44,24 @@ pub fn judge(call: &Call, ledger: &Ledger, spawn: &Spawn) -> Vec<Effect> {
     vec![Effect::warn("all-prep", problem), Effect::instruct("all-prep", advice)]
 }
 
-/// Whether the task at `own`, or a new one, can have all of its OWN.
-pub fn ownership(call: &Call, ledger: &Ledger, own: Option<usize>, contract: &Contract) -> Option<Refusal> {
-    let overlap = ledger.rivals(own).find_map(|rival| {
-        let claim = rival.claims.iter().find(|claim| contract.own.iter().any(|owned| owned.overlaps(claim)))?;
-        Some(Refusal::OwnOverlap { path: claim.path.clone(), holder: rival.title() })
+/// Checks that a task can claim all of its OWN paths. `own` is the task's index, or `None` for a new task.
+pub fn ownership(call: &Call, ledger: &Ledger, own: Option<usize>, contract: &Contract) -> Option<Violation> {
+    let overlap = ledger.other_claimants(own).find_map(|other| {
+        let claim = other.claims.iter().find(|claim| contract.own.iter().any(|owned| owned.overlaps(claim)))?;
+        Some(Violation::OwnOverlap { path: claim.path.clone(), holder: other.title() })
     });
-    let other_writer = ledger.rivals(own).next().filter(|_| call.settings.single_writer && !contract.own.is_empty());
-    overlap.or(other_writer.map(|holder| Refusal::SecondWriter { holder: holder.title(), is_spawn: true }))
+    let other_writer =
+        ledger.other_claimants(own).next().filter(|_| call.settings.single_writer && !contract.own.is_empty());
+    overlap.or(other_writer.map(|holder| Violation::SecondWriter { holder: holder.title(), is_spawn: true }))
 }
 
 fn model(spawn: &Spawn) -> Option<&str> {
     spawn.requested.model.as_deref().or(spawn.defaults.model.as_deref())
 }
 
-fn ceiling(call: &Call, spawn: &Spawn, phase: Phase) -> Option<Refusal> {
+fn ceiling(call: &Call, spawn: &Spawn, phase: Phase) -> Option<Violation> {
     let (settings, model, tiers) = (&call.settings, model(spawn)?, call.session.model_tiers());
-    (Tier::of(model, &tiers)? > settings.ceiling(phase)).then(|| Refusal::ModelCeiling {
+    (Tier::of(model, &tiers)? > settings.ceiling(phase)).then(|| Violation::ModelCeiling {
         phase,
         model: clipped(model, MAX_NAME_BYTES),
         allowed: tiers[settings.ceiling(phase) as usize].join(", "),
@@ -68,7 +69,7 @@ fn ceiling(call: &Call, spawn: &Spawn, phase: Phase) -> Option<Refusal> {
     })
 }
 
-/// Enters a spawn that no policy denied.
+/// Records a spawn that no policy denied.
 pub fn spawned(call: &Call, ledger: &mut Ledger, spawn: &Spawn, facts: &mut Vec<Fact>) {
     let short = |name: &Option<String>| name.as_deref().map(|name| clipped(name, MAX_NAME_BYTES));
     let mut note = |event, rule, phase: Option<Phase>| {
@@ -105,7 +106,7 @@ pub fn spawned(call: &Call, ledger: &mut Ledger, spawn: &Spawn, facts: &mut Vec<
         ..Task::default()
     };
     let at = ledger.add(task);
-    ledger.revive(at, call.session.now);
+    ledger.activate(at, call.session.now);
 }
 
 #[derive(PartialEq)]
@@ -114,11 +115,11 @@ enum Kind {
     Executing,
 }
 
-/// The turn's counts with this spawn among them.
-fn counted(call: &Call, ledger: &Ledger, spawn: &Spawn, phase: Option<Phase>) -> Dispatches {
+/// Returns the turn's counts, including this spawn.
+fn counted(call: &Call, ledger: &Ledger, spawn: &Spawn, phase: Option<Phase>) -> SpawnCounts {
     let turn = call.session.turn;
     let mut counts =
-        if ledger.dispatches.turn == turn { ledger.dispatches } else { Dispatches { turn, ..Dispatches::default() } };
+        if ledger.dispatches.turn == turn { ledger.dispatches } else { SpawnCounts { turn, ..SpawnCounts::default() } };
     match kind(spawn, phase) {
         Some(Kind::Preparing) => counts.preparing += 1,
         Some(Kind::Executing) => counts.executing += 1,
@@ -127,7 +128,7 @@ fn counted(call: &Call, ledger: &Ledger, spawn: &Spawn, phase: Option<Phase>) ->
     counts
 }
 
-/// By its tag, or else by its contract's phase.
+/// Classifies a spawn by its `[PREP]` or `[EXEC]` tag, or else by its contract's phase.
 fn kind(spawn: &Spawn, phase: Option<Phase>) -> Option<Kind> {
     #[derive(Deserialize)]
     struct Described {

@@ -1,16 +1,16 @@
-//! A child's stop: sending its report back once, shortening a long one, and the verdict.
+//! Handles a subagent's end: sends a faulty report back once, shortens a long one, and records the final state.
 
 use serde_json::json;
 use subwarden_sdk::{Artifact, Control, Effect, Ending, Fact, Notice, Outcome, Records, Report, Strength};
 
-use crate::ledger::mark;
+use crate::ledger::short_hash;
 use crate::report::{FORM, Outline, REASON_CODES, word_count};
 use crate::settings::Mode;
-use crate::task::{Life, Task, TaskState};
+use crate::task::{Lifecycle, Task, TaskState};
 use crate::text::list;
 use crate::{Call, checkpoint};
 
-pub fn judge(call: &Call, task: &Task, report: &Report) -> Vec<Effect> {
+pub fn check(call: &Call, task: &Task, report: &Report) -> Vec<Effect> {
     let Some(text) = report.text.as_deref() else { return Vec::new() };
     let (mode, outline) = (call.settings.mode, Outline::of(text));
     let can = |control| {
@@ -25,7 +25,7 @@ pub fn judge(call: &Call, task: &Task, report: &Report) -> Vec<Effect> {
         let problem = faults.iter().map(|(_, fault)| fault.as_str()).collect::<Vec<_>>().join(" ");
         let is_first = !report.resubmitted && !task.sent_back;
         if is_first && can(Control::ReportRework) {
-            let text = format!("{problem} Send the whole report again, corrected. It comes back only this once.");
+            let text = format!("{problem} Send the whole report again, corrected. It is sent back only once.");
             return vec![Effect::SendBack(Notice { rule: rule.into(), text })];
         }
         effects.push(match mode {
@@ -36,7 +36,7 @@ pub fn judge(call: &Call, task: &Task, report: &Report) -> Vec<Effect> {
         });
     }
     if can(Control::ReportReplacement) {
-        // With nowhere to keep the whole report, a summary would lose the rest.
+        // Shorten a report only if the full text can be saved, or the rest would be lost.
         let summary = call.session.artifacts.as_ref().filter(|_| is_long(call, text)).map(|folder| {
             let (length, name) = (text.chars().count(), artifact_name(task, text));
             format!(
@@ -49,7 +49,7 @@ pub fn judge(call: &Call, task: &Task, report: &Report) -> Vec<Effect> {
     effects
 }
 
-/// Each with its rule. Without a contract, any report will do.
+/// Returns the report's faults, each with its rule id. A task without a contract may report in any form.
 fn faults(call: &Call, task: &Task, text: &str, outline: &Outline) -> Vec<(&'static str, String)> {
     let mut faults = Vec::new();
     if task.contract.is_none() {
@@ -94,12 +94,12 @@ fn is_long(call: &Call, text: &str) -> bool {
     text.chars().nth(call.settings.max_report_characters as usize).is_some()
 }
 
-/// A second report of the same task must not replace the first.
+/// The name includes a hash of the text, so that a second report of the same task does not replace the first.
 fn artifact_name(task: &Task, text: &str) -> String {
-    format!("{}.report-{:08x}.md", task.slug(), mark(text))
+    format!("{}.report-{:08x}.md", task.slug(), short_hash(text))
 }
 
-/// A BLOCKED without its fields is no reason to stop, so it counts as a failure.
+/// A BLOCKED report that lacks its required fields gives no reason to stop, so it counts as a failure.
 fn verdict(outline: &Outline) -> Option<TaskState> {
     outline.status.map(|status| {
         if status == TaskState::Blocked && !outline.missing().is_empty() { TaskState::Failed } else { status }
@@ -118,9 +118,9 @@ pub fn ended(call: &Call, outcome: &Outcome, task: &mut Task, ending: &Ending, r
         task.sent_back = true;
         return;
     }
-    // An end is told again, without its report, when the child is linked to its call.
-    let known = task.verdict.filter(|_| task.life == Life::Ended && text.is_none());
-    task.stop(Life::Ended);
+    // The adapter repeats an end, without its report, once it can link the subagent to its call.
+    let known = task.verdict.filter(|_| task.life == Lifecycle::Ended && text.is_none());
+    task.stop(Lifecycle::Ended);
     (task.seen, task.restarted_by) = (call.session.now, None);
     let outline = text.filter(|_| task.contract.is_some()).map(Outline::of);
     let stalled = task.is_stalled().then_some(TaskState::Stalled);

@@ -1,6 +1,6 @@
-//! Lines of the form `NAME: value`, however a model dresses them up. Contracts and reports share it.
+//! Parses `NAME: value` lines in contracts and reports, whatever Markdown a model puts around them.
 
-/// Bytes before the colon. No field's name is longer, with all its decoration.
+/// Bytes before the colon. No field's name is longer than this, even with its Markdown.
 const MAX_LABEL_BYTES: usize = 64;
 
 const DECORATION: [char; 6] = ['*', '_', '`', '"', ' ', '\t'];
@@ -11,7 +11,7 @@ pub struct Labelled<'a> {
     pub value: &'a str,
 }
 
-/// A heading is a label with no value.
+/// Parses one line. A heading counts as a label with no value.
 pub fn labelled(line: &str) -> Option<Labelled<'_>> {
     let line = line.trim_start_matches('\u{feff}').trim();
     let is_heading = line.starts_with('#') || (line.starts_with("**") && line.ends_with("**"));
@@ -43,7 +43,7 @@ pub fn is_fence(line: &str) -> bool {
     ["```", "~~~", "---"].iter().any(|fence| line.trim_start().starts_with(fence))
 }
 
-/// A way of writing that a field has nothing in it.
+/// Returns whether a value is a way of saying that the field is empty, such as "none" or "n/a".
 pub fn says_none(value: &str) -> bool {
     let value = value.trim_matches(|c: char| c.is_whitespace() || "()[]`-—。".contains(c));
     let word = value.split([' ', ',', ';']).next().unwrap_or(value).trim_end_matches('.');

@@ -1,52 +1,53 @@
-//! What the policy remembers of a session. It is parsed and written on every call of a child, so
-//! all of it is bounded. Claims are only granted here, and never where another task holds one.
+//! The policy's state for one session. It is parsed and written on every call of a subagent, so all of it is
+//! bounded. Claims are granted only here, and never on files that another task has claimed.
 
 use serde::{Deserialize, Serialize};
 use subwarden_sdk::fingerprint;
 
 use crate::region::Region;
-use crate::task::{Life, Task};
+use crate::task::{Lifecycle, Task};
 
-/// Live tasks. Clients run about 20 children at once; past this, the longest silent one goes.
+/// How many live tasks are kept. Clients run about 20 subagents at once. Beyond this, the longest idle task is dropped.
 const MAX_LIVE: usize = 48;
 
-/// Tasks that are over, kept for a restart, a repair or a recap.
-const MAX_OVER: usize = 8;
+/// How many finished tasks are kept for a restart, a repair or a recap.
+const MAX_FINISHED: usize = 8;
 
 /// Bytes of all claims that come from writes: several hundred files.
 const MAX_CLAIM_BYTES: usize = 24 << 10;
 
-/// What a claim adds to the state beside its path.
+/// Bytes that a claim adds to the state, apart from its path.
 const CLAIM_OVERHEAD: usize = 12;
 
-/// Spawns and messages remembered. A second delivery follows the first closely.
+/// How many spawns and messages are remembered. A duplicate delivery comes soon after the first, so a few are enough.
 const MAX_SEEN: usize = 32;
 
-/// Stored inside the host's session record, whose version must go up if older releases would misread this.
+/// The host stores this in the session record, so raise that record's version if older releases would misread a
+/// change here.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Ledger {
-    /// Oldest first.
+    /// The tasks, oldest first.
     pub(crate) tasks: Vec<Task>,
     numbered: u32,
     seen: Vec<u32>,
-    pub(crate) dispatches: Dispatches,
+    pub(crate) dispatches: SpawnCounts,
     /// The main agent has been told how to write a contract.
     pub(crate) taught: bool,
-    /// The main agent's conversation was summarised, and it has not been told where things stand.
+    /// The main agent's conversation was compacted, and it has not had a recap of its tasks since.
     pub(crate) recap_due: bool,
 }
 
 /// The spawns of one turn, by kind.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
-pub struct Dispatches {
+pub struct SpawnCounts {
     pub turn: u32,
     pub preparing: u32,
     pub executing: u32,
 }
 
-/// Half a fingerprint, which is plenty among a few dozen.
-pub fn mark(text: &str) -> u32 {
+/// Returns a 32-bit hash, which is enough to tell a few dozen items apart.
+pub fn short_hash(text: &str) -> u32 {
     let whole = fingerprint(text);
     (whole ^ (whole >> 32)) as u32
 }
@@ -59,11 +60,11 @@ pub fn push_bounded<T>(items: &mut Vec<T>, item: T, most: usize) {
 
 impl Ledger {
     pub(crate) fn has_seen(&self, call: &str) -> bool {
-        self.seen.contains(&mark(call))
+        self.seen.contains(&short_hash(call))
     }
 
     pub(crate) fn see(&mut self, call: &str) {
-        push_bounded(&mut self.seen, mark(call), MAX_SEEN);
+        push_bounded(&mut self.seen, short_hash(call), MAX_SEEN);
     }
 
     pub(crate) fn add(&mut self, task: Task) -> usize {
@@ -82,36 +83,38 @@ impl Ledger {
 
     pub(crate) fn expire(&mut self, now: u64, lease: u64) {
         for task in self.tasks.iter_mut().filter(|task| task.is_live() && now.saturating_sub(task.seen) >= lease) {
-            task.stop(Life::Lapsed);
+            task.stop(Lifecycle::Lapsed);
         }
     }
 
-    /// The tasks that hold anything, except the one at `own`.
-    pub(crate) fn rivals(&self, own: Option<usize>) -> impl Iterator<Item = &Task> + Clone {
+    /// Returns the tasks that hold any claim, except the one at `own`.
+    pub(crate) fn other_claimants(&self, own: Option<usize>) -> impl Iterator<Item = &Task> + Clone {
         let others = self.tasks.iter().enumerate().filter(move |(at, _)| Some(*at) != own);
         others.map(|(_, task)| task).filter(|task| !task.claims.is_empty())
     }
 
     pub(crate) fn claim(&mut self, at: usize, region: Region) {
         let has_it = self.tasks[at].claims.iter().any(|claim| claim.covers(&region) && (claim.deep || !region.deep));
-        if !has_it && !self.rivals(Some(at)).flat_map(|rival| &rival.claims).any(|claim| claim.overlaps(&region)) {
+        if !has_it
+            && !self.other_claimants(Some(at)).flat_map(|other| &other.claims).any(|claim| claim.overlaps(&region))
+        {
             self.tasks[at].claims.push(region);
         }
     }
 
-    /// Makes a task live, with as much of its OWN as is free.
-    pub(crate) fn revive(&mut self, at: usize, now: u64) {
+    /// Marks a task as live, and claims those of its OWN paths that are free.
+    pub(crate) fn activate(&mut self, at: usize, now: u64) {
         let task = &mut self.tasks[at];
-        (task.life, task.seen) = (Life::Live, now);
+        (task.life, task.seen) = (Lifecycle::Live, now);
         for region in task.contract.as_ref().map(|contract| contract.own.clone()).unwrap_or_default() {
             self.claim(at, region);
         }
     }
 
-    /// Restores the bounds. Returns how many claims of live children had to go.
+    /// Drops tasks and claims until the state is within its limits. Returns how many claims of live tasks were dropped.
     pub(crate) fn trim(&mut self) -> usize {
         let mut dropped = 0;
-        for (live, most) in [(true, MAX_LIVE), (false, MAX_OVER)] {
+        for (live, most) in [(true, MAX_LIVE), (false, MAX_FINISHED)] {
             while self.tasks.iter().filter(|task| task.is_live() == live).count() > most {
                 let candidates = self.tasks.iter().enumerate().filter(|(_, task)| task.is_live() == live);
                 let Some((at, _)) = candidates.min_by_key(|(_, task)| (task.contract.is_some(), task.seen)) else {

@@ -15,7 +15,6 @@ mod messages;
 mod paths;
 mod reading;
 mod record;
-mod refusal;
 mod region;
 mod report;
 mod settings;
@@ -25,6 +24,7 @@ mod task;
 mod tests;
 mod text;
 mod tool_use;
+mod violation;
 
 use subwarden_sdk::{ChildEnd, Effect, Ending, EventBody, Failure, Outcome, Policy, Records, Route};
 
@@ -45,22 +45,22 @@ impl Policy for TaskContract {
 
     fn decide(call: &Call, ledger: &Ledger) -> Result<Vec<Effect>, Failure> {
         let mut ledger = ledger.clone();
-        let at = ledger.attend(call);
+        let at = ledger.track_event(call);
         let mut effects = briefing::effects(call, &ledger, at);
         effects.extend(match (&call.event.body, at) {
             (EventBody::Spawn(spawn), _) if spawn.route == Route::Direct && !ledger.has_seen(&spawn.call) => {
-                dispatch::judge(call, &ledger, spawn)
+                dispatch::check(call, &ledger, spawn)
             }
             (EventBody::Message(message), _) if !ledger.has_seen(&message.call) => {
-                messages::judge(call, &ledger, message)
+                messages::check(call, &ledger, message)
             }
             (EventBody::ToolRequested(tool), Some(at)) => {
                 let activity = tool_use::activity(call, &ledger.tasks[at], tool);
-                let refusal = tool_use::judge(call, &ledger, at, tool, &activity);
-                refusal.map(|refusal| refusal.effects(call.settings.mode)).unwrap_or_default()
+                let violation = tool_use::check(call, &ledger, at, tool, &activity);
+                violation.map(|violation| violation.effects(call.settings.mode)).unwrap_or_default()
             }
             (EventBody::ChildEnded(ChildEnd { ending: Ending::Completed(report), .. }), Some(at)) => {
-                ending::judge(call, &ledger.tasks[at], report)
+                ending::check(call, &ledger.tasks[at], report)
             }
             _ => Vec::new(),
         });

@@ -1,19 +1,19 @@
-//! Messages to children: restarts, and nudges that tell them nothing.
+//! Checks messages to subagents: restarts, and nudges that carry no new information.
 
 use serde_json::json;
 use subwarden_sdk::{Effect, Fact, Message, Recipient, fingerprint};
 
 use crate::contract::Phase;
 use crate::ledger::Ledger;
-use crate::refusal::Refusal;
 use crate::settings::Mode;
 use crate::task::Task;
+use crate::violation::Violation;
 use crate::{Call, dispatch};
 
-/// Bytes of a message that can still be mere urging.
+/// Bytes of the longest message that can count as a nudge.
 const MAX_NUDGE_BYTES: usize = 240;
 
-/// A nudge has one of these, and nothing but these and [`FILLER`].
+/// A nudge has at least one of these words, and no words other than these and [`FILLER`].
 const URGING: &str = "continue proceed hurry faster quickly status progress update updates finish finished done going \
     ahead implement implementing wrap ping still asap waiting stop working eta looking 继续 赶紧 赶快 尽快 快点 进度 进展 \
     好了 完成 怎么样 直接实现 不要再读 别再读";
@@ -21,7 +21,7 @@ const FILLER: &str = "please pls just now keep go on up it its s is are you your
     do don t not more so far me give report work task start reading read exploring researching directly already have has \
     can we i m am hi hey ok okay thanks to of get 请 你 吗 了 吧 呢 啊 做 看看 一下 如何 实现 工作 马上 现在 汇报";
 
-/// The tasks that a message reaches, each with its recipient.
+/// Returns the index of each task that a message reaches, with its recipient.
 fn addressed<'a>(ledger: &Ledger, message: &'a Message) -> Vec<(usize, &'a Recipient)> {
     let task_of = |recipient: &Recipient| {
         let child = recipient.child.as_ref()?;
@@ -30,18 +30,18 @@ fn addressed<'a>(ledger: &Ledger, message: &'a Message) -> Vec<(usize, &'a Recip
     message.recipients.iter().filter_map(|recipient| Some((task_of(recipient)?, recipient))).collect()
 }
 
-pub fn judge(call: &Call, ledger: &Ledger, message: &Message) -> Vec<Effect> {
+pub fn check(call: &Call, ledger: &Ledger, message: &Message) -> Vec<Effect> {
     let addressed = addressed(ledger, message);
-    let refusal = addressed.iter().filter(|(_, recipient)| recipient.restarts).find_map(|&(at, _)| {
+    let violation = addressed.iter().filter(|(_, recipient)| recipient.restarts).find_map(|&(at, _)| {
         let task = &ledger.tasks[at];
         let contract = task.contract.as_ref()?;
         if contract.phase == Phase::Discovery && task.turns() >= contract.budgets.turns {
-            return Some(Refusal::TurnsSpent { task: task.title(), turns: contract.budgets.turns });
+            return Some(Violation::TurnsSpent { task: task.title(), turns: contract.budgets.turns });
         }
         dispatch::ownership(call, ledger, Some(at), contract)
     });
-    if let Some(refusal) = refusal {
-        return refusal.effects(call.settings.mode);
+    if let Some(violation) = violation {
+        return violation.effects(call.settings.mode);
     }
     let nudged = addressed.iter().map(|&(at, _)| &ledger.tasks[at]).find(|task| is_nudge(task, message));
     let advice = nudged.filter(|_| call.settings.mode != Mode::Observe).map(|task| {
@@ -56,7 +56,7 @@ pub fn judge(call: &Call, ledger: &Ledger, message: &Message) -> Vec<Effect> {
     advice.into_iter().collect()
 }
 
-/// Enters a message that no policy denied.
+/// Records a message that no policy denied.
 pub fn sent(call: &Call, ledger: &mut Ledger, message: &Message, facts: &mut Vec<Fact>) {
     ledger.see(&message.call);
     for (at, recipient) in addressed(ledger, message) {
@@ -69,12 +69,12 @@ pub fn sent(call: &Call, ledger: &mut Ledger, message: &Message, facts: &mut Vec
         if recipient.restarts {
             task.progress.restarts += 1;
             (task.restarted_by, task.sent_back, task.announced) = (Some(message.call.clone()), false, None);
-            ledger.revive(at, call.session.now);
+            ledger.activate(at, call.session.now);
         }
     }
 }
 
-/// An encrypted message is never taken for one.
+/// A nudge repeats the last message or only urges. An encrypted message never counts as one.
 fn is_nudge(task: &Task, message: &Message) -> bool {
     message.text.as_deref().is_some_and(|text| task.last_message == Some(fingerprint(text)) || only_urges(text))
 }
@@ -90,7 +90,7 @@ fn only_urges(text: &str) -> bool {
         if rest.is_empty() {
             return urges;
         }
-        // Chinese has no spaces, so its phrases end wherever they end.
+        // Chinese has no spaces, so only ASCII phrases must end at a word boundary.
         let after = |phrases: &str| {
             phrases.split_ascii_whitespace().find_map(|phrase| {
                 rest.strip_prefix(phrase)

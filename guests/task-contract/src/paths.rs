@@ -1,22 +1,22 @@
-//! One spelling for each path, found without looking at the disk.
+//! Normalises paths without reading the disk, so that each path has one spelling.
 
 use unicode_normalization::UnicodeNormalization;
 
 /// The project's own folder, in normal form.
 pub const ROOT: &str = ".";
 
-/// Paths that one `{a,b}` pattern may stand for. Nested braces multiply.
+/// How many paths one `{a,b}` pattern may expand to. It is limited because nested braces multiply.
 const MAX_ALTERNATIVES: usize = 32;
 
-/// Where the paths in a call start from.
+/// The folders that a call's relative paths are resolved against.
 #[derive(Clone, Copy, Default)]
-pub struct Place<'a> {
+pub struct PathBase<'a> {
     pub project: Option<&'a str>,
     pub cwd: Option<&'a str>,
 }
 
-impl Place<'_> {
-    /// Relative to the project where the path lies in it, and absolute elsewhere.
+impl PathBase<'_> {
+    /// Returns a path relative to the project if it lies inside, and an absolute path otherwise.
     pub fn normalise(&self, path: &str) -> String {
         let project = self.project.map(|project| join(ROOT, project));
         let base = join(project.as_deref().unwrap_or(ROOT), self.cwd.unwrap_or(ROOT));
@@ -58,17 +58,17 @@ pub fn join(base: &str, path: &str) -> String {
     }
 }
 
-/// With each accent joined to its letter. macOS takes both spellings for one name.
+/// Converts text to Unicode NFC, because macOS treats composed and decomposed accents as the same name.
 pub fn composed(text: String) -> String {
     if text.is_ascii() { text } else { text.nfc().collect() }
 }
 
-/// The letters as macOS and Windows compare them.
+/// Folds letter case, as macOS and Windows do when they compare names.
 pub fn folded(name: &str) -> impl Iterator<Item = char> {
     name.chars().map(|c| c.to_lowercase().next().unwrap_or(c))
 }
 
-/// The rest of a normal `path` that is `folder` or lies under it.
+/// If the normalised `path` is `folder` or lies under it, returns the rest of the path.
 pub fn beneath<'a>(folder: &str, path: &'a str) -> Option<&'a str> {
     let (start, rest) = path.split_at(path.char_indices().nth(folder.chars().count()).map_or(path.len(), |(at, _)| at));
     let at_boundary = rest.is_empty() || rest.starts_with('/') || folder == "/";
@@ -79,14 +79,14 @@ pub fn file_name(path: &str) -> &str {
     path.trim_end_matches(['/', '\\']).rsplit(['/', '\\']).next().unwrap_or(path)
 }
 
-/// The best sign, short of the disk, that a path is a file and no folder.
+/// An extension is the best sign, without reading the disk, that a path is a file and not a folder.
 pub fn has_extension(path: &str) -> bool {
     file_name(path).rsplit_once('.').is_some_and(|(stem, extension)| {
         !stem.is_empty() && extension.contains(|c: char| c.is_ascii_alphabetic() || c == '*')
     })
 }
 
-/// The paths that `src/{a,b}.rs` stands for. None if there are too many.
+/// Expands a pattern such as `src/{a,b}.rs`. Returns `None` if there are too many results.
 pub fn expand_braces(pattern: &str) -> Option<Vec<String>> {
     let (mut open, mut done) = (vec![pattern.to_owned()], Vec::new());
     while let Some(text) = open.pop() {

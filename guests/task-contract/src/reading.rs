@@ -1,50 +1,50 @@
-//! The three levels of reading, and the budgets that they draw on.
+//! Checks and counts reads. A read is free, counts against a budget, or is a project-wide search, which is denied.
 
 use crate::Call;
 use crate::activity::Activity;
 use crate::contract::source::FOLDER;
 use crate::contract::{Contract, Phase};
-use crate::ledger::mark;
-use crate::paths::{Place, ROOT, beneath, file_name};
-use crate::refusal::Refusal;
+use crate::ledger::short_hash;
+use crate::paths::{PathBase, ROOT, beneath, file_name};
 use crate::region::Region;
 use crate::task::Progress;
+use crate::violation::Violation;
 
-/// Paths remembered of each kind. No budget is larger, but in `warn` mode reading goes on past it.
+/// How many extra reads are remembered. No budget is larger, but in `warn` mode reading continues past the budget.
 const MAX_REMEMBERED: usize = 200;
 
-/// Owned files that can be opened once each, whatever the budget.
+/// How many owned files may each be read once, even when the budget is spent.
 const MAX_OWN_READS: usize = 32;
 
 #[derive(PartialEq)]
 enum Level {
     Free,
     Budgeted,
-    Escalate,
+    WholeProject,
 }
 
-pub fn judge(call: &Call, contract: &Contract, progress: &Progress, activity: &Activity) -> Option<Refusal> {
+pub fn check(call: &Call, contract: &Contract, progress: &Progress, activity: &Activity) -> Option<Violation> {
     let (phase, budgets) = (contract.phase, contract.budgets);
     if phase == Phase::Discovery {
-        let is_spent = (activity.looks() || activity.checks) && progress.calls >= budgets.reads;
-        return is_spent.then_some(Refusal::ReadsSpent { reads: budgets.reads });
+        let is_spent = (activity.reads_anything() || activity.checks) && progress.calls >= budgets.reads;
+        return is_spent.then_some(Violation::ReadsSpent { reads: budgets.reads });
     }
-    if activity.reads.iter().any(|read| level(call, contract, read) == Level::Escalate) {
-        return Some(Refusal::WideSearch);
+    if activity.reads.iter().any(|read| level(call, contract, read) == Level::WholeProject) {
+        return Some(Violation::WideSearch);
     }
-    // A call that writes is the way out that this budget pushes towards.
+    // This budget exists to make the subagent write, so a call that may write is always allowed.
     let may_write = activity.mutates() || activity.may_write_unseen();
     let before_write = phase == Phase::Implementation && progress.has_surely_not_written() && !may_write;
     if before_write
-        && activity.looks()
+        && activity.reads_anything()
         && progress.calls >= budgets.calls_before_write
         && !opens_own_files(contract, progress, activity)
     {
-        return Some(Refusal::CallsSpent { calls: budgets.calls_before_write });
+        return Some(Violation::CallsSpent { calls: budgets.calls_before_write });
     }
     let left = (budgets.extra_reads as usize).saturating_sub(progress.extra_reads.len());
     let beyond = new_extra_reads(call, contract, progress, activity).into_iter().nth(left)?;
-    Some(Refusal::ExtraReadsSpent { phase, path: beyond, budget: budgets.extra_reads })
+    Some(Violation::ExtraReadsSpent { phase, path: beyond, budget: budgets.extra_reads })
 }
 
 pub fn charge(call: &Call, contract: &Contract, progress: &mut Progress, activity: &Activity) {
@@ -55,16 +55,17 @@ pub fn charge(call: &Call, contract: &Contract, progress: &mut Progress, activit
     progress.extra_reads.extend(new_extra_reads(call, contract, progress, activity));
     progress.extra_reads.truncate(MAX_REMEMBERED);
     for read in activity.reads.iter().filter(|read| is_owned(contract, read)) {
-        if progress.own_reads.len() < MAX_OWN_READS && !progress.own_reads.contains(&mark(&read.path)) {
-            progress.own_reads.push(mark(&read.path));
+        if progress.own_reads.len() < MAX_OWN_READS && !progress.own_reads.contains(&short_hash(&read.path)) {
+            progress.own_reads.push(short_hash(&read.path));
         }
     }
 }
 
-/// Some clients refuse to edit a file that was not read, which would shut the way out.
+/// Returns whether a call only reads owned files for the first time. That must stay allowed, because some
+/// clients do not let a model edit a file that it has not read.
 fn opens_own_files(contract: &Contract, progress: &Progress, activity: &Activity) -> bool {
     let is_first_look =
-        |read: &Region| !read.deep && is_owned(contract, read) && !progress.own_reads.contains(&mark(&read.path));
+        |read: &Region| !read.deep && is_owned(contract, read) && !progress.own_reads.contains(&short_hash(&read.path));
     !activity.inspects && progress.own_reads.len() < MAX_OWN_READS && activity.reads.iter().all(is_first_look)
 }
 
@@ -81,19 +82,20 @@ fn level(call: &Call, contract: &Contract, read: &Region) -> Level {
     let is_named = is_owned(contract, read) || contract.readable.iter().any(|readable| readable.covers(read));
     let is_instruction =
         beneath(FOLDER, &read.path).is_some() || call.session.client.instruction_files.contains(&read.path);
-    let project = call.session.project.as_deref().map(|project| Place::default().normalise(project));
+    let project = call.session.project.as_deref().map(|project| PathBase::default().normalise(project));
     let spans_project = [ROOT, "*", "**"].contains(&read.path.as_str())
         || project.is_some_and(|project| beneath(&read.path, &project).is_some());
     if is_named || is_instruction || contract.own.iter().any(|owned| is_test_of(&read.path, &owned.path)) {
         Level::Free
     } else if read.deep && spans_project {
-        Level::Escalate
+        Level::WholeProject
     } else {
         Level::Budgeted
     }
 }
 
-/// Such as `parser.test.ts`, `test_parser.py` or `tests/parser.rs` for a file named `parser`.
+/// Returns whether `path` looks like a test of `owned`, such as `parser.test.ts`, `test_parser.py` or
+/// `tests/parser.rs` for a file named `parser`.
 fn is_test_of(path: &str, owned: &str) -> bool {
     let stem = |path| file_name(path).rsplit_once('.').map(|(stem, _)| stem.to_ascii_lowercase());
     let (Some(name), Some(subject)) = (stem(path), stem(owned)) else { return false };

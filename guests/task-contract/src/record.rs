@@ -1,19 +1,20 @@
-//! Entering what happened in the ledger, the journal and the checkpoints.
+//! Records what happened in the ledger, the journal and the checkpoints.
 
 use serde_json::json;
 use subwarden_sdk::{Actor, CompactionStage, EventBody, Fact, Outcome, Records, Route};
 
 use crate::ledger::Ledger;
-use crate::task::{Life, Task, TaskState};
+use crate::task::{Lifecycle, Task, TaskState};
 use crate::{Call, briefing, checkpoint, dispatch, ending, messages, tool_use};
 
-/// The host refuses an answer with over 64 of both together, which many leases ending at once could reach.
+/// The host rejects an answer with more than 64 facts and artifacts together. Many leases that end at once
+/// could reach that.
 const MAX_FACTS: usize = 24;
 const MAX_ARTIFACTS: usize = 36;
 
-/// What a checkpoint is written for. Reads alone are not worth four files.
+/// The parts of a task whose change triggers a checkpoint. Reads alone are not worth writing four files.
 #[derive(PartialEq)]
-struct Milestone {
+struct CheckpointKey {
     number: u32,
     state: TaskState,
     is_live: bool,
@@ -21,7 +22,7 @@ struct Milestone {
     last_check: Option<bool>,
 }
 
-impl Milestone {
+impl CheckpointKey {
     fn of(task: &Task) -> Self {
         let (changed, last_check) = (task.progress.changed.len(), task.progress.checks.last_passed);
         Self { number: task.number, state: task.state(), is_live: task.is_live(), changed, last_check }
@@ -29,18 +30,22 @@ impl Milestone {
 }
 
 pub fn event(call: &Call, outcome: &Outcome, ledger: &mut Ledger) -> Records {
-    let before: Vec<_> = ledger.tasks.iter().map(Milestone::of).collect();
+    let before: Vec<_> = ledger.tasks.iter().map(CheckpointKey::of).collect();
     let mut records = Records::default();
-    // Even a denied call shows that its child is alive, and whose it is.
-    let at = ledger.attend(call);
+    // Even a denied call shows that its subagent is alive, and which task it belongs to.
+    let at = ledger.track_event(call);
     briefing::delivered(outcome, ledger, at);
-    note_doubt(call, ledger, at, &mut records.facts);
-    enter(call, outcome, ledger, at, &mut records);
+    journal_abstentions(call, ledger, at, &mut records.facts);
+    apply(call, outcome, ledger, at, &mut records);
 
-    for task in ledger.tasks.iter().filter(|task| task.contract.is_some() && !before.contains(&Milestone::of(task))) {
+    for task in ledger.tasks.iter().filter(|task| task.contract.is_some() && !before.contains(&CheckpointKey::of(task)))
+    {
         if before.iter().any(|was| was.number == task.number && was.state != task.state()) {
-            let rule =
-                if task.life == Life::Lapsed { "lease-expired".into() } else { task.state().name().to_lowercase() };
+            let rule = if task.life == Lifecycle::Lapsed {
+                "lease-expired".into()
+            } else {
+                task.state().name().to_lowercase()
+            };
             let fields = json!({ "threadId": task.child, "taskName": task.name, "state": task.state() });
             records.facts.push(Fact::new("task_state", &rule, &fields));
         }
@@ -58,13 +63,13 @@ pub fn event(call: &Call, outcome: &Outcome, ledger: &mut Ledger) -> Records {
     records
 }
 
-fn enter(call: &Call, outcome: &Outcome, ledger: &mut Ledger, at: Option<usize>, records: &mut Records) {
+fn apply(call: &Call, outcome: &Outcome, ledger: &mut Ledger, at: Option<usize>, records: &mut Records) {
     let goes_ahead = outcome.denial.is_none();
     match (&call.event.body, at) {
         (EventBody::ToolRequested(tool), Some(at)) => {
             let activity = tool_use::activity(call, &ledger.tasks[at], tool);
             let overran =
-                tool_use::judge(call, ledger, at, tool, &activity).is_some_and(|refusal| refusal.is_overrun());
+                tool_use::check(call, ledger, at, tool, &activity).is_some_and(|violation| violation.is_overrun());
             ledger.tasks[at].progress.overran |= overran;
             if goes_ahead {
                 tool_use::requested(call, ledger, at, tool, &activity);
@@ -85,9 +90,9 @@ fn enter(call: &Call, outcome: &Outcome, ledger: &mut Ledger, at: Option<usize>,
         (EventBody::Compaction(CompactionStage::Before), None) if call.event.actor == Actor::Root => {
             (ledger.taught, ledger.recap_due) = (false, ledger.tasks.iter().any(|task| task.contract.is_some()));
         }
-        // A spawn that has no child by the human's next turn was refused where no hook saw it.
+        // If a spawn has no subagent by the user's next turn, it was rejected without any hook seeing that.
         (EventBody::Prompt(prompt), None) if prompt.starts_turn => {
-            ledger.tasks.iter_mut().filter(|task| task.is_awaited()).for_each(|task| task.stop(Life::Lapsed));
+            ledger.tasks.iter_mut().filter(|task| task.is_awaited()).for_each(|task| task.stop(Lifecycle::Lapsed));
         }
         _ => {}
     }
@@ -98,20 +103,20 @@ fn rejected(ledger: &mut Ledger, call: &str) {
         if task.restarted_by.take_if(|restart| restart == call).is_some() {
             task.progress.restarts = task.progress.restarts.saturating_sub(1);
             task.announced = task.verdict;
-            task.stop(Life::Ended);
+            task.stop(Lifecycle::Ended);
         } else if task.call.as_deref() == Some(call) {
             task.verdict = Some(TaskState::Failed);
-            task.stop(Life::Ended);
+            task.stop(Lifecycle::Ended);
         }
     }
 }
 
-fn note_doubt(call: &Call, ledger: &mut Ledger, at: Option<usize>, facts: &mut Vec<Fact>) {
+fn journal_abstentions(call: &Call, ledger: &mut Ledger, at: Option<usize>, facts: &mut Vec<Fact>) {
     match (&call.event.body, at) {
         (EventBody::ToolRequested(tool), None) if call.event.actor == Actor::Unknown => {
             facts.push(Fact::new("abstained", "unknown-caller", &json!({ "callId": tool.call, "tool": tool.name })));
         }
-        (EventBody::ToolRequested(_) | EventBody::ChildEnded(_), Some(at)) if ledger.is_in_doubt(at) => {
+        (EventBody::ToolRequested(_) | EventBody::ChildEnded(_), Some(at)) if ledger.may_have_unlinked_contract(at) => {
             let task = &mut ledger.tasks[at];
             if !std::mem::replace(&mut task.doubt_journalled, true) {
                 facts.push(Fact::new("abstained", "unbound-child", &json!({ "threadId": task.child })));

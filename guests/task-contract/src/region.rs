@@ -1,20 +1,20 @@
-//! Sets of files, and whether two of them meet.
+//! Sets of files, and whether two of them overlap.
 //!
-//! Letter case is ignored, since two spellings are one file on macOS and Windows. Brackets are
-//! plain characters, since web frameworks put them in file names.
+//! Letter case is ignored, because macOS and Windows ignore it. Brackets are plain characters, because web
+//! frameworks put them in file names.
 
 use serde::{Deserialize, Serialize};
 
 use crate::paths::{ROOT, beneath, folded, has_extension, is_absolute};
 
-/// Bytes of a path. Comparing two globs takes the product of their lengths.
+/// Bytes in a path. It is limited because comparing two globs takes time proportional to the product of their lengths.
 pub const MAX_PATH_BYTES: usize = 512;
 
-/// A normal path, in which `*`, `?` and `**` are wildcards.
+/// A normalised path, in which `*`, `?` and `**` are wildcards.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Region {
     pub path: String,
-    /// If the path is a folder, all that is under it belongs too.
+    /// If the path is a folder, the region includes everything under it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub deep: bool,
 }
@@ -32,7 +32,7 @@ impl Region {
         self.path.contains(['*', '?'])
     }
 
-    /// All of `other` certainly lies in this region.
+    /// Returns whether all of `other` certainly lies in this region.
     pub fn covers(&self, other: &Self) -> bool {
         if is_absolute(&self.path) != is_absolute(&other.path) {
             return false;
@@ -45,19 +45,20 @@ impl Region {
             };
             return rest.is_some_and(|rest| self.deep || rest.is_empty());
         }
-        // Only a wildcard covers a wildcard, so the other's are made characters that no name has.
+        // Only a wildcard can cover a wildcard, so replace those in `other` with a character that no name has.
         let spelled_out = other.path.replace(['*', '?'], "\0");
-        parts_meet(&parts(&self.path, self.may_be_folder()), &parts(&spelled_out, false))
+        parts_intersect(&parts(&self.path, self.may_be_folder()), &parts(&spelled_out, false))
     }
 
-    /// Some file could lie in both.
+    /// Returns whether some file could lie in both regions.
     pub fn overlaps(&self, other: &Self) -> bool {
-        let meet = || parts_meet(&parts(&self.path, self.may_be_folder()), &parts(&other.path, other.may_be_folder()));
+        let intersect =
+            || parts_intersect(&parts(&self.path, self.may_be_folder()), &parts(&other.path, other.may_be_folder()));
         let comparable = (self.is_glob() || other.is_glob()) && is_absolute(&self.path) == is_absolute(&other.path);
-        self.covers(other) || other.covers(self) || (comparable && meet())
+        self.covers(other) || other.covers(self) || (comparable && intersect())
     }
 
-    /// Without this guess, `src/**/*.rs` would meet `src/notes.md`, which could be a folder.
+    /// Guesses from the extension. Otherwise `src/**/*.rs` would overlap `src/notes.md`, which could be a folder.
     fn may_be_folder(&self) -> bool {
         self.deep && !has_extension(&self.path)
     }
@@ -67,21 +68,21 @@ fn parts(path: &str, open_ended: bool) -> Vec<&str> {
     path.split('/').filter(|part| *part != ROOT).chain(open_ended.then_some("**")).collect()
 }
 
-fn parts_meet(left: &[&str], right: &[&str]) -> bool {
-    sequences_meet(left, right, |part| *part == "**", |left, right| names_meet(left, right))
+fn parts_intersect(left: &[&str], right: &[&str]) -> bool {
+    sequences_intersect(left, right, |part| *part == "**", |left, right| names_intersect(left, right))
 }
 
-/// Some name matches both patterns.
-fn names_meet(left: &str, right: &str) -> bool {
+/// Returns whether some name matches both patterns.
+fn names_intersect(left: &str, right: &str) -> bool {
     if !left.contains(['*', '?']) && !right.contains(['*', '?']) {
         return folded(left).eq(folded(right));
     }
     let letters = |name: &str| folded(name).collect::<Vec<_>>();
-    sequences_meet(&letters(left), &letters(right), |c| *c == '*', |a, b| a == b || *a == '?' || *b == '?')
+    sequences_intersect(&letters(left), &letters(right), |c| *c == '*', |a, b| a == b || *a == '?' || *b == '?')
 }
 
-/// Walks both patterns at once, a row at a time, so that no run of wildcards causes backtracking.
-fn sequences_meet<T>(left: &[T], right: &[T], is_run: fn(&T) -> bool, agree: fn(&T, &T) -> bool) -> bool {
+/// Intersects two patterns by dynamic programming, one row at a time, so that wildcards cause no backtracking.
+fn sequences_intersect<T>(left: &[T], right: &[T], is_run: fn(&T) -> bool, agree: fn(&T, &T) -> bool) -> bool {
     let mut reached = vec![false; right.len() + 1];
     reached[0] = true;
     for at_left in 0..=left.len() {

@@ -1,13 +1,13 @@
-//! Reading a child's report: its status, its sections, its length, and a summary of a long one.
+//! Parses a subagent's report into its status and sections, measures it, and summarises a long one.
 
 use crate::labels::{is_fence, labelled};
 use crate::task::TaskState;
 use crate::text::clipped;
 
-/// What a finished or failed task reports.
+/// The fields of a DONE or FAILED report.
 pub const FORM: [&str; 4] = ["Changed", "Validation", "Deviations", "Blocker"];
 
-/// What a blocked task reports, each with its short alias.
+/// The fields of a BLOCKED report, each with its short alias.
 pub const BLOCKED_FORM: [(&str, Option<&str>); 7] = [
     ("blocked_reason", None),
     ("why_it_blocks_done", Some("why_required")),
@@ -20,10 +20,10 @@ pub const BLOCKED_FORM: [(&str, Option<&str>); 7] = [
 
 const OPTIONAL: [&str; 6] = ["Status", "Findings", "Reads", "Details", "Artifact", "requested_context"];
 
-/// Why a child may read outside its contract.
+/// Why a subagent may read outside its contract.
 pub const REASON_CODES: [&str; 3] = ["API_SIGNATURE_UNKNOWN", "TEST_EXPECTATION_UNKNOWN", "TYPE_DEFINITION_REQUIRED"];
 
-/// What is kept of a section, so that a summary of all of them stays well under a long report.
+/// How much of each section is kept, so that a summary of all sections is much shorter than a long report.
 const SECTION_LINES: usize = 3;
 const SECTION_BYTES: usize = 300;
 
@@ -35,7 +35,7 @@ const STATUS_LINE_WORDS: usize = 4;
 
 pub struct Outline {
     pub status: Option<TaskState>,
-    /// The first lines of each.
+    /// The name and first lines of each section.
     sections: Vec<(&'static str, Vec<String>)>,
 }
 
@@ -70,13 +70,13 @@ impl Outline {
         outline
     }
 
-    /// None if it is absent or empty.
+    /// Returns `None` if the section is absent or empty.
     pub fn section(&self, name: &str) -> Option<String> {
         let (_, lines) = self.sections.iter().find(|(known, lines)| *known == name && !lines.is_empty())?;
         Some(clipped(&lines.join("\n  "), SECTION_BYTES))
     }
 
-    /// The fields that its status calls for and that it lacks.
+    /// Returns the fields that the report's status requires but that the report lacks.
     pub fn missing(&self) -> Vec<&'static str> {
         let blocked = BLOCKED_FORM.map(|(name, _)| name);
         let form: &[&str] = if self.status == Some(TaskState::Blocked) { &blocked } else { &FORM };
@@ -104,7 +104,7 @@ fn section_name(label: &str) -> Option<&'static str> {
         .or_else(|| FORM.into_iter().chain(OPTIONAL).find(|name| name.eq_ignore_ascii_case(label)))
 }
 
-/// The status that a line starts with, or that a short one holds in capitals.
+/// Returns the status that a line starts with, or that a short line contains in capitals.
 fn stated(line: &str) -> Option<TaskState> {
     let words: Vec<_> = line
         .split(|c: char| !c.is_ascii_alphanumeric())

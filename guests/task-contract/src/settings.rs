@@ -27,7 +27,7 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// At least a minute, since a lease of nothing would turn ownership off unannounced.
+    /// The lease is at least a minute, because a lease of zero would silently turn ownership off.
     pub(crate) fn lease_ms(&self) -> u64 {
         u64::from(self.lease_minutes.max(1)) * 60_000
     }

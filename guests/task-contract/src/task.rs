@@ -1,4 +1,4 @@
-//! One child's task, and the state that follows from what it has done.
+//! One subagent's task, and the state that follows from what it has done.
 
 use serde::{Deserialize, Serialize};
 
@@ -34,56 +34,56 @@ impl TaskState {
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Life {
+pub enum Lifecycle {
     #[default]
     Live,
-    /// Its lease ran out. Any sign of the child brings it back.
+    /// The task's lease has run out. Any activity of its subagent makes it live again.
     Lapsed,
     Ended,
 }
 
-/// How sure it is which call started the child.
+/// How certain we are about which call started the subagent.
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Link {
-    /// The client said so, or no call did.
+    /// The client named the call, or the subagent started without one.
     #[default]
     Certain,
-    /// It was the only call that the child could have come from.
+    /// It was the only call that the subagent could have come from.
     Inferred,
-    /// Not known yet.
+    /// The call is not known yet.
     Open,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Task {
-    /// Counts the session's tasks from 1.
+    /// The task's number in the session, starting from 1.
     pub number: u32,
     pub call: Option<String>,
-    /// None until the child is seen.
+    /// None until the subagent is seen.
     pub child: Option<String>,
     pub link: Link,
     pub name: Option<String>,
     pub role: Option<String>,
-    /// As it was at the spawn.
+    /// The contract as it was at the time of the spawn.
     pub contract: Option<Contract>,
-    pub life: Life,
-    /// The last sign of life, from which the lease runs.
+    pub life: Lifecycle,
+    /// The time of the last activity, from which the lease runs.
     pub seen: u64,
-    /// What nobody else may write. Empty unless it is live.
+    /// The paths that no other subagent may write. It is empty unless the task is live.
     pub claims: Vec<Region>,
-    /// How it last ended.
+    /// The state in which the task last ended.
     pub verdict: Option<TaskState>,
     pub progress: Progress,
-    /// The child has its contract.
+    /// The subagent has been told its contract.
     pub briefed: bool,
     /// Its report was sent back in this turn.
     pub sent_back: bool,
-    /// The state of which the main agent was last told.
+    /// The state that the main agent was last told about.
     pub announced: Option<TaskState>,
     pub doubt_journalled: bool,
-    /// The message that last restarted it, which the client may yet refuse.
+    /// The id of the message call that last restarted the subagent. The client may still reject that call.
     pub restarted_by: Option<String>,
     /// The fingerprint of the last message to it.
     pub last_message: Option<u64>,
@@ -94,7 +94,7 @@ pub struct Task {
 #[serde(default)]
 pub struct Progress {
     pub restarts: u32,
-    /// Calls that read, checked or wrote nothing of substance.
+    /// The number of calls that read, ran checks, or wrote no real content.
     pub calls: u32,
     pub extra_reads: Vec<String>,
     /// Fingerprints of the owned paths that it has read.
@@ -121,13 +121,13 @@ pub struct OpenCall {
 pub struct Checks {
     pub passed: u32,
     pub failed: u32,
-    /// The client did not say how they went.
+    /// Checks whose result the client did not report.
     pub unknown: u32,
     pub last_passed: Option<bool>,
 }
 
 impl Progress {
-    /// Nothing that it did could have been a write.
+    /// Returns whether none of the subagent's calls could have been a write.
     pub fn has_surely_not_written(&self) -> bool {
         !self.mutated && !self.maybe_wrote && !self.open.iter().any(|call| call.mutates)
     }
@@ -135,10 +135,10 @@ impl Progress {
 
 impl Task {
     pub fn is_live(&self) -> bool {
-        self.life == Life::Live
+        self.life == Lifecycle::Live
     }
 
-    /// Spawned, with no child tied to it yet.
+    /// Returns whether the task was spawned but has no subagent linked to it yet.
     pub fn is_awaited(&self) -> bool {
         self.is_live() && self.child.is_none()
     }
@@ -153,24 +153,24 @@ impl Task {
 
     pub fn state(&self) -> TaskState {
         match (self.life, self.verdict) {
-            (Life::Ended, Some(verdict)) => verdict,
+            (Lifecycle::Ended, Some(verdict)) => verdict,
             _ if self.is_stalled() => TaskState::Stalled,
-            (Life::Ended | Life::Lapsed, _) => TaskState::Failed,
-            (Life::Live, _) if self.progress.mutated => TaskState::Mutated,
-            (Life::Live, _) => TaskState::Implementing,
+            (Lifecycle::Ended | Lifecycle::Lapsed, _) => TaskState::Failed,
+            (Lifecycle::Live, _) if self.progress.mutated => TaskState::Mutated,
+            (Lifecycle::Live, _) => TaskState::Implementing,
         }
     }
 
-    /// Only on proof: a budget is spent, and no call could have written.
+    /// A task counts as stalled only when that is certain: a budget is spent, and no call could have written.
     pub fn is_stalled(&self) -> bool {
         let Some(Contract { phase: Phase::Implementation, budgets, .. }) = &self.contract else { return false };
-        let turns_over = self.progress.restarts + u32::from(self.life == Life::Ended);
+        let turns_over = self.progress.restarts + u32::from(self.life == Lifecycle::Ended);
         let out_of_calls = self.progress.calls >= budgets.calls_before_write.max(1);
         self.progress.has_surely_not_written()
             && (self.progress.overran || out_of_calls || turns_over >= budgets.turns.max(1))
     }
 
-    /// The budgets that still bind it, by their names in BUDGET.
+    /// Returns what is left of each budget that still applies, under its name in BUDGET.
     pub fn budgets_left(&self) -> Vec<(&'static str, u32)> {
         let Some(Contract { phase, budgets, .. }) = &self.contract else { return Vec::new() };
         let progress = &self.progress;
@@ -189,7 +189,7 @@ impl Task {
         }
     }
 
-    /// For messages.
+    /// Returns how messages refer to the task.
     pub fn title(&self) -> String {
         match self.name.as_ref().or(self.child.as_ref()) {
             Some(name) => format!("subagent \"{name}\""),
@@ -197,14 +197,14 @@ impl Task {
         }
     }
 
-    /// Starts the names of its artifacts.
+    /// Returns the prefix of the names of the task's artifacts.
     pub fn slug(&self) -> String {
         let key = source::key(self.name.as_deref().unwrap_or_default());
         let plain: String = key.chars().filter(char::is_ascii).take(MAX_SLUG_BYTES).collect();
         format!("{}-{}", self.number, Some(plain.trim_matches('_')).filter(|name| !name.is_empty()).unwrap_or("task"))
     }
 
-    pub fn stop(&mut self, life: Life) {
+    pub fn stop(&mut self, life: Lifecycle) {
         self.life = life;
         self.claims.clear();
     }

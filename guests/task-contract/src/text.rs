@@ -1,9 +1,9 @@
 //! Small helpers for the wording of messages.
 
-/// Items named in one sentence. The reader pays for each in tokens.
+/// How many items one sentence names. The reader pays for each in tokens.
 const MAX_LISTED: usize = 8;
 
-/// Bytes of a name that a client or a model chose, as it is kept and quoted.
+/// Bytes that are kept and quoted of a name that a client or a model chose.
 pub const MAX_NAME_BYTES: usize = 80;
 
 pub fn clipped(text: &str, max_bytes: usize) -> String {

@@ -1,4 +1,4 @@
-//! The checklist for contract files, before any of them is used.
+//! Checks contract files before any of them is used.
 
 use crate::contract::source::{decode, key_of_file};
 use crate::contract::{Contract, Field, Phase, Problem, parse};
@@ -10,7 +10,7 @@ use super::repair::original_of;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Severity {
-    /// The contract would be refused or not bound.
+    /// A spawn with this contract would be denied, or would not be bound to it.
     Error,
     Warning,
 }
@@ -31,7 +31,7 @@ struct Checked<'a> {
     contract: Option<Contract>,
 }
 
-/// Findings come in the order of the files. A file that no task could bind to draws one warning.
+/// Returns findings in the order of the files. A file that no task could bind to gets one warning.
 pub fn check(files: &[(String, Vec<u8>)], settings: &Settings) -> Vec<Finding> {
     let mut findings = Vec::new();
     let mut earlier: Vec<Checked> = Vec::new();
@@ -56,13 +56,13 @@ pub fn check(files: &[(String, Vec<u8>)], settings: &Settings) -> Vec<Finding> {
             .and_then(|draft| Ok((draft.contract(settings)?, draft)));
         let contract = match parsed {
             Ok((contract, draft)) => {
-                // A repair runs after the task that it mends, so they may share files.
+                // A repair runs after the task that it fixes, so the two may share files.
                 for other in earlier.iter().filter(|other| original_of(&other.key) != original_of(&key)) {
                     if let Some(message) = overlap(&contract, other) {
                         add(Severity::Error, Problem { rule: "own-overlap", line: draft.line_of(Field::Own), message });
                     }
                 }
-                for (rule, field, what) in weaknesses(&contract, settings) {
+                for (rule, field, what) in warnings(&contract, settings) {
                     add(
                         Severity::Warning,
                         Problem { rule, line: draft.line_of(field), message: format!("{} {what}.", field.name()) },
@@ -91,7 +91,7 @@ fn overlap(contract: &Contract, other: &Checked) -> Option<String> {
     })
 }
 
-fn weaknesses(contract: &Contract, settings: &Settings) -> impl Iterator<Item = (&'static str, Field, &'static str)> {
+fn warnings(contract: &Contract, settings: &Settings) -> impl Iterator<Item = (&'static str, Field, &'static str)> {
     let (phase, budgets) = (contract.phase, contract.budgets);
     let length = |field| contract.text(field).chars().count();
     let is_everything = |path: &str| [ROOT, "*", "**", "**/*"].contains(&path);
@@ -116,7 +116,7 @@ fn weaknesses(contract: &Contract, settings: &Settings) -> impl Iterator<Item = 
         ),
         (
             phase != Phase::Discovery && says_none(contract.text(Field::MayRead)) && contract.readable.is_empty(),
-            ("no-read-list", Field::MayRead, "names nothing, so every read outside OWN draws on the budget"),
+            ("no-read-list", Field::MayRead, "names nothing, so every read outside OWN counts against the budget"),
         ),
         (
             phase == Phase::Implementation && contract.readable.iter().any(|readable| is_everything(&readable.path)),
@@ -137,5 +137,5 @@ fn weaknesses(contract: &Contract, settings: &Settings) -> impl Iterator<Item = 
         ),
     ]
     .into_iter()
-    .filter_map(|(applies, weakness)| applies.then_some(weakness))
+    .filter_map(|(applies, warning)| applies.then_some(warning))
 }

@@ -1,4 +1,4 @@
-//! What `subwarden contract` and `subwarden status` ask of this component.
+//! The parts of `subwarden contract` and `subwarden status` that this component implements.
 
 mod check;
 mod repair;

@@ -1,4 +1,4 @@
-//! A contract for just the part of a task that did not get done.
+//! Drafts a contract for the part of a task that did not get done.
 
 use crate::contract::source::key;
 use crate::contract::{Contract, Field, render};
@@ -10,12 +10,12 @@ use crate::task::{Task, TaskState};
 
 const SUFFIX: &str = "_repair";
 
-/// The task that a repair, or a repair of a repair, goes back to.
+/// Returns the key of the task that a repair, or a repair of a repair, was drafted for.
 pub fn original_of(key: &str) -> &str {
     key.trim_end_matches(|c: char| c.is_ascii_digit()).strip_suffix(SUFFIX).unwrap_or(key)
 }
 
-/// The draft's file name and its text. `wanted` is a task's name or its child's id.
+/// The draft's file name and its text. `wanted` is a task's name or its subagent's id.
 ///
 /// # Errors
 /// A sentence for the user, if there is no such task or nothing to repair.
@@ -49,7 +49,7 @@ fn key_of(task: &Task) -> String {
     task.name.as_deref().map(key).filter(|key| !key.is_empty()).unwrap_or_else(|| format!("task_{}", task.number))
 }
 
-/// Some clients refuse a task name that was used before.
+/// Picks an unused name, because some clients reject a task name that was used before.
 fn fresh_name(ledger: &Ledger, task: &Task) -> String {
     let first = format!("{}{SUFFIX}", original_of(&key_of(task)));
     let mut name = first.clone();
@@ -64,7 +64,8 @@ fn fresh_name(ledger: &Ledger, task: &Task) -> String {
 
 fn draft(task: &Task, contract: &Contract, name: &str) -> String {
     let progress = &task.progress;
-    // A folder may hold more to do, and after a failed check any change may be the fault.
+    // Only a changed file counts as done, since a folder may hold more work. After a failed check nothing does,
+    // since any change may be the cause.
     let is_done =
         |owned: &&Region| progress.checks.last_passed != Some(false) && progress.changed.contains(&owned.path);
     let (mut done, mut open): (Vec<_>, Vec<_>) = contract.own.iter().partition(is_done);

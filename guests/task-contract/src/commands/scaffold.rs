@@ -1,14 +1,14 @@
-//! A new contract, to be filled in.
+//! Builds the template for a new contract.
 
 use crate::contract::source::key;
 use crate::contract::{Field, Phase, render};
 
-/// The file under `.subwarden/contracts` that binds to a task. None if the name has no letter or digit.
+/// Returns the name of a task's file under `.subwarden/contracts`, or `None` if `name` has no letter or digit.
 pub fn file_name(name: &str) -> Option<String> {
     Some(key(name)).filter(|key| !key.is_empty()).map(|key| format!("{key}.md"))
 }
 
-/// It does not pass `check` until every `<placeholder>` is replaced.
+/// Returns a template, which does not pass `check` until every `<placeholder>` is replaced.
 pub fn scaffold(name: &str, phase: Phase) -> String {
     let (own, in_scope, must_not, exit, budget) = match phase {
         Phase::Discovery => (

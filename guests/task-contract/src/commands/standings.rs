@@ -1,4 +1,4 @@
-//! How the live children stand.
+//! Reports the status of each live subagent.
 
 use crate::contract::Phase;
 use crate::ledger::Ledger;
@@ -7,7 +7,7 @@ use crate::task::TaskState;
 
 #[derive(Debug, PartialEq)]
 pub struct Standing {
-    /// None for a spawn that no child has been tied to yet.
+    /// None for a spawn that no subagent has been tied to yet.
     pub child: Option<String>,
     pub task: Option<String>,
     pub role: Option<String>,
@@ -15,11 +15,11 @@ pub struct Standing {
     pub phase: Option<Phase>,
     pub state: TaskState,
     pub budgets_left: Vec<(&'static str, u32)>,
-    /// Files, folders and globs, from the project's root.
+    /// The claimed files, folders and globs, relative to the project's root.
     pub owned: Vec<String>,
 }
 
-/// Oldest first. `now` is in milliseconds since the Unix epoch.
+/// Returns the live tasks, oldest first. `now` is in milliseconds since the Unix epoch.
 pub fn standings(ledger: &Ledger, settings: &Settings, now: u64) -> Vec<Standing> {
     let mut ledger = ledger.clone();
     ledger.expire(now, settings.lease_ms());

@@ -1,21 +1,21 @@
-//! How much a child may do before it has to show something for it.
+//! The limits on how much a subagent may do before it must produce a result.
 
 use serde::{Deserialize, Serialize};
 
 use super::Phase;
 use crate::settings::Settings;
 
-/// The most that a contract may ask for. Beyond it a budget bounds nothing.
+/// The largest budget that a contract may ask for. A larger one would be no real limit.
 const MAX_BUDGET: u32 = 200;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Budgets {
-    /// Calls that read, in discovery.
+    /// The number of reading calls that a discovery task may make.
     pub reads: u32,
-    /// All turns in discovery. In implementation, those before the first write.
+    /// For discovery, the total number of turns. For implementation, the number of turns before the first write.
     pub turns: u32,
     pub calls_before_write: u32,
-    /// Paths outside the contract, in implementation and validation.
+    /// The number of paths outside the contract that an implementation or validation task may read.
     pub extra_reads: u32,
 }
 
@@ -29,7 +29,7 @@ impl Budgets {
         }
     }
 
-    /// Takes on a line such as `reads=20, turns=3`. The error completes "BUDGET ...".
+    /// Applies a line such as `reads=20, turns=3`. The error completes the sentence "BUDGET ...".
     pub fn adjust(&mut self, line: &str) -> Result<(), String> {
         for item in
             line.split([',', ';', '，']).map(|item| item.trim().trim_matches('`')).filter(|item| !item.is_empty())

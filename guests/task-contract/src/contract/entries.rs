@@ -1,11 +1,11 @@
-//! The paths in one line of a field.
+//! Extracts the paths from one line of a contract field.
 
 use crate::labels::{says_none, without_bullet};
 use crate::paths::{ROOT, expand_braces, has_extension, join};
 use crate::region::{MAX_PATH_BYTES, Region};
 
-/// Words that may stand around a path in MUST NOT without narrowing the ban. "Change the API of
-/// a.rs" forbids something else than writing a.rs.
+/// Words that may surround a path in MUST NOT without narrowing the ban. Other words do narrow it: "change the
+/// API of a.rs" does not forbid every write to a.rs.
 const PLAIN_BAN: [&str; 20] = [
     "do", "not", "never", "touch", "edit", "modify", "change", "write", "to", "or", "and", "anything", "any", "file",
     "files", "in", "under", "修改", "触碰", "改动",
@@ -15,7 +15,7 @@ const PLAIN_BAN: [&str; 20] = [
 pub struct Entry<'a> {
     pub text: &'a str,
     paths: Vec<&'a str>,
-    /// The words that are no paths.
+    /// The words that are not paths.
     prose: Vec<&'a str>,
 }
 
@@ -38,8 +38,8 @@ pub fn entries(line: &str) -> Vec<Entry<'_>> {
     line.split(is_separator).map(str::trim).filter(|text| !text.is_empty()).map(Entry::new).collect()
 }
 
-/// The entries of MUST NOT that forbid writing their paths. In "change the API of a.rs, b.rs" and in
-/// "touch anything but a.rs, b.rs", the words before the first path hold for the second too.
+/// Returns the entries of MUST NOT that forbid writing their paths. In "change the API of a.rs, b.rs" and in
+/// "touch anything but a.rs, b.rs", the words before the first path apply to the second too.
 pub fn bans(line: &str) -> Vec<Entry<'_>> {
     let in_clause = |clause| {
         let mut is_qualified = false;
@@ -83,7 +83,7 @@ impl<'a> Entry<'a> {
         self.prose.iter().all(|word| PLAIN_BAN.iter().any(|plain| word.eq_ignore_ascii_case(plain)))
     }
 
-    /// None if a path is too long, or stands for too many.
+    /// Returns `None` if a path is too long, or expands to too many paths.
     pub fn regions(&self) -> Option<Vec<Region>> {
         let mut regions = Vec::new();
         for path in self.paths.iter().filter(|path| !path.is_empty()) {
@@ -94,7 +94,7 @@ impl<'a> Entry<'a> {
     }
 }
 
-/// `a.rs:10-20` and `a.rs#L10` are a.rs: ownership is of whole files.
+/// Strips line numbers, as in `a.rs:10-20` and `a.rs#L10`, because only whole files can be owned.
 fn without_lines(path: &str) -> &str {
     let is_range = |lines: &str| {
         lines.ends_with(|c: char| c.is_ascii_digit()) && lines.chars().all(|c| c.is_ascii_digit() || "L-:".contains(c))
@@ -102,7 +102,7 @@ fn without_lines(path: &str) -> &str {
     path.match_indices([':', '#']).find(|(at, _)| is_range(&path[at + 1..])).map_or(path, |(at, _)| &path[..at])
 }
 
-/// Without quotes, or the full stop of its sentence.
+/// Strips quotes and a sentence's final full stop.
 fn unpunctuated(word: &str) -> &str {
     let word = word.trim_matches(['"', '\'', '。']);
     word.strip_suffix('.').filter(|rest| !rest.is_empty() && !rest.ends_with('.')).unwrap_or(word)

@@ -1,4 +1,4 @@
-//! A task contract: what a child is to do, and what it may touch.
+//! A task contract: what a subagent is to do, and what it may touch.
 
 mod budgets;
 mod entries;
@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 pub use budgets::Budgets;
 pub use parse::{Problem, parse};
 
-use crate::paths::Place;
+use crate::paths::PathBase;
 use crate::region::Region;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -30,7 +30,7 @@ impl Phase {
         }
     }
 
-    /// In any letter case.
+    /// Parses a phase name in any letter case.
     pub fn from_name(name: &str) -> Option<Self> {
         let word = name.split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty())?;
         [Self::Discovery, Self::Implementation, Self::Validation]
@@ -53,12 +53,12 @@ pub enum Field {
     MustNot,
     Exit,
     Blocked,
-    /// The only one that may be left out.
+    /// This is the only optional field.
     Budget,
 }
 
 impl Field {
-    /// In the order in which they are written.
+    /// All fields with their names, in the order in which they are written.
     pub const ALL: [(Self, &str); 12] = [
         (Self::Phase, "PHASE"),
         (Self::Goal, "GOAL"),
@@ -87,10 +87,10 @@ impl Field {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Contract {
     pub phase: Phase,
-    /// Each field as it was written, less its decoration.
+    /// The text of each field as it was written, without the Markdown around its label.
     texts: Vec<(Field, String)>,
     pub own: Vec<Region>,
-    /// MAY READ and REFERENCE.
+    /// The paths in MAY READ and REFERENCE.
     pub readable: Vec<Region>,
     /// The paths in MUST NOT.
     pub forbidden: Vec<Region>,
@@ -102,21 +102,21 @@ impl Contract {
         self.texts.iter().find(|(named, _)| *named == field).map_or("", |(_, text)| text)
     }
 
-    /// The commands that EXIT quotes, which the child may run as tests.
+    /// The commands that EXIT quotes, which the subagent may run as tests.
     pub fn exit_commands(&self) -> impl Iterator<Item = &str> {
         let quoted = self.text(Field::Exit).split('`').skip(1).step_by(2);
         quoted.flat_map(|line| line.split(['&', '|', ';'])).map(str::trim).filter(|command| !command.is_empty())
     }
 
-    /// Spells absolute paths in the project as the paths of calls are spelled.
+    /// Makes absolute paths inside the project relative to it, so that they match the paths of calls.
     pub fn rooted_in(mut self, project: Option<&str>) -> Self {
         for region in self.own.iter_mut().chain(&mut self.readable).chain(&mut self.forbidden) {
-            region.path = Place { project, cwd: None }.normalise(&region.path);
+            region.path = PathBase { project, cwd: None }.normalise(&region.path);
         }
         self
     }
 
-    /// A text that parses to the same contract.
+    /// Returns text that parses to the same contract.
     pub fn render(&self) -> String {
         render(self.texts.iter().map(|(field, text)| (*field, text.as_str())))
     }

@@ -1,4 +1,4 @@
-//! From text to a contract, or to all that is wrong with it.
+//! Parses text into a contract, or into a list of all its problems.
 
 use super::entries::{Entry, bans, entries};
 use super::{Budgets, Contract, Field, Phase};
@@ -7,13 +7,13 @@ use crate::region::Region;
 use crate::settings::Settings;
 use crate::text::{MAX_NAME_BYTES, clipped};
 
-/// Bytes of all fields. With its rules, a contract must fit the 9,900 that every client passes on.
+/// Bytes in all fields together. A contract and its rules must fit in the 9,900 bytes that every client passes on.
 const MAX_CONTRACT_BYTES: usize = 6 << 10;
 
-/// Paths in one field. Each write is compared with all of them.
+/// How many paths one field may have. It is limited because each write is compared with all of them.
 const MAX_REGIONS: usize = 64;
 
-/// Fields noted. With more than each one twice, there is enough to complain of.
+/// How many fields are read. Any more must be duplicates, and there are already enough of those to report.
 const MAX_SECTIONS: usize = 2 * Field::ALL.len();
 
 #[derive(Debug, PartialEq)]
@@ -24,7 +24,7 @@ pub struct Problem {
     pub message: String,
 }
 
-/// The fields that a text holds, among whatever else.
+/// The contract fields found in a text, which may also hold other prose.
 pub struct Draft<'a> {
     sections: Vec<Section<'a>>,
 }
@@ -32,7 +32,7 @@ pub struct Draft<'a> {
 struct Section<'a> {
     field: Field,
     line: u32,
-    /// Each with its number.
+    /// The field's lines, each with its line number.
     lines: Vec<(u32, &'a str)>,
 }
 
@@ -70,7 +70,7 @@ pub fn parse(text: &str) -> Draft<'_> {
 }
 
 impl Draft<'_> {
-    /// Ordinary tasks have a "Goal:" or an "Out of scope:" too, and must not be refused as malformed.
+    /// Ordinary tasks can have a "Goal:" or an "Out of scope:" too, and must not be denied as malformed contracts.
     pub fn is_meant_as_contract(&self) -> bool {
         let fields = Field::ALL.iter().filter(|(field, _)| self.section(*field).is_some()).count();
         let names_files = self.section(Field::Own).or(self.section(Field::MayRead)).is_some();
@@ -94,16 +94,18 @@ impl Draft<'_> {
     }
 
     pub fn contract(&self, settings: &Settings) -> Result<Contract, Vec<Problem>> {
-        let mut review = Review { draft: self, problems: Vec::new() };
-        review.size();
-        if review.problems.is_empty() {
-            review.presence();
+        let mut validator = Validator { draft: self, problems: Vec::new() };
+        validator.check_size();
+        if validator.problems.is_empty() {
+            validator.check_fields();
         }
-        let Some(phase) = self.phase().filter(|_| review.problems.is_empty()) else { return Err(review.problems) };
+        let Some(phase) = self.phase().filter(|_| validator.problems.is_empty()) else {
+            return Err(validator.problems);
+        };
         let mut budgets = Budgets::default_for(phase, settings);
         for &(line, text) in self.lines(Field::Budget).iter().filter(|(_, text)| !says_none(text)) {
             if let Err(why) = budgets.adjust(without_bullet(text)) {
-                review.object("bad-budget", Field::Budget, line, &why);
+                validator.add_problem("bad-budget", Field::Budget, line, &why);
             }
         }
         let text_of = |field| self.lines(field).iter().map(|(_, text)| *text).collect::<Vec<_>>().join("\n");
@@ -111,66 +113,66 @@ impl Draft<'_> {
         let contract = Contract {
             phase,
             texts: present.map(|&(field, _)| (field, text_of(field))).collect(),
-            own: review.regions(Field::Own),
-            readable: [review.regions(Field::MayRead), review.regions(Field::Reference)].concat(),
-            forbidden: review.regions(Field::MustNot),
+            own: validator.regions(Field::Own),
+            readable: [validator.regions(Field::MayRead), validator.regions(Field::Reference)].concat(),
+            forbidden: validator.regions(Field::MustNot),
             budgets,
         };
-        review.ownership(&contract);
-        if review.problems.is_empty() { Ok(contract) } else { Err(review.problems) }
+        validator.check_ownership(&contract);
+        if validator.problems.is_empty() { Ok(contract) } else { Err(validator.problems) }
     }
 }
 
-struct Review<'a> {
+struct Validator<'a> {
     draft: &'a Draft<'a>,
     problems: Vec<Problem>,
 }
 
-impl Review<'_> {
-    fn object(&mut self, rule: &'static str, field: Field, line: u32, what: &str) {
+impl Validator<'_> {
+    fn add_problem(&mut self, rule: &'static str, field: Field, line: u32, what: &str) {
         self.problems.push(Problem { rule, line: Some(line), message: format!("{} {what}.", field.name()) });
     }
 
-    fn size(&mut self) {
-        // A line costs its break and its indent too.
+    fn check_size(&mut self) {
+        // Each line also costs three bytes for its line break and indent.
         let bytes = |section: &&Section| section.lines.iter().map(|(_, text)| text.len() + 3).sum::<usize>();
         let sections = || self.draft.sections.iter();
         if sections().map(|section| bytes(&section)).sum::<usize>() > MAX_CONTRACT_BYTES
             && let Some(longest) = sections().max_by_key(bytes)
         {
             let what = format!("is the longest field of a contract that exceeds {MAX_CONTRACT_BYTES} bytes");
-            self.object("too-long", longest.field, longest.line, &what);
+            self.add_problem("too-long", longest.field, longest.line, &what);
         }
     }
 
-    fn presence(&mut self) {
+    fn check_fields(&mut self) {
         let draft = self.draft;
         for section in draft.sections.iter().filter(|section| draft.line_of(section.field) != Some(section.line)) {
-            self.object("duplicate-field", section.field, section.line, "is given twice");
+            self.add_problem("duplicate-field", section.field, section.line, "is given twice");
         }
         // A missing field is reported at the one that it should follow.
         let mut line = draft.sections.first().map_or(1, |section| section.line);
         for (field, _) in Field::ALL {
-            let is_negative = matches!(field, Field::OutOfScope | Field::MustNot);
+            let is_exclusion = matches!(field, Field::OutOfScope | Field::MustNot);
             let may_be_none =
                 matches!(field, Field::Own | Field::MayRead | Field::Reference | Field::MustPreserve | Field::Budget);
             line = draft.line_of(field).unwrap_or(line);
             let lines = draft.lines(field);
             if let Some(&(line, _)) = lines.iter().find(|(_, text)| is_placeholder(without_bullet(text))) {
-                self.object("placeholder", field, line, "still holds a placeholder");
+                self.add_problem("placeholder", field, line, "still holds a placeholder");
             } else if draft.section(field).is_none() && field != Field::Budget {
                 let what =
                     if may_be_none { "is missing; write \"none\" if there is nothing to say" } else { "is missing" };
-                self.object(if is_negative { "negative-space" } else { "missing-field" }, field, line, what);
+                self.add_problem(if is_exclusion { "negative-space" } else { "missing-field" }, field, line, what);
             } else if !may_be_none && lines.iter().all(|(_, text)| says_none(text)) {
-                self.object(
-                    if is_negative { "negative-space" } else { "empty-field" },
+                self.add_problem(
+                    if is_exclusion { "negative-space" } else { "empty-field" },
                     field,
                     line,
                     "must say something",
                 );
             } else if field == Field::Phase && draft.phase().is_none() {
-                self.object("bad-phase", field, line, "must be discovery, implementation or validation");
+                self.add_problem("bad-phase", field, line, "must be discovery, implementation or validation");
             }
         }
     }
@@ -182,7 +184,7 @@ impl Review<'_> {
                 match usable_regions(field, entry) {
                     Ok(regions) if all.len() + regions.len() <= MAX_REGIONS => all.extend(regions),
                     Ok(_) => {
-                        self.object(
+                        self.add_problem(
                             "too-long",
                             field,
                             line,
@@ -190,7 +192,7 @@ impl Review<'_> {
                         );
                         return all;
                     }
-                    Err(why) => self.object(
+                    Err(why) => self.add_problem(
                         "bad-path",
                         field,
                         line,
@@ -202,15 +204,15 @@ impl Review<'_> {
         all
     }
 
-    fn ownership(&mut self, contract: &Contract) {
+    fn check_ownership(&mut self, contract: &Contract) {
         let line = |field| self.draft.line_of(field).unwrap_or(1);
         let (own, must_not) = (line(Field::Own), line(Field::MustNot));
         match (contract.phase, contract.own.is_empty()) {
             (Phase::Implementation, true) if self.problems.is_empty() => {
-                self.object("empty-field", Field::Own, own, "must name the files that an implementation writes");
+                self.add_problem("empty-field", Field::Own, own, "must name the files that an implementation writes");
             }
             (Phase::Discovery | Phase::Validation, false) => {
-                self.object(
+                self.add_problem(
                     "read-only-owns",
                     Field::Own,
                     own,
@@ -220,7 +222,7 @@ impl Review<'_> {
             _ => {}
         }
         if let Some(owned) = contract.own.iter().find(|owned| contract.forbidden.iter().any(|ban| ban.covers(owned))) {
-            self.object(
+            self.add_problem(
                 "contradiction",
                 Field::MustNot,
                 must_not,
@@ -230,11 +232,11 @@ impl Review<'_> {
     }
 }
 
-/// OWN grants writing, so nothing in it is guessed at.
+/// OWN grants write access, so its entries must be unambiguous paths.
 fn usable_regions(field: Field, entry: &Entry) -> Result<Vec<Region>, &'static str> {
     let regions = entry.regions().ok_or("which is too long or stands for too many paths")?;
     match field {
-        Field::Own if !entry.is_only_paths() => Err("which is no path; put a path with spaces in backticks"),
+        Field::Own if !entry.is_only_paths() => Err("which is not a path; put a path with spaces in backticks"),
         Field::Own if regions.iter().any(|region| region.path.split('/').next() == Some("..")) => {
             Err("which leaves the project")
         }

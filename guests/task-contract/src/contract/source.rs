@@ -1,4 +1,4 @@
-//! Finding the contract that a spawn means: in its message, or in a file named like its task.
+//! Finds a spawn's contract, either in its task message or in a file named after its task.
 
 use std::fs::File;
 use std::io::Read;
@@ -10,17 +10,17 @@ use super::{Contract, Problem, parse};
 use crate::Call;
 use crate::paths::composed;
 
-/// Under the project.
+/// The folder of contract files, relative to the project.
 pub const FOLDER: &str = ".subwarden/contracts";
 
 const PROJECT_MOUNT: &str = "/project";
 
-/// Bytes of a file, which may hold notes around its contract.
+/// Bytes in a contract file. It is larger than a contract, because the file may also hold notes.
 const MAX_FILE_BYTES: usize = 64 << 10;
 
 pub enum Lookup {
     Absent,
-    /// Several files answer to the task's name.
+    /// Several files match the task's name.
     Ambiguous(Vec<String>),
     Malformed {
         origin: String,
@@ -68,15 +68,15 @@ fn unreadable(what: &str) -> Problem {
     Problem { rule: "unreadable", line: None, message: format!("The file {what}.") }
 }
 
-/// What is left of a task's name on the strictest client: lower case, with `_` between its words.
-/// A leading `[PREP]` or `[EXEC]` is no part of it.
+/// Normalises a task's name to the form that the strictest client allows: lower case, with `_` between words. A
+/// leading `[PREP]` or `[EXEC]` is dropped.
 pub fn key(name: &str) -> String {
     let name = composed(name.trim().to_lowercase());
     let name = name.strip_prefix("[prep]").or(name.strip_prefix("[exec]")).unwrap_or(&name);
     name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect::<Vec<_>>().join("_")
 }
 
-/// The key that a file answers to. None for what is no contract, such as a README or a backup.
+/// Returns the task key that a file matches, or `None` if it is not a contract, such as a README or a backup.
 pub fn key_of_file(name: &str) -> Option<String> {
     let (stem, extension) = name.rsplit_once('.').unwrap_or((name, "md"));
     let is_text = ["md", "txt"].iter().any(|text| extension.eq_ignore_ascii_case(text));
@@ -90,15 +90,15 @@ fn files_for(call: &Call, task: &str) -> Vec<(String, PathBuf)> {
     };
     let mut files: Vec<_> =
         listing.flatten().filter_map(|entry| Some((entry.file_name().into_string().ok()?, entry.path()))).collect();
-    let answers_to = |name: &str, key: &str| key_of_file(name).is_some_and(|own| own == key);
+    let has_key = |name: &str, key: &str| key_of_file(name).is_some_and(|own| own == key);
     // Where brackets are not allowed, the tag is written `prep_` or `exec_`.
     let untagged = key.strip_prefix("prep_").or(key.strip_prefix("exec_"));
-    let wanted = untagged.filter(|_| !files.iter().any(|(name, _)| answers_to(name, &key))).unwrap_or(&key);
-    files.retain(|(name, _)| answers_to(name, wanted));
+    let wanted = untagged.filter(|_| !files.iter().any(|(name, _)| has_key(name, &key))).unwrap_or(&key);
+    files.retain(|(name, _)| has_key(name, wanted));
     files
 }
 
-/// In the sandbox the project is at its mount. A native test finds it where it really is.
+/// In the sandbox the project is at its mount point. Native tests use its real path instead.
 fn folder(call: &Call) -> Option<PathBuf> {
     let project = call.folders.iter().find(|folder| folder.mount == PROJECT_MOUNT)?;
     Some(PathBuf::from(if cfg!(target_family = "wasm") { &project.mount } else { &project.host_path }).join(FOLDER))

@@ -1,23 +1,23 @@
-//! Git, whose subcommands range from a glance to rewriting the working tree.
+//! Classifies Git commands, which range from read-only queries to rewrites of the whole working tree.
 
-use super::arguments::{Arguments, among, skip_options};
+use super::arguments::{Arguments, is_listed, skip_options};
 use super::words::Word;
 use super::{Input, Shell};
 use crate::activity::WriteKind::Content;
 use crate::paths::{ROOT, has_extension, is_absolute};
 use crate::region::Region;
 
-const LOOKING: &str = "status log diff rev-parse rev-list describe shortlog reflog merge-base cat-file show-ref ls-tree \
+const READ_ONLY: &str = "status log diff rev-parse rev-list describe shortlog reflog merge-base cat-file show-ref ls-tree \
     check-ignore diff-tree name-rev for-each-ref version";
 
-/// These change the repository or files that only it knows.
+/// These subcommands change the repository, or files that the command line does not name.
 const CHANGING: &str = "add commit merge rebase pull push fetch cherry-pick revert am init clone switch gc";
 
 impl Shell<'_> {
     pub(super) fn git(&mut self, words: &[Word], input: Input) {
         let rest = skip_options(words, "-C -c");
         for pair in words[..words.len() - rest.len()].windows(2).filter(|pair| pair[0].is("-C")) {
-            self.enter(&pair[1]);
+            self.change_folder(&pair[1]);
         }
         let Some((subcommand, rest)) = rest.split_first() else { return };
         let arguments = Arguments::parse(rest, "-e -m -b -B -L -A -C --source --output");
@@ -28,22 +28,23 @@ impl Shell<'_> {
             self.write(file, false, Content);
         }
         match subcommand.text.as_str() {
-            "grep" => self.look_in(after_divider.unwrap_or(arguments.after_script("-e")), true),
-            "ls-files" => self.look_in(operands, true),
+            "grep" => self.search_in(after_divider.unwrap_or(arguments.after_script("-e")), true),
+            "ls-files" => self.search_in(operands, true),
             "blame" => operands.last().into_iter().for_each(|file| self.read(file, false)),
-            "show" => match first.split_once(':').filter(|_| !operands[0].has_gaps) {
+            "show" => match first.split_once(':').filter(|_| !operands[0].is_partly_unknown) {
                 Some((_, file)) => self.read(&Word::plain(file), false),
                 None => self.activity.inspects = true,
             },
-            name if among(LOOKING, name) => self.activity.inspects = true,
+            name if is_listed(READ_ONLY, name) => self.activity.inspects = true,
             "branch" | "tag" | "remote" | "config" | "worktree" | "submodule" => {
-                let lists = among("list show get get-url status", first) || arguments.has("-l --list --get --contains");
+                let lists =
+                    is_listed("list show get get-url status", first) || arguments.has("-l --list --get --contains");
                 let asks_one_key = subcommand.is("config") && operands.len() == 1 && !arguments.has("--unset");
                 self.activity.inspects |= lists || asks_one_key || operands.is_empty();
                 self.activity.writes_unnamed |= !(lists || asks_one_key || operands.is_empty());
             }
-            "stash" if among("list show", first) => self.activity.inspects = true,
-            "stash" if among("pop apply drop clear", first) => self.activity.writes_unnamed = true,
+            "stash" if is_listed("list show", first) => self.activity.inspects = true,
+            "stash" if is_listed("pop apply drop clear", first) => self.activity.writes_unnamed = true,
             "stash" => self.rewrite(after_divider.unwrap_or_default()),
             "reset" if arguments.has("--hard") => self.rewrite(&[]),
             "restore" if !arguments.has("--staged -S") || arguments.has("--worktree -W") => {
@@ -63,7 +64,9 @@ impl Shell<'_> {
             "mv" => self.transfer(&arguments, true),
             "apply" if arguments.has("--check --stat --numstat") => self.activity.inspects = true,
             "apply" => self.apply_diff(input),
-            name if among(CHANGING, name) || among("reset restore rm", name) => self.activity.writes_unnamed = true,
+            name if is_listed(CHANGING, name) || is_listed("reset restore rm", name) => {
+                self.activity.writes_unnamed = true
+            }
             _ => self.activity.unknown = true,
         }
     }

@@ -1,26 +1,26 @@
-//! Takes the bodies of here-documents out of a script before it is parsed. A body is often a whole
-//! source file, which would break every bound.
+//! Removes the bodies of here-documents from a script before it is parsed. A body is often a whole source file,
+//! which would exceed the parser's limits.
 
 use super::bounds::MAX_PARSED_BYTES;
 
-/// Here-documents in one script. Each costs a search for its end.
+/// How many here-documents are handled in one script. Each costs a search for its end.
 const MAX_HEREDOCS: usize = 64;
 
-/// Starts the line that stands for a lifted body.
-const LIFTED: &str = "lifted-heredoc-";
+/// The prefix of the placeholder line that replaces a body.
+const PLACEHOLDER: &str = "lifted-heredoc-";
 
 #[derive(Default)]
 pub struct Heredocs(Vec<Body>);
 
 struct Body {
     text: String,
-    /// The parser has found a here-document in its place.
+    /// The parser has confirmed that this body belongs to a real here-document.
     is_confirmed: bool,
 }
 
 impl Heredocs {
-    /// The script with each body replaced by its index.
-    pub fn lift(&mut self, script: &str) -> String {
+    /// Returns the script with each body replaced by a placeholder that holds its index.
+    pub fn extract(&mut self, script: &str) -> String {
         let mut skeleton = String::new();
         let mut lines = script.lines();
         let mut searches = 0;
@@ -31,7 +31,7 @@ impl Heredocs {
                 let Some(length) = lines.clone().position(|line| line.trim_start_matches('\t') == delimiter) else {
                     break;
                 };
-                skeleton += &format!("{LIFTED}{}\n{delimiter}\n", self.0.len());
+                skeleton += &format!("{PLACEHOLDER}{}\n{delimiter}\n", self.0.len());
                 let text = lines.by_ref().take(length).flat_map(|line| [line, "\n"]).collect();
                 self.0.push(Body { text, is_confirmed: false });
                 lines.next();
@@ -40,10 +40,10 @@ impl Heredocs {
         skeleton
     }
 
-    /// The body that a here-document's content stands for. A script within a script is lifted twice.
+    /// Returns the body that a placeholder stands for. It loops because a nested script's bodies are replaced twice.
     pub fn body_of<'a>(&'a mut self, mut content: &'a str) -> &'a str {
         let mut earlier = self.0.as_mut_slice();
-        while let Some(at) = content.trim().strip_prefix(LIFTED).and_then(|at| at.parse::<usize>().ok()) {
+        while let Some(at) = content.trim().strip_prefix(PLACEHOLDER).and_then(|at| at.parse::<usize>().ok()) {
             let Some((before, [body, ..])) = earlier.split_at_mut_checked(at) else { break };
             body.is_confirmed = true;
             (content, earlier) = (&body.text, before);
@@ -51,7 +51,7 @@ impl Heredocs {
         content
     }
 
-    /// Lifting goes by looks, so it can take commands that only follow a quoted `<<`.
+    /// Bodies are found without parsing, so commands that follow a quoted `<<` can be mistaken for one.
     pub fn may_hide_commands(&self) -> bool {
         self.0.iter().any(|body| !body.is_confirmed)
     }

@@ -1,4 +1,4 @@
-//! What a shell command reads and writes, as far as its text tells. Nothing is run.
+//! Works out what a shell command reads and writes from its text alone. Nothing is run.
 
 mod arguments;
 mod bounds;
@@ -12,15 +12,15 @@ mod words;
 mod writers;
 
 use crate::activity::{Activity, WriteKind};
-use crate::paths::{self, Place};
+use crate::paths::{self, PathBase};
 use crate::region::Region;
 use heredocs::Heredocs;
 use words::Word;
 
-/// `checks` are further commands that count as tests, each by its first words.
-pub fn classify(command: &str, place: Place, checks: &[&str]) -> Activity {
+/// `checks` lists additional commands that count as tests, each given by its first words.
+pub fn classify(command: &str, base: PathBase, checks: &[&str]) -> Activity {
     let mut shell = Shell {
-        place,
+        base,
         checks,
         scope: Scope { folder: Some(paths::ROOT.into()), variables: Vec::new() },
         heredocs: Heredocs::default(),
@@ -35,21 +35,21 @@ pub fn classify(command: &str, place: Place, checks: &[&str]) -> Activity {
 }
 
 struct Shell<'a> {
-    place: Place<'a>,
+    base: PathBase<'a>,
     checks: &'a [&'a str],
     scope: Scope,
     heredocs: Heredocs,
-    /// Scripts within scripts.
+    /// How deeply the current script is nested in other scripts.
     depth: usize,
     steps: usize,
     parsed_bytes: usize,
     activity: Activity,
 }
 
-/// What a subshell changes only for itself.
+/// The state that a subshell can change without affecting its parent shell.
 #[derive(Clone)]
 struct Scope {
-    /// From the call's working folder. None after a `cd` to somewhere unknown.
+    /// The current folder, relative to the call's working folder. It is `None` after a `cd` to an unknown place.
     folder: Option<String>,
     variables: Vec<(String, Word)>,
 }
@@ -66,7 +66,7 @@ impl Shell<'_> {
     fn locate(&self, word: &Word) -> Option<String> {
         let path = word.known().filter(|path| !path.is_empty())?;
         let folder = self.scope.folder.as_deref().or(paths::is_absolute(path).then_some(paths::ROOT))?;
-        Some(self.place.normalise(&paths::join(folder, path)))
+        Some(self.base.normalise(&paths::join(folder, path)))
     }
 
     fn read(&mut self, word: &Word, deep: bool) {
@@ -84,7 +84,7 @@ impl Shell<'_> {
         }
     }
 
-    fn enter(&mut self, folder: &Word) {
+    fn change_folder(&mut self, folder: &Word) {
         let base = self.scope.folder.take();
         self.scope.folder = folder.known().filter(|path| *path != "-").and_then(|path| {
             Some(paths::join(base.as_deref().or(paths::is_absolute(path).then_some(paths::ROOT))?, path))

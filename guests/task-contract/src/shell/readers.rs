@@ -2,7 +2,7 @@
 
 use subwarden_sdk::ToolAction;
 
-use super::arguments::{Arguments, among, skip_options};
+use super::arguments::{Arguments, is_listed, skip_options};
 use super::programs::with_placeholder;
 use super::words::Word;
 use super::{Input, Shell};
@@ -21,11 +21,11 @@ const TAR_LISTING: &str =
     "-t -f -v -z -j -J -a --list --file --verbose --gzip --bzip2 --xz --zstd --wildcards --exclude";
 
 impl Shell<'_> {
-    /// False if the program is none of these.
+    /// Returns false if the program is not a known reader.
     pub(super) fn reader(&mut self, name: &str, words: &[Word], input: Input) -> bool {
         let parse = |valued| Arguments::parse(words, valued);
         match name {
-            _ if among(PLAIN_READERS, name) => self.read_all(&parse("").operands),
+            _ if is_listed(PLAIN_READERS, name) => self.read_all(&parse("").operands),
             "head" | "tail" => self.read_all(&parse("-n -c --lines --bytes").operands),
             "nl" | "cut" | "od" => {
                 self.read_all(&parse(if name == "od" { "-A -t -N -j" } else { "-b -d -f -c -w -s -l -v" }).operands);
@@ -46,7 +46,7 @@ impl Shell<'_> {
             }
             "jq" | "yq" => {
                 // `--arg` takes two values, of which the second is left among the operands.
-                let named = words.iter().filter(|word| among("--arg --argjson", &word.text)).count();
+                let named = words.iter().filter(|word| is_listed("--arg --argjson", &word.text)).count();
                 self.read_all(parse("--arg --argjson -f -o").after_script("-f").get(named..).unwrap_or_default());
             }
             "sed" => {
@@ -61,17 +61,17 @@ impl Shell<'_> {
             }
             "ls" | "dir" | "get-childitem" => {
                 let arguments = parse("-I");
-                self.look_in(&arguments.operands, arguments.has("-R --recursive"));
+                self.search_in(&arguments.operands, arguments.has("-R --recursive"));
             }
             "tree" | "du" => {
                 let arguments = parse("-L -I -P -d -o");
-                self.look_in(&arguments.operands, true);
+                self.search_in(&arguments.operands, true);
                 self.write_output(&arguments);
             }
             "grep" | "egrep" | "fgrep" => {
                 let arguments = parse(GREP_VALUED);
                 match arguments.after_script("-e -f --regexp --file") {
-                    paths if arguments.has("-r -R --recursive") => self.look_in(paths, true),
+                    paths if arguments.has("-r -R --recursive") => self.search_in(paths, true),
                     files => self.read_all(files),
                 }
             }
@@ -84,9 +84,9 @@ impl Shell<'_> {
                 };
                 let globs = arguments.values("-g --glob").filter(|glob| !glob.text.starts_with('!'));
                 if !paths.is_empty() {
-                    self.look_in(paths, true);
+                    self.search_in(paths, true);
                 } else if matches!(input, Input::Nothing) {
-                    self.look_in(&globs.map(narrowed).collect::<Option<Vec<_>>>().unwrap_or_default(), true);
+                    self.search_in(&globs.map(narrowed).collect::<Option<Vec<_>>>().unwrap_or_default(), true);
                 }
             }
             // A second operand is written to.
@@ -94,7 +94,7 @@ impl Shell<'_> {
             "fd" | "fdfind" => {
                 let arguments = parse("-e -t -d -E --extension --type --max-depth --exclude");
                 self.activity.unknown |= arguments.has("-x -X --exec --exec-batch");
-                self.look_in(arguments.after_script(""), true);
+                self.search_in(arguments.after_script(""), true);
             }
             _ => return false,
         }
@@ -109,7 +109,8 @@ impl Shell<'_> {
         arguments.values("-o --output").for_each(|file| self.write(file, false, WriteKind::Content));
     }
 
-    /// False unless it only lists. Some of tar's other options write or run a command even then.
+    /// Returns false unless the command only lists an archive. Some other options write or run a command even
+    /// with `-t`.
     fn list_tar(&mut self, words: &[Word]) -> bool {
         let mut words = words.to_vec();
         // The first options may lack their dash.
@@ -123,28 +124,28 @@ impl Shell<'_> {
     }
 
     /// No path means the working folder.
-    pub(super) fn look_in(&mut self, paths: &[Word], deep: bool) {
+    pub(super) fn search_in(&mut self, paths: &[Word], deep: bool) {
         if paths.is_empty() {
             self.read(&Word::plain(ROOT), deep);
         }
         paths.iter().for_each(|path| self.read(path, deep));
     }
 
-    pub(super) fn find(&mut self, words: &[Word], room: usize) {
-        let words = if words.first().is_some_and(|word| among("-L -H -P", &word.text)) {
+    pub(super) fn find(&mut self, words: &[Word], wrappers_left: usize) {
+        let words = if words.first().is_some_and(|word| is_listed("-L -H -P", &word.text)) {
             skip_options(words, "")
         } else {
             words
         };
         let (roots, tests) =
             words.split_at(words.iter().take_while(|word| !word.text.starts_with(['-', '(', '!'])).count());
-        let is_listing = tests.windows(2).any(|pair| pair[0].is("-maxdepth") && among("0 1", &pair[1].text));
-        self.look_in(roots, !is_listing);
+        let is_listing = tests.windows(2).any(|pair| pair[0].is("-maxdepth") && is_listed("0 1", &pair[1].text));
+        self.search_in(roots, !is_listing);
         self.activity.writes_unnamed |=
-            tests.iter().any(|word| among("-delete -fprint -fprint0 -fprintf -fls", &word.text));
+            tests.iter().any(|word| is_listed("-delete -fprint -fprint0 -fprintf -fls", &word.text));
         for action in tests.split(|word| word.is(";") || word.is("+")) {
-            if let Some(at) = action.iter().position(|word| among("-exec -execdir -ok -okdir", &word.text)) {
-                self.wrapped(&with_placeholder(&action[at + 1..], &Word::unknown()), Input::Stream, room);
+            if let Some(at) = action.iter().position(|word| is_listed("-exec -execdir -ok -okdir", &word.text)) {
+                self.wrapped(&with_placeholder(&action[at + 1..], &Word::unknown()), Input::Stream, wrappers_left);
             }
         }
     }

@@ -1,7 +1,7 @@
-//! Tests, linters, builds and formatters. What a build leaves in its own output folder is no write.
+//! Classifies tests, linters, builds and formatters. A build's output in its own folder does not count as a write.
 
 use super::Shell;
-use super::arguments::{Arguments, among, skip_options};
+use super::arguments::{Arguments, is_listed, skip_options};
 use super::words::Word;
 use crate::activity::WriteKind::Content;
 use crate::paths::has_extension;
@@ -32,17 +32,17 @@ const FIXING: &str =
 const DRY: &str = "--check --check-only --diff --dry-run --verify-no-changes";
 
 impl Shell<'_> {
-    /// False if the program is none of these, or does something else this time.
+    /// Returns false if the program is not a known tool, or if these arguments make it do something else.
     pub(super) fn toolchain(&mut self, name: &str, words: &[Word]) -> bool {
-        let has = |options: &str| words.iter().any(|word| among(options, &word.text));
+        let has = |options: &str| words.iter().any(|word| is_listed(options, &word.text));
         let rewrites = match name {
             "node" if has("--test --check") => false,
             "jest" | "vitest" if has("-u") => true,
             "rubocop" if has("-a -A") => true,
-            _ if among(CHECKERS, name) => has(FIXING),
-            _ if among(FORMATTERS, name) => !has(DRY),
-            _ if among(PRINTING_FORMATTERS, name) => has("-w -i --write"),
-            _ if among(RUNNERS, name) => return self.runner(name, words),
+            _ if is_listed(CHECKERS, name) => has(FIXING),
+            _ if is_listed(FORMATTERS, name) => !has(DRY),
+            _ if is_listed(PRINTING_FORMATTERS, name) => has("-w -i --write"),
+            _ if is_listed(RUNNERS, name) => return self.runner(name, words),
             _ if is_check_script(name) => false,
             _ => return false,
         };
@@ -51,25 +51,27 @@ impl Shell<'_> {
     }
 
     fn runner(&mut self, name: &str, words: &[Word]) -> bool {
-        let has = |options: &str| words.iter().any(|word| among(options, &word.text));
+        let has = |options: &str| words.iter().any(|word| is_listed(options, &word.text));
         let mut rest = skip_options(words, RUNNER_VALUED);
-        if among("npm pnpm yarn bun deno composer", name)
-            && rest.first().is_some_and(|word| among("run task", &word.text))
+        if is_listed("npm pnpm yarn bun deno composer", name)
+            && rest.first().is_some_and(|word| is_listed("run task", &word.text))
         {
             rest = skip_options(&rest[1..], RUNNER_VALUED);
         }
         let Some((goal, rest)) = rest.split_first() else { return false };
         // Scripts have names such as `test:unit` and `lint-fix`.
-        let says = |names: &str| goal.text.split([':', '-', '_']).any(|part| among(names, part));
+        let says = |names: &str| goal.text.split([':', '-', '_']).any(|part| is_listed(names, part));
         match goal.text.as_str() {
-            goal if among(INSTALL_WORDS, goal) || (name, goal) == ("npm", "ci") => self.activity.writes_unnamed = true,
+            goal if is_listed(INSTALL_WORDS, goal) || (name, goal) == ("npm", "ci") => {
+                self.activity.writes_unnamed = true
+            }
             _ if says(FORMAT_WORDS) => self.check_or_rewrite(!has(DRY) && !says("check"), rest),
             _ if says(CHECK_WORDS) => self.check_or_rewrite(has(FIXING), rest),
             // `npm version patch`, `uv version --bump` and `go env -w` set what they otherwise show.
             "version" if name != "go" && !rest.is_empty() && !has("--short --json") => return false,
             "env" if has("-w -u use remove") => return false,
-            goal if among(LISTING_WORDS, goal) => self.activity.inspects = true,
-            goal if among("pnpm yarn bun", name) && !among(RUNNERS, goal) => return self.toolchain(goal, rest),
+            goal if is_listed(LISTING_WORDS, goal) => self.activity.inspects = true,
+            goal if is_listed("pnpm yarn bun", name) && !is_listed(RUNNERS, goal) => return self.toolchain(goal, rest),
             _ => return false,
         }
         true
@@ -88,9 +90,9 @@ impl Shell<'_> {
     }
 }
 
-/// Such as `run_tests.sh` or `lint.sh`.
+/// Matches names such as `run_tests.sh` and `lint.sh`.
 fn is_check_script(name: &str) -> bool {
     let Some(stem) = name.strip_suffix(".sh") else { return false };
-    stem.split(['-', '_']).all(|part| among("run all unit test tests lint check checks", part))
-        && !among("run all", stem)
+    stem.split(['-', '_']).all(|part| is_listed("run all unit test tests lint check checks", part))
+        && !is_listed("run all", stem)
 }

@@ -1,4 +1,4 @@
-//! Following a parsed script in the order in which it runs.
+//! Walks a parsed script in the order in which it would run.
 
 use rable::{Node, NodeKind};
 
@@ -7,24 +7,24 @@ use super::{Input, Shell, bounds};
 use crate::activity::WriteKind;
 use crate::region::MAX_PATH_BYTES;
 
-/// `bash -c` within `bash -c`. Agents go one or two deep.
+/// How deeply `bash -c` may nest. Agents go only one or two levels deep.
 const MAX_SCRIPT_DEPTH: usize = 4;
 
-/// Nodes and words visited. Loops are unrolled, and nested ones multiply.
+/// How many nodes and words are visited. It is limited because loops are unrolled, and nested loops multiply.
 const MAX_STEPS: usize = 4096;
 
 /// Bytes that take about as long to copy as a node takes to visit.
 const BYTES_PER_STEP: usize = 8 << 10;
 
-/// Variables remembered. Every subshell copies them.
+/// How many variables are remembered. It is limited because every subshell copies them.
 const MAX_VARIABLES: usize = 32;
 
 impl Shell<'_> {
     pub(super) fn script(&mut self, text: &str) {
-        let skeleton = self.heredocs.lift(text);
+        let skeleton = self.heredocs.extract(text);
         self.parsed_bytes += skeleton.len();
         let fits = self.depth < MAX_SCRIPT_DEPTH && self.parsed_bytes <= bounds::MAX_PARSED_BYTES;
-        match (fits && bounds::is_tame(&skeleton)).then(|| rable::parse(&skeleton, false)) {
+        match (fits && bounds::is_within_limits(&skeleton)).then(|| rable::parse(&skeleton, false)) {
             Some(Ok(nodes)) => {
                 self.depth += 1;
                 nodes.iter().for_each(|node| self.node(node, Input::Nothing));
@@ -34,7 +34,7 @@ impl Shell<'_> {
         }
     }
 
-    /// False once the work allowed for one call is done.
+    /// Counts one step, and returns false once the call's step limit is exceeded.
     pub(super) fn step(&mut self) -> bool {
         self.steps += 1;
         self.activity.unknown |= self.steps > MAX_STEPS;
@@ -150,8 +150,8 @@ impl Shell<'_> {
     pub(super) fn assign_all(&mut self, assignments: &[Word]) {
         for word in assignments {
             if let Some((name, value)) = word.text.split_once('=') {
-                let has_gaps = word.has_gaps || name.ends_with('+') || value.starts_with('(');
-                self.assign(name.trim_end_matches('+'), Word { text: value.into(), has_gaps });
+                let is_partly_unknown = word.is_partly_unknown || name.ends_with('+') || value.starts_with('(');
+                self.assign(name.trim_end_matches('+'), Word { text: value.into(), is_partly_unknown });
             }
         }
     }
@@ -170,7 +170,7 @@ impl Shell<'_> {
             NodeKind::HereDoc { content, .. } => Some(self.heredocs.body_of(content).to_owned()),
             NodeKind::Redirect { op, target, .. } if op == "<<<" => {
                 let word = self.words(std::slice::from_ref(target)).pop()?;
-                Some(if word.has_gaps { "$unknown".into() } else { word.text })
+                Some(if word.is_partly_unknown { "$unknown".into() } else { word.text })
             }
             _ => None,
         })
@@ -205,7 +205,7 @@ impl Shell<'_> {
     }
 }
 
-/// A part of a word that the parser has not taken apart.
+/// Returns whether a part of a word that the parser left as text could run a command.
 fn may_hide_command(part: &Node) -> bool {
     match &part.kind {
         NodeKind::WordLiteral { value: text }

@@ -1,26 +1,26 @@
-//! The value of a word once its quotes are gone.
+//! Expands a shell word: removes its quotes, and substitutes known variables and braces.
 
 use crate::paths::expand_braces;
 use crate::region::MAX_PATH_BYTES;
 
 #[derive(Clone, Default)]
 pub struct Word {
-    /// Without the parts that only running the command would tell.
+    /// The word's text, without the parts that are known only at run time.
     pub text: String,
-    pub has_gaps: bool,
+    pub is_partly_unknown: bool,
 }
 
 impl Word {
     pub fn plain(text: impl Into<String>) -> Self {
-        Self { text: text.into(), has_gaps: false }
+        Self { text: text.into(), is_partly_unknown: false }
     }
 
     pub fn unknown() -> Self {
-        Self { text: String::new(), has_gaps: true }
+        Self { text: String::new(), is_partly_unknown: true }
     }
 
     pub fn known(&self) -> Option<&str> {
-        (!self.has_gaps).then_some(&self.text)
+        (!self.is_partly_unknown).then_some(&self.text)
     }
 
     pub fn is(&self, text: &str) -> bool {
@@ -30,16 +30,16 @@ impl Word {
 
 pub struct Expansion {
     pub words: Vec<Word>,
-    /// It runs a command to get its value.
+    /// The word runs a command to get its value.
     pub substitutes: bool,
-    /// It goes on past a space or an operator. In `echo a=1 b[; rm c` the parser takes the bracket
-    /// for a subscript, and all that follows for part of it.
+    /// The word continues past a space or an operator. In `echo a=1 b[; rm c`, the parser mistakes the bracket
+    /// for a subscript and includes all that follows in it.
     pub overruns: bool,
 }
 
 pub fn expand(raw: &str, variables: &[(String, Word)]) -> Expansion {
-    let mut word = Word { text: String::new(), has_gaps: raw.starts_with("<(") || raw.starts_with(">(") };
-    let (mut substitutes, mut has_braces, mut quote) = (word.has_gaps, false, None);
+    let mut word = Word { text: String::new(), is_partly_unknown: raw.starts_with("<(") || raw.starts_with(">(") };
+    let (mut substitutes, mut has_braces, mut quote) = (word.is_partly_unknown, false, None);
     let (mut brackets, mut overruns) = (0_usize, false);
     let mut rest = raw;
     while let Some(c) = rest.chars().next() {
@@ -52,24 +52,24 @@ pub fn expand(raw: &str, variables: &[(String, Word)]) -> Expansion {
             ('\\', _) => {
                 let Some(next) = rest.chars().next() else { break };
                 rest = &rest[next.len_utf8()..];
-                // Before a letter it is far more often a Windows separator than an escape.
+                // Before a letter, a backslash is far more often a Windows separator than an escape.
                 let escapes =
                     if quote.is_some() { "$`\"\\\n".contains(next) } else { is_first || !next.is_alphanumeric() };
                 word.text.extend((!escapes).then_some('\\').into_iter().chain((next != '\n').then_some(next)));
             }
-            ('`', _) => (word.has_gaps, substitutes) = (true, true),
+            ('`', _) => (word.is_partly_unknown, substitutes) = (true, true),
             ('$', None) if rest.starts_with(['\'', '"']) => {}
             ('$', _) if rest.starts_with('(') => {
-                word.has_gaps = true;
+                word.is_partly_unknown = true;
                 substitutes |= !rest.starts_with("((");
             }
             ('$', _) if rest.starts_with(|next: char| next.is_alphanumeric() || "_{@*#?!$".contains(next)) => {
                 let (name, after) = variable_name(rest);
                 rest = after;
                 match variables.iter().rfind(|(known, _)| known == name).and_then(|(_, value)| value.known()) {
-                    // Values that are put into each other would otherwise double at every step.
+                    // Limit the length, because variables that include each other could double at every step.
                     Some(value) if word.text.len() + value.len() <= MAX_PATH_BYTES => word.text += value,
-                    _ => word.has_gaps = true,
+                    _ => word.is_partly_unknown = true,
                 }
             }
             _ => {
@@ -105,7 +105,7 @@ pub fn runs_command(text: &str) -> bool {
     }
 }
 
-/// The name after a `$`, and what follows it. The name is empty if the expansion does more.
+/// Returns the name after a `$`, and the text that follows. The name is empty if the expansion is not a plain variable.
 fn variable_name(text: &str) -> (&str, &str) {
     let split = |text: &'_ str| text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(text.len());
     let Some(braced) = text.strip_prefix('{') else { return text.split_at(split(text)) };

@@ -2,14 +2,14 @@
 
 use subwarden_sdk::patch;
 
-use super::arguments::{Arguments, among};
+use super::arguments::{Arguments, is_listed};
 use super::words::Word;
 use super::{Input, Shell};
 use crate::activity::WriteKind::{self, Content, Empty, Folder};
 use crate::paths::{file_name, has_extension};
 
 impl Shell<'_> {
-    /// False if the program is none of these, or is not asked to write.
+    /// Returns false if the program is not a known writer, or is not asked to write.
     pub(super) fn writer(&mut self, name: &str, words: &[Word], input: Input) -> bool {
         let parse = |valued| Arguments::parse(words, valued);
         let in_place = || words.iter().any(asks_in_place);
@@ -28,14 +28,14 @@ impl Shell<'_> {
             "chmod" | "chown" => {
                 // A mode such as `-x` looks like an option.
                 let files: Vec<_> =
-                    words.iter().filter(|word| !among("-R -v -f", &word.text)).skip(1).cloned().collect();
+                    words.iter().filter(|word| !is_listed("-R -v -f", &word.text)).skip(1).cloned().collect();
                 self.write_all(&files, words.iter().any(|word| word.is("-R")), Empty);
             }
             "mv" => self.transfer(&parse("-t --target-directory"), true),
             "cp" | "ln" | "install" => self.transfer(&parse("-t -m --target-directory"), false),
             "dd" => {
                 for word in words {
-                    let part = |text: &str| Word { text: text.into(), has_gaps: word.has_gaps };
+                    let part = |text: &str| Word { text: text.into(), is_partly_unknown: word.is_partly_unknown };
                     match word.text.split_once('=') {
                         Some(("of", file)) => self.write(&part(file), false, Content),
                         Some(("if", file)) => self.read(&part(file), false),
@@ -72,7 +72,7 @@ impl Shell<'_> {
                 }
             }
             "curl" | "wget" => {
-                // What they do at the other end is not known.
+                // Their effect on the remote side is unknown.
                 self.activity.unknown = true;
                 let names = if name == "curl" { "-o --output" } else { "-O --output-document" };
                 parse(names)
@@ -92,7 +92,7 @@ impl Shell<'_> {
         files.iter().for_each(|file| self.write(file, deep, kind));
     }
 
-    /// A copy or a move.
+    /// Records the writes of a copy or a move.
     pub(super) fn transfer(&mut self, arguments: &Arguments, moves: bool) {
         let folder = arguments.value("-t --target-directory");
         let Some((destination, sources)) =
@@ -110,7 +110,7 @@ impl Shell<'_> {
                     && !file_name(&destination.text).starts_with('.'));
             let inside = Word {
                 text: format!("{}/{}", destination.text, file_name(&source.text)),
-                has_gaps: destination.has_gaps || source.has_gaps,
+                is_partly_unknown: destination.is_partly_unknown || source.is_partly_unknown,
             };
             self.write(
                 if into_folder { &inside } else { destination },
@@ -123,7 +123,7 @@ impl Shell<'_> {
         }
     }
 
-    /// The files of a unified diff, where it is part of the command.
+    /// Records the files that a unified diff changes, if the diff is part of the command.
     pub(super) fn apply_diff(&mut self, input: Input) {
         let diff = if let Input::Text(text) = input { text } else { "" };
         let mut named = false;
@@ -143,7 +143,7 @@ impl Shell<'_> {
     }
 }
 
-/// `-i`, also after options that take no value, as in `-pi` and `-Ei`.
+/// Matches `-i`, even after options that take no value, as in `-pi` and `-Ei`.
 fn asks_in_place(word: &Word) -> bool {
     let after_switches = |options: &str| {
         options.trim_start_matches(|c: char| "nprsuzElaw".contains(c) || c.is_ascii_digit()).starts_with('i')

@@ -60,30 +60,30 @@ fn check_finds_overlaps_weaknesses_and_bad_files() {
 
 #[test]
 fn a_repair_covers_what_is_left_and_binds() {
-    let mut bench = Bench::new();
-    let child = bench.hire("parser", PARSER);
-    bench.edit(&child, "src/parser.rs");
-    assert_has(&repair(&bench.ledger(), None).unwrap_err(), "No task");
-    assert_has(&repair(&bench.ledger(), Some("Parser")).unwrap_err(), "is MUTATED");
-    assert_has(&repair(&bench.ledger(), Some("other")).unwrap_err(), "no task named");
-    bench.end(&child, Ending::Failed(ErrorClass::Other));
+    let mut session = TestSession::new();
+    let child = session.start_subagent("parser", PARSER);
+    session.edit(&child, "src/parser.rs");
+    assert_has(&repair(&session.ledger(), None).unwrap_err(), "No task");
+    assert_has(&repair(&session.ledger(), Some("Parser")).unwrap_err(), "is MUTATED");
+    assert_has(&repair(&session.ledger(), Some("other")).unwrap_err(), "no task named");
+    session.end(&child, Ending::Failed(ErrorClass::Other));
 
-    let (name, draft) = repair(&bench.ledger(), None).unwrap();
+    let (name, draft) = repair(&session.ledger(), None).unwrap();
     assert_eq!(name, "parser_repair.md");
     assert_eq!(findings(&[("parser.md", PARSER.as_bytes()), (&name, draft.as_bytes())]), []);
-    bench.file(&name, &draft);
-    let second = bench.hire("parser_repair", "Mend it.");
-    assert_eq!(bench.standings()[0].owned, ["src/dates"]);
-    bench.report(&second, BLOCKED);
-    assert_eq!(repair(&bench.ledger(), None).unwrap().0, "parser_repair2.md");
+    session.file(&name, &draft);
+    let second = session.start_subagent("parser_repair", "Mend it.");
+    assert_eq!(session.standings()[0].owned, ["src/dates"]);
+    session.report(&second, BLOCKED);
+    assert_eq!(repair(&session.ledger(), None).unwrap().0, "parser_repair2.md");
 }
 
 #[test]
 fn after_a_failed_check_a_repair_keeps_the_changed_files() {
-    let mut bench = Bench::new();
-    let child = bench.hire("parser", PARSER);
-    bench.edit(&child, "src/parser.rs");
-    bench.run(&child, ToolAction::Shell("cargo test".into()), Some(false));
-    bench.report(&child, &DONE.replace("DONE", "FAILED"));
-    assert_has(&repair(&bench.ledger(), Some("child-parser")).unwrap().1, "OWN: `src/parser.rs`, `src/dates`\n");
+    let mut session = TestSession::new();
+    let child = session.start_subagent("parser", PARSER);
+    session.edit(&child, "src/parser.rs");
+    session.run(&child, ToolAction::Shell("cargo test".into()), Some(false));
+    session.report(&child, &DONE.replace("DONE", "FAILED"));
+    assert_has(&repair(&session.ledger(), Some("child-parser")).unwrap().1, "OWN: `src/parser.rs`, `src/dates`\n");
 }

@@ -45,11 +45,11 @@ fn a_path_or_a_task_is_the_same_however_its_accents_are_spelt() {
     let spellings = ["caff\u{e8} nero", "caffe\u{300} nero", "CAFF\u{c8} NERO", "CAFFE\u{300} NERO"];
     for (written, used) in spellings.iter().flat_map(|written| spellings.map(|used| (written, used))) {
         for own in [format!("`{written}/`"), format!("`{written}/*.rs`")] {
-            let mut bench = Bench::new();
-            bench.file(&format!("{written}.md"), &owning(&own));
-            let child = bench.hire(used, "Do it.");
-            assert_eq!(bench.edit(&child, &format!("{used}/a.rs")), "ok", "{own} {used}");
-            assert_eq!(bench.edit(&child, "caffe nero/a.rs"), "outside-own", "{own} {used}");
+            let mut session = TestSession::new();
+            session.file(&format!("{written}.md"), &owning(&own));
+            let child = session.start_subagent(used, "Do it.");
+            assert_eq!(session.edit(&child, &format!("{used}/a.rs")), "ok", "{own} {used}");
+            assert_eq!(session.edit(&child, "caffe nero/a.rs"), "outside-own", "{own} {used}");
         }
     }
 }
@@ -74,7 +74,7 @@ fn line_numbers_after_a_path_stand_for_the_whole_file() {
 }
 
 #[test]
-fn a_malformed_contract_is_refused_with_its_field_and_line() {
+fn a_malformed_contract_is_denied_with_its_field_and_line() {
     for (text, expected) in [
         (PARSER.replace("implementation", "coding"), "Line 1: PHASE must be"),
         (PARSER.replace("GOAL", "AIM"), "Line 1: GOAL is missing"),
@@ -82,7 +82,7 @@ fn a_malformed_contract_is_refused_with_its_field_and_line() {
         (PARSER.replace("implementation", "discovery"), "Line 3: OWN must be \"none\""),
         (owning("none").replace('\n', "\r"), "Line 3: OWN must name"),
         (owning("none"), "Line 3: OWN must name"),
-        (owning("a.rs\n  whatever is needed"), "Line 4: OWN has \"whatever is needed\", which is no path"),
+        (owning("a.rs\n  whatever is needed"), "Line 4: OWN has \"whatever is needed\", which is not a path"),
         (owning("../x"), "which leaves the project"),
         (owning(&"a.rs, ".repeat(65)), "Line 3: OWN has over 64 paths"),
         (PARSER.replace("tables.rs", ""), "Line 9: MUST NOT forbids all of src/dates"),
@@ -90,23 +90,23 @@ fn a_malformed_contract_is_refused_with_its_field_and_line() {
         (format!("{PARSER}BUDGET: reads=many"), "Line 12: BUDGET needs a whole number"),
         (PARSER.replace("Accept", &"long ".repeat(2000)), "Line 2: GOAL is the longest"),
     ] {
-        let denial = Bench::new().spawn("a", Some(&text)).denial.unwrap();
+        let denial = TestSession::new().spawn("a", Some(&text)).denial.unwrap();
         assert!(denial.correctable && denial.rule == "malformed-contract");
         assert_has(&denial.reason, expected);
     }
 }
 
 #[test]
-fn the_largest_contract_reaches_its_child_whole() {
-    let mut bench = Bench::new();
-    bench.spawn("a", Some(&PARSER.replace("Accept", &"long ".repeat(1150))));
-    assert!((6_000..9_000).contains(&bench.start(&linked("a")).context_text().unwrap().len()));
+fn the_largest_contract_reaches_its_subagent_whole() {
+    let mut session = TestSession::new();
+    session.spawn("a", Some(&PARSER.replace("Accept", &"long ".repeat(1150))));
+    assert!((6_000..9_000).contains(&session.start(&linked("a")).context_text().unwrap().len()));
 }
 
 #[test]
 fn the_configuration_can_require_contracts_and_cap_a_phases_model() {
-    let mut bench = Bench::with(json!({ "required": true, "discovery_max_tier": "light" }));
-    assert_eq!(verdict(&bench.spawn("a", Some("Look around."))), "contract-required");
+    let mut session = TestSession::with(json!({ "required": true, "discovery_max_tier": "light" }));
+    assert_eq!(verdict(&session.spawn("a", Some("Look around."))), "contract-required");
     for (contract, model, expected) in [
         (SURVEY, "claude-Opus-5", "phase-model-ceiling"),
         (SURVEY, "haiku", "ok"),
@@ -115,9 +115,9 @@ fn the_configuration_can_require_contracts_and_cap_a_phases_model() {
     ] {
         let defaults = ModelChoice { model: Some(model.into()), effort: None };
         assert_eq!(
-            verdict(&bench.send(Actor::Root, EventBody::Spawn(Spawn { defaults, ..spawn(model, Some(contract)) }))),
+            verdict(&session.send(Actor::Root, EventBody::Spawn(Spawn { defaults, ..spawn(model, Some(contract)) }))),
             expected
         );
     }
-    assert_eq!(bench.journalled("unknown-model"), 1);
+    assert_eq!(session.journalled("unknown-model"), 1);
 }

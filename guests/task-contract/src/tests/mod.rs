@@ -43,7 +43,7 @@ fn owning(own: &str) -> String {
     PARSER.replace("src/parser.rs, src/dates/", own).replace("src/dates/tables.rs; ", "")
 }
 
-struct Bench {
+struct TestSession {
     call: crate::Call,
     state: String,
     project: TempDir,
@@ -54,7 +54,7 @@ struct Bench {
     artifacts: BTreeMap<String, String>,
 }
 
-impl Bench {
+impl TestSession {
     fn new() -> Self {
         Self::with(json!({}))
     }
@@ -170,8 +170,8 @@ impl Bench {
         self.send(Actor::Child(child.clone()), EventBody::ChildStarted(start))
     }
 
-    /// Spawns and starts a child.
-    fn hire(&mut self, name: &str, message: &str) -> Child {
+    /// Spawns and starts a subagent.
+    fn start_subagent(&mut self, name: &str, message: &str) -> Child {
         assert_eq!(self.spawn(name, Some(message)).denial, None);
         self.start(&linked(name));
         linked(name)
@@ -230,8 +230,8 @@ impl Bench {
         self.send(Actor::Root, EventBody::CallRejected(Rejection { call: call.into(), cause: ErrorClass::Other }));
     }
 
-    /// What the main agent is told when it has waited for its children.
-    fn news(&mut self) -> String {
+    /// What the main agent is told when it has waited for its subagents.
+    fn main_agent_context(&mut self) -> String {
         let result = ToolResult { request: self.tool(ToolAction::Supervise), succeeded: None, output: None };
         self.send(Actor::Root, EventBody::ToolFinished(result)).context_text().unwrap_or_default()
     }

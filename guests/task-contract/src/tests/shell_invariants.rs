@@ -1,12 +1,12 @@
 //! What holds for any command line. The fuzz target `shell` asserts the same.
 
 use crate::activity::Activity;
-use crate::paths::{Place, ROOT, join};
+use crate::paths::{PathBase, ROOT, join};
 
 const WRITE: &str = "rm /p/written.rs";
 
 pub fn classify(line: &str) -> Activity {
-    crate::shell::classify(line, Place { project: Some("/p"), cwd: Some("/p") }, &["scripts/smoke --fast", "rm"])
+    crate::shell::classify(line, PathBase { project: Some("/p"), cwd: Some("/p") }, &["scripts/smoke --fast", "rm"])
 }
 
 pub fn check(line: &str) {

@@ -1,4 +1,4 @@
-//! The reasons for refusing a call, and their wording.
+//! The ways in which a call can break a contract, and the wording of each denial.
 
 use subwarden_sdk::{Denial, Effect};
 
@@ -6,10 +6,10 @@ use crate::contract::source::FOLDER;
 use crate::contract::{Field, Phase, Problem};
 use crate::settings::Mode;
 
-/// Problems quoted in one denial, which the host cuts at 4 KiB.
+/// How many problems one denial quotes. The host truncates a denial at 4 KiB.
 const MAX_PROBLEMS: usize = 12;
 
-pub enum Refusal {
+pub enum Violation {
     Malformed { origin: String, problems: Vec<Problem> },
     ContractRequired,
     AmbiguousContract { files: String },
@@ -28,13 +28,13 @@ pub enum Refusal {
     ExtraReadsSpent { phase: Phase, path: String, budget: u32 },
 }
 
-/// What the model can do about a refusal.
-enum Way {
+/// What the model can do about a denial.
+enum Remedy {
     Correct(String),
     Final(&'static str),
 }
 
-impl Refusal {
+impl Violation {
     pub fn rule(&self) -> &'static str {
         match self {
             Self::Malformed { .. } => "malformed-contract",
@@ -96,16 +96,16 @@ impl Refusal {
             Self::ReadsSpent { reads } => format!("Your budget of reads ({reads}) is spent."),
             Self::CallsSpent { calls } => format!("Your budget of calls before the first write ({calls}) is spent."),
             Self::ExtraReadsSpent { path, budget, .. } => {
-                format!("Your budget of extra reads ({budget}) does not reach to {path}.")
+                format!("Your budget of extra reads ({budget}) is too small to also read {path}.")
             }
         }
     }
 
-    fn way(&self) -> Way {
-        let correct = |text: &str| Way::Correct(text.into());
+    fn remedy(&self) -> Remedy {
+        let correct = |text: &str| Remedy::Correct(text.into());
         match self {
-            Self::Malformed { .. } => correct("mend the contract and call again"),
-            Self::ContractRequired => Way::Correct(format!("call again with one. {}", how_to_write())),
+            Self::Malformed { .. } => correct("fix the contract and call again"),
+            Self::ContractRequired => Remedy::Correct(format!("call again with one. {}", how_to_write())),
             Self::AmbiguousContract { .. } => correct("keep one of these files and call again"),
             Self::OwnOverlap { .. } => {
                 correct("narrow OWN and change shared files yourself, or wait until that subagent has ended")
@@ -113,36 +113,38 @@ impl Refusal {
             Self::SecondWriter { is_spawn: true, .. } => correct("wait until that subagent has ended"),
             Self::ModelCeiling { allowed, from_role, .. } => {
                 let role = if *from_role { "a role that pins no model, and " } else { "" };
-                Way::Correct(format!("call again with {role}a model like {allowed}, or a cheaper one"))
+                Remedy::Correct(format!("call again with {role}a model like {allowed}, or a cheaper one"))
             }
             Self::Unclassified { .. } => {
                 correct("use plain commands that read, search, test or lint, or one that your contract's EXIT quotes")
             }
             Self::WideSearch => correct("search a path that it names, or report BLOCKED with the fact that you lack"),
-            Self::TurnsSpent { .. } => Way::Final("work with what it found."),
+            Self::TurnsSpent { .. } => Remedy::Final("work with what it found."),
             Self::WriteConflict { .. }
             | Self::SecondWriter { .. }
             | Self::OutsideOwn { .. }
-            | Self::Forbidden { .. } => Way::Final(
+            | Self::Forbidden { .. } => Remedy::Final(
                 "do not write it in another way. Finish the rest, and say in your report what has to change there.",
             ),
-            Self::ReadOnly { .. } => Way::Final("say in your report what has to change."),
-            Self::CallsSpent { .. } | Self::ExtraReadsSpent { phase: Phase::Implementation, .. } => Way::Final(
-                "there are two ways on. Change a file that you own, or report BLOCKED with the fact that you lack.",
+            Self::ReadOnly { .. } => Remedy::Final("say in your report what has to change."),
+            Self::CallsSpent { .. } | Self::ExtraReadsSpent { phase: Phase::Implementation, .. } => Remedy::Final(
+                "you have two options. Change a file that you own, or report BLOCKED with the fact that you lack.",
             ),
-            Self::ReadsSpent { .. } | Self::ExtraReadsSpent { .. } => Way::Final(
-                "there are two ways on. Report what you have found, or report BLOCKED with the fact that you lack.",
+            Self::ReadsSpent { .. } | Self::ExtraReadsSpent { .. } => Remedy::Final(
+                "you have two options. Report what you have found, or report BLOCKED with the fact that you lack.",
             ),
         }
     }
 
-    /// As strong an objection as the mode allows.
+    /// Turns the violation into a denial, a warning or a journal entry, as the mode asks.
     pub fn effects(&self, mode: Mode) -> Vec<Effect> {
         let (rule, problem) = (self.rule(), self.problem());
         mode.instead_of_denial("contracts", rule, &problem).unwrap_or_else(|| {
-            let (reason, correctable) = match self.way() {
-                Way::Correct(how) => (format!("{problem} You can correct this: {}.", how.trim_end_matches('.')), true),
-                Way::Final(next) => (format!("{problem} This is final: {next}"), false),
+            let (reason, correctable) = match self.remedy() {
+                Remedy::Correct(how) => {
+                    (format!("{problem} You can correct this: {}.", how.trim_end_matches('.')), true)
+                }
+                Remedy::Final(next) => (format!("{problem} This is final: {next}"), false),
             };
             vec![Effect::Deny(Denial { rule: rule.into(), reason, correctable, user_message: None })]
         })
