@@ -1,4 +1,4 @@
-//! What went wrong in a thread. Each rule gives at most one finding for it.
+//! The rules that find problems in a thread. Each rule gives at most one finding for a thread.
 
 use rustc_hash::FxHashMap;
 use subwarden_audit_document::{ActivationMode, ErrorClass, Finding, Status, Thread, counted, grouped};
@@ -11,46 +11,46 @@ use crate::forest::{Forest, Session};
 use crate::report::{self, View};
 use crate::select::Window;
 
-/// Characters of a report of 500 words, which is what a summary is taken to keep.
+/// Characters in a report of 500 words, which is the assumed size of a summary.
 const SUMMARY_CHARACTERS: u32 = 3_000;
 
-/// The usual rule of thumb. Logs do not count a report's tokens.
+/// The usual estimate. It is needed because logs do not count a report's tokens.
 const CHARACTERS_PER_TOKEN: u32 = 4;
 
-/// A message, and the tokens that it is about.
-type Found = Option<(String, Option<u64>)>;
-type Rule = fn(&Examiner, &View, &Thread) -> Found;
+/// A finding's message and the number of tokens involved, or `None` if the rule found nothing.
+type RuleResult = Option<(String, Option<u64>)>;
+type Rule = fn(&RuleContext, &View, &Thread) -> RuleResult;
 
 const RULES: [(&str, &str, Rule); 11] = [
     ("no-opt-in", "Started without an opt-in", no_opt_in),
     ("missing-delegation", "Required delegation that never happened", missing_delegation),
-    ("unsupported-model", "Died on an unsupported model", unsupported_model),
-    ("dearer-retry", "Retried on a dearer model or effort", dearer_retry),
+    ("unsupported-model", "Failed on an unsupported model", unsupported_model),
+    ("dearer-retry", "Retried on a more expensive model or effort", more_expensive_retry),
     ("full-history", "Inherited the whole conversation", full_history),
     ("nesting", "Started by another subagent", nesting),
     ("stalled", "Stalled", stalled),
-    ("nudges", "Nudged or interrupted while at work", nudges),
-    ("short-polling", "Polled its children", short_polling),
+    ("nudges", "Nudged or interrupted while running", nudges),
+    ("short-polling", "Polled its subagents", short_polling),
     ("cache-miss", "Large requests with no cache hit", cache_miss),
     ("oversized-report", "Oversized report", oversized_report),
 ];
 
-pub struct Examiner<'a> {
+pub struct RuleContext<'a> {
     forest: &'a Forest,
     session: &'a Session,
     known: &'a Circumstances,
     settings: &'a Settings,
-    chasing: FxHashMap<usize, Chasing>,
+    interruptions: FxHashMap<usize, InterruptionCounts>,
 }
 
-/// What was done to a child while it was at work.
+/// How often a subagent was messaged or interrupted while it was running.
 #[derive(Clone, Copy, Default)]
-struct Chasing {
+struct InterruptionCounts {
     nudges: u64,
     interrupts: u64,
 }
 
-impl<'a> Examiner<'a> {
+impl<'a> RuleContext<'a> {
     pub fn new(
         forest: &'a Forest,
         session: &'a Session,
@@ -58,9 +58,9 @@ impl<'a> Examiner<'a> {
         known: &'a Circumstances,
         settings: &'a Settings,
     ) -> Self {
-        let mut chasing = FxHashMap::<_, Chasing>::default();
+        let mut interruptions = FxHashMap::<_, InterruptionCounts>::default();
         for &sender in &session.nodes {
-            for step in window.cut(&forest.nodes[sender].facts.steps, |step| step.at) {
+            for step in window.slice(&forest.nodes[sender].facts.steps, |step| step.at) {
                 let (target, is_nudge) = match &step.body {
                     StepBody::Messaged(message) => (&message.target, true),
                     StepBody::Interrupted(target) => (target, false),
@@ -69,20 +69,20 @@ impl<'a> Examiner<'a> {
                 let child =
                     forest.named(session, target, step.at).filter(|&child| forest.nodes[child].parent == Some(sender));
                 if let Some(child) = child.filter(|&child| !forest.nodes[child].had_stopped(step.at)) {
-                    let chased = chasing.entry(child).or_default();
-                    *(if is_nudge { &mut chased.nudges } else { &mut chased.interrupts }) += 1;
+                    let counts = interruptions.entry(child).or_default();
+                    *(if is_nudge { &mut counts.nudges } else { &mut counts.interrupts }) += 1;
                 }
             }
         }
-        Self { forest, session, known, settings, chasing }
+        Self { forest, session, known, settings, interruptions }
     }
 
     pub fn was_interrupted(&self, child: usize) -> bool {
-        self.chasing.get(&child).is_some_and(|chased| chased.interrupts > 0)
+        self.interruptions.get(&child).is_some_and(|counts| counts.interrupts > 0)
     }
 
-    /// Also lists the rules in the thread.
-    pub fn examine(&self, view: &View, thread: &mut Thread) -> Vec<Finding> {
+    /// Returns the thread's findings, and stores their rule ids in `thread`.
+    pub fn findings(&self, view: &View, thread: &mut Thread) -> Vec<Finding> {
         let finding = |(rule, title, find): (&str, &str, Rule)| {
             let (message, tokens) = find(self, view, thread)?;
             let (session_id, thread_id) = (thread.session_id.clone(), thread.thread_id.clone());
@@ -94,13 +94,13 @@ impl<'a> Examiner<'a> {
     }
 }
 
-fn no_opt_in(_: &Examiner, _: &View, thread: &Thread) -> Found {
+fn no_opt_in(_: &RuleContext, _: &View, thread: &Thread) -> RuleResult {
     (thread.activation_mode == Some(ActivationMode::Off))
         .then(|| ("Its turn's prompt did not ask for subagents.".into(), thread.total_tokens))
 }
 
-fn missing_delegation(examiner: &Examiner, view: &View, _: &Thread) -> Found {
-    let Examiner { forest, session, .. } = examiner;
+fn missing_delegation(context: &RuleContext, view: &View, _: &Thread) -> RuleResult {
+    let RuleContext { forest, session, .. } = context;
     let (mut missed, mut required_since) = (0, None);
     let mut starts = None;
     let mut delegated = |from: u64, to: u64| {
@@ -114,7 +114,7 @@ fn missing_delegation(examiner: &Examiner, view: &View, _: &Thread) -> Found {
                 required_since =
                     is_required.then_some(required_since.filter(|_| !prompt.starts_turn).unwrap_or(step.at));
             }
-            // A turn that was cut short, or still runs, may have been about to.
+            // Only completed turns count, because an interrupted or running turn may have been about to delegate.
             StepBody::Stopped(Stop::Completed(_)) => {
                 missed += u64::from(required_since.take().is_some_and(|since| !delegated(since, step.at + 1)));
             }
@@ -125,13 +125,13 @@ fn missing_delegation(examiner: &Examiner, view: &View, _: &Thread) -> Found {
         .then(|| (format!("{} required a subagent, and ended with none started.", counted(missed, "turn")), None))
 }
 
-fn unsupported_model(_: &Examiner, view: &View, thread: &Thread) -> Found {
+fn unsupported_model(_: &RuleContext, view: &View, thread: &Thread) -> RuleResult {
     (view.node.category == Category::Subagent && thread.error_class == Some(ErrorClass::UnsupportedModel))
-        .then(|| (format!("The server refused {}.", thread.model.as_deref().unwrap_or("its model")), None))
+        .then(|| (format!("The server rejected {}.", thread.model.as_deref().unwrap_or("its model")), None))
 }
 
-fn dearer_retry(examiner: &Examiner, view: &View, thread: &Thread) -> Found {
-    let forest = examiner.forest;
+fn more_expensive_retry(context: &RuleContext, view: &View, thread: &Thread) -> RuleResult {
+    let forest = context.forest;
     let first = forest.calls[view.node.call?].retry?.first;
     let (asked, ran) =
         (&forest.spawn(first).requested, forest.calls[first].children.first().map(|&child| &forest.nodes[child].facts));
@@ -140,18 +140,18 @@ fn dearer_retry(examiner: &Examiner, view: &View, thread: &Thread) -> Found {
     let (model, effort) = (thread.model.as_deref(), thread.reasoning_effort.as_deref().map(Effort::from_name));
 
     let tier = |model: Option<&str>| {
-        examiner.known.tiers.iter().position(|tier| model.is_some_and(|model| tiers::holds(tier, model)))
+        context.known.tiers.iter().position(|tier| model.is_some_and(|model| tiers::holds(tier, model)))
     };
-    // Falling back to the client's default is what a retry should do.
-    let is_dearer_model =
+    // Only a model that the call named counts, because a retry is supposed to fall back to the client's default.
+    let has_costlier_model =
         thread.requested_model.is_some() && tier(first_model).zip(tier(model)).is_some_and(|(first, now)| now > first);
-    let is_dearer_effort =
+    let has_higher_effort =
         effort.is_some_and(|effort| effort > first_effort.unwrap_or(Effort::Medium).max(Effort::Medium));
     let choice = |model: Option<&str>, effort: Option<Effort>| {
         let model = model.unwrap_or("an unknown model");
         effort.map_or_else(|| model.to_owned(), |effort| format!("{model} ({})", effort.name()))
     };
-    (is_dearer_model || is_dearer_effort).then(|| {
+    (has_costlier_model || has_higher_effort).then(|| {
         let (now, before) = (choice(model, effort), choice(first_model, first_effort));
         (
             format!("It ran on {now} after a failure on {before}. The link between the two is inferred."),
@@ -160,33 +160,33 @@ fn dearer_retry(examiner: &Examiner, view: &View, thread: &Thread) -> Found {
     })
 }
 
-fn full_history(examiner: &Examiner, view: &View, thread: &Thread) -> Found {
-    let Examiner { forest, session, .. } = examiner;
-    let was_allowed = || forest.gate_at(session, forest.spawned_at(view.place)).is_some_and(|gate| gate.history);
+fn full_history(context: &RuleContext, view: &View, thread: &Thread) -> RuleResult {
+    let RuleContext { forest, session, .. } = context;
+    let was_allowed = || forest.gate_at(session, forest.spawned_at(view.index)).is_some_and(|gate| gate.history);
     (view.node.category == Category::Subagent
-        && report::history(forest, view.place) == Some(History::Full)
+        && report::history(forest, view.index) == Some(History::Full)
         && !was_allowed())
-    .then(|| ("It began with a copy of its parent's whole conversation.".into(), thread.total_tokens))
+    .then(|| ("It began with a copy of its caller's whole conversation.".into(), thread.total_tokens))
 }
 
-fn nesting(_: &Examiner, view: &View, thread: &Thread) -> Found {
+fn nesting(_: &RuleContext, view: &View, thread: &Thread) -> RuleResult {
     (view.node.category == Category::Subagent && thread.depth > 1)
         .then(|| (format!("It ran at depth {}.", thread.depth), thread.total_tokens))
 }
 
-/// Only what the log proves. A child that read a lot and then answered by itself was doing research.
-fn stalled(examiner: &Examiner, view: &View, thread: &Thread) -> Found {
-    let settings = examiner.settings;
+/// Reports only stalls that the log proves. A subagent that read a lot and then answered unprompted was doing research.
+fn stalled(context: &RuleContext, view: &View, thread: &Thread) -> RuleResult {
+    let settings = context.settings;
     let is_spent = thread.tool_calls >= settings.stall_tool_calls || thread.turns >= settings.stall_turns;
-    let was_to_write = thread.task_name.as_deref().is_some_and(|name| name.starts_with("[EXEC]"));
-    let was_stuck = thread.status == Status::Cancelled || examiner.chasing.contains_key(&view.place);
+    let was_meant_to_write = thread.task_name.as_deref().is_some_and(|name| name.starts_with("[EXEC]"));
+    let was_stuck = thread.status == Status::Cancelled || context.interruptions.contains_key(&view.index);
     let may_have_written = || view.rounds.iter().any(|round| round.mutations > 0 || round.possible_writes > 0);
     let said_blocked = || {
         view.steps.iter().any(|step| matches!(step.body, StepBody::Stopped(Stop::Completed(report)) if report.blocked))
     };
     (view.node.category == Category::Subagent
         && is_spent
-        && (was_to_write || was_stuck)
+        && (was_meant_to_write || was_stuck)
         && !may_have_written()
         && !said_blocked())
     .then(|| {
@@ -195,27 +195,27 @@ fn stalled(examiner: &Examiner, view: &View, thread: &Thread) -> Found {
     })
 }
 
-fn nudges(examiner: &Examiner, view: &View, _: &Thread) -> Found {
-    let Chasing { nudges, interrupts } = *examiner.chasing.get(&view.place)?;
+fn nudges(context: &RuleContext, view: &View, _: &Thread) -> RuleResult {
+    let InterruptionCounts { nudges, interrupts } = *context.interruptions.get(&view.index)?;
     let sent = [(nudges, "message"), (interrupts, "interrupt")].into_iter().filter(|&(count, _)| count > 0);
     let sent: Vec<_> = sent.map(|(count, noun)| counted(count, noun)).collect();
-    Some((format!("Its parent sent it {}.", sent.join(" and ")), None))
+    Some((format!("Its caller sent it {}.", sent.join(" and ")), None))
 }
 
-fn short_polling(examiner: &Examiner, view: &View, _: &Thread) -> Found {
-    let Settings { short_wait_ms, max_short_waits, .. } = *examiner.settings;
+fn short_polling(context: &RuleContext, view: &View, _: &Thread) -> RuleResult {
+    let Settings { short_wait_ms, max_short_waits, .. } = *context.settings;
     let is_short = |body: &StepBody| matches!(body, StepBody::Waited(Some(limit)) if *limit < short_wait_ms);
     let turns = view.steps.split(|step| matches!(step.body, StepBody::Stopped(_) | StepBody::Prompted(_)));
     let polls = turns.map(|turn| turn.iter().filter(|step| is_short(&step.body)).count() as u64);
     let polls: u64 = polls.filter(|&polls| polls > max_short_waits.into()).sum();
     (polls > 0).then(|| {
         let seconds = short_wait_ms as f64 / 1000.0;
-        (format!("It asked after its children {polls} times, with no wait or one under {seconds} s. Each answer costs a request."), None)
+        (format!("It checked on its subagents {polls} times, with no wait or one under {seconds} s. Each answer costs a request."), None)
     })
 }
 
-fn cache_miss(examiner: &Examiner, view: &View, _: &Thread) -> Found {
-    let least = examiner.settings.large_request_tokens;
+fn cache_miss(context: &RuleContext, view: &View, _: &Thread) -> RuleResult {
+    let least = context.settings.large_request_tokens;
     let usages =
         view.rounds.iter().filter_map(|round| round.usage).filter(|_| view.node.facts.metering != Metering::Session);
     let misses = usages.filter(|usage| usage.input >= least && usage.cached_input == 0);
@@ -229,22 +229,22 @@ fn cache_miss(examiner: &Examiner, view: &View, _: &Thread) -> Found {
     })
 }
 
-fn oversized_report(examiner: &Examiner, view: &View, _: &Thread) -> Found {
-    let limit = examiner.settings.max_report_characters;
+fn oversized_report(context: &RuleContext, view: &View, _: &Thread) -> RuleResult {
+    let limit = context.settings.max_report_characters;
     let oversized = view.steps.iter().filter_map(|step| match step.body {
         StepBody::Stopped(Stop::Completed(report)) if report.characters > limit => Some(report.characters),
         _ => None,
     });
     let longest = oversized.clone().max().filter(|_| view.node.category == Category::Subagent)?;
-    let spare = oversized
+    let saved = oversized
         .map(|characters| u64::from(characters.saturating_sub(SUMMARY_CHARACTERS.min(limit)) / CHARACTERS_PER_TOKEN));
-    let spare = spare.sum();
+    let saved = saved.sum();
     let message = format!(
-        "It reported {} characters. Summaries would have kept an estimated {} tokens out of its parent's context, which every later request sends again.",
+        "It reported {} characters. Summaries would have kept an estimated {} tokens out of its caller's context, which every later request sends again.",
         grouped(longest.into()),
-        grouped(spare)
+        grouped(saved)
     );
-    Some((message, Some(spare)))
+    Some((message, Some(saved)))
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! Linking threads into sessions: each child to its parent, and to the call that started it.
+//! Links threads into one tree for each session, and links each subagent to the call that started it.
 
 use rustc_hash::FxHashMap;
 use subwarden_sdk::audit::Log;
@@ -11,7 +11,7 @@ use crate::retries::{self, Retry};
 pub struct Forest {
     pub nodes: Vec<Node>,
     pub calls: Vec<Call>,
-    /// From the oldest.
+    /// The sessions, oldest first.
     pub sessions: Vec<Session>,
 }
 
@@ -21,13 +21,13 @@ pub struct Node {
     pub facts: ThreadFacts,
     pub category: Category,
     pub parent: Option<usize>,
-    /// The call that started it.
+    /// The index of the call that started this thread.
     pub call: Option<usize>,
     pub depth: u32,
     pub began: u64,
 }
 
-/// One request to start children.
+/// One request to start subagents.
 pub struct Call {
     pub caller: usize,
     step: usize,
@@ -39,18 +39,18 @@ pub struct Call {
 pub struct Session {
     pub id: String,
     pub root: Option<usize>,
-    /// Each before its children.
+    /// The session's threads. Each comes before the threads that it started.
     pub nodes: Vec<usize>,
-    /// In order.
+    /// The session's spawn calls, in order of time.
     pub calls: Vec<usize>,
-    /// The root's prompts: when each came, and its place among the root's steps.
+    /// The time of each of the main agent's prompts, and its index among that thread's steps.
     prompts: Vec<(u64, usize)>,
-    /// The children by id, address and task name, each in the order in which they began.
+    /// Maps an id, address or task name to the subagents that have it, in the order in which they began.
     names: FxHashMap<String, Vec<usize>>,
 }
 
 impl Forest {
-    pub fn grow(logs: Vec<Log>) -> Self {
+    pub fn build(logs: Vec<Log>) -> Self {
         let mut nodes: Vec<_> = merge::threads(logs).into_iter().map(Node::new).collect();
         nodes.sort_by(|a, b| (a.began, &a.facts.id).cmp(&(b.began, &b.facts.id)));
         let mut calls: Vec<_> = nodes.iter().enumerate().flat_map(|(caller, node)| node.calls(caller)).collect();
@@ -70,7 +70,7 @@ impl Forest {
         }
     }
 
-    /// The gate as the latest prompt before `at` left it. None if the logs do not tell.
+    /// Returns the gate as the latest prompt before `at` set it, or `None` if the logs do not tell.
     pub fn gate_at(&self, session: &Session, at: u64) -> Option<&Gate> {
         let latest = session.prompts.partition_point(|&(time, _)| time <= at).checked_sub(1)?;
         match &self.nodes[session.root?].facts.steps[session.prompts[latest].1].body {
@@ -79,12 +79,12 @@ impl Forest {
         }
     }
 
-    /// When a child was asked for.
+    /// Returns the time of a subagent's spawn call, or the time it began if that call is unknown.
     pub fn spawned_at(&self, node: usize) -> u64 {
         self.nodes[node].call.map_or(self.nodes[node].began, |call| self.calls[call].at)
     }
 
-    /// When the session set children to work, in order, whether or not their logs are here.
+    /// Returns the sorted times at which the session started or restarted subagents, even those whose logs are missing.
     pub fn delegation_times(&self, session: &Session) -> Vec<u64> {
         let started = session.calls.iter().filter(|&&call| matches!(self.spawn(call).fate, Fate::Started(_)));
         let children =
@@ -95,32 +95,32 @@ impl Forest {
         times
     }
 
-    /// The child that an agent meant by `name` at a time.
+    /// Returns the subagent that `name` referred to at the time `at`.
     pub fn named(&self, session: &Session, name: &str, at: u64) -> Option<usize> {
-        let bearers = session.names.get(name)?;
-        bearers.get(bearers.partition_point(|&node| self.spawned_at(node) <= at).saturating_sub(1)).copied()
+        let matches = session.names.get(name)?;
+        matches.get(matches.partition_point(|&node| self.spawned_at(node) <= at).saturating_sub(1)).copied()
     }
 
     fn link(&mut self) {
-        // A call is found by the child that it names, or by its id within its session.
+        // A call is found by the subagent that it names, or by its id within its session.
         let (mut by_child, mut by_id, mut workflows) =
             (FxHashMap::default(), FxHashMap::default(), FxHashMap::<_, Vec<_>>::default());
-        for (place, call) in self.calls.iter().enumerate() {
-            let (caller, spawn) = (&self.nodes[call.caller], self.spawn(place));
-            by_id.entry((caller.session_key(), spawn.call.as_str())).or_insert(place);
+        for (index, call) in self.calls.iter().enumerate() {
+            let (caller, spawn) = (&self.nodes[call.caller], self.spawn(index));
+            by_id.entry((caller.session_key(), spawn.call.as_str())).or_insert(index);
             match &spawn.fate {
-                _ if spawn.route == Route::Workflow => workflows.entry(caller.session_key()).or_default().push(place),
+                _ if spawn.route == Route::Workflow => workflows.entry(caller.session_key()).or_default().push(index),
                 Fate::Started(Some(child)) => {
-                    // Older logs do not name the session of a grandchild.
+                    // Older logs do not name the session of a nested subagent.
                     for session in [Some(caller.session_key()), None] {
-                        by_child.entry((session, child.as_str())).or_insert(place);
+                        by_child.entry((session, child.as_str())).or_insert(index);
                     }
                 }
                 _ => {}
             }
         }
-        let threads: FxHashMap<_, _> = self.nodes.iter().enumerate().map(|(place, node)| (node.key(), place)).collect();
-        let links = self.nodes.iter().enumerate().map(|(place, node)| {
+        let threads: FxHashMap<_, _> = self.nodes.iter().enumerate().map(|(index, node)| (node.key(), index)).collect();
+        let links = self.nodes.iter().enumerate().map(|(index, node)| {
             let (facts, session) = (&node.facts, node.session_key());
             let of_workflow = || {
                 let calls = workflows.get(&session).filter(|_| facts.route == Some(Route::Workflow))?;
@@ -138,22 +138,23 @@ impl Forest {
                 (_, Some(named)) => threads.get(&named).copied(),
                 _ => call.map(|call| self.calls[call].caller).or_else(|| threads.get(&session).copied()),
             };
-            (call, parent.filter(|&parent| parent != place))
+            (call, parent.filter(|&parent| parent != index))
         });
-        for (place, (call, parent)) in links.collect::<Vec<_>>().into_iter().enumerate() {
-            (self.nodes[place].call, self.nodes[place].parent) = (call, parent);
-            call.into_iter().for_each(|call| self.calls[call].children.push(place));
+        for (index, (call, parent)) in links.collect::<Vec<_>>().into_iter().enumerate() {
+            (self.nodes[index].call, self.nodes[index].parent) = (call, parent);
+            call.into_iter().for_each(|call| self.calls[call].children.push(index));
         }
     }
 
-    /// Walks down from each thread that has no parent here. What is left over lies on a cycle.
+    /// Groups threads into sessions by walking down from each thread that has no known parent. Any thread that
+    /// is left over lies on a cycle, and is then treated as having no parent.
     fn group(&mut self) {
         let mut children = vec![Vec::new(); self.nodes.len()];
-        for (place, node) in self.nodes.iter().enumerate().rev() {
-            node.parent.into_iter().for_each(|parent| children[parent].push(place));
+        for (index, node) in self.nodes.iter().enumerate().rev() {
+            node.parent.into_iter().for_each(|parent| children[parent].push(index));
         }
         let mut tops: Vec<_> = (0..self.nodes.len()).collect();
-        tops.sort_by_key(|&place| self.nodes[place].parent.is_some());
+        tops.sort_by_key(|&index| self.nodes[index].parent.is_some());
         let (mut session_of, mut sessions) = (vec![None; self.nodes.len()], FxHashMap::default());
         for top in tops {
             if session_of[top].is_some() {
@@ -161,44 +162,44 @@ impl Forest {
             }
             self.nodes[top].parent = None;
             let (client, id) = self.nodes[top].session_key();
-            let place = *sessions.entry((client.to_owned(), id.to_owned())).or_insert(self.sessions.len());
-            if place == self.sessions.len() {
+            let index = *sessions.entry((client.to_owned(), id.to_owned())).or_insert(self.sessions.len());
+            if index == self.sessions.len() {
                 self.sessions.push(Session::new(id));
             }
             let mut pending = vec![top];
             while let Some(node) = pending.pop() {
                 if session_of[node].is_none() {
-                    session_of[node] = Some(place);
-                    self.enter(place, node);
+                    session_of[node] = Some(index);
+                    self.add_to_session(index, node);
                     pending.extend(&children[node]);
                 }
             }
         }
-        for (place, call) in self.calls.iter().enumerate() {
-            session_of[call.caller].into_iter().for_each(|session| self.sessions[session].calls.push(place));
+        for (index, call) in self.calls.iter().enumerate() {
+            session_of[call.caller].into_iter().for_each(|session| self.sessions[session].calls.push(index));
         }
         for session in &mut self.sessions {
-            session.names.values_mut().for_each(|bearers| bearers.sort_unstable());
+            session.names.values_mut().for_each(|matches| matches.sort_unstable());
         }
     }
 
-    fn enter(&mut self, session: usize, place: usize) {
-        let below_parent = self.nodes[place].parent.map_or(1, |parent| self.nodes[parent].depth.saturating_add(1));
-        let task_name = self.nodes[place].call.and_then(|call| self.spawn(call).task_name.clone());
-        let (session, node) = (&mut self.sessions[session], &mut self.nodes[place]);
+    fn add_to_session(&mut self, session: usize, index: usize) {
+        let below_parent = self.nodes[index].parent.map_or(1, |parent| self.nodes[parent].depth.saturating_add(1));
+        let task_name = self.nodes[index].call.and_then(|call| self.spawn(call).task_name.clone());
+        let (session, node) = (&mut self.sessions[session], &mut self.nodes[index]);
         node.facts.task_name = task_name.or(node.facts.task_name.take());
-        session.nodes.push(place);
+        session.nodes.push(index);
         if node.category == Category::Root {
             let steps = node.facts.steps.iter().enumerate();
             let prompts = steps.filter(|(_, step)| matches!(step.body, StepBody::Prompted(_)));
-            (session.root, session.prompts) = (Some(place), prompts.map(|(place, step)| (step.at, place)).collect());
+            (session.root, session.prompts) = (Some(index), prompts.map(|(index, step)| (step.at, index)).collect());
             return;
         }
         node.depth = node.facts.depth.unwrap_or(below_parent);
         if node.category == Category::Subagent {
             let facts = &node.facts;
             for name in [Some(&facts.id), facts.address.as_ref(), facts.task_name.as_ref()].into_iter().flatten() {
-                session.names.entry(name.clone()).or_default().push(place);
+                session.names.entry(name.clone()).or_default().push(index);
             }
         }
     }
@@ -237,7 +238,7 @@ impl Node {
         (&self.client, above.unwrap_or(&facts.id))
     }
 
-    /// How it last stopped, and when. None if it was at work when its log ends.
+    /// Returns when and how the thread last stopped, or `None` if it was still running at the end of its log.
     pub fn ending(&self) -> Option<(u64, &Stop)> {
         ending_of(&self.facts.steps)
     }

@@ -1,8 +1,7 @@
-//! Builds an audit from the facts that adapters read in session logs. It knows no client.
+//! Builds an audit from the facts that adapters read in session logs. It has no client-specific code.
 //!
-//! ```text
-//! merge (one record per thread, no copies) -> link (trees, spawns, retries) -> select -> report or script
-//! ```
+//! `merge` makes one record for each thread, `forest` links them into sessions, and `select` picks those that
+//! the user asked about. Then `report` builds the audit, or `script` builds the events for a replay.
 
 mod findings;
 mod forest;
@@ -37,11 +36,11 @@ impl Classifier for RolloutClassifier {
     type Settings = Settings;
 
     fn report(logs: Vec<Log>, selection: &Selection, known: &Circumstances, settings: &Settings) -> impl Serialize {
-        report::build(&Forest::grow(logs), selection, known, settings)
+        report::build(&Forest::build(logs), selection, known, settings)
     }
 
     fn scripts(logs: Vec<Log>, selection: &Selection) -> Vec<Script> {
-        let forest = Forest::grow(logs);
+        let forest = Forest::build(logs);
         select::sessions(&forest, selection).filter_map(|session| script::of(&forest, session, selection)).collect()
     }
 }

@@ -1,4 +1,4 @@
-//! Making one record of each thread out of all the files that tell of it, with no request twice.
+//! Merges all the files that mention a thread into one record, and counts each request only once.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use subwarden_audit_document::grouped;
@@ -8,11 +8,11 @@ use subwarden_sdk::logs::{Category, Mark, Metering, ThreadFacts, Usage};
 
 pub struct Merged {
     pub client: String,
-    /// The file that owns its first records.
+    /// The file that holds the thread's first records.
     pub path: String,
     pub facts: ThreadFacts,
     created: Option<u64>,
-    /// Within which its marks are compared.
+    /// Marks are compared only within one scope, which is either the client or this thread.
     scope: Mark,
 }
 
@@ -20,10 +20,10 @@ pub fn threads(mut logs: Vec<Log>) -> Vec<Merged> {
     originals_first(&mut logs);
     let records = logs.iter().flat_map(|log| &log.facts.threads).map(|thread| thread.rounds.len() + thread.steps.len());
     let mut seen = FxHashSet::with_capacity_and_hasher(records.sum(), Default::default());
-    // The largest count of each request that came again. A backup may have caught it half counted.
+    // The largest usage of each request that appears more than once. A backup may hold a partial count.
     let mut repeated = FxHashMap::<u64, Usage>::default();
     let mut merged = Vec::<Merged>::new();
-    let mut namesakes = FxHashMap::<_, Vec<usize>>::default();
+    let mut same_id = FxHashMap::<_, Vec<usize>>::default();
 
     for Log { client, path, facts } in logs {
         for mut thread in facts.threads {
@@ -33,30 +33,31 @@ pub fn threads(mut logs: Vec<Log>) -> Vec<Merged> {
                 let key = scope.and(round.mark).value();
                 let is_new = seen.insert(key);
                 if let Some(usage) = round.usage.filter(|_| !is_new) {
-                    repeated.entry(key).and_modify(|known| *known = fuller(*known, usage)).or_insert(usage);
+                    repeated.entry(key).and_modify(|known| *known = larger_usage(*known, usage)).or_insert(usage);
                 }
                 is_new
             });
             thread.steps.retain(|step| seen.insert(!scope.and(step.mark).value()));
             let is_all_copies = had_records && thread.rounds.is_empty() && thread.steps.is_empty();
 
-            // Short ids of children recur in other sessions. A file of details lies beside its thread's.
-            let namesakes = namesakes.entry((client.clone(), thread.id.clone())).or_default();
-            let is_same = |&&place: &&usize| match &thread.session {
+            // Short subagent ids recur in other sessions, so the session must match too. A meta file names no
+            // session, but it is in the same folder as its thread's log.
+            let same_id = same_id.entry((client.clone(), thread.id.clone())).or_default();
+            let is_same = |&&index: &&usize| match &thread.session {
                 Some(_) => {
                     is_all_copies
-                        || merged[place]
+                        || merged[index]
                             .facts
                             .session
                             .as_ref()
                             .is_none_or(|known| Some(known) == thread.session.as_ref())
                 }
-                None => namesakes.len() == 1 || folder_of(&merged[place].path) == folder_of(&path),
+                None => same_id.len() == 1 || folder_of(&merged[index].path) == folder_of(&path),
             };
-            match namesakes.iter().find(is_same) {
-                Some(&place) => merged[place].absorb(thread, &path),
+            match same_id.iter().find(is_same) {
+                Some(&index) => merged[index].merge(thread, &path),
                 None => {
-                    namesakes.push(merged.len());
+                    same_id.push(merged.len());
                     merged.push(Merged {
                         client: client.clone(),
                         path: path.clone(),
@@ -71,30 +72,32 @@ pub fn threads(mut logs: Vec<Log>) -> Vec<Merged> {
     for Merged { facts, scope, .. } in merged.iter_mut().filter(|_| !repeated.is_empty()) {
         for round in &mut facts.rounds {
             let again = repeated.get(&scope.and(round.mark).value());
-            round.usage = round.usage.map(|usage| again.map_or(usage, |&again| fuller(usage, again)));
+            round.usage = round.usage.map(|usage| again.map_or(usage, |&again| larger_usage(usage, again)));
         }
     }
 
-    // All are found before any is removed, since an original may be a fork itself.
+    // Find all copies before removing any, because an original may itself be a fork.
     let copies: Vec<_> = (merged.iter().enumerate())
         .filter(|(_, thread)| thread.facts.metering == Metering::RequestsAfterCopies)
-        .map(|(place, thread)| {
+        .map(|(index, thread)| {
             let original =
-                thread.facts.forked_from.clone().and_then(|id| namesakes.get(&(thread.client.clone(), id))?.first());
-            (place, original.map(|&original| copied_rounds(&thread.facts, &merged[original].facts)))
+                thread.facts.forked_from.clone().and_then(|id| same_id.get(&(thread.client.clone(), id))?.first());
+            (index, original.map(|&original| copied_rounds(&thread.facts, &merged[original].facts)))
         })
         .collect();
-    for (place, copied) in copies {
-        merged[place].drop_copies(copied);
+    for (index, copied) in copies {
+        merged[index].drop_copies(copied);
     }
     merged.retain(|thread| thread.facts.category.is_some());
-    merged.iter_mut().for_each(Merged::doubt_older_records);
+    merged.iter_mut().for_each(Merged::flag_older_records);
     merged
 }
 
-/// A copy may keep its original's first time. Then a root goes before a thread that replays it, and
-/// a session with children before one with none, since forks leave those behind. Failing that, the
-/// one that stopped earlier is taken for the original.
+/// Sorts the logs so that originals come before their copies.
+///
+/// A copy may keep its original's creation time. In a tie, a main agent comes before a thread that replays it,
+/// and a session with subagents comes before one without, because a fork does not copy subagents. After that,
+/// the log that ended earlier is taken to be the original.
 fn originals_first(logs: &mut [Log]) {
     let threads = logs.iter().flat_map(|log| &log.facts.threads);
     let children = threads.filter(|thread| thread.category.is_some_and(|category| category != Category::Root));
@@ -107,7 +110,7 @@ fn originals_first(logs: &mut [Log]) {
     });
 }
 
-fn fuller(a: Usage, b: Usage) -> Usage {
+fn larger_usage(a: Usage, b: Usage) -> Usage {
     if b.output > a.output { b } else { a }
 }
 
@@ -115,7 +118,7 @@ fn folder_of(path: &str) -> Option<&str> {
     Some(path.rsplit_once(['/', '\\'])?.0)
 }
 
-/// How many rounds at the start of a fork are its original's.
+/// Returns how many rounds at the start of a fork are copied from its original.
 fn copied_rounds(fork: &ThreadFacts, original: &ThreadFacts) -> usize {
     let originals: FxHashSet<_> = original.rounds.iter().map(|round| round.mark).collect();
     fork.rounds.iter().rposition(|round| originals.contains(&round.mark)).map_or(0, |last| last + 1)
@@ -125,7 +128,7 @@ fn copied_rounds(fork: &ThreadFacts, original: &ThreadFacts) -> usize {
 const CLOCK_SLACK: u64 = 200;
 
 impl Merged {
-    fn absorb(&mut self, other: ThreadFacts, path: &str) {
+    fn merge(&mut self, other: ThreadFacts, path: &str) {
         let known = &mut self.facts;
         macro_rules! fill {
             ($($field:ident),*) => {$(known.$field = known.$field.take().or(other.$field);)*};
@@ -159,8 +162,9 @@ impl Merged {
         }
     }
 
-    /// Requests from before a file was begun are copies. With no original to hand them to, they stay.
-    fn doubt_older_records(&mut self) {
+    /// Flags the count as uncertain if it has requests from before the file was created. They are copies, but
+    /// they stay in this thread because the original's log is missing.
+    fn flag_older_records(&mut self) {
         let is_older = |at: u64| self.created.is_some_and(|created| at.saturating_add(CLOCK_SLACK) < created);
         let older = self.facts.rounds.iter().filter(|round| round.usage.is_some() && is_older(round.at));
         let tokens = older.filter_map(|round| round.usage).fold(0_u64, |sum, usage| sum.saturating_add(usage.total()));

@@ -1,4 +1,4 @@
-//! Describing each selected thread, and putting the document together.
+//! Describes each selected thread, and assembles the audit document.
 
 use jiff::Timestamp;
 use subwarden_audit_document::{self as document, ActivationMode, Audit, Status, Thread};
@@ -7,15 +7,15 @@ use subwarden_sdk::logs::{Category, Metering, Round, Step, StepBody, Stop, Usage
 use subwarden_sdk::{ErrorClass, GateMode, History};
 
 use crate::Settings;
-use crate::findings::Examiner;
+use crate::findings::RuleContext;
 use crate::forest::{Forest, Node, Session};
 use crate::select::{self, Window};
 use crate::spans::{self, Span};
 use crate::totals::Totals;
 
-/// A thread within the times asked about.
+/// The part of a thread that falls within the selected time range.
 pub struct View<'f> {
-    pub place: usize,
+    pub index: usize,
     pub node: &'f Node,
     pub rounds: &'f [Round],
     pub steps: &'f [Step],
@@ -26,15 +26,15 @@ pub fn build(forest: &Forest, selection: &Selection, known: &Circumstances, sett
     let window = Window::of(selection);
     let (mut audit, mut totals) = (Audit::default(), Totals::new(&known.offsets));
     for session in select::sessions(forest, selection) {
-        let views: Vec<_> = session.nodes.iter().filter_map(|&place| View::new(forest, place, window)).collect();
-        let examiner = Examiner::new(forest, session, window, known, settings);
+        let views: Vec<_> = session.nodes.iter().filter_map(|&index| View::new(forest, index, window)).collect();
+        let context = RuleContext::new(forest, session, window, known, settings);
         for view in &views {
             let mut thread = describe(forest, session, view);
-            // The parent's log may be the only one that says so.
-            if thread.status == Status::Unknown && examiner.was_interrupted(view.place) {
+            // The caller's log may be the only one that records the interrupt.
+            if thread.status == Status::Unknown && context.was_interrupted(view.index) {
                 thread.status = Status::Cancelled;
             }
-            audit.findings.extend(examiner.examine(view, &mut thread));
+            audit.findings.extend(context.findings(view, &mut thread));
             totals.add_thread(view, &thread);
             audit.threads.push(thread);
         }
@@ -45,13 +45,13 @@ pub fn build(forest: &Forest, selection: &Selection, known: &Circumstances, sett
 }
 
 impl<'f> View<'f> {
-    fn new(forest: &'f Forest, place: usize, window: Window) -> Option<Self> {
-        let node = &forest.nodes[place];
-        let rounds = window.cut(&node.facts.rounds, |round| round.at);
-        let steps = window.cut(&node.facts.steps, |step| step.at);
+    fn new(forest: &'f Forest, index: usize, window: Window) -> Option<Self> {
+        let node = &forest.nodes[index];
+        let rounds = window.slice(&node.facts.rounds, |round| round.at);
+        let steps = window.slice(&node.facts.steps, |step| step.at);
         let spans = spans::of(&node.facts).into_iter().filter_map(|span| window.clip(span)).collect();
         (window.is_all_time() || !rounds.is_empty() || !steps.is_empty()).then_some(Self {
-            place,
+            index,
             node,
             rounds,
             steps,
@@ -59,7 +59,7 @@ impl<'f> View<'f> {
         })
     }
 
-    /// None where the log does not count its tokens.
+    /// Returns `None` if the log does not count the thread's tokens.
     pub fn usage(&self) -> Option<Usage> {
         own_usage(self.node, self.rounds)
     }
@@ -134,18 +134,18 @@ fn describe(forest: &Forest, session: &Session, view: &View) -> Thread {
         file: node.path.clone(),
         ..Thread::default()
     };
-    if node.category == Category::Subagent { with_delegation(forest, session, view.place, thread) } else { thread }
+    if node.category == Category::Subagent { with_delegation(forest, session, view.index, thread) } else { thread }
 }
 
-fn with_delegation(forest: &Forest, session: &Session, place: usize, thread: Thread) -> Thread {
-    let node = &forest.nodes[place];
+fn with_delegation(forest: &Forest, session: &Session, index: usize, thread: Thread) -> Thread {
+    let node = &forest.nodes[index];
     let (spawn, retry) =
         (node.call.map(|call| forest.spawn(call)), node.call.and_then(|call| forest.calls[call].retry));
     let attempt_id = |call: usize| match forest.calls[call].children[..] {
         [child] => forest.nodes[child].facts.id.clone(),
         _ => forest.spawn(call).call.clone(),
     };
-    let fork_turns = match (history(forest, place), spawn.and_then(|spawn| spawn.turns_asked)) {
+    let fork_turns = match (history(forest, index), spawn.and_then(|spawn| spawn.turns_asked)) {
         (None, _) => "unknown".into(),
         (Some(History::Isolated), _) => "none".into(),
         (_, Some(turns)) | (Some(History::Turns(turns)), _) => turns.to_string(),
@@ -160,7 +160,7 @@ fn with_delegation(forest: &Forest, session: &Session, place: usize, thread: Thr
         retry_of: retry.map(|retry| attempt_id(retry.of)),
         retry_inferred_from: retry.map(|retry| retry.evidence),
         fork_turns: Some(fork_turns),
-        activation_mode: forest.gate_at(session, forest.spawned_at(place)).map(|gate| match gate.mode {
+        activation_mode: forest.gate_at(session, forest.spawned_at(index)).map(|gate| match gate.mode {
             GateMode::Off => ActivationMode::Off,
             GateMode::Requested => ActivationMode::Requested,
             GateMode::Required => ActivationMode::Required,
@@ -169,9 +169,9 @@ fn with_delegation(forest: &Forest, session: &Session, place: usize, thread: Thr
     }
 }
 
-/// What a child inherited. Its own log decides, since a hook may have changed the call.
-pub fn history(forest: &Forest, place: usize) -> Option<History> {
-    let node = &forest.nodes[place];
+/// Returns the history that a subagent inherited. Its own log wins, because a hook may have rewritten the call.
+pub fn history(forest: &Forest, index: usize) -> Option<History> {
+    let node = &forest.nodes[index];
     node.facts.history.or_else(|| forest.spawn(node.call?).history)
 }
 
@@ -185,6 +185,6 @@ fn error_class(cause: ErrorClass) -> document::ErrorClass {
 }
 
 pub fn timestamp(at: u64) -> Option<Timestamp> {
-    // 0 stands for a log with no times.
+    // A time of 0 means that the log has no timestamps.
     Timestamp::from_millisecond(at.try_into().ok().filter(|&at| at > 0)?).ok()
 }

@@ -1,7 +1,7 @@
-//! Inferring which spawn retries which failed one. No client records it.
+//! Infers which spawn is a retry of which failed one, because no client records that.
 //!
-//! The live gate takes any spawn after a failure for its retry, because it must decide at once. An
-//! audit would then blame unrelated work, so it asks for a like name or a like task.
+//! The budget policy counts any spawn after a failure as its retry, because it must decide at once. In an audit
+//! that would blame unrelated work, so this module also requires a similar name or a similar task.
 
 use rustc_hash::FxHashMap;
 use subwarden_audit_document::RetryEvidence;
@@ -13,10 +13,10 @@ use crate::forest::Forest;
 /// Words that agents add to a task's name when they try it again.
 const RETRY_WORDS: [&str; 9] = ["retry", "again", "attempt", "fallback", "redo", "rerun", "second", "take", "try"];
 
-/// Bits of 64 in which the likenesses of one task may differ. Unrelated texts differ in about 32.
+/// Bits of 64 in which two similarity hashes of the same task may differ. Unrelated texts differ in about 32.
 const MAX_DISTANCE: u32 = 12;
 
-/// Unanswered failures of one thread that a spawn is compared with.
+/// How many of a thread's failures that have no retry yet are compared with each spawn.
 const MAX_OPEN_FAILURES: usize = 32;
 
 #[derive(Clone, Copy)]
@@ -31,25 +31,25 @@ pub struct Retry {
 
 pub fn infer(forest: &mut Forest) {
     let mut failures = FxHashMap::<usize, Vec<(usize, u64)>>::default();
-    for place in 0..forest.calls.len() {
-        let (call, spawn) = (&forest.calls[place], forest.spawn(place));
+    for index in 0..forest.calls.len() {
+        let (call, spawn) = (&forest.calls[index], forest.spawn(index));
         let open = failures.entry(call.caller).or_default();
         let candidates = open.iter().enumerate().filter(|(_, (_, failed_at))| *failed_at <= call.at);
-        let alike = candidates.filter_map(|(at, &(failed, _))| Some((evidence(forest.spawn(failed), spawn)?, at)));
-        let best = alike.min_by_key(|(evidence, _)| *evidence != RetryEvidence::TaskName);
-        let failed_at = failure_time(forest, place);
-        // A call that a hook denied tried nothing.
+        let similar = candidates.filter_map(|(at, &(failed, _))| Some((evidence(forest.spawn(failed), spawn)?, at)));
+        let best = similar.min_by_key(|(evidence, _)| *evidence != RetryEvidence::TaskName);
+        let failed_at = failure_time(forest, index);
+        // A call that a hook denied never ran, so it is not a retry.
         if let Some((evidence, at)) = best.filter(|_| !call.children.is_empty() || failed_at.is_some()) {
             let (of, _) = open.remove(at);
             let (first, attempts) = forest.calls[of].retry.map_or((of, 1), |retry| (retry.first, retry.attempt));
-            forest.calls[place].retry = Some(Retry { of, first, attempt: attempts + 1, evidence });
+            forest.calls[index].retry = Some(Retry { of, first, attempt: attempts + 1, evidence });
         }
-        open.extend(failed_at.map(|at| (place, at)));
+        open.extend(failed_at.map(|at| (index, at)));
         open.drain(..open.len().saturating_sub(MAX_OPEN_FAILURES));
     }
 }
 
-/// When a call's child died, or the client refused its model or effort.
+/// Returns when a call's subagent failed, or when the client rejected its model or effort.
 fn failure_time(forest: &Forest, call: usize) -> Option<u64> {
     match (&forest.calls[call].children[..], &forest.spawn(call).fate) {
         (&[child], _) => {
@@ -70,7 +70,7 @@ fn evidence(failed: &LoggedSpawn, next: &LoggedSpawn) -> Option<RetryEvidence> {
         return Some(RetryEvidence::TaskName);
     }
     let distance = (failed.likeness? ^ next.likeness?).count_ones();
-    // Tasks from one template are alike, so where their names differ only the same text will do.
+    // Tasks from one template are similar, so if their names differ, the text must be the same.
     let says_retry = next.task_name.as_deref().is_some_and(|name| words(name).any(|word| is_retry_word(&word)));
     let most = if names.is_some() && !says_retry { 0 } else { MAX_DISTANCE };
     (distance <= most).then_some(RetryEvidence::TaskText)
@@ -83,7 +83,7 @@ fn is_same_task(failed: &str, next: &str) -> bool {
     !failed.is_empty() && next.strip_prefix(&failed[..]).is_some_and(|added| added.iter().all(is_number))
 }
 
-/// A name's words, without those that say that it is a retry, or count its attempts.
+/// Returns a name's words, without those that mark a retry or number its attempts.
 fn stem(name: &str) -> Vec<String> {
     let (mut stem, mut after_retry_word) = (Vec::new(), false);
     for word in words(name) {
@@ -107,7 +107,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_name_is_the_same_task_but_for_words_of_retrying() {
+    fn names_that_differ_only_in_retry_words_are_the_same_task() {
         for (failed, next, same) in [
             ("trip_modify_perf", "trip_modify_perf_retry", true),
             ("perf_retry", "perf_retry2", true),

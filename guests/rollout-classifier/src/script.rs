@@ -1,4 +1,4 @@
-//! Turning a past session into the events that its hooks would have seen.
+//! Turns a past session into the events that its hooks would have seen.
 
 use subwarden_sdk::audit::{Aftermath, Cue, Script, Selection};
 use subwarden_sdk::logs::{Category, Fate, LoggedPrompt, LoggedSpawn, Step, StepBody, Stop, Usage};
@@ -22,17 +22,17 @@ struct Writer<'a> {
     cues: Vec<Cue>,
 }
 
-/// None if the session asked for no child in the times selected.
+/// Returns `None` if the session asked for no subagent in the selected time range.
 pub fn of(forest: &Forest, session: &Session, selection: &Selection) -> Option<Script> {
     let mut writer = Writer { forest, session, window: Window::of(selection), cues: Vec::new() };
     let first = &forest.nodes[*session.nodes.first()?];
     writer.add(0, Actor::Root, EventBody::SessionStarted(SessionSource::Fresh), None);
-    // Within one millisecond, a prompt comes before its spawns, and a spawn before its child.
+    // Within one millisecond, a prompt comes before its spawns, and a spawn before its subagent.
     session.root.into_iter().for_each(|root| writer.steps(root));
     session.calls.iter().for_each(|&call| writer.call(call));
-    for &place in session.nodes.iter().filter(|&&place| forest.nodes[place].category == Category::Subagent) {
-        writer.child_start(place);
-        writer.steps(place);
+    for &index in session.nodes.iter().filter(|&&index| forest.nodes[index].category == Category::Subagent) {
+        writer.child_start(index);
+        writer.steps(index);
     }
     let mut cues = writer.cues;
     cues.sort_by_key(|cue| cue.at);
@@ -47,12 +47,12 @@ pub fn of(forest: &Forest, session: &Session, selection: &Selection) -> Option<S
 
 impl Writer<'_> {
     fn add(&mut self, at: u64, actor: Actor, body: EventBody, aftermath: Option<Aftermath>) {
-        let aftermath = aftermath.filter(|_| self.window.holds(at));
+        let aftermath = aftermath.filter(|_| self.window.contains(at));
         self.cues.push(Cue { at, event: Event { actor, body }, aftermath });
     }
 
-    fn child(&self, place: usize) -> Child {
-        let (forest, node) = (self.forest, &self.forest.nodes[place]);
+    fn child(&self, index: usize) -> Child {
+        let (forest, node) = (self.forest, &self.forest.nodes[index]);
         let parent =
             node.parent.map(|parent| &forest.nodes[parent]).filter(|parent| parent.category == Category::Subagent);
         let call = node.call.map(|call| forest.spawn(call)).filter(|spawn| spawn.route == Route::Direct);
@@ -65,17 +65,17 @@ impl Writer<'_> {
         }
     }
 
-    fn actor(&self, place: usize) -> Actor {
-        match self.forest.nodes[place].category {
+    fn actor(&self, index: usize) -> Actor {
+        match self.forest.nodes[index].category {
             Category::Root => Actor::Root,
-            Category::Subagent => Actor::Child(self.child(place)),
+            Category::Subagent => Actor::Child(self.child(index)),
             _ => Actor::Unknown,
         }
     }
 
-    fn steps(&mut self, place: usize) {
-        let actor = self.actor(place);
-        for step in &self.forest.nodes[place].facts.steps {
+    fn steps(&mut self, index: usize) {
+        let actor = self.actor(index);
+        for step in &self.forest.nodes[index].facts.steps {
             if let Some(body) = self.event_of(step, &actor) {
                 self.add(step.at, actor.clone(), body, None);
             }
@@ -109,8 +109,8 @@ impl Writer<'_> {
         })
     }
 
-    fn call(&mut self, place: usize) {
-        let (forest, call, spawn) = (self.forest, &self.forest.calls[place], self.forest.spawn(place));
+    fn call(&mut self, index: usize) {
+        let (forest, call, spawn) = (self.forest, &self.forest.calls[index], self.forest.spawn(index));
         let child = call.children.first().copied().filter(|_| spawn.route == Route::Direct);
         let history = spawn.history.or_else(|| report::history(forest, child?));
         let lacking = match forest.gate_at(self.session, call.at) {
@@ -134,22 +134,22 @@ impl Writer<'_> {
         }
     }
 
-    fn child_start(&mut self, place: usize) {
-        let (forest, node) = (self.forest, &self.forest.nodes[place]);
+    fn child_start(&mut self, index: usize) {
+        let (forest, node) = (self.forest, &self.forest.nodes[index]);
         let route = node.call.map(|call| forest.spawn(call).route).or(node.facts.route).unwrap_or(Route::Direct);
         if node.call.is_none() && route != Route::Indirect {
             let (task_name, role) = (node.facts.task_name.clone(), node.facts.role.clone());
             let spawn = LoggedSpawn { task_name, role, ..LoggedSpawn::new(&node.facts.id) };
-            let body = self.spawn_event(&spawn, node.facts.history, None, Some(place));
+            let body = self.spawn_event(&spawn, node.facts.history, None, Some(index));
             let actor = node.parent.map_or(Actor::Unknown, |parent| self.actor(parent));
-            self.add(node.began, actor, body, Some(self.aftermath(&[place], Some(NO_CALL))));
+            self.add(node.began, actor, body, Some(self.aftermath(&[index], Some(NO_CALL))));
         }
-        let uncalled = (node.call.is_none() && route == Route::Indirect).then(|| self.aftermath(&[place], None));
-        let start = ChildStart { child: self.child(place), route, model: node.facts.model.clone() };
-        self.add(node.began.max(forest.spawned_at(place)), self.actor(place), EventBody::ChildStarted(start), uncalled);
+        let uncalled = (node.call.is_none() && route == Route::Indirect).then(|| self.aftermath(&[index], None));
+        let start = ChildStart { child: self.child(index), route, model: node.facts.model.clone() };
+        self.add(node.began.max(forest.spawned_at(index)), self.actor(index), EventBody::ChildStarted(start), uncalled);
     }
 
-    /// Where a call names no model, the one that its child ran on stands for the client's default.
+    /// If a call names no model, the model that its subagent ran on is taken to be the client's default.
     fn spawn_event(
         &self,
         spawn: &LoggedSpawn,
@@ -157,7 +157,7 @@ impl Writer<'_> {
         caller: Option<usize>,
         child: Option<usize>,
     ) -> EventBody {
-        let facts = |place: Option<usize>| place.map(|place| &self.forest.nodes[place].facts);
+        let facts = |index: Option<usize>| index.map(|index| &self.forest.nodes[index].facts);
         let model_of = facts(child.filter(|_| spawn.requested.model.is_none()).or(caller));
         let effort_of = facts(child.filter(|_| spawn.requested.effort.is_none()));
         EventBody::Spawn(Spawn {

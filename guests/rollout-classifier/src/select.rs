@@ -1,4 +1,4 @@
-//! Which sessions and times the user asked about.
+//! Selects the sessions and the time range that the user asked about.
 
 use subwarden_sdk::audit::Selection;
 
@@ -13,20 +13,20 @@ pub fn sessions<'f>(forest: &'f Forest, selection: &Selection) -> impl Iterator<
         let is_named =
             |prefix: &str| starts_with(&session.id, prefix) || threads().any(|thread| starts_with(&thread.id, prefix));
         let project = threads().find_map(|thread| thread.project.as_deref());
-        let is_in = |folder: &String| project.is_some_and(|project| lies_in(project, folder));
+        let is_in = |folder: &String| project.is_some_and(|project| is_under(project, folder));
         selection.session.as_deref().is_none_or(is_named)
             && (selection.projects.is_empty() || selection.projects.iter().any(is_in))
     })
 }
 
-/// Logs may come from another machine, so this goes by the paths' text.
-fn lies_in(path: &str, folder: &str) -> bool {
+/// Compares the paths as text, because the logs may come from another machine.
+fn is_under(path: &str, folder: &str) -> bool {
     let is_separator = |c| c == '/' || c == '\\';
     let mut parts = path.split(is_separator);
     folder.trim_end_matches(is_separator).split(is_separator).all(|part| parts.next() == Some(part))
 }
 
-/// The times asked about.
+/// The selected time range.
 #[derive(Clone, Copy)]
 pub struct Window {
     since: u64,
@@ -42,12 +42,12 @@ impl Window {
         (self.since, self.until) == (0, u64::MAX)
     }
 
-    pub fn holds(self, at: u64) -> bool {
+    pub fn contains(self, at: u64) -> bool {
         (self.since..self.until).contains(&at)
     }
 
-    /// The part of a list in order of time that lies within.
-    pub fn cut<T>(self, list: &[T], at: impl Fn(&T) -> u64) -> &[T] {
+    /// Returns the part of a list that falls within the range. The list must be sorted by time.
+    pub fn slice<T>(self, list: &[T], at: impl Fn(&T) -> u64) -> &[T] {
         let list = &list[list.partition_point(|item| at(item) < self.since)..];
         &list[..list.partition_point(|item| at(item) < self.until)]
     }

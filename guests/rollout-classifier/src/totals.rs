@@ -1,4 +1,4 @@
-//! Adding threads up: the summary, the KPIs and the tokens of each day.
+//! Adds up the threads into the summary, the KPIs and the tokens of each day.
 
 use std::collections::BTreeMap;
 
@@ -17,7 +17,7 @@ const DAY_MS: u64 = 24 * 60 * 60 * 1000;
 pub struct Totals<'a> {
     summary: Summary,
     offsets: &'a [(u64, i32)],
-    /// By days since the epoch, in the order root, subagent, guardian, internal.
+    /// Tokens by day since the epoch. The columns are main agent, subagent, guardian and internal.
     days: BTreeMap<u64, [u64; 4]>,
     completed_subagents: u32,
     /// None until a subagent's log gives its tokens.
@@ -90,7 +90,7 @@ impl<'a> Totals<'a> {
 
     pub fn add_session(&mut self, forest: &Forest, session: &Session, views: &[View], window: Window) {
         let summary = &mut self.summary;
-        for &call in session.calls.iter().filter(|&&call| window.holds(forest.calls[call].at)) {
+        for &call in session.calls.iter().filter(|&&call| window.contains(forest.calls[call].at)) {
             let spawn = forest.spawn(call);
             summary.spawn_calls += 1;
             match spawn.fate {
@@ -102,7 +102,7 @@ impl<'a> Totals<'a> {
             }
         }
         let subagents = || views.iter().filter(|view| view.node.category == logs::Category::Subagent);
-        let forks = subagents().filter(|view| report::history(forest, view.place) == Some(History::Full));
+        let forks = subagents().filter(|view| report::history(forest, view.index) == Some(History::Full));
         summary.full_history_spawns += forks.count() as u32;
         summary.wall_clock_ms += spans::covered(views.iter().flat_map(|view| &view.spans).copied().collect());
         let delegated: Vec<_> = subagents().flat_map(|view| &view.spans).copied().collect();

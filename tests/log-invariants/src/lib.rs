@@ -1,5 +1,5 @@
-//! What holds for every log reader. The fuzz targets try it on any bytes, and the adapters' tests on
-//! damaged samples.
+//! Invariants that every log reader must keep. The fuzz targets check them on arbitrary bytes, and the
+//! adapters' tests check them on damaged samples.
 
 pub mod samples;
 
@@ -14,20 +14,20 @@ pub fn check<R: LogReader>(name: &str, log: &[u8]) {
     let facts = whole(log);
 
     let pieces = log.chunks(1 + log.len() % 97);
-    assert_eq!(read::<R>(name, pieces, false), facts, "the ends of pieces matter");
+    assert_eq!(read::<R>(name, pieces, false), facts, "the facts depend on where the chunks end");
 
     let is_recognised = |log: &[u8]| ExportedReader::<R>::recognise(name.into(), log.into());
     if !log.starts_with("\u{feff}".as_bytes()) {
         let lines: Vec<_> = log.split(|&byte| byte == b'\n').collect();
         let saved = ["\u{feff}".as_bytes(), &lines.join(b"\r\n".as_slice())].concat();
-        assert_eq!(whole(&saved), facts, "CRLF or a byte order mark matters");
+        assert_eq!(whole(&saved), facts, "CRLF or a byte order mark changes the facts");
         assert_eq!(is_recognised(&saved), is_recognised(log), "CRLF or a byte order mark hides the client");
     }
 
     let replayed = read::<R>(name, [log], true).map(without_tasks);
     assert_eq!(replayed, facts, "an audit holds a task's text, or a replay differs in more than that");
 
-    // A reader may grow wary at the first damage, so both forms begin with some.
+    // A reader may become more cautious after the first damaged line, so both versions have one near the start.
     let junk_after = |lines: usize| {
         let all = log.split_inclusive(|&byte| byte == b'\n').zip(JUNK.into_iter().cycle()).enumerate();
         let parts = all.flat_map(|(at, (line, junk))| [line, if at < lines { junk } else { b"" }]);
@@ -42,7 +42,7 @@ pub fn check<R: LogReader>(name: &str, log: &[u8]) {
     }
 }
 
-/// Through the exports that the host calls. None if the file is refused.
+/// Reads a file through the exports that the host calls. Returns `None` if the reader rejects the file.
 fn read<'a, R: LogReader>(name: &str, pieces: impl IntoIterator<Item = &'a [u8]>, replay: bool) -> Option<FileFacts> {
     ExportedReader::<R>::begin(name.into(), replay);
     pieces.into_iter().for_each(|piece| ExportedReader::<R>::feed(piece.into()));
@@ -58,7 +58,7 @@ fn without_tasks(mut facts: FileFacts) -> FileFacts {
     facts
 }
 
-/// As the warnings tell it: `line 3 is damaged…` or `2 lines, from line 3, are damaged…`.
+/// Reads the count from the warning, which says `line 3 is damaged…` or `2 lines, from line 3, are damaged…`.
 fn damaged_lines(facts: &FileFacts) -> usize {
     let warning = facts.warnings.iter().find(|warning| warning.contains("damaged"));
     warning.map_or(0, |warning| warning.split_once(" lines").map_or(1, |(count, _)| count.parse().unwrap()))

@@ -40,11 +40,11 @@ fn usages(facts: &FileFacts) -> Vec<Usage> {
 }
 
 #[derive(Clone, Copy, Debug)]
-enum Harm {
+enum Corruption {
     Lost,
     Repeated,
     Moved,
-    Torn,
+    Truncated,
 }
 
 /// Runs every test below.
@@ -57,28 +57,33 @@ pub fn test<R: LogReader>(folder: &str) {
 
 /// Tries [`check`] on samples with lines lost, repeated, moved or torn.
 fn invariants_hold_after_damage<R: LogReader>(samples: &[Sample]) {
-    let harm = (select(&[Harm::Lost, Harm::Repeated, Harm::Moved, Harm::Torn]), any::<[Index; 2]>());
+    let corruption = (
+        select(&[Corruption::Lost, Corruption::Repeated, Corruption::Moved, Corruption::Truncated]),
+        any::<[Index; 2]>(),
+    );
     let config = Config { cases: 48, rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..Config::default() };
-    let result =
-        TestRunner::new(config).run(&(any::<Index>(), prop::collection::vec(harm, 0..6)), |(sample, harms)| {
+    let result = TestRunner::new(config).run(
+        &(any::<Index>(), prop::collection::vec(corruption, 0..6)),
+        |(sample, corruptions)| {
             let sample = sample.get(samples);
             let mut lines: Vec<_> = sample.lines.iter().map(String::as_bytes).collect();
-            for (harm, [which, place]) in harms {
+            for (corruption, [which, place]) in corruptions {
                 let (which, to) = (which.index(lines.len()), place.index(lines.len()));
-                match harm {
-                    Harm::Lost => lines[which] = b"",
-                    Harm::Repeated => lines.insert(to, lines[which]),
-                    Harm::Moved => lines.swap(which, to),
-                    Harm::Torn => lines[which] = &lines[which][..place.index(lines[which].len() + 1)],
+                match corruption {
+                    Corruption::Lost => lines[which] = b"",
+                    Corruption::Repeated => lines.insert(to, lines[which]),
+                    Corruption::Moved => lines.swap(which, to),
+                    Corruption::Truncated => lines[which] = &lines[which][..place.index(lines[which].len() + 1)],
                 }
             }
             check::<R>(&sample.name, &lines.concat());
             Ok(())
-        });
+        },
+    );
     result.unwrap();
 }
 
-/// A run of zeros is what a crash leaves of a write, and the next record follows it on the same line.
+/// A crash can leave a run of zeros in place of a write, and the next record then follows it on the same line.
 fn zeros_before_each_record_change_no_facts<R: LogReader>(samples: &[Sample]) {
     for sample in samples {
         let padded: Vec<_> = sample.lines.iter().map(|line| format!("\0\0\0{line}")).collect();
@@ -88,7 +93,7 @@ fn zeros_before_each_record_change_no_facts<R: LogReader>(samples: &[Sample]) {
     }
 }
 
-/// With every count of tokens at the largest number, no sum may wrap around to a small one.
+/// Sets every token count to the maximum, and checks that no sum wraps around.
 fn huge_counts_saturate<R: LogReader>(samples: &[Sample]) {
     fn inflate(key: &str, value: &mut Value) {
         match value {

@@ -12,9 +12,9 @@
 //! assert_eq!((kind.word(), tokens.get("input").count()), ("usage", Some(7)));
 //! ```
 
-mod abridge;
 mod lines;
 mod skip;
+mod truncate;
 mod value;
 
 pub use lines::{Damage, Line, Lines};

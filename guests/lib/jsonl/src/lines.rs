@@ -1,11 +1,11 @@
-//! Cutting a stream of bytes into lines.
+//! Splits a stream of bytes into lines.
 
 use memchr::{memchr_iter, memmem};
 
 use crate::Json;
-use crate::abridge::Abridger;
+use crate::truncate::Truncator;
 
-/// Bytes of a line that is held whole. A longer one is abridged as it arrives.
+/// Bytes of the longest line that is kept whole. A longer line has its strings truncated as it arrives.
 const MAX_WHOLE_BYTES: usize = 2 << 20;
 
 /// One line that looks like a JSON object.
@@ -18,26 +18,26 @@ pub struct Line<'a> {
     pub follows_damage: bool,
 }
 
-/// What a stream held beside whole records.
+/// The parts of a stream that were not whole records.
 #[derive(Debug, Default, PartialEq)]
 pub struct Damage {
-    /// The numbers of the first and the count of all lines that are no JSON object.
+    /// The number of the first line that is not a JSON object, and the count of all such lines.
     pub unreadable: Option<(u64, u64)>,
     /// The stream ends within a record.
     pub torn_end: bool,
 }
 
-/// Hands over each line of a stream as soon as it is complete.
+/// Splits a stream into lines, and passes each to a callback as soon as it is complete.
 #[derive(Default)]
 pub struct Lines {
     partial: Vec<u8>,
-    abridger: Option<Abridger>,
+    truncator: Option<Truncator>,
     number: u64,
     damage: Damage,
 }
 
 impl Lines {
-    /// The lines with which a file starts. The last may be cut.
+    /// Iterates over the JSON objects in the first bytes of a file. The last one may be incomplete.
     pub fn each_in(head: &[u8]) -> impl Iterator<Item = Json<'_>> {
         let mut start = 0;
         let lines = memchr_iter(b'\n', head)
@@ -46,29 +46,29 @@ impl Lines {
         lines.map(|line| Json::new(trimmed(line))).filter(|json| json.is_object())
     }
 
-    /// `take` says whether it could make sense of the line.
+    /// Adds the next chunk of the stream. `take` is called for each line, and returns whether it understood the line.
     pub fn feed(&mut self, bytes: &[u8], take: &mut dyn FnMut(Line) -> bool) {
         let mut start = 0;
         for end in memchr_iter(b'\n', bytes) {
-            if self.partial.is_empty() && self.abridger.is_none() && end - start <= MAX_WHOLE_BYTES {
+            if self.partial.is_empty() && self.truncator.is_none() && end - start <= MAX_WHOLE_BYTES {
                 self.deliver(&bytes[start..end], 0, take);
             } else {
-                self.hold(&bytes[start..end]);
-                self.deliver_held(take);
+                self.buffer(&bytes[start..end]);
+                self.deliver_buffered(take);
             }
             start = end + 1;
         }
-        self.hold(&bytes[start..]);
+        self.buffer(&bytes[start..]);
     }
 
     /// Ends the stream. A last line needs no line end, but it must be complete.
     pub fn finish(mut self, take: &mut dyn FnMut(Line) -> bool) -> Damage {
-        let last = trimmed(self.abridger.as_ref().map_or(&self.partial, |abridger| &abridger.kept));
+        let last = trimmed(self.truncator.as_ref().map_or(&self.partial, |truncator| &truncator.kept));
         match Json::new(last).source().map(|record| record.len() < last.len()) {
             None => self.damage.torn_end = !last.is_empty(),
-            Some(false) => self.deliver_held(take),
-            // Several records with no line feed between them.
-            Some(true) => self.deliver_held(&mut |line| {
+            Some(false) => self.deliver_buffered(take),
+            // The line holds several records with no line feed between them, so it counts as damaged.
+            Some(true) => self.deliver_buffered(&mut |line| {
                 take(line);
                 false
             }),
@@ -76,19 +76,19 @@ impl Lines {
         self.damage
     }
 
-    fn hold(&mut self, bytes: &[u8]) {
-        if self.abridger.is_none() && self.partial.len() + bytes.len() <= MAX_WHOLE_BYTES {
+    fn buffer(&mut self, bytes: &[u8]) {
+        if self.truncator.is_none() && self.partial.len() + bytes.len() <= MAX_WHOLE_BYTES {
             return self.partial.extend_from_slice(bytes);
         }
-        let abridger = self.abridger.get_or_insert_default();
-        abridger.push(&self.partial);
-        abridger.push(bytes);
+        let truncator = self.truncator.get_or_insert_default();
+        truncator.push(&self.partial);
+        truncator.push(bytes);
         self.partial.clear();
     }
 
-    fn deliver_held(&mut self, take: &mut dyn FnMut(Line) -> bool) {
-        if let Some(Abridger { mut kept, dropped, overflowed, .. }) = self.abridger.take() {
-            // Its start may be enough to tell that it does not matter.
+    fn deliver_buffered(&mut self, take: &mut dyn FnMut(Line) -> bool) {
+        if let Some(Truncator { mut kept, dropped, overflowed, .. }) = self.truncator.take() {
+            // Close an overflowed line, because its start may be enough to tell that it is irrelevant.
             kept.extend(overflowed.then_some(b'}'));
             return self.deliver(&kept, dropped, take);
         }
@@ -117,9 +117,9 @@ impl Lines {
     }
 }
 
-/// The record that a client wrote onto the end of a torn one. It begins where no value could.
+/// Finds a record that a client appended to a partly written one. Such a record begins where no JSON value could.
 ///
-/// Only lines known to be damaged are searched, since it takes a second pass over their bytes.
+/// Only lines known to be damaged are searched, because the search takes a second pass over their bytes.
 fn appended_record(line: &[u8]) -> Option<Json<'_>> {
     let begins_record = |&at: &usize| {
         line.get(at + 2).is_some_and(u8::is_ascii_alphabetic)

@@ -1,4 +1,4 @@
-//! Stepping over JSON without decoding it. Each function returns what follows, or None at a cut.
+//! Skips over JSON without decoding it. Each function returns the bytes that follow, or `None` if the input ends early.
 
 use memchr::memchr_iter;
 
@@ -10,10 +10,10 @@ pub fn space(bytes: &[u8]) -> &[u8] {
     }
 }
 
-/// From just after a string's opening quote: its content, and what follows its closing quote.
+/// Takes the bytes after a string's opening quote. Returns its content and the bytes after its closing quote.
 #[inline]
 pub fn string(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
-    // Most strings are keys, for which setting up a search takes longer than looking.
+    // Most strings are short keys, and checking 16 bytes directly is faster than setting up a search.
     if let Some((low, high)) = bytes.first_chunk::<8>().zip(bytes.get(8..).and_then(<[u8]>::first_chunk::<8>)) {
         let end = match quote_or_backslash(*low) {
             8 => 8 + quote_or_backslash(*high),
@@ -26,7 +26,7 @@ pub fn string(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
     long_string(bytes)
 }
 
-/// The place of the first among eight bytes, or 8.
+/// Returns the index of the first quote or backslash among eight bytes, or 8 if there is none.
 #[inline]
 fn quote_or_backslash(bytes: [u8; 8]) -> usize {
     const ONES: u64 = u64::MAX / 255;
@@ -47,12 +47,12 @@ pub fn value(bytes: &[u8]) -> Option<&[u8]> {
     match bytes.split_first()? {
         (b'"', rest) => Some(string(rest)?.1),
         (b'{' | b'[', rest) => container(rest),
-        // Even a byte that starts no value is stepped over, or a walk would never get past it.
+        // Always consume at least one byte, even an invalid one, so that iteration cannot get stuck.
         (_, rest) => Some(&rest[rest.iter().position(|byte| matches!(byte, b',' | b'}' | b']' | ..=b' '))?..]),
     }
 }
 
-/// From anywhere between the tokens of an object or array, to just after its end.
+/// Skips to just after the end of an object or array, starting from anywhere between its tokens.
 pub fn container(mut bytes: &[u8]) -> Option<&[u8]> {
     let mut depth = 1_usize;
     while depth > 0 {

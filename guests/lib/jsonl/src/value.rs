@@ -4,7 +4,8 @@ use serde::de::{Deserializer, Visitor};
 
 use crate::skip;
 
-/// The start of a value. A missing one, a null and one of an unexpected type all read as nothing.
+/// The position at which a JSON value starts. A missing value, a null and a value of an unexpected type all
+/// read as absent.
 #[derive(Clone, Copy, Default)]
 pub struct Json<'a>(&'a [u8]);
 
@@ -17,8 +18,8 @@ impl<'a> Json<'a> {
     /// An object's members with their keys, or an array's items with empty keys.
     pub fn entries(self) -> Entries<'a> {
         match self.0.split_first() {
-            Some((open @ (b'{' | b'['), rest)) => Entries { rest, keyed: *open == b'{', place: Place::Between },
-            _ => Entries { rest: &[], keyed: false, place: Place::Cut },
+            Some((open @ (b'{' | b'['), rest)) => Entries { rest, keyed: *open == b'{', position: Position::Between },
+            _ => Entries { rest: &[], keyed: false, position: Position::Truncated },
         }
     }
 
@@ -33,7 +34,7 @@ impl<'a> Json<'a> {
         value
     }
 
-    /// Several members, in one pass that ends at the last of them.
+    /// Returns several members of an object, in one pass that stops once all are found.
     pub fn pick<const N: usize>(self, keys: [&str; N]) -> [Self; N] {
         let mut values = [Self::default(); N];
         self.pick_into(&keys, &mut values);
@@ -55,7 +56,7 @@ impl<'a> Json<'a> {
         }
     }
 
-    /// It is there, and not null.
+    /// Returns whether the value is present and not null.
     pub fn exists(self) -> bool {
         !matches!(self.0.first(), None | Some(b'n'))
     }
@@ -68,42 +69,43 @@ impl<'a> Json<'a> {
         self.0.starts_with(b"{")
     }
 
-    /// A whole number from 0. A fraction is dropped, since some clients write `57.0`.
+    /// Reads a non-negative integer. A fraction is dropped, because some clients write `57.0`.
     pub fn count(self) -> Option<u64> {
         let digits = self.0.iter().position(|byte| !byte.is_ascii_digit()).filter(|&digits| digits > 0)?;
-        // Anything else after it is the start of a record that was written over a cut one.
+        // Any other byte after the digits starts a record that was appended to a partly written one.
         matches!(self.0[digits], b',' | b'}' | b']' | b'.' | b'\t'..=b' ').then_some(())?;
         self.0[..digits].iter().try_fold(0_u64, |sum, digit| sum.checked_mul(10)?.checked_add((digit - b'0').into()))
     }
 
-    /// A string as it is written, with its escapes.
+    /// Returns a string's raw bytes, with its escapes not decoded.
     pub fn escaped(self) -> Option<&'a [u8]> {
         Some(skip::string(self.0.strip_prefix(b"\"")?)?.0)
     }
 
-    /// A string that needs no escapes, such as a type or an id. Empty for anything else.
+    /// Reads a string that has no escapes, such as a type or an id. Returns an empty string for any other kind
+    /// of value.
     pub fn word(self) -> &'a str {
         self.escaped().and_then(|word| str::from_utf8(word).ok()).unwrap_or_default()
     }
 
-    /// Whether it is a string that is written starting so. Its end is not looked for.
+    /// Returns whether the value is a string whose raw text starts with `prefix`. It does not scan to the string's end.
     pub fn starts_with(self, prefix: &str) -> bool {
         self.0.strip_prefix(b"\"").is_some_and(|text| text.starts_with(prefix.as_bytes()))
     }
 
-    /// A string. What is not UTF-8, such as half a surrogate pair, becomes U+FFFD.
+    /// Decodes a string. Invalid UTF-8, such as half a surrogate pair, becomes U+FFFD.
     pub fn text(self) -> Option<String> {
         self.0.starts_with(b"\"").then_some(())?;
         serde_json::Deserializer::from_slice(self.0).deserialize_bytes(Lossy).ok()
     }
 
-    /// The value as it is written.
+    /// Returns the value's raw JSON text.
     pub fn source(self) -> Option<&'a [u8]> {
         Some(&self.0[..self.0.len() - skip::value(self.0)?.len()])
     }
 }
 
-/// `==` calls a function that goes byte by byte in WebAssembly.
+/// Compares short keys four bytes at a time, because in WebAssembly `==` calls a function that goes byte by byte.
 #[inline]
 fn is_same(a: &[u8], b: &[u8]) -> bool {
     a.len() == b.len()
@@ -118,37 +120,37 @@ fn is_same(a: &[u8], b: &[u8]) -> bool {
 pub struct Entries<'a> {
     rest: &'a [u8],
     keyed: bool,
-    place: Place,
+    position: Position,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Place {
+enum Position {
     Between,
     AtValue,
     Closed,
-    Cut,
+    Truncated,
 }
 
 impl<'a> Entries<'a> {
-    /// Goes on after the latest value, of which `inner` has walked some or all. It saves stepping
-    /// over that part again.
+    /// Continues after the latest value, which `inner` has partly or fully iterated. This avoids scanning that
+    /// part again.
     pub fn resume_after(&mut self, inner: Self) {
-        let rest = match inner.place {
-            Place::Closed => Some(inner.rest),
-            Place::Between | Place::AtValue => skip::container(inner.rest),
-            Place::Cut => None,
+        let rest = match inner.position {
+            Position::Closed => Some(inner.rest),
+            Position::Between | Position::AtValue => skip::container(inner.rest),
+            Position::Truncated => None,
         };
         if let Some(rest) = rest {
-            (self.rest, self.place) = (rest, Place::Between);
+            (self.rest, self.position) = (rest, Position::Between);
         }
     }
 
     #[inline]
-    fn advance(&mut self, place: Place) -> Option<(&'a [u8], Json<'a>)> {
-        let mut rest = skip::space(if place == Place::AtValue { skip::value(self.rest)? } else { self.rest });
+    fn advance(&mut self, position: Position) -> Option<(&'a [u8], Json<'a>)> {
+        let mut rest = skip::space(if position == Position::AtValue { skip::value(self.rest)? } else { self.rest });
         match rest.split_first()? {
             (b'}' | b']', after) => {
-                (self.rest, self.place) = (after, Place::Closed);
+                (self.rest, self.position) = (after, Position::Closed);
                 return None;
             }
             (b',', after) => rest = skip::space(after),
@@ -159,7 +161,7 @@ impl<'a> Entries<'a> {
             (key, rest) = skip::string(rest.strip_prefix(b"\"")?)?;
             rest = skip::space(skip::space(rest).strip_prefix(b":")?);
         }
-        (self.rest, self.place) = (rest, Place::AtValue);
+        (self.rest, self.position) = (rest, Position::AtValue);
         Some((key, Json(rest)))
     }
 }
@@ -169,11 +171,11 @@ impl<'a> Iterator for Entries<'a> {
 
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
-        if matches!(self.place, Place::Closed | Place::Cut) {
+        if matches!(self.position, Position::Closed | Position::Truncated) {
             return None;
         }
-        let place = std::mem::replace(&mut self.place, Place::Cut);
-        self.advance(place)
+        let position = std::mem::replace(&mut self.position, Position::Truncated);
+        self.advance(position)
     }
 }
 

@@ -1,4 +1,4 @@
-//! The lazy reader against a full parser, and against any bytes at all.
+//! Compares the lazy reader with a full parser, and runs it on arbitrary bytes.
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -101,7 +101,7 @@ fn a_line_too_long_to_hold_stays_json_wherever_its_strings_are_cut() {
 }
 
 #[test]
-fn a_long_line_is_abridged_even_if_it_arrives_in_one_piece() {
+fn a_long_line_is_truncated_even_if_it_arrives_in_one_piece() {
     let line = format!("{{\"a\":\"{}\"}}\n", "x".repeat(3 << 20));
     assert_eq!(read(line.as_bytes(), line.len()).1, read(line.as_bytes(), 100_000).1);
 }

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 pub struct Audit {
     pub summary: Summary,
     pub kpis: Kpis,
-    /// Sessions from the oldest, each thread before its children.
+    /// The threads, oldest session first. Each thread comes before those that it started.
     pub threads: Vec<Thread>,
     pub findings: Vec<Finding>,
     pub days: Vec<Day>,
@@ -36,10 +36,10 @@ pub struct Summary {
     pub full_history_spawns: u32,
     pub nested_spawns: u32,
     pub spawns_without_opt_in: u32,
-    /// Children that a call started, and whose logs were not among the inputs.
+    /// Subagents that a call started, but whose logs were not among the inputs.
     pub missing_children: u32,
     pub uncertain_threads: u32,
-    /// Threads whose logs give no tokens, and which add none to the totals.
+    /// Threads whose logs have no token counts, so they add nothing to the totals.
     pub uncounted_threads: u32,
     pub max_depth: u32,
     pub root_total_tokens: u64,
@@ -51,7 +51,7 @@ pub struct Summary {
     pub output_tokens: u64,
     pub total_tokens: u64,
     pub subagent_to_root_token_ratio: Option<f64>,
-    /// Time in which any thread of a session was at work, summed over sessions.
+    /// The time in which any thread of a session was running, summed over sessions.
     pub wall_clock_ms: u64,
 }
 
@@ -68,9 +68,9 @@ pub struct Kpis {
     pub nested_delegation_rate: Option<f64>,
     pub subagent_to_root_token_ratio: Option<f64>,
     pub subagent_cached_input_ratio: Option<f64>,
-    /// Null in an audit: only a second run of the same task can tell, and `compare` shows that.
+    /// Always null in an audit, because it takes a second run of the same task to measure. `compare` shows it.
     pub subagent_wall_clock_saved_ms: Option<i64>,
-    /// The subagents' time, less what it took on the clock because they ran side by side.
+    /// The subagents' summed running time minus the elapsed time, which is what running in parallel saved.
     pub subagent_overlap_ms: u64,
     pub host_guardian_review_count: u32,
 }
@@ -81,7 +81,7 @@ pub struct Kpis {
 pub struct Thread {
     pub thread_id: String,
     pub parent_thread_id: Option<String>,
-    /// The id of its tree's root.
+    /// The id of the session that the thread belongs to.
     pub session_id: String,
     pub client: String,
     pub project: Option<String>,
@@ -100,13 +100,13 @@ pub struct Thread {
     pub delegation_task_id: Option<String>,
     pub attempt: Option<u32>,
     pub retry_of: Option<String>,
-    /// Why `retry_of` was inferred. No client records it.
+    /// The evidence from which `retry_of` was inferred, since no client records retries.
     pub retry_inferred_from: Option<RetryEvidence>,
     /// `all`, `none`, a number or `unknown`, for a subagent.
     pub fork_turns: Option<String>,
     /// The session that the user forked this one from.
     pub forked_from: Option<String>,
-    /// How the gate would have stood at the spawn. Null if the prompt is not in the logs.
+    /// The gate's mode at the time of the spawn. It is null if the prompt is not in the logs.
     pub activation_mode: Option<ActivationMode>,
     pub input_tokens: Option<u64>,
     pub cached_input_tokens: Option<u64>,
@@ -120,9 +120,9 @@ pub struct Thread {
     pub mutations: u32,
     pub started_at: Option<Timestamp>,
     pub ended_at: Option<Timestamp>,
-    /// Its turns added up, without the pauses between them.
+    /// The summed duration of the thread's turns, without the pauses between them.
     pub wall_clock_ms: u64,
-    /// The rules of its findings.
+    /// The rule ids of the thread's findings.
     pub findings: Vec<String>,
     pub file: String,
 }
@@ -167,7 +167,7 @@ pub enum ErrorClass {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum RetryEvidence {
-    /// The same description, or the same name but for words like `retry`.
+    /// The description is the same, or the name is the same apart from words like `retry`.
     TaskName,
     /// Nearly the same task message.
     TaskText,
@@ -186,14 +186,14 @@ pub enum ActivationMode {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Finding {
-    /// In kebab-case, such as `no-opt-in`.
+    /// The rule id in kebab-case, such as `no-opt-in`.
     pub rule: String,
     /// What the rule finds, in a few words.
     pub title: String,
     pub session_id: String,
     pub thread_id: String,
     pub message: String,
-    /// The tokens that it is about, where the message gives any.
+    /// The number of tokens involved, if the finding has one.
     pub tokens: Option<u64>,
 }
 
@@ -209,7 +209,7 @@ pub struct Day {
     pub internal: u64,
 }
 
-/// Something to know about one input file.
+/// A note about one input file.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Remark {
@@ -218,10 +218,10 @@ pub struct Remark {
 }
 
 impl Thread {
-    /// What a person would call it.
+    /// Returns a short name for the thread, for people to read.
     pub fn label(&self) -> String {
         let path = self.agent_path.as_deref().and_then(|path| path.rsplit('/').next());
-        // The end of the id, because ids that are ordered by time all start alike.
+        // Use the end of the id, because time-ordered ids all start alike.
         let tail = &self.thread_id[self.thread_id.floor_char_boundary(self.thread_id.len().saturating_sub(6))..];
         match (self.task_name.as_deref().or(path), self.category) {
             (Some(name), _) => name.into(),
@@ -234,7 +234,7 @@ impl Thread {
     }
 }
 
-/// A number with commas between its thousands.
+/// Formats a number with commas between its thousands.
 pub fn grouped(number: u64) -> String {
     match number / 1000 {
         0 => number.to_string(),
@@ -242,7 +242,7 @@ pub fn grouped(number: u64) -> String {
     }
 }
 
-/// A number with its noun, such as `1 turn` or `2 turns`.
+/// Formats a number with its noun, such as `1 turn` or `2 turns`.
 pub fn counted(number: u64, noun: &str) -> String {
     match (number, noun.strip_suffix('y')) {
         (1, _) => format!("1 {noun}"),

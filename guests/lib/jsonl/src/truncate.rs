@@ -1,19 +1,19 @@
-//! Shortening the strings of a line that is too long to hold, so that it stays JSON.
+//! Truncates the strings of a line that is too long to hold in memory, so that the line stays valid JSON.
 
 use memchr::memchr2;
 
 /// Bytes kept of each string. Ids, names and error messages fit many times over.
 const KEPT_BYTES: usize = 4 << 10;
 
-/// Bytes kept in all. It takes thousands of long strings in one line to get there.
+/// Bytes kept of the whole line. Only a line with thousands of long strings reaches this limit.
 const MAX_BYTES: usize = 16 << 20;
 
 #[derive(Default)]
-pub struct Abridger {
+pub struct Truncator {
     pub kept: Vec<u8>,
     /// Bytes left out of strings.
     pub dropped: u64,
-    /// The line's end did not fit.
+    /// True if the line exceeded the limit even with its strings truncated.
     pub overflowed: bool,
     string: Option<InString>,
 }
@@ -26,7 +26,7 @@ struct InString {
     dropping: bool,
 }
 
-impl Abridger {
+impl Truncator {
     pub fn push(&mut self, mut bytes: &[u8]) {
         while let Some((&byte, rest)) = bytes.split_first() {
             if self.kept.len() >= MAX_BYTES {
