@@ -6,12 +6,13 @@ use std::{env, fs};
 
 use crate::Result;
 
-const PARTS: [&str; 8] = [
+const PARTS: [&str; 9] = [
     "Cargo.toml",
     "LICENSE-APACHE",
     "LICENSE-MIT",
     "examples/adapter-parrot",
     "examples/protected-files",
+    "guests/lib/front-matter",
     "guests/lib/jsonl",
     "guests/lib/sdk",
     "wit",

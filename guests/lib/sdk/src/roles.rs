@@ -125,10 +125,7 @@ pub fn pinned_in_markdown(folders: &[&str], role: &str) -> ModelChoice {
 /// A one-line value of the front matter. Not through a YAML parser: descriptions with bare colons
 /// are common, and would hide the whole role.
 fn front_matter<'a>(text: &'a str, key: &str) -> Option<&'a str> {
-    let mut lines = text.trim_start_matches('\u{feff}').trim_start().lines();
-    lines.next().filter(|first| first.trim_end() == "---")?;
-    let value = lines
-        .take_while(|line| line.trim_end() != "---")
-        .find_map(|line| line.strip_prefix(key)?.trim_start().strip_prefix(':'))?;
+    let yaml = subwarden_front_matter::split(text.trim_start_matches('\u{feff}').trim_start())?.yaml;
+    let value = yaml.lines().find_map(|line| line.strip_prefix(key)?.trim_start().strip_prefix(':'))?;
     Some(value.split(" #").next()?.trim().trim_matches(['"', '\''])).filter(|value| !value.is_empty())
 }
