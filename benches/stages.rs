@@ -6,11 +6,12 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use criterion::{BatchSize, Criterion, criterion_group, criterion_main};
-use subwarden::components::{Adapter, Registry, Roots};
-use subwarden::hook::{Call, Findings, Panel, Sitting};
-use subwarden::storage::{SessionRecord, Storage};
-use subwarden::wit::Request;
-use subwarden::{Host, Places};
+use subwarden::hook::Call;
+use subwarden::{BUILT_INS, open_host};
+use subwarden_engine::HookResults;
+use subwarden_runtime::{Adapter, Host, Places, Registry, Roots};
+use subwarden_store::Storage;
+use subwarden_world::{Request, SessionRecord};
 
 fn request(call: &session::Call) -> Request {
     Request { payload: call.payload.clone(), event_name: Some(call.event.into()) }
@@ -21,11 +22,11 @@ fn stages(criterion: &mut Criterion) {
     let home = folder.path();
     session::furnish(home);
     let project = home.join("project");
-    let host = Host::new(Places::under(home)).unwrap();
+    let host = open_host(Places::under(home)).unwrap();
     let client = &session::CLIENTS[0];
     let deadline = Instant::now() + Duration::from_secs(3600);
 
-    criterion.bench_function("manifests", |b| b.iter(|| Registry::load(&host.places.config).unwrap()));
+    criterion.bench_function("manifests", |b| b.iter(|| Registry::load(BUILT_INS, &host.places.config).unwrap()));
     criterion.bench_function("configuration", |b| b.iter(|| host.config(Some(&project))));
     criterion.bench_function("lock, read and replace the state", |b| {
         b.iter(|| {
@@ -37,24 +38,18 @@ fn stages(criterion: &mut Criterion) {
 
     let config = host.config(Some(&project));
     let mut adapter = Adapter::start(&host, client.name, deadline).unwrap();
-    adapter.enter(Some(&project), &config);
+    adapter.grant_access(Some(&project), &config);
     let profile = adapter.describe().unwrap();
-    let sitting = Sitting {
-        config: &config,
-        profile: &profile,
-        roots: Roots::default(),
-        artifacts: None,
-        explaining: false,
-        now: jiff::Timestamp::now(),
-        deadline,
-    };
-    let mut panel = Panel::new(&host);
+    let context = host.context(&config, &profile, Roots::default(), deadline);
+    let mut engine = host.engine();
     for (label, call) in ["prompt", "spawn"].into_iter().zip(client.turn(home, 0)) {
         let shared = Arc::new(request(&call));
         criterion.bench_function(&format!("decode a {label}"), |b| b.iter(|| adapter.decode(&shared, None).unwrap()));
         let event = adapter.decode(&shared, None).unwrap().events.pop().unwrap();
         criterion.bench_function(&format!("decide and commit a {label}"), |b| {
-            b.iter(|| panel.judge(&sitting, event.clone(), &mut SessionRecord::new("stage"), &mut Findings::default()));
+            b.iter(|| {
+                engine.evaluate(&context, event.clone(), &mut SessionRecord::new("stage"), &mut HookResults::default())
+            });
         });
     }
 

@@ -3,8 +3,8 @@
 use std::time::{Duration, Instant};
 
 use pulldown_cmark::{Event, Parser, Tag};
-use subwarden::components::Adapter;
-use subwarden::wit::{Control, Strength};
+use subwarden_runtime::Adapter;
+use subwarden_world::{Control, Strength};
 
 use crate::support::codex::Codex;
 use crate::support::manual::{blocks, page, pages};
@@ -59,7 +59,7 @@ fn the_configuration_page_shows_every_key_with_its_default() {
     let (host, other) = (bare.host(), documented.host());
     let (defaults, read) = (host.config(None), other.config(None).strict().unwrap());
     for component in host.registry.all() {
-        assert_eq!(read.json_for(component), defaults.json_for(component));
+        assert_eq!(read.json_for(&component.manifest), defaults.json_for(&component.manifest));
     }
     for key in host.registry.schemas().flat_map(|schema| schema.keys.keys()) {
         assert_has(example, &format!("\n{key} = "));

@@ -7,8 +7,8 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
-use subwarden::components::Adapter;
 use subwarden::setup::Plan;
+use subwarden_runtime::Adapter;
 
 use crate::support::{Ran, User, assert_has, files_in, files_under, succeed};
 

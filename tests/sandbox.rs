@@ -240,7 +240,7 @@ fn only_whole_pinned_components_with_one_manifest_are_loaded() {
 fn the_built_in_components_run_under_the_manifests_embedded_in_them() {
     let host = User::new().host();
     for component in host.registry.all() {
-        let embedded = subwarden::components::Manifest::of(&component.source).unwrap();
+        let embedded = subwarden_config::manifest::Manifest::of(&component.source).unwrap();
         assert_eq!(format!("{embedded:?}"), format!("{:?}", component.manifest));
     }
 }

@@ -9,28 +9,17 @@ macro_rules! examples {
 }
 
 mod audit;
-mod bounded;
+mod built_ins;
 pub mod cli;
 mod commands;
-pub mod components;
-pub mod config;
-mod files;
 mod governance;
 pub mod hook;
-mod host;
 mod index;
-mod places;
-mod project;
 mod reports;
 pub mod setup;
-pub mod storage;
 mod terminal;
-mod text;
-mod version;
-pub mod wit;
 
-pub use host::Host;
-pub use places::Places;
+pub use built_ins::{BUILT_INS, open_host};
 
 /// The `schemaVersion` of all JSON that the commands print.
 const SCHEMA_VERSION: u32 = 1;

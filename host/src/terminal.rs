@@ -3,8 +3,7 @@
 use std::io::Write;
 
 use anstyle::{AnsiColor, Style};
-
-use crate::text::inert;
+use subwarden_engine::text::escape_control_chars;
 
 pub const HEADING: Style = Style::new().bold();
 pub const QUIET: Style = Style::new().dimmed();
@@ -14,5 +13,5 @@ pub const BAD: Style = AnsiColor::Red.on_default().bold();
 
 pub fn warn(message: &str) {
     // There is nowhere left to report that printing failed.
-    let _ = writeln!(std::io::stderr(), "subwarden: {}", inert(message));
+    let _ = writeln!(std::io::stderr(), "subwarden: {}", escape_control_chars(message));
 }

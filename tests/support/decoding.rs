@@ -4,8 +4,8 @@ use std::fmt::Write;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use subwarden::components::Adapter;
-use subwarden::wit::Request;
+use subwarden_runtime::Adapter;
+use subwarden_world::Request;
 
 use super::{User, files_in, fixture};
 
@@ -15,7 +15,7 @@ pub fn each_payload(client: &str, preludes: &[(&str, &[&str])]) -> String {
     let user = User::new();
     let host = user.host();
     let mut adapter = Adapter::start(&host, client, Instant::now() + Duration::from_secs(600)).unwrap();
-    adapter.enter(None, &host.config(None));
+    adapter.grant_access(None, &host.config(None));
     let request = |name: &str| {
         let payload = std::fs::read(fixture(&format!("{client}/payloads/{name}.json"))).unwrap();
         Arc::new(Request {

@@ -14,7 +14,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
 
 use serde_json::Value;
-use subwarden::{Host, Places};
+use subwarden::open_host;
+use subwarden_runtime::{Host, Places};
 use tempfile::TempDir;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_subwarden");
@@ -165,7 +166,7 @@ impl User {
     pub fn host(&self) -> Host {
         let mut places = Places::under(&self.home);
         places.cache = self.cache.join("subwarden/components");
-        Host::new(places).unwrap()
+        open_host(places).unwrap()
     }
 }
 

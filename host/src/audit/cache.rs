@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
+use subwarden_store::Stamp;
 
 use super::discover::Found;
-use crate::storage::{self, Stamp};
 
 /// Stands for all that decides what is read from a log, beside the log.
 #[derive(Clone, Copy)]
@@ -70,10 +70,10 @@ impl Cache {
     /// # Errors
     /// If the file cannot be written.
     pub fn save(&self, entries: &[Entry]) -> std::io::Result<()> {
-        self.file.parent().into_iter().for_each(storage::prune_cache);
+        self.file.parent().into_iter().for_each(subwarden_store::prune_cache);
         let mut content = postcard::to_stdvec(entries).map_err(std::io::Error::other)?;
         content.extend(self.readers.seal(&content));
-        storage::replace(&self.file, &content)
+        subwarden_store::replace(&self.file, &content)
     }
 
     fn name_of<'a>(&self, file: &'a Found) -> &'a [u8] {

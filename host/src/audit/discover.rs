@@ -5,10 +5,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use glob::{MatchOptions, Pattern};
 use subwarden_audit_document::Remark;
+use subwarden_runtime::Host;
+use subwarden_store::Stamp;
 use walkdir::{DirEntry, WalkDir};
-
-use crate::Host;
-use crate::storage::Stamp;
 
 /// Folders that hold a great many files and never a log.
 const BARREN_FOLDERS: [&str; 2] = [".git", "node_modules"];

@@ -1,49 +1,58 @@
-//! Asking the gate's keeper what each past prompt would allow today.
+//! Asking the gate policy what each past prompt would allow today.
 
-use crate::Host;
-use crate::components::{Component, Fault, Policy};
-use crate::wit::{FileFacts, Gate, LoggedPrompt, Profile, Prompt, PromptOrigin, Session, StepBody};
+use subwarden_config::Config;
+use subwarden_engine::{HookError, HookResults, PolicyEngine};
+use subwarden_runtime::{Engine, Host, Roots, SandboxedPolicy};
+use subwarden_world::{
+    Actor, Event, EventBody, FileFacts, LoggedPrompt, Profile, Prompt, SessionRecord, Step, StepBody,
+};
 
-pub struct Keeper<'h> {
+pub struct GateReplay<'h> {
     host: &'h Host,
-    pub component: &'h Component,
-    settings: &'h str,
-    running: Option<Policy>,
+    config: &'h Config,
+    /// It is dropped when the policy fails, so that the next file starts a new one.
+    engine: Option<Engine<'h>>,
 }
 
-impl<'h> Keeper<'h> {
-    pub fn new(host: &'h Host, component: &'h Component, settings: &'h str) -> Self {
-        Self { host, component, settings, running: None }
+impl<'h> GateReplay<'h> {
+    pub fn new(host: &'h Host, config: &'h Config) -> Self {
+        Self { host, config, engine: None }
     }
 
-    /// Gives each prompt its gate. One that is not in the log whole gets none.
+    /// Gives each prompt its gate. A prompt whose text is not in the log gets none.
     ///
     /// # Errors
-    /// If the keeper fails. It is started anew for the next file.
-    pub fn judge(&mut self, facts: &mut FileFacts) -> Result<(), Fault> {
+    /// If the gate policy fails.
+    pub fn add_gates(&mut self, facts: &mut FileFacts) -> Result<(), Box<HookError>> {
+        let (host, profile) = (self.host, Profile::of_no_client());
+        let Some(policy) = host.registry.gate_policy() else { return Ok(()) };
+        let mut engine = self.engine.take().unwrap_or_else(|| PolicyEngine::new([SandboxedPolicy::new(host, policy)]));
+        let mut context = host.context(self.config, &profile, Roots::default(), Host::command_deadline());
         for thread in &mut facts.threads {
-            let logged: Vec<_> =
-                thread.steps.iter_mut().filter_map(|step| Some((step.at, prompt_of(&mut step.body)?))).collect();
-            if logged.is_empty() {
-                continue;
-            }
-            let prompts = logged.iter().map(|(at, LoggedPrompt { text, starts_turn, asks_for_children, .. })| {
-                let (text, origin) = (text.clone().unwrap_or_default(), PromptOrigin::Human);
-                (*at, Prompt { text, origin, starts_turn: *starts_turn, asks_for_children: *asks_for_children })
-            });
-            let policy = self.running.take().unwrap_or_else(|| Policy::start(&self.host.sandbox, self.component));
-            let pending = policy.follow_gate(prompts.collect(), session(&thread.id), self.settings.to_owned());
-            let gates = Fault::flatten(pending.wait(Host::unhurried()))?;
-            self.running = Some(policy);
-            for ((_, prompt), gate) in logged.into_iter().zip(gates) {
-                prompt.gate = prompt.text.is_some().then_some(gate);
+            let mut record = SessionRecord::new(&thread.id);
+            for Step { at, body } in &mut thread.steps {
+                let StepBody::Prompted(logged) = body else { continue };
+                let mut results = HookResults::default();
+                context.now = *at;
+                engine.evaluate(&context, event_of(logged), &mut record, &mut results);
+                if let Some(error) = results.errors.pop() {
+                    return Err(Box::new(error));
+                }
+                logged.gate = logged.text.is_some().then(|| record.gate.clone());
             }
         }
+        self.engine = Some(engine);
         Ok(())
     }
 }
 
-/// Takes out all that people and agents wrote, whatever the adapter left in.
+fn event_of(LoggedPrompt { text, starts_turn, asks_for_children, .. }: &LoggedPrompt) -> Event {
+    let typed = Prompt::typed(text.clone().unwrap_or_default());
+    let prompt = Prompt { starts_turn: *starts_turn, asks_for_children: *asks_for_children, ..typed };
+    Event { actor: Actor::Root, body: EventBody::Prompt(prompt) }
+}
+
+/// Removes all text that people and agents wrote, whatever the adapter left in.
 pub fn strip_texts(facts: &mut FileFacts) {
     for step in facts.threads.iter_mut().flat_map(|thread| &mut thread.steps) {
         match &mut step.body {
@@ -51,26 +60,5 @@ pub fn strip_texts(facts: &mut FileFacts) {
             StepBody::Spawned(spawn) => (spawn.message, spawn.input) = (None, None),
             _ => {}
         }
-    }
-}
-
-fn prompt_of(body: &mut StepBody) -> Option<&mut LoggedPrompt> {
-    match body {
-        StepBody::Prompted(prompt) => Some(prompt),
-        _ => None,
-    }
-}
-
-fn session(id: &str) -> Session {
-    Session {
-        id: id.to_owned(),
-        turn: 0,
-        gate: Gate::closed("no-prompt"),
-        now: 0,
-        project: None,
-        artifacts: None,
-        client: Profile::of_no_client(),
-        explaining: false,
-        extensions: Vec::new(),
     }
 }

@@ -18,11 +18,11 @@ use anyhow::{Context, Result, anyhow};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use subwarden_audit_document::Audit;
+use subwarden_config::Config;
+use subwarden_engine::ComponentError;
+use subwarden_runtime::{Classifier, Host};
+use subwarden_world::{Circumstances, Selection};
 
-use crate::Host;
-use crate::components::{Classifier, Fault};
-use crate::config::Config;
-use crate::wit::{Circumstances, Selection};
 use replay::Simulation;
 use scan::{Purpose, Scan};
 
@@ -30,7 +30,7 @@ use scan::{Purpose, Scan};
 const FIRST_LOGS: Timestamp = Timestamp::constant(1_672_531_200, 0);
 
 /// What the user asked about.
-pub struct Inquiry {
+pub struct AuditQuery {
     /// Files and folders. None at all stands for the clients' usual folders.
     pub paths: Vec<PathBuf>,
     pub selection: Selection,
@@ -48,11 +48,11 @@ pub struct Coverage {
 
 /// # Errors
 /// If a path does not exist, or the classifier fails. A bad file is only listed as skipped.
-pub fn report(host: &Host, config: &Config, inquiry: &Inquiry, use_cache: bool) -> Result<(Audit, Coverage)> {
+pub fn report(host: &Host, config: &Config, inquiry: &AuditQuery, use_cache: bool) -> Result<(Audit, Coverage)> {
     let (classifier, scan) = gather(host, config, inquiry, Purpose::Audit { use_cache })?;
     let known = Circumstances { offsets: offsets(&TimeZone::system()), tiers: config.model_tiers() };
     let json = classifier.report(inquiry.selection.clone(), known, config.json_for(classifier.component));
-    let json = json.map_err(|fault| failed(&classifier, &fault))?;
+    let json = json.map_err(|error| failed(&classifier, &error))?;
     let mut audit: Audit =
         serde_json::from_str(&json).with_context(|| format!("{} returned no audit", classifier.component.name()))?;
     (audit.warnings, audit.skipped) = (scan.warnings, scan.skipped);
@@ -61,26 +61,34 @@ pub fn report(host: &Host, config: &Config, inquiry: &Inquiry, use_cache: bool) 
 
 /// # Errors
 /// As [`report`].
-pub fn simulate(host: &Host, config: &Config, inquiry: &Inquiry) -> Result<(Simulation, Coverage)> {
+pub fn simulate(host: &Host, config: &Config, inquiry: &AuditQuery) -> Result<(Simulation, Coverage)> {
     let (classifier, scan) = gather(host, config, inquiry, Purpose::Replay)?;
-    let scripts = classifier.scripts(inquiry.selection.clone()).map_err(|fault| failed(&classifier, &fault))?;
+    let scripts = classifier.scripts(inquiry.selection.clone()).map_err(|error| failed(&classifier, &error))?;
     let simulation = Simulation { warnings: scan.warnings, skipped: scan.skipped, ..replay::all(host, scripts)? };
     Ok((simulation, scan.coverage))
 }
 
-fn gather<'h>(host: &'h Host, config: &Config, inquiry: &Inquiry, purpose: Purpose) -> Result<(Classifier<'h>, Scan)> {
+fn gather<'h>(
+    host: &'h Host,
+    config: &Config,
+    inquiry: &AuditQuery,
+    purpose: Purpose,
+) -> Result<(Classifier<'h>, Scan)> {
     let classifier = Classifier::start(host)?;
     let mut sources = discover::sources(host, &inquiry.paths)?;
     sources.iter_mut().for_each(|source| source.files.retain(|file| file.stamp.modified >= inquiry.changed_since));
     let mut scan = scan::all(host, config, sources, purpose)?;
-    classifier.add(std::mem::take(&mut scan.logs)).map_err(|fault| failed(&classifier, &fault))?;
+    classifier.add(std::mem::take(&mut scan.logs)).map_err(|error| failed(&classifier, &error))?;
     Ok((classifier, scan))
 }
 
-fn failed(classifier: &Classifier, fault: &Fault) -> anyhow::Error {
-    let advice =
-        if matches!(fault, Fault::Sandbox(_)) { "; if the logs are very many, audit one folder at a time" } else { "" };
-    anyhow!("{} {fault}{advice}", classifier.component.name())
+fn failed(classifier: &Classifier, error: &ComponentError) -> anyhow::Error {
+    let advice = if matches!(error, ComponentError::Sandbox { .. }) {
+        "; if the logs are very many, audit one folder at a time"
+    } else {
+        ""
+    };
+    anyhow!("{} {error}{advice}", classifier.component.name())
 }
 
 fn offsets(zone: &TimeZone) -> Vec<(u64, i32)> {

@@ -7,13 +7,9 @@ use anyhow::Result;
 use jiff::Timestamp;
 use serde::Serialize;
 use subwarden_audit_document::Remark;
-
-use crate::Host;
-use crate::components::{Adapter, Roots};
-use crate::hook::{Findings, Panel, Sitting};
-use crate::storage::SessionRecord;
-use crate::storage::journal;
-use crate::wit::{Actor, Aftermath, ChildStart, Cue, EventBody, Profile, Script};
+use subwarden_engine::HookResults;
+use subwarden_runtime::{Adapter, Engine, Host, Roots};
+use subwarden_world::{Actor, Aftermath, ChildStart, Cue, EventBody, Profile, Script, SessionRecord};
 
 #[derive(Default, Serialize)]
 pub struct Simulation {
@@ -74,22 +70,24 @@ pub enum Verdict {
 /// # Errors
 /// If an adapter cannot say what its client does.
 pub fn all(host: &Host, scripts: Vec<Script>) -> Result<Simulation> {
-    let (mut simulation, mut profiles, mut panel) = (Simulation::default(), HashMap::new(), Panel::new(host));
+    let (mut simulation, mut profiles, mut engine) = (Simulation::default(), HashMap::new(), host.engine());
     for script in scripts {
         if !profiles.contains_key(&script.client) {
-            profiles
-                .insert(script.client.clone(), Adapter::start(host, &script.client, Host::unhurried())?.describe()?);
+            profiles.insert(
+                script.client.clone(),
+                Adapter::start(host, &script.client, Host::command_deadline())?.describe()?,
+            );
         }
         let profile = &profiles[&script.client];
-        if !play(host, &mut panel, script, profile, &mut simulation) {
-            panel = Panel::new(host);
+        if !play(host, &mut engine, script, profile, &mut simulation) {
+            engine = host.engine();
         }
     }
     Ok(simulation)
 }
 
-/// False if a policy failed, which leaves the panel without it.
-fn play(host: &Host, panel: &mut Panel, script: Script, profile: &Profile, simulation: &mut Simulation) -> bool {
+/// False if a policy failed, which leaves the engine without it.
+fn play(host: &Host, engine: &mut Engine, script: Script, profile: &Profile, simulation: &mut Simulation) -> bool {
     let Script { client, session, project, cues } = script;
     let folder = project.as_deref().map(Path::new).filter(|folder| folder.is_absolute() && folder.is_dir());
     let config = host.config(folder.map(|folder| host.places.project_of(folder)).as_deref());
@@ -112,12 +110,11 @@ fn play(host: &Host, panel: &mut Panel, script: Script, profile: &Profile, simul
             )
         } else {
             // Today's files are not those of that day, so the policies get none.
-            let (roots, deadline) = (Roots::default(), Host::unhurried());
-            let sitting =
-                Sitting { config: &config, profile, roots, artifacts: None, explaining: false, now, deadline };
-            let mut findings = Findings::default();
-            panel.judge(&sitting, event, &mut record, &mut findings);
-            failure = failure.or(findings.troubles.first().map(|trouble| trouble.message.clone()));
+            let mut context = host.context(&config, profile, Roots::default(), Host::command_deadline());
+            context.now = at;
+            let mut results = HookResults::default();
+            engine.evaluate(&context, event, &mut record, &mut results);
+            failure = failure.or(results.errors.first().map(|error| error.message.clone()));
             let lacking = aftermath.as_ref().and_then(|aftermath| aftermath.lacking.as_ref()).or(failure.as_ref());
             match lacking {
                 _ if is_start => Ruling::new(
@@ -126,7 +123,7 @@ fn play(host: &Host, panel: &mut Panel, script: Script, profile: &Profile, simul
                     "A skill started it, with no call that a hook could stop.",
                 ),
                 Some(why) => Ruling::new(Verdict::Unknown, None, why),
-                None => Ruling::of(&findings),
+                None => Ruling::of(&results),
             }
         };
         if let Some(((call, task_name, role), Aftermath { children, tokens, was_denied, .. })) = spawn.zip(aftermath) {
@@ -154,11 +151,11 @@ impl Ruling {
         Self { verdict, rule: rule.map(str::to_owned), reason: Some(reason.to_owned()) }
     }
 
-    fn of(findings: &Findings) -> Self {
-        let denial = findings.outcome.denial.as_ref();
-        let objection = findings.notes.iter().find(|note| match denial {
-            Some(denial) => note.verdict == journal::Verdict::Deny && note.rule == denial.rule,
-            None => note.verdict == journal::Verdict::Warn || note.event == "would_deny",
+    fn of(results: &HookResults) -> Self {
+        let denial = results.outcome.denial.as_ref();
+        let objection = results.notes.iter().find(|note| match denial {
+            Some(denial) => note.verdict == subwarden_world::Verdict::Deny && note.rule == denial.rule,
+            None => note.verdict == subwarden_world::Verdict::Warn || note.event == "would_deny",
         });
         let Some(note) = objection else { return Self { verdict: Verdict::Allowed, rule: None, reason: None } };
         let problem = || note.fields.get("problem")?.as_str().map(str::to_owned);

@@ -7,15 +7,15 @@ use std::thread::ScopedJoinHandle;
 use anyhow::{Result, bail};
 use indicatif::{ProgressBar, ProgressStyle};
 use subwarden_audit_document::Remark;
+use subwarden_config::Config;
+use subwarden_runtime::Host;
+use subwarden_world::Log;
 
 use super::Coverage;
 use super::cache::{Cache, Readers};
 use super::discover::{Found, Source, remark};
 use super::worker::{Content, Worker};
-use crate::Host;
-use crate::config::Config;
 use crate::terminal::warn;
-use crate::wit::Log;
 
 /// Bytes to read from which a progress bar is worth its flicker.
 const LONG_RUN_BYTES: u64 = 256 << 20;
@@ -39,8 +39,8 @@ pub struct Scan {
 /// # Errors
 /// If the machine could not run a reader. Totals without those files would pass for true ones.
 pub fn all(host: &Host, config: &Config, sources: Vec<Source>, purpose: Purpose) -> Result<Scan> {
-    let keeper = host.registry.gate_keeper();
-    let gate_settings = keeper.map(|keeper| config.json_for(keeper)).unwrap_or_default();
+    let keeper = host.registry.gate_policy();
+    let gate_settings = keeper.map(|keeper| config.json_for(&keeper.manifest)).unwrap_or_default();
     let components = host.registry.clients().map(|(adapter, _)| adapter).chain(keeper);
     let readers = Readers::of(components.map(|component| component.source.digest()).chain([gate_settings.as_str()]));
     let use_cache = purpose == Purpose::Audit { use_cache: true };
@@ -58,7 +58,7 @@ pub fn all(host: &Host, config: &Config, sources: Vec<Source>, purpose: Purpose)
         .collect();
     let unread: Vec<_> = files.iter().filter(|(_, cached)| cached.is_none()).map(|(file, _)| *file).collect();
     let mut fresh =
-        read(&unread, |progress| Worker::new(host, &gate_settings, purpose == Purpose::Replay, progress)).into_iter();
+        read(&unread, |progress| Worker::new(host, config, purpose == Purpose::Replay, progress)).into_iter();
 
     let roots = sources.iter().map(|source| source.root.clone()).collect();
     let mut scan = Scan {

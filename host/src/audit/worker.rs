@@ -6,12 +6,13 @@ use std::io::{self, BufRead, BufReader, Read};
 use indicatif::ProgressBar;
 use ruzstd::decoding::{FrameDecoder, StreamingDecoder};
 use serde::{Deserialize, Serialize};
+use subwarden_config::Config;
+use subwarden_engine::ComponentError;
+use subwarden_runtime::{Component, Host, LogReader, LogStream, Reading};
+use subwarden_world::{Failure, FileFacts};
 
 use super::discover::Found;
-use super::gates::{self, Keeper};
-use crate::Host;
-use crate::components::{Component, Fault, LogReader, LogStream, Reading};
-use crate::wit::{Failure, FileFacts};
+use super::gates::{self, GateReplay};
 
 /// What a file turned out to be.
 #[derive(Serialize, Deserialize)]
@@ -40,17 +41,16 @@ pub struct Worker<'h> {
     host: &'h Host,
     /// The one that read the last file comes first. Each is started when it is first needed.
     adapters: Vec<(&'h Component, &'h str, Option<LogReader>)>,
-    keeper: Option<Keeper<'h>>,
+    gates: GateReplay<'h>,
     replay: bool,
     progress: ProgressBar,
 }
 
 impl<'h> Worker<'h> {
-    pub fn new(host: &'h Host, gate_settings: &'h str, replay: bool, progress: ProgressBar) -> Self {
+    pub fn new(host: &'h Host, config: &'h Config, replay: bool, progress: ProgressBar) -> Self {
         let adapters = host.registry.clients().filter(|(_, role)| role.logs.is_some());
         let adapters = adapters.map(|(component, role)| (component, role.client.as_str(), None)).collect();
-        let keeper = host.registry.gate_keeper().map(|keeper| Keeper::new(host, keeper, gate_settings));
-        Self { host, adapters, keeper, replay, progress }
+        Self { host, adapters, gates: GateReplay::new(host, config), replay, progress }
     }
 
     pub fn read(&mut self, file: &Found) -> Content {
@@ -73,14 +73,14 @@ impl<'h> Worker<'h> {
                     self.adapters.swap(0, place);
                     return self.with_gates(client, facts);
                 }
-                Err(Fault::Own(Failure::BadInput(why))) => return Content::NoLog(why),
-                Err(fault) if fault.is_the_machines() => {
+                Err(ComponentError::Reported(Failure::BadInput(why))) => return Content::NoLog(why),
+                Err(error) if error.is_system_failure() => {
                     *running = None;
-                    return Content::Starved(format!("{} {fault}", component.name()));
+                    return Content::Starved(format!("{} {error}", component.name()));
                 }
-                Err(fault) => {
+                Err(error) => {
                     *running = None;
-                    let content = Content::Unread(format!("{} {fault}", component.name()));
+                    let content = Content::Unread(format!("{} {error}", component.name()));
                     // A broken adapter must not keep the others from their files.
                     self.adapters[place..].rotate_left(1);
                     return content;
@@ -108,13 +108,11 @@ impl<'h> Worker<'h> {
 
     fn with_gates(&mut self, client: String, mut facts: FileFacts) -> Content {
         let mut has_gates = true;
-        if let Some(keeper) = &mut self.keeper
-            && let Err(fault) = keeper.judge(&mut facts)
-        {
-            if fault.is_the_machines() {
-                return Content::Starved(format!("{} {fault}", keeper.component.name()));
+        if let Err(error) = self.gates.add_gates(&mut facts) {
+            if error.cause.is_some_and(|cause| cause.is_system_failure()) {
+                return Content::Starved(error.message);
             }
-            facts.warnings.push(format!("its opt-ins are unknown, since {} {fault}", keeper.component.name()));
+            facts.warnings.push(format!("its opt-ins are unknown, since {}", error.message));
             has_gates = false;
         }
         if !self.replay {

@@ -4,13 +4,13 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use subwarden_engine::text::escape_control_chars;
+use subwarden_runtime::{Adapter, Host, Places};
 
 use super::{Status, project_at, warn};
-use crate::components::Adapter;
-use crate::index::{Reach, Subject};
+use crate::index::{IndexRequest, IndexScope};
+use crate::open_host;
 use crate::setup::Change;
-use crate::text::inert;
-use crate::{Host, Places};
 
 const FILE: &str = ".subwarden/catalog.json";
 
@@ -45,19 +45,19 @@ enum Action {
 }
 
 pub fn run(options: &Options) -> Result<Status> {
-    let host = Host::new(Places::of_user()?)?;
+    let host = open_host(Places::of_user()?)?;
     let project = project_at(&host, options.project.as_deref())?;
     let config = host.config(Some(&project)).strict()?;
-    let adapters = Adapter::enter_all(&host, options.client.as_deref(), Some(&project), &config)?;
+    let adapters = Adapter::start_all(&host, options.client.as_deref(), Some(&project), &config)?;
     let adapters: Vec<_> = adapters.iter().collect();
-    let subject = Subject {
+    let request = IndexRequest {
         host: &host,
         config: &config,
         project: Some(&project),
         adapters: &adapters,
-        deadline: Host::unhurried(),
+        deadline: Host::command_deadline(),
     };
-    let built = subject.build(if options.user { Reach::InUse } else { Reach::Project })?;
+    let built = request.build(if options.user { IndexScope::InUse } else { IndexScope::Project })?;
     built.problems.iter().for_each(|problem| warn(problem));
     let is_sound = built.problems.is_empty();
 
@@ -86,7 +86,7 @@ pub fn run(options: &Options) -> Result<Status> {
         Action::Check => writeln!(
             out,
             "{}{path} is out of date. Run: subwarden catalog build",
-            inert(&change.diff().replace('\r', ""))
+            escape_control_chars(&change.diff().replace('\r', ""))
         )?,
     }
     Ok(Status::of(is_sound && (is_current || options.action == Action::Build)))

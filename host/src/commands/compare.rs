@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use subwarden_audit_document::{Audit, counted};
+use subwarden_config::Config;
+use subwarden_runtime::Host;
+use subwarden_world::Selection;
 
 use super::{Status, destination, inquiry, print_json, warn};
-use crate::audit::{self, Inquiry};
-use crate::config::Config;
+use crate::SCHEMA_VERSION;
+use crate::audit::{self, AuditQuery};
 use crate::reports::comparison::Comparison;
-use crate::wit::Selection;
-use crate::{Host, SCHEMA_VERSION};
 
 /// Put audits side by side: tokens and wall-clock time
 #[derive(clap::Args)]
@@ -81,7 +82,7 @@ fn saved(path: &Path) -> Result<Audit> {
     }
     let text = fs::read_to_string(path).context("it is not UTF-8 text; write it with `audit --json=FILE`")?;
     let json = text.trim_start_matches('\u{feff}');
-    crate::version::check_json(json.as_bytes(), SCHEMA_VERSION)?;
+    subwarden_store::version::check_json(json.as_bytes(), SCHEMA_VERSION)?;
     serde_json::from_str::<Header>(json)?;
     Ok(serde_json::from_str(json)?)
 }
@@ -92,7 +93,8 @@ fn fresh(host: &Host, config: &Config, run: &Path, use_cache: bool, inputs: &mut
     let session = run.to_str().filter(is_id).map(str::to_owned);
     let paths = if session.is_some() { Vec::new() } else { vec![run.to_owned()] };
     let selection = Selection { session: session.clone(), ..Selection::default() };
-    let (audit, coverage) = audit::report(host, config, &Inquiry { paths, selection, changed_since: None }, use_cache)?;
+    let (audit, coverage) =
+        audit::report(host, config, &AuditQuery { paths, selection, changed_since: None }, use_cache)?;
     inputs.extend(coverage.logs);
     let (Some(first), Some(last)) = (audit.threads.first(), audit.threads.last()) else {
         anyhow::bail!("{} is neither a path with session logs nor the start of a session's id", run.display());

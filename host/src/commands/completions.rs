@@ -6,10 +6,10 @@ use anyhow::Result;
 use clap::builder::PossibleValuesParser;
 use clap::{Arg, Command};
 use clap_complete::Shell;
+use subwarden_runtime::{Places, Registry};
 
 use super::Status;
-use crate::Places;
-use crate::components::Registry;
+use crate::BUILT_INS;
 
 /// Print the script that completes these commands in a shell
 #[derive(clap::Args)]
@@ -21,7 +21,7 @@ pub struct Options {
 }
 
 pub fn run(options: &Options, command_line: Command) -> Result<Status> {
-    let registry = Registry::load(&Places::of_user()?.config)?;
+    let registry = Registry::load(BUILT_INS, &Places::of_user()?.config)?;
     let clients: Vec<_> = registry.clients().map(|(_, role)| role.client.clone()).collect();
     let mut command_line = offering(&clients, command_line);
     // The generator panics if a write fails, as one to a closed pipe does.

@@ -7,16 +7,16 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::json;
 use subwarden_audit_document::counted;
+use subwarden_engine::text::escape_control_chars;
+use subwarden_runtime::places::visible_files;
+use subwarden_runtime::{ContractKeeper, Host, Places};
+use subwarden_world::Draft;
 
 use super::standing::Standing;
 use super::{Status, print_json};
-use crate::components::ContractKeeper;
-use crate::places::visible_files;
+use crate::open_host;
 use crate::reports::diagnostics::{self, Diagnostic, shown};
 use crate::setup::Change;
-use crate::text::inert;
-use crate::wit::Draft;
-use crate::{Host, Places};
 
 /// Write and check task contracts
 #[derive(clap::Args)]
@@ -67,7 +67,7 @@ enum Action {
 }
 
 pub fn run(options: &Options) -> Result<Status> {
-    let host = Host::new(Places::of_user()?)?;
+    let host = open_host(Places::of_user()?)?;
     let project = &super::projects(&host, options.project.as_slice())?[0];
     let (config, keeper) = (host.config(Some(project)).strict()?, ContractKeeper::start(&host)?);
     let folder = project.join(keeper.folder);
@@ -139,7 +139,7 @@ fn read(named: &[PathBuf], folder: &Path, project: &Path) -> Result<Vec<(String,
 fn deliver(Draft { file_name, text }: Draft, folder: &Path, project: &Path, print: bool) -> Result<Status> {
     let mut out = std::io::stdout().lock();
     if print {
-        write!(out, "{}", inert(&text))?;
+        write!(out, "{}", escape_control_chars(&text))?;
         return Ok(Status::Fine);
     }
     ensure!(Path::new(&file_name).file_name() == Some(file_name.as_ref()), "{file_name:?} is no plain file name");

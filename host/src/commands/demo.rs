@@ -6,16 +6,17 @@ use std::io::Write;
 use anyhow::{Result, bail};
 use serde::Deserialize;
 use serde_json::{Map, Value};
+use subwarden_config::USER_FILE;
+use subwarden_runtime::{Host, Places};
+use subwarden_store::journal::Entry;
+use subwarden_world::{Request, Selection, Verdict};
 
 use super::{BAD, DOUBTFUL, GOOD, HEADING, QUIET, Status};
-use crate::audit::{self, Inquiry};
-use crate::config::USER_FILE;
+use crate::audit::{self, AuditQuery};
 use crate::hook::Call;
+use crate::open_host;
 use crate::reports::simulation;
 use crate::reports::terminal::{self, Extent};
-use crate::storage::journal::{Entry, Verdict};
-use crate::wit::{Request, Selection};
-use crate::{Host, Places};
 
 /// The script holds the client's payloads, so that this command need know no client.
 const SCRIPT: &str = include_str!("../../../fixtures/demo/incident.toml");
@@ -66,7 +67,7 @@ struct Step {
 pub fn run(_: &Options) -> Result<Status> {
     let script: Script = toml::from_str(SCRIPT)?;
     let scratch = tempfile::tempdir()?;
-    let host = Host::new(Places::under(scratch.path()))?;
+    let host = open_host(Places::under(scratch.path()))?;
     fs::create_dir_all(&host.places.config)?;
     let mut out = anstream::stdout().lock();
     writeln!(out, "{}", script.introduction.trim_end())?;
@@ -118,7 +119,7 @@ fn review(host: &Host, script: &Script, out: &mut dyn Write) -> Result<()> {
     fs::create_dir(&folder)?;
     LOGS.iter().enumerate().try_for_each(|(place, log)| fs::write(folder.join(format!("{place}.jsonl")), log))?;
     let (config, inquiry) =
-        (host.config(None), Inquiry { paths: vec![folder], selection: Selection::default(), changed_since: None });
+        (host.config(None), AuditQuery { paths: vec![folder], selection: Selection::default(), changed_since: None });
 
     writeln!(out, "\n{HEADING}{}{HEADING:#}", script.audit_title)?;
     let (report, _) = audit::report(host, &config, &inquiry, false)?;
@@ -130,8 +131,8 @@ fn review(host: &Host, script: &Script, out: &mut dyn Write) -> Result<()> {
 
 fn play(host: &Host, client: &str, payload: &Map<String, Value>) -> Result<Vec<Entry>> {
     let answer = Call::start(host, client)?.answer(Request { payload: serde_json::to_vec(payload)?, event_name: None });
-    match answer.troubles.first() {
-        Some(trouble) => bail!("{}", trouble.message),
+    match answer.errors.first() {
+        Some(error) => bail!("{}", error.message),
         None => Ok(answer.entries),
     }
 }

@@ -5,9 +5,8 @@ use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-
-use crate::files;
-use crate::setup::resolve;
+use subwarden_runtime::places::resolve_links;
+use subwarden_store::files;
 
 pub const STDOUT: &str = "-";
 
@@ -56,7 +55,7 @@ pub fn write(path: &Path, report: impl FnOnce(&mut dyn Write) -> io::Result<()>)
                 Ok(buffered(&mut stream)?)
             }
             Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error.into()),
-            _ => Ok(files::replace(&resolve(&std::path::absolute(path)?)?, |file| buffered(file))?),
+            _ => Ok(files::replace(&resolve_links(&std::path::absolute(path)?)?, |file| buffered(file))?),
         }
     };
     attempt().with_context(|| format!("cannot write {}", path.display()))

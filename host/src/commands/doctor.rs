@@ -8,14 +8,15 @@ use std::{env, fs};
 use anyhow::Result;
 use jiff::Timestamp;
 use serde::Serialize;
+use subwarden_config::manifest::Manifest;
+use subwarden_config::{Config, USER_FILE};
+use subwarden_engine::text::escape_line;
+use subwarden_runtime::{Adapter, Host, Places};
+use subwarden_world::{Check, CheckStatus, Diagnosis, EffectKind, Request};
 
 use super::{BAD, DOUBTFUL, GOOD, HEADING, QUIET, Status, print_json};
-use crate::components::{Adapter, EffectKind, Manifest};
-use crate::config::{Config, USER_FILE};
 use crate::hook::Call;
-use crate::text::inert_line;
-use crate::wit::{Check, CheckStatus, Diagnosis, Request};
-use crate::{Host, Places, governance, setup};
+use crate::{governance, open_host, setup};
 
 /// Check that the gate is really on
 ///
@@ -50,7 +51,7 @@ struct Finding<'a> {
 }
 
 pub fn run(options: &Options) -> Result<Status> {
-    let host = Host::new(Places::of_user()?)?;
+    let host = open_host(Places::of_user()?)?;
     let project = host.places.working_project()?;
     let host = project.as_deref().and_then(|project| host.within(project)).unwrap_or(host);
     let config = host.config(project.as_deref());
@@ -116,7 +117,7 @@ fn examine_self(host: &Host, config: &Config, clients: &[&str]) -> Vec<Check> {
     if checks.is_empty() {
         checks.push(fine("configuration", "The configuration is valid."));
     }
-    if host.registry.gate_keeper().is_none() {
+    if host.registry.gate_policy().is_none() {
         let remedy = enabling(host, |manifest| manifest.may(EffectKind::SetGate))
             .unwrap_or_else(|| "subwarden plugin list".into());
         checks.push(problem(Failure, "components", "No component reads opt-ins, so +agents allows nothing.", remedy));
@@ -152,15 +153,15 @@ fn examine(
     config: &Config,
     fired: &BTreeMap<String, Timestamp>,
 ) -> Result<Vec<Check>> {
-    let mut adapter = Adapter::start(host, client, Host::unhurried())?;
-    adapter.enter(project, config);
+    let mut adapter = Adapter::start(host, client, Host::command_deadline())?;
+    adapter.grant_access(project, config);
     // A project's choice to fail closed does not shape the user's entries.
     let command = setup::hook_command(&adapter, &setup::binary_path(None)?, &host.config(None));
     let Diagnosis { mut checks, binaries, reinstall, spawn, denial_mark } =
         match adapter.diagnose(command, config.limits()) {
             Ok(diagnosis) => diagnosis,
-            Err(fault) => {
-                let message = format!("{} {fault}", adapter.component.name());
+            Err(error) => {
+                let message = format!("{} {error}", adapter.component.name());
                 return Ok(vec![problem(
                     CheckStatus::Failure,
                     "adapter",
@@ -202,24 +203,24 @@ fn self_test(host: &Host, client: &str, spawn: Request, denial_mark: &str) -> Re
     let scratch = tempfile::tempdir()?;
     let mut places = host.places.clone();
     places.state = scratch.path().to_owned();
-    let answer = Call::start(&Host::new(places)?, client)?.answer(spawn);
+    let answer = Call::start(&open_host(places)?, client)?.answer(spawn);
     if answer.stdout.contains(denial_mark) {
         return Ok(fine("self_test", "A spawn that nobody asked for is denied."));
     }
-    let troubles: String = answer.troubles.iter().map(|trouble| format!(" {}", trouble.message)).collect();
+    let errors: String = answer.errors.iter().map(|error| format!(" {}", error.message)).collect();
     let config = host.config(None);
     let told = host
         .registry
         .policies()
         .filter(|policy| policy.manifest.states_the_budget())
-        .flat_map(|policy| config.summary_of(policy));
-    let stance: String = told.take(usize::from(troubles.is_empty())).map(|line| format!(" {line}")).collect();
+        .flat_map(|policy| config.summary_of(&policy.manifest));
+    let stance: String = told.take(usize::from(errors.is_empty())).map(|line| format!(" {line}")).collect();
     let remedy = enabling(host, Manifest::states_the_budget)
         .unwrap_or_else(|| format!("let the policies enforce, in {}", host.places.config.join(USER_FILE).display()));
     Ok(problem(
         CheckStatus::Failure,
         "self_test",
-        format!("A spawn that nobody asked for is not denied.{troubles}{stance}"),
+        format!("A spawn that nobody asked for is not denied.{errors}{stance}"),
         remedy,
     ))
 }
@@ -259,12 +260,12 @@ impl Report<'_> {
                     CheckStatus::Warning => (DOUBTFUL, "warn"),
                     CheckStatus::Failure => (BAD, "FAIL"),
                 };
-                let (message, id) = (inert_line(&check.message), inert_line(&check.id));
+                let (message, id) = (escape_line(&check.message), escape_line(&check.id));
                 writeln!(out, "  {style}{mark:<4}{style:#}  {message} {QUIET}({id}){QUIET:#}")?;
                 check
                     .remedy
                     .iter()
-                    .try_for_each(|remedy| writeln!(out, "        To mend it: {}", inert_line(remedy)))?;
+                    .try_for_each(|remedy| writeln!(out, "        To mend it: {}", escape_line(remedy)))?;
             }
         }
         Ok(())

@@ -7,15 +7,15 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 use serde_json::{Map, Value};
+use subwarden_engine::HookResults;
+use subwarden_engine::text::escape_line;
+use subwarden_runtime::{Adapter, Host, Places, Roots};
+use subwarden_world::{Actor, Event, EventBody, Gate, GateMode, Profile, Prompt, SessionRecord, StoredGate};
 
 use super::{GOOD, HEADING, QUIET, Status, print_json, project_at, warn};
-use crate::components::{Adapter, Roots};
-use crate::hook::{Findings, Panel, Sitting, input};
-use crate::index::{Reach, Subject};
-use crate::storage::{SessionRecord, StoredGate};
-use crate::text::inert_line;
-use crate::wit::{Actor, Event, EventBody, Gate, GateMode, Profile, Prompt};
-use crate::{Host, Places};
+use crate::hook::input;
+use crate::index::{IndexRequest, IndexScope};
+use crate::open_host;
 
 /// Show what a prompt would trigger, and why
 #[derive(clap::Args)]
@@ -79,47 +79,41 @@ struct Text {
 }
 
 pub fn run(options: &Options) -> Result<Status> {
-    let host = Host::new(Places::of_user()?)?;
+    let host = open_host(Places::of_user()?)?;
     let project = project_at(&host, options.project.as_deref())?;
     let host = host.within(&project).unwrap_or(host);
     let config = host.config(Some(&project)).strict()?;
     config.ignored.iter().chain(&host.registry.problems).for_each(|why| warn(why));
 
-    let adapters = Adapter::enter_all(&host, options.client.as_deref(), Some(&project), &config)?;
+    let adapters = Adapter::start_all(&host, options.client.as_deref(), Some(&project), &config)?;
     let adapters: Vec<_> = adapters.iter().collect();
-    let subject = Subject {
+    let request = IndexRequest {
         host: &host,
         config: &config,
         project: Some(&project),
         adapters: &adapters,
-        deadline: Host::unhurried(),
+        deadline: Host::command_deadline(),
     };
-    let index = subject.index(Reach::InUse);
+    let index = request.index(IndexScope::InUse);
     index.problems.iter().for_each(|why| warn(why));
     let adapter = adapters.first().filter(|_| options.client.is_some());
     let profile = adapter.map_or(Ok(Profile::of_no_client()), |adapter| adapter.describe())?;
-    let sitting = Sitting {
-        config: &config,
-        profile: &profile,
-        roots: Roots {
-            project: Some(&project),
-            client_home: adapter.map(|adapter| adapter.home.as_path()),
-            index: index.folder.as_deref(),
-            ..Roots::default()
-        },
-        artifacts: None,
-        explaining: true,
-        now: jiff::Timestamp::now(),
-        deadline: Host::unhurried(),
+    let roots = Roots {
+        project: Some(&project),
+        client_home: adapter.map(|adapter| adapter.home.as_path()),
+        index: index.folder.as_deref(),
+        ..Roots::default()
     };
+    let mut context = host.context(&config, &profile, roots, Host::command_deadline());
+    context.explaining = true;
     let event = Event { actor: Actor::Root, body: EventBody::Prompt(Prompt::typed(read_prompt(&options.prompt)?)) };
-    let (mut record, mut findings) = (SessionRecord::new("explain"), Findings::default());
-    Panel::new(&host).judge(&sitting, event, &mut record, &mut findings);
-    if let Some(trouble) = findings.troubles.first() {
-        bail!("{}", trouble.message);
+    let (mut record, mut results) = (SessionRecord::new("explain"), HookResults::default());
+    host.engine().evaluate(&context, event, &mut record, &mut results);
+    if let Some(trouble) = results.errors.first() {
+        bail!("{}", error.message);
     }
 
-    let report = Report::new(record.gate, findings);
+    let report = Report::new(record.gate, results);
     if options.json { print_json(&report) } else { report.print() }?;
     Ok(Status::Fine)
 }
@@ -135,7 +129,7 @@ fn read_prompt(argument: &str) -> Result<String> {
 }
 
 impl Report {
-    fn new(gate: Gate, Findings { outcome, explanations, .. }: Findings) -> Self {
+    fn new(gate: Gate, HookResults { outcome, explanations, .. }: HookResults) -> Self {
         let fields =
             explanations.iter().filter_map(|(_, step)| serde_json::from_str::<Map<_, _>>(step.fields.as_ref()?).ok());
         let mut fields: Map<_, _> = fields.flatten().filter(|(name, _)| !OWN_FIELDS.contains(&name.as_str())).collect();
@@ -174,14 +168,14 @@ impl Report {
             "{HEADING}Subagents:{HEADING:#} {style}{meaning}{style:#} {QUIET}(mode {mode}: {reason}){QUIET:#}"
         )?;
         for Reason { component, rule, text } in &self.reasons {
-            writeln!(out, "  {} {QUIET}({component}: {rule}){QUIET:#}", inert_line(text))?;
+            writeln!(out, "  {} {QUIET}({component}: {rule}){QUIET:#}", escape_line(text))?;
         }
         let sections =
             [("The model is told:", &self.instructions), ("Hints:", &self.hints), ("You are told:", &self.warnings)];
         for (heading, texts) in sections.into_iter().filter(|(_, texts)| !texts.is_empty()) {
             writeln!(out, "{HEADING}{heading}{HEADING:#}")?;
             for same in texts.chunk_by(|a, b| a.text == b.text) {
-                writeln!(out, "  {}", inert_line(&same[0].text))?;
+                writeln!(out, "  {}", escape_line(&same[0].text))?;
             }
         }
         Ok(())

@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
+use subwarden_engine::text::escape_line;
+use subwarden_runtime::places::resolve_links;
+use subwarden_runtime::{Adapter, Host, Places};
+use subwarden_world::Check;
 
 use super::{Status, print_json, warn};
-use crate::components::Adapter;
-use crate::text::inert_line;
-use crate::wit::Check;
-use crate::{Host, Places, setup};
+use crate::{open_host, setup};
 
 /// Write a client's hook configuration to a file, for you to inspect and put in place
 ///
@@ -68,11 +69,11 @@ pub fn run(options: &Options) -> Result<Status> {
     if let Some(home) = &options.home {
         places = places.with_client_homes_in(std::path::absolute(home)?);
     }
-    let host = Host::new(places)?;
+    let host = open_host(places)?;
     let config = host.config(None).strict()?;
     host.registry.problems.iter().for_each(|why| warn(why));
-    let mut adapter = Adapter::start(&host, &options.client, Host::unhurried())?;
-    adapter.enter(None, &config);
+    let mut adapter = Adapter::start(&host, &options.client, Host::command_deadline())?;
+    adapter.grant_access(None, &config);
     let failed = || adapter.component.name().to_owned();
 
     let binary = setup::binary_path(options.binary.as_deref())?;
@@ -87,7 +88,7 @@ pub fn run(options: &Options) -> Result<Status> {
         None => Some(std::path::absolute(format!("{}-hooks.generated.json", adapter.client))?),
     };
     if let Some(path) = &output {
-        let real = |path: &Path| setup::resolve(path).ok();
+        let real = |path: &Path| resolve_links(path).ok();
         let own_files = adapter.role.edits.user.iter().map(|file| adapter.home.join(file));
         let (client, is_live) =
             (adapter.client, own_files.map(|file| real(&file)).any(|file| file.is_some() && file == real(path)));
@@ -150,14 +151,14 @@ impl Report {
             writeln!(out, "Wrote {}", path.display())?;
         }
         for check in self.checks.iter().filter(|check| check.remedy.is_none()) {
-            writeln!(out, "{}", inert_line(&check.message))?;
+            writeln!(out, "{}", escape_line(&check.message))?;
         }
         for warning in &self.warnings {
-            writeln!(out, "Warning: {}", inert_line(warning))?;
+            writeln!(out, "Warning: {}", escape_line(warning))?;
         }
         writeln!(out, "Next:")?;
         for (number, step) in (1..).zip(&self.manual_steps) {
-            writeln!(out, "  {number}. {}", inert_line(step))?;
+            writeln!(out, "  {number}. {}", escape_line(step))?;
         }
         Ok(())
     }

@@ -3,11 +3,12 @@
 use std::io::{self, Write};
 
 use anyhow::Result;
+use subwarden_runtime::{Host, Places};
+use subwarden_world::Request;
 
 use super::{Status, warn};
 use crate::hook::{Call, input};
-use crate::wit::Request;
-use crate::{Host, Places};
+use crate::open_host;
 
 /// Answer one hook call from a client
 ///
@@ -29,7 +30,7 @@ pub struct Options {
 pub fn run(options: Options) -> Result<Status> {
     // With nowhere to keep an opt-in, the gate still has to stay shut.
     let (places, homeless) = Places::of_user().map_or_else(|why| (Places::nowhere(), Some(why)), |found| (found, None));
-    let mut host = Host::new(places)?;
+    let mut host = open_host(places)?;
     host.registry.problems.extend(homeless.map(|why| why.to_string()));
     host.sandbox.leave_cleanup_to_exit();
     host.sandbox.defer_compiling();
@@ -41,9 +42,9 @@ pub fn run(options: Options) -> Result<Status> {
     if !answer.stdout.is_empty() {
         writeln!(io::stdout(), "{}", answer.stdout)?;
     }
-    for trouble in answer.troubles {
-        warn(&trouble.message);
-        trouble.log.iter().filter(|log| !log.is_empty()).for_each(|log| warn(log));
+    for error in answer.errors {
+        warn(&error.message);
+        error.crash_log().iter().filter(|log| !log.is_empty()).for_each(|log| warn(log));
     }
     Ok(Status::Fine)
 }

@@ -4,12 +4,13 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 use jiff::Timestamp;
+use subwarden_config::Config;
+use subwarden_runtime::{Host, Places};
+use subwarden_world::Selection;
 
 use super::{warn, when};
-use crate::audit::{Coverage, Inquiry};
-use crate::config::Config;
-use crate::wit::Selection;
-use crate::{Host, Places};
+use crate::audit::{AuditQuery, Coverage};
+use crate::open_host;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -40,7 +41,7 @@ pub fn host() -> Result<(Host, Config)> {
 
 /// With these component files in use too, for this run alone.
 pub fn host_with(plugins: &[PathBuf]) -> Result<(Host, Config)> {
-    let mut host = Host::new(Places::of_user()?)?;
+    let mut host = open_host(Places::of_user()?)?;
     plugins.iter().try_for_each(|file| super::plugin::try_out(&mut host, file).map(drop))?;
     let config = host.config(None).strict()?;
     host.registry.problems.iter().for_each(|why| warn(why));
@@ -48,7 +49,7 @@ pub fn host_with(plugins: &[PathBuf]) -> Result<(Host, Config)> {
 }
 
 impl Options {
-    pub fn inquiry(&self) -> Result<Inquiry> {
+    pub fn inquiry(&self) -> Result<AuditQuery> {
         ensure!(
             self.since.zip(self.until).is_none_or(|(since, until)| since < until),
             "--since must be before --until"
@@ -63,7 +64,7 @@ impl Options {
             projects: projects.collect(),
             session: self.session.as_deref().map(|id| id.trim().to_owned()),
         };
-        Ok(Inquiry { paths: [&self.paths[..], &self.input].concat(), selection, changed_since: None })
+        Ok(AuditQuery { paths: [&self.paths[..], &self.input].concat(), selection, changed_since: None })
     }
 
     pub fn narrows(&self) -> bool {

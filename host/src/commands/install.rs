@@ -4,14 +4,14 @@ use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
+use subwarden_config::USER_FILE;
+use subwarden_engine::text::{escape_control_chars, escape_line};
+use subwarden_runtime::{Adapter, Host, Places};
+use subwarden_world::{CapsMode, InstallRequest, bindings};
 
 use super::{BAD, DOUBTFUL, GOOD, HEADING, Status, confirm, warn};
-use crate::components::Adapter;
-use crate::config::USER_FILE;
+use crate::open_host;
 use crate::setup::{self, Change, Plan};
-use crate::text::{inert, inert_line};
-use crate::wit::{self, CapsMode, InstallRequest};
-use crate::{Host, Places};
 
 /// Put the hook into the settings of your coding agents
 ///
@@ -71,7 +71,7 @@ enum Scope {
 }
 
 pub fn run(options: &Options) -> Result<Status> {
-    let (host, target) = (Host::new(Places::of_user()?)?, &options.target);
+    let (host, target) = (open_host(Places::of_user()?)?, &options.target);
     let project = target.project(&host)?;
     let config = host.config(project.as_deref()).strict()?;
     host.registry.problems.iter().for_each(|why| warn(why));
@@ -100,7 +100,7 @@ pub fn run(options: &Options) -> Result<Status> {
             memo: None,
         };
         let mut plan = Plan::install(&host, adapter, project.as_deref(), request)?;
-        adapter.enter(project.as_deref(), &config);
+        adapter.grant_access(project.as_deref(), &config);
         let obstacles = adapter.check_config()?.into_iter().filter_map(|check| Some((check.message, check.remedy?)));
         plan.notes.extend(obstacles.map(|(message, remedy)| format!("Warning: {message} To mend it: {remedy}")));
         harmless.extend(plan.harmless_roles.iter().map(|role| (adapter.client.to_owned(), role.clone())));
@@ -116,7 +116,7 @@ pub fn run(options: &Options) -> Result<Status> {
         writeln!(
             out,
             "These files name {}, a path on this machine. Where it is missing, the hook does nothing.\n",
-            inert_line(&binary)
+            escape_line(&binary)
         )?;
     }
     if let Some(why) = setup::why_fleeting(binary.as_ref()) {
@@ -124,22 +124,22 @@ pub fn run(options: &Options) -> Result<Status> {
             out,
             "{DOUBTFUL}The hook calls {}, which {why}.{DOUBTFUL:#} If it goes, subagents run unchecked. \
              Put the program in a folder on your PATH, and install from there.\n",
-            inert_line(&binary)
+            escape_line(&binary)
         )?;
     }
     offer_exemptions(&mut out, &host, &harmless, options)?;
     if target.dry_run {
         writeln!(out, "Nothing was changed. Once installed:")?;
     }
-    for line in host.registry.policies().flat_map(|policy| config.summary_of(policy)) {
-        writeln!(out, "{}", inert_line(&line))?;
+    for line in host.registry.policies().flat_map(|policy| config.summary_of(&policy.manifest)) {
+        writeln!(out, "{}", escape_line(&line))?;
     }
     writeln!(out, "To see that the gate is on, run: subwarden doctor")?;
     Ok(Status::Fine)
 }
 
 pub fn undo(UninstallOptions { target }: &UninstallOptions) -> Result<Status> {
-    let host = Host::new(Places::of_user()?)?;
+    let host = open_host(Places::of_user()?)?;
     let project = target.project(&host)?;
     // A client that is gone may still have our entries in a project.
     let clients = match target.client.as_slice() {
@@ -149,7 +149,7 @@ pub fn undo(UninstallOptions { target }: &UninstallOptions) -> Result<Status> {
     target.each(&host, &clients, |adapter| Plan::uninstall(&host, adapter, project.as_deref()))?;
     if !target.dry_run {
         let Places { config, state, .. } = &host.places;
-        let kept = inert_line(&format!("{} and {}", config.display(), state.display()));
+        let kept = escape_line(&format!("{} and {}", config.display(), state.display()));
         writeln!(
             io::stdout(),
             "A client that is running may call the hook until you restart it.\nYour settings, journal and backups stay in {kept}."
@@ -175,7 +175,8 @@ impl Target {
         let mut failed = Vec::new();
         for &client in clients {
             writeln!(out, "{HEADING}{client}{HEADING:#}")?;
-            let planned = Adapter::start(host, client, Host::unhurried()).and_then(|mut adapter| plan(&mut adapter));
+            let planned =
+                Adapter::start(host, client, Host::command_deadline()).and_then(|mut adapter| plan(&mut adapter));
             if let Err(error) = planned.and_then(|plan| self.carry_out(&mut out, host, plan)) {
                 warn(&format!("{error:#}"));
                 failed.push(client);
@@ -198,7 +199,7 @@ impl Target {
         } else {
             lines.splice(..0, plan.apply(host)?);
         }
-        Ok(lines.iter().try_for_each(|line| writeln!(out, "  {}", inert_line(line)))?)
+        Ok(lines.iter().try_for_each(|line| writeln!(out, "  {}", escape_line(line)))?)
     }
 }
 
@@ -209,7 +210,7 @@ fn print_diff(out: &mut impl Write, change: &Change) -> io::Result<()> {
             [b'-', ..] => BAD,
             _ => anstyle::Style::new(),
         };
-        writeln!(out, "{style}{}{style:#}", inert(line))?;
+        writeln!(out, "{style}{}{style:#}", escape_control_chars(line))?;
     }
     Ok(())
 }
@@ -222,7 +223,7 @@ fn offer_exemptions(out: &mut impl Write, host: &Host, harmless: &[(String, Stri
         harmless.iter().filter(|(_, role)| !exempt.iter().any(|other| other.eq_ignore_ascii_case(role))).collect();
     let Some((client, _)) = offered.first() else { return Ok(()) };
     let roles: Vec<&str> = offered.iter().map(|(_, role)| role.as_str()).collect();
-    let offer = inert_line(&format!(
+    let offer = escape_line(&format!(
         "{client} uses its {} roles in ordinary work, and they need an opt-in too.",
         roles.join(" and ")
     ));

@@ -2,20 +2,23 @@
 
 use std::cell::Cell;
 use std::io::{self, Write};
+use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde_json::Value;
+use subwarden_audit_document::counted;
+use subwarden_engine::text::{escape_json, escape_line};
+use subwarden_runtime::{Places, Registry};
+use subwarden_store::Storage;
+use subwarden_store::journal::Entry;
+use subwarden_store::journal_reader::{Reader, Skipped};
+use subwarden_world::Verdict;
 
 use super::{BAD, DOUBTFUL, GOOD, QUIET, Status, warn, when};
-use crate::Places;
-use crate::components::Registry;
-use crate::storage::Storage;
-use crate::storage::journal::{Entry, Verdict};
-use crate::storage::journal_reader::Reader;
-use crate::text::{inert_json, inert_line};
+use crate::BUILT_INS;
 
 /// Time between two looks at the journal with `--follow`.
 const FOLLOW_INTERVAL: Duration = Duration::from_millis(200);
@@ -49,14 +52,14 @@ pub struct Options {
 
 pub fn run(options: &Options) -> Result<Status> {
     let places = Places::of_user()?;
-    let mut reader = Reader::new(Storage(&places.state));
+    let mut reader = Reader::new(Storage(&places.state), warn_of_skipped);
     let mut out = io::BufWriter::new(anstream::stdout().lock());
     let zone = TimeZone::system();
     let shown = Cell::new(false);
     let show = |out: &mut dyn Write, entry: Entry| {
         shown.set(true);
         if options.json {
-            writeln!(out, "{}", inert_json(serde_json::to_string(&entry)?))
+            writeln!(out, "{}", escape_json(serde_json::to_string(&entry)?))
         } else {
             print(out, &entry, &zone)
         }
@@ -76,7 +79,7 @@ pub fn run(options: &Options) -> Result<Status> {
     if !options.follow {
         if let Some(client) = options.client.as_ref().filter(|_| !shown.get()) {
             // Only now, since the journal may hold entries of an adapter that has been removed.
-            Registry::load(&places.config)?.adapter(client)?;
+            Registry::load(BUILT_INS, &places.config)?.adapter(client)?;
         }
         if !shown.get() && !options.json {
             warn(&format!("no matching entries in {}", places.state.display()));
@@ -114,15 +117,24 @@ fn print(out: &mut dyn Write, entry: &Entry, zone: &TimeZone) -> io::Result<()> 
     let time = entry.time.to_zoned(zone.clone()).strftime("%Y-%m-%d %H:%M:%S");
     // The end of an id, because ids that are ordered by time all start alike.
     let id = entry.session.as_deref().unwrap_or("-");
-    let place = inert_line(&format!("{} {}", entry.client, &id[id.floor_char_boundary(id.len().saturating_sub(8))..]));
+    let place = escape_line(&format!("{} {}", entry.client, &id[id.floor_char_boundary(id.len().saturating_sub(8))..]));
     let fields = note.fields.iter().filter_map(|(name, value)| match value {
         Value::Null | Value::Bool(false) => None,
         _ if matches!(name.as_str(), "callId" | "threadId" | "parentThreadId") => None,
         Value::String(text) => Some(format!("{name}={text}")),
         other => Some(format!("{name}={other}")),
     });
-    let what = inert_line(&[note.event.clone()].into_iter().chain(fields).collect::<Vec<_>>().join(" "));
-    let source = inert_line(&format!("{}: {}", note.component, note.rule));
+    let what = escape_line(&[note.event.clone()].into_iter().chain(fields).collect::<Vec<_>>().join(" "));
+    let source = escape_line(&format!("{}: {}", note.component, note.rule));
     writeln!(out, "{QUIET}{time} {place}{QUIET:#} {style}{verdict:<6}{style:#} {what} {QUIET}({source}){QUIET:#}")?;
-    note.message.iter().try_for_each(|message| writeln!(out, "    {}", inert_line(message)))
+    note.message.iter().try_for_each(|message| writeln!(out, "    {}", escape_line(message)))
+}
+
+fn warn_of_skipped(path: &Path, Skipped { damaged, newer }: &Skipped) {
+    if *damaged > 0 {
+        warn(&format!("{}: skipped {}", path.display(), counted(*damaged, "damaged line")));
+    }
+    if let Some((count, why)) = newer {
+        warn(&format!("{}: skipped {}, since {why}", path.display(), counted(*count, "line")));
+    }
 }

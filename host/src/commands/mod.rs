@@ -31,10 +31,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use serde::Serialize;
+use subwarden_engine::text::escape_json;
+use subwarden_runtime::Host;
 
-use crate::Host;
 use crate::terminal::{BAD, DOUBTFUL, GOOD, HEADING, QUIET, warn};
-use crate::text::inert_json;
 
 /// How a command that ran to its end went.
 pub enum Status {
@@ -82,7 +82,7 @@ impl<T> Versioned<T> {
 }
 
 fn write_json(out: &mut dyn Write, result: &impl Serialize) -> io::Result<()> {
-    out.write_all((inert_json(serde_json::to_string_pretty(&Versioned::of(result))?) + "\n").as_bytes())
+    out.write_all((escape_json(serde_json::to_string_pretty(&Versioned::of(result))?) + "\n").as_bytes())
 }
 
 /// Prints a command's result as one JSON object.

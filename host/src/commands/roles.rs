@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde_json::json;
+use subwarden_runtime::{Host, Places, RuleChecker};
 
 use super::standing::Standing;
 use super::{Status, print_json, syncing};
-use crate::components::RuleChecker;
 use crate::governance::edits;
 use crate::governance::roles::{self, Survey};
+use crate::open_host;
 use crate::reports::diagnostics::{self, Diagnostic};
-use crate::{Host, Places};
 
 /// Keep each client's role files in line with one list of roles
 #[derive(clap::Args)]
@@ -43,7 +43,7 @@ enum Action {
 }
 
 pub fn run(options: &Options) -> Result<Status> {
-    let host = Host::new(Places::of_user()?)?;
+    let host = open_host(Places::of_user()?)?;
     let project = &super::projects(&host, options.project.as_slice())?[0];
     let config = host.config(Some(project)).strict()?;
     let checker = RuleChecker::start(&host, project, &config)?;

@@ -7,17 +7,17 @@ use anstyle::Style;
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 use subwarden_audit_document::counted;
+use subwarden_engine::text::{escape_json, escape_line};
+use subwarden_runtime::{Host, Places, RuleChecker};
+use subwarden_world::{Checked, Instruction};
 
 use super::standing::Standing;
 use super::{HEADING, QUIET, Status, destination, print_json, syncing, warn};
-use crate::components::RuleChecker;
 use crate::governance::{self, edits};
+use crate::open_host;
 use crate::reports::diagnostics::{self, Diagnostic, shown};
 use crate::reports::table::Align::{Left, Right};
 use crate::reports::table::Table;
-use crate::text::{inert_json, inert_line};
-use crate::wit::{Checked, Instruction};
-use crate::{Host, Places};
 
 /// Find stale delegation rules, and keep one policy current in each project
 #[derive(clap::Args)]
@@ -70,7 +70,7 @@ enum Action {
 }
 
 pub fn run(options: &Options) -> Result<Status> {
-    let host = Host::new(Places::of_user()?)?;
+    let host = open_host(Places::of_user()?)?;
     let projects = super::projects(&host, &options.project)?;
     let scope = Scope { host: &host, projects: &projects, policy: options.policy.as_deref() };
     match &options.action {
@@ -97,10 +97,10 @@ impl Scope<'_> {
         config.ignored.iter().for_each(|why| warn(why));
         let (component, role) = RuleChecker::installed(self.host)?;
         if let Some(folder) = self.policy {
-            config.set_text(component, &role.policy_setting, &std::path::absolute(folder)?.to_string_lossy());
+            config.set_text(&component.manifest, &role.policy_setting, &std::path::absolute(folder)?.to_string_lossy());
         }
         let checker = RuleChecker::start(self.host, project, &config)?;
-        let wanted = config.text_of(component, &role.policy_setting).unwrap_or_default();
+        let wanted = config.text_of(&component.manifest, &role.policy_setting).unwrap_or_default();
         ensure!(
             wanted.trim().is_empty() || checker.policy_folder().is_some(),
             "the policy folder {wanted} leads out of the project"
@@ -123,7 +123,7 @@ impl Scope<'_> {
         };
         if let Some(path) = sarif {
             let sarif = diagnostics::sarif(&self.checker(&self.projects[0])?.describe()?, reviews());
-            destination::write(path, |out| writeln!(out, "{}", inert_json(format!("{sarif:#}"))))?;
+            destination::write(path, |out| writeln!(out, "{}", escape_json(format!("{sarif:#}"))))?;
         }
         let standings = reviews().map(|(_, findings, problems)| Standing::of(findings, problems, is_strict));
         let worst = standings.max().unwrap_or(Standing::Ok);
@@ -157,7 +157,7 @@ impl Scope<'_> {
         } else {
             let mut table = Table::new([(Left, HEADING), (Left, QUIET), (Left, Style::new())]);
             for (project, Instruction { path, line, class, text }) in &all {
-                table.add([inert_line(class), format!("{}:{line}", shown(project, path)), inert_line(text)]);
+                table.add([escape_line(class), format!("{}:{line}", shown(project, path)), escape_line(text)]);
             }
             let mut out = anstream::stdout().lock();
             table.print(&mut out)?;
@@ -209,10 +209,10 @@ fn print_checks(results: &[(&Path, Checked)], is_strict: bool) -> Result<()> {
         diagnostics::print(&mut out, project, &review.findings, &review.problems)?;
         let status = Standing::of(&review.findings, &review.problems, is_strict).name().into();
         table.add([
-            inert_line(&project.to_string_lossy()),
+            escape_line(&project.to_string_lossy()),
             status,
             files.to_string(),
-            inert_line(policy_version),
+            escape_line(policy_version),
             diagnostics::tally(&review.findings),
         ]);
     }

@@ -7,11 +7,12 @@ use schemars::Schema;
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
 use subwarden_audit_document::Audit;
+use subwarden_config::json_schema;
+use subwarden_engine::text::escape_json;
+use subwarden_runtime::{Host, Places};
 
 use super::{Status, Versioned, project_at, warn};
-use crate::config::json_schema;
-use crate::text::inert_json;
-use crate::{Host, Places};
+use crate::open_host;
 
 /// Print a JSON Schema, for an editor or a validator
 #[derive(clap::Args)]
@@ -32,7 +33,7 @@ enum Document {
 pub fn run(options: &Options) -> Result<Status> {
     let schema = match options.document {
         Document::Config => {
-            let host = Host::new(Places::of_user()?)?;
+            let host = open_host(Places::of_user()?)?;
             let host = host.within(&project_at(&host, None)?).unwrap_or(host);
             host.registry.problems.iter().for_each(|why| warn(why));
             json_schema::of(host.registry.schemas())
@@ -50,6 +51,6 @@ pub fn run(options: &Options) -> Result<Status> {
             schema
         }
     };
-    writeln!(io::stdout(), "{}", inert_json(serde_json::to_string_pretty(&schema)?))?;
+    writeln!(io::stdout(), "{}", escape_json(serde_json::to_string_pretty(&schema)?))?;
     Ok(Status::Fine)
 }

@@ -1,7 +1,8 @@
 //! What a check of files comes to.
 
+use subwarden_world::{Finding, Problem};
+
 use super::Status;
-use crate::wit::{Finding, Problem};
 
 /// How files stand, the best first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -8,15 +8,15 @@ use anstyle::Style;
 use anyhow::Result;
 use serde::Serialize;
 use subwarden_audit_document::grouped;
+use subwarden_engine::text::escape_line;
+use subwarden_runtime::{ContractKeeper, Host, Places};
+use subwarden_world::{Selection, Standing};
 
 use super::{DOUBTFUL, HEADING, QUIET, Status, print_json, warn};
-use crate::audit::{self, Inquiry};
-use crate::components::ContractKeeper;
+use crate::audit::{self, AuditQuery};
+use crate::open_host;
 use crate::reports::table::Align::{Left, Right};
 use crate::reports::table::{Table, name};
-use crate::text::inert_line;
-use crate::wit::{Selection, Standing};
-use crate::{Host, Places};
 
 /// A session or a log that has not changed for this long has no child at work.
 const MAX_SILENCE: Duration = Duration::from_secs(24 * 60 * 60);
@@ -59,7 +59,7 @@ struct Child {
 }
 
 pub fn run(options: &Options) -> Result<Status> {
-    let host = Host::new(Places::of_user()?)?;
+    let host = open_host(Places::of_user()?)?;
     let client =
         options.client.as_ref().map(|client| host.registry.adapter(client)).transpose()?.map(|(_, role)| &role.client);
     let (keeper, since) = (ContractKeeper::start(&host)?, SystemTime::now() - MAX_SILENCE);
@@ -92,7 +92,7 @@ pub fn run(options: &Options) -> Result<Status> {
         ));
     }
     if !children.is_empty() {
-        let inquiry = Inquiry { paths: Vec::new(), selection: Selection::default(), changed_since: Some(since) };
+        let inquiry = AuditQuery { paths: Vec::new(), selection: Selection::default(), changed_since: Some(since) };
         let threads = audit::report(&host, &host.config(None), &inquiry, false)?.0.threads;
         let tokens: BTreeMap<_, _> =
             threads.iter().map(|thread| ((&thread.client, &thread.thread_id), thread.total_tokens)).collect();
@@ -111,7 +111,7 @@ fn print(children: &[Child]) -> Result<()> {
         writeln!(
             out,
             "{HEADING}{}{HEADING:#}",
-            inert_line(&title.into_iter().flatten().cloned().collect::<Vec<_>>().join(" · "))
+            escape_line(&title.into_iter().flatten().cloned().collect::<Vec<_>>().join(" · "))
         )?;
         let plain = Style::new();
         let mut table =
@@ -125,8 +125,8 @@ fn print(children: &[Child]) -> Result<()> {
                 name(child.phase.as_deref().unwrap_or("no contract")),
                 name(&child.state),
                 child.total_tokens.map_or("?".into(), grouped),
-                inert_line(&budgets.join(", ")),
-                inert_line(&child.owned_files.join(", ")),
+                escape_line(&budgets.join(", ")),
+                escape_line(&child.owned_files.join(", ")),
             ]);
         }
         table.print(&mut out)?;

@@ -5,12 +5,12 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use serde::Serialize;
+use subwarden_engine::text::{escape_control_chars, escape_line};
+use subwarden_runtime::Host;
 
 use super::{DOUBTFUL, GOOD, Status, print_json};
-use crate::Host;
 use crate::governance::edits::Planned;
 use crate::reports::diagnostics::shown;
-use crate::text::{inert, inert_line};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -94,7 +94,7 @@ pub fn carry_out(host: &Host, options: &Options, plans: &[(&Path, Vec<Planned>)]
 fn print(changes: &[Entry], is_brief: bool) -> Result<()> {
     let mut out = anstream::stdout().lock();
     for entry in changes.iter().filter(|entry| entry.outcome != Outcome::Written && !is_brief) {
-        writeln!(out, "{}", inert(&entry.diff.replace('\r', "")))?;
+        writeln!(out, "{}", escape_control_chars(&entry.diff.replace('\r', "")))?;
     }
     for Entry { project, path, summary, outcome, backup, .. } in changes {
         let (style, word) = match outcome {
@@ -102,7 +102,7 @@ fn print(changes: &[Entry], is_brief: bool) -> Result<()> {
             Outcome::Planned => (DOUBTFUL, "would change"),
             Outcome::NeedsApply => (DOUBTFUL, "needs --apply"),
         };
-        writeln!(out, "{style}{word}{style:#} {}: {}", shown(project, path), inert_line(summary))?;
+        writeln!(out, "{style}{word}{style:#} {}: {}", shown(project, path), escape_line(summary))?;
         backup.iter().try_for_each(|backup| writeln!(out, "  its backup is {}", backup.display()))?;
     }
     if changes.is_empty() {

@@ -4,13 +4,15 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use subwarden_config::project_files;
+use subwarden_engine::text::{escape_control_chars, escape_line};
+use subwarden_runtime::inspection::Inspection;
+use subwarden_runtime::{Host, Places, project};
+use subwarden_store::Trust;
 
 use super::plugin::review;
 use super::{HEADING, Status, ask, project_at, warn};
-use crate::components::inspection::Inspection;
-use crate::storage::Trust;
-use crate::text::{inert, inert_line};
-use crate::{Host, Places, project};
+use crate::open_host;
 
 /// Review a project's settings, components and packs, and let them apply as they are now
 ///
@@ -30,22 +32,22 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result<Status> {
-    let host = Host::new(Places::of_user()?)?;
+    let host = open_host(Places::of_user()?)?;
     let (project, storage) = (&project_at(&host, options.project.as_deref())?, host.storage());
-    let (mut out, name) = (anstream::stdout().lock(), inert_line(&project.to_string_lossy()));
+    let (mut out, name) = (anstream::stdout().lock(), escape_line(&project.to_string_lossy()));
     if options.revoke {
         storage.set_trust(project, Trust::default())?;
         writeln!(out, "Nothing of {name} is trusted.")?;
         return Ok(Status::Fine);
     }
     let (settings, lock) =
-        (project::read_text(project, project::SETTINGS)?, project::read_text(project, project::LOCK)?);
+        (project::read_text(project, project_files::SETTINGS)?, project::read_text(project, project_files::LOCK)?);
     let components =
         lock.as_ref().map(|lock| project::components(project, lock, &host.registry)).transpose()?.unwrap_or_default();
     let (packs, packs_digest) = project::packs(project)?;
     let trust = Trust {
-        settings: settings.as_ref().map(project::digest),
-        components: lock.map(project::digest),
+        settings: settings.as_ref().map(project_files::digest),
+        components: lock.map(project_files::digest),
         packs: packs_digest,
     };
     ensure!(trust != Trust::default(), "{name} has no settings, components or packs under .subwarden");
@@ -55,9 +57,9 @@ pub fn run(options: &Options) -> Result<Status> {
         writeln!(
             out,
             "{HEADING}{}{HEADING:#} would apply whole, even where it loosens your own settings:",
-            project::SETTINGS
+            project_files::SETTINGS
         )?;
-        inert(&String::from_utf8_lossy(&settings).replace("\r\n", "\n"))
+        escape_control_chars(&String::from_utf8_lossy(&settings).replace("\r\n", "\n"))
             .lines()
             .try_for_each(|line| writeln!(out, "  | {line}"))?;
     }
@@ -70,7 +72,7 @@ pub fn run(options: &Options) -> Result<Status> {
         writeln!(
             out,
             "{HEADING}{}{HEADING:#} could put its words before the model, and block tools.",
-            inert_line(&pack)
+            escape_line(&pack)
         )?;
     }
     if !options.yes && !ask(&mut out)? {

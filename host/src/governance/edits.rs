@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use subwarden_config::project_files::stays_inside;
+use subwarden_world::{Edit, Review};
 
-use crate::places::leads_down;
 use crate::setup::Change;
-use crate::wit::{Edit, Review};
 
 pub struct Planned {
     /// From the root.
@@ -28,7 +28,7 @@ pub fn vet(root: &Path, review: Review, may_write: impl Fn(&Path) -> bool) -> Re
     ensure!(problems.is_empty(), "{}\nNothing was written.", problems.join("\n"));
     let plan = |Edit { path, before, after, summary, needs_consent }| {
         ensure!(
-            leads_down(path.as_ref()) && may_write(Path::new(&path)),
+            stays_inside(path.as_ref()) && may_write(Path::new(&path)),
             "the plan changes {path:?}, which its manifest does not allow"
         );
         let mut change = Change::read(root.join(&path), Some(root))?;

@@ -3,12 +3,11 @@
 use std::path::Path;
 
 use anyhow::Result;
+use subwarden_config::Config;
+use subwarden_runtime::{Host, RuleChecker};
+use subwarden_world::{Check, CheckStatus, Finding, Problem};
 
 use super::roles;
-use crate::Host;
-use crate::components::RuleChecker;
-use crate::config::Config;
-use crate::wit::{Check, CheckStatus, Finding, Problem};
 
 /// The rules about wording. All others of `rules check` are about the policy's copies.
 const WORDING_RULES: &str = "legacy-";

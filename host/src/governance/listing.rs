@@ -6,9 +6,9 @@ use std::sync::mpsc;
 
 use ignore::{DirEntry, WalkBuilder, WalkState};
 use subwarden_sandbox::Glob;
+use subwarden_world::{Listing, Problem};
 
 use super::relative;
-use crate::wit::{Listing, Problem};
 
 /// The files, and those among them that cannot be used.
 pub fn of(project: &Path, globs: &[Glob]) -> (Listing, Vec<Problem>) {

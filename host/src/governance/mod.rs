@@ -8,9 +8,8 @@ pub mod roles;
 use std::path::Path;
 
 use anyhow::Result;
-
-use crate::components::RuleChecker;
-use crate::wit::{Checked, Instruction, Problem, Review};
+use subwarden_runtime::RuleChecker;
+use subwarden_world::{Checked, Instruction, Problem, Review};
 
 /// # Errors
 /// If the rule checker fails. A file that cannot be read is among the problems.

@@ -4,14 +4,13 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use subwarden_config::Config;
+use subwarden_runtime::places::visible_files;
+use subwarden_runtime::{Adapter, Host, RuleChecker};
+use subwarden_world::{Edit, Pin, Problem, Review, RoleBook};
 
 use super::relative;
-use crate::Host;
-use crate::components::{Adapter, RuleChecker};
-use crate::config::Config;
-use crate::places::visible_files;
 use crate::setup::Change;
-use crate::wit::{Edit, Pin, Problem, Review, RoleBook};
 
 pub struct Survey {
     pub review: Review,
@@ -37,7 +36,7 @@ pub fn survey(
         .iter()
         .map(|client| Ok(host.registry.adapter(client)?.1.client.as_str()))
         .collect::<Result<Vec<_>>>()?;
-    let adapters = Adapter::enter_all(host, None, Some(project), config)?;
+    let adapters = Adapter::start_all(host, None, Some(project), config)?;
     let adapters: Vec<_> =
         adapters.iter().filter_map(|adapter| Some((adapter, adapter.role.roles.as_ref()?.project.first()?))).collect();
     let RoleBook { path: book, starter, roles } =

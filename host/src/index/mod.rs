@@ -1,6 +1,6 @@
 //! The index that an indexer compiles for a policy, kept until one of its sources changes.
 //!
-//! It is one private folder for each project, client, configuration and reach: `catalog` for the
+//! It is one private folder for each project, client, configuration and scope: `catalog` for the
 //! policy, and `watch` for the host. A failure is never kept, since its cause may pass.
 
 mod sources;
@@ -13,15 +13,15 @@ use std::time::Instant;
 use anyhow::{Context, Result, anyhow};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
+use subwarden_config::Config;
+use subwarden_runtime::{Adapter, Component, Host, Indexer};
+use subwarden_world::{Built, EventKind};
 use tempfile::TempDir;
 
-pub use sources::{Reach, Sources};
-
-use crate::components::{Adapter, Component, Indexer};
-use crate::config::Config;
-use crate::wit::{Built, EventKind};
-use crate::{Host, storage};
+use crate::open_host;
 use watch::Watch;
+
+pub use sources::{IndexScope, Sources};
 
 const CATALOG: &str = "catalog";
 const WATCH: &str = "watch";
@@ -47,7 +47,7 @@ struct Stored<'a> {
 }
 
 /// Whose skills and roles an index is of.
-pub struct Subject<'a> {
+pub struct IndexRequest<'a> {
     pub host: &'a Host,
     pub config: &'a Config,
     pub project: Option<&'a Path>,
@@ -56,19 +56,19 @@ pub struct Subject<'a> {
     pub deadline: Instant,
 }
 
-impl Subject<'_> {
+impl IndexRequest<'_> {
     /// The stored index, built anew if need be. What goes wrong is among its problems.
-    pub fn index(&self, reach: Reach) -> Index {
+    pub fn index(&self, scope: IndexScope) -> Index {
         let Some((indexer, policy)) = self.host.registry.indexer() else { return Index::default() };
-        let settings = self.config.json_for(policy);
-        let folder = self.folder(indexer, &settings, reach);
+        let settings = self.config.json_for(&policy.manifest);
+        let folder = self.folder(indexer, &settings, scope);
         let stored = || {
             let bytes = fs::read(folder.join(WATCH)).ok()?;
             let Stored { wanted, problems, watch } = postcard::from_bytes(&bytes).ok()?;
             watch.holds().then(|| Index { folder: Some(folder.clone()), wanted, problems, _temporary: None })
         };
         stored().unwrap_or_else(|| {
-            self.rebuild(indexer, settings, reach, &folder).unwrap_or_else(|error| Index {
+            self.rebuild(indexer, settings, scope, &folder).unwrap_or_else(|error| Index {
                 problems: vec![format!("there are no routing hints or reminders for now, since {error:#}")],
                 ..Index::default()
             })
@@ -79,19 +79,20 @@ impl Subject<'_> {
     ///
     /// # Errors
     /// If no indexer is installed, or it fails.
-    pub fn build(&self, reach: Reach) -> Result<Built> {
+    pub fn build(&self, scope: IndexScope) -> Result<Built> {
         let (indexer, policy) = self.host.registry.indexer().context("no indexer is installed")?;
-        self.run(indexer, self.config.json_for(policy), &Sources::of(self, reach))
+        self.run(indexer, self.config.json_for(&policy.manifest), &Sources::of(self, scope))
     }
 
     fn trusts_packs(&self) -> bool {
         let trusted =
             self.project.and_then(|project| Some((project, self.host.storage().trust_in(project).ok()?.packs?)));
-        trusted
-            .is_some_and(|(project, trusted)| crate::project::packs(project).is_ok_and(|(_, now)| now == Some(trusted)))
+        trusted.is_some_and(|(project, trusted)| {
+            subwarden_runtime::project::packs(project).is_ok_and(|(_, now)| now == Some(trusted))
+        })
     }
 
-    fn folder(&self, indexer: &Component, settings: &str, reach: Reach) -> PathBuf {
+    fn folder(&self, indexer: &Component, settings: &str, scope: IndexScope) -> PathBuf {
         let places = [self.project, Some(&self.host.places.home), Some(&self.host.places.config)];
         let homes = self.adapters.iter().map(|adapter| adapter.home.as_path());
         let paths = places
@@ -106,25 +107,25 @@ impl Subject<'_> {
             .chain([indexer])
             .map(|component| component.source.digest());
         let trust = if self.trusts_packs() { "trusted" } else { "" };
-        let reach = if reach == Reach::Packs { "packs" } else { "" };
-        let parts = paths.chain(digests.chain([settings, env!("CARGO_PKG_VERSION"), trust, reach]).map(str::as_bytes));
+        let scope = if scope == IndexScope::Packs { "packs" } else { "" };
+        let parts = paths.chain(digests.chain([settings, env!("CARGO_PKG_VERSION"), trust, scope]).map(str::as_bytes));
         let key = parts.fold(Sha256::new(), |hash, part| hash.chain_update(part).chain_update([0]));
         self.host.places.index_cache.join(format!("{:.32x}", key.finalize()))
     }
 
-    fn rebuild(&self, indexer: &Component, settings: String, reach: Reach, folder: &Path) -> Result<Index> {
-        storage::prune_cache(&self.host.places.index_cache);
-        let sources = Sources::of(self, reach);
+    fn rebuild(&self, indexer: &Component, settings: String, scope: IndexScope, folder: &Path) -> Result<Index> {
+        subwarden_store::prune_cache(&self.host.places.index_cache);
+        let sources = Sources::of(self, scope);
         // Before the files are read, so that a change made meanwhile is seen next time.
         let watched = watch::survey(&sources, folder.join(CATALOG));
         let Built { index, mut problems, wanted, .. } = self.run(indexer, settings, &sources)?;
         problems.extend(sources.withheld.into_iter().chain(watched.misnamed()));
         // A prompt's index has the same problems, and tells them.
-        problems.retain(|_| reach != Reach::Packs);
+        problems.retain(|_| scope != IndexScope::Packs);
         let stored = Stored { wanted, problems, watch: watched.watch() };
         let watch = postcard::to_stdvec(&stored)?;
-        let kept = storage::replace(&folder.join(CATALOG), &index);
-        let temporary = match kept.and_then(|()| storage::replace(&folder.join(WATCH), &watch)) {
+        let kept = subwarden_store::replace(&folder.join(CATALOG), &index);
+        let temporary = match kept.and_then(|()| subwarden_store::replace(&folder.join(WATCH), &watch)) {
             Ok(()) => None,
             Err(error) => Some(
                 tempfile::tempdir()
@@ -139,11 +140,11 @@ impl Subject<'_> {
     fn run(&self, indexer: &Component, settings: String, sources: &Sources) -> Result<Built> {
         let running = Indexer::start(&self.host.sandbox, indexer, sources.grants()?);
         let mut listed = sources.listed();
-        for adapter in self.adapters.iter().filter(|_| sources.reach == Reach::InUse) {
+        for adapter in self.adapters.iter().filter(|_| sources.scope == IndexScope::InUse) {
             let roles = adapter.roles().map(|roles| roles.installed()).transpose();
             listed.roles.extend(roles.with_context(|| adapter.component.name().to_owned())?.into_iter().flatten());
         }
-        running.build(listed, settings, self.deadline).map_err(|fault| anyhow!("{} {fault}", indexer.name()))
+        running.build(listed, settings, self.deadline).map_err(|error| anyhow!("{} {error}", indexer.name()))
     }
 }
 
@@ -155,13 +156,14 @@ mod tests {
     #[test]
     fn a_build_that_was_given_no_time_is_tried_again() {
         let home = tempfile::tempdir().unwrap();
-        let host = Host::new(Places::under(home.path())).unwrap();
+        let host = open_host(Places::under(home.path())).unwrap();
         let config = host.config(None);
         let index = |deadline| {
-            Subject { host: &host, config: &config, project: None, adapters: &[], deadline }.index(Reach::InUse)
+            IndexRequest { host: &host, config: &config, project: None, adapters: &[], deadline }
+                .index(IndexScope::InUse)
         };
         assert!(index(Instant::now()).problems[0].contains("had not finished"));
-        let later = index(Host::unhurried());
+        let later = index(Host::command_deadline());
         assert_eq!((later.problems, later.folder.is_some()), (Vec::new(), true));
     }
 }

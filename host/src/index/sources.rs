@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
+use subwarden_config::manifest::Folders;
+use subwarden_config::project_files::PACKS as PROJECT_PACKS;
 use subwarden_sandbox::{Glob, Grant, Links};
+use subwarden_world::{Source, bindings};
 
-use super::Subject;
-use crate::components::Folders;
-use crate::project::PACKS as PROJECT_PACKS;
-use crate::wit::{self, Source};
+use super::IndexRequest;
 
 pub const SKILL_FILE: &str = "SKILL.md";
 const PACK_FILES: [&str; 2] = ["*.toml", "mcp/*.json"];
@@ -16,7 +16,7 @@ const USER_PACKS: &str = "packs";
 
 /// Which folders an index covers.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Reach {
+pub enum IndexScope {
     /// What the hook uses: the project's skills, and the user's skills and packs.
     InUse,
     /// What a tool call needs. It does not wait for the skills, or fail with them.
@@ -45,7 +45,7 @@ pub struct Folder {
 }
 
 pub struct Sources {
-    pub reach: Reach,
+    pub scope: IndexScope,
     pub project: Option<PathBuf>,
     /// The one that wins first.
     pub folders: Vec<Folder>,
@@ -54,23 +54,23 @@ pub struct Sources {
 }
 
 impl Sources {
-    pub fn of(subject: &Subject, reach: Reach) -> Self {
-        let places = &subject.host.places;
-        let project = subject.project.filter(|&project| project != places.home);
-        let mut sources = Self { reach, project: project.map(Path::to_owned), folders: Vec::new(), withheld: None };
+    pub fn of(request: &IndexRequest, scope: IndexScope) -> Self {
+        let places = &request.host.places;
+        let project = request.project.filter(|&project| project != places.home);
+        let mut sources = Self { scope, project: project.map(Path::to_owned), folders: Vec::new(), withheld: None };
         let contents = [Content::Skills, Content::ForeignSkills, Content::Roles];
-        for content in contents.into_iter().filter(|_| reach != Reach::Packs) {
-            let declared = |adapter: &crate::components::Adapter<'_>| -> Folders {
+        for content in contents.into_iter().filter(|_| scope != IndexScope::Packs) {
+            let declared = |adapter: &subwarden_runtime::Adapter<'_>| -> Folders {
                 match content {
                     Content::Skills => adapter.role.skills.clone(),
                     Content::ForeignSkills => adapter.role.foreign_skills.clone(),
                     _ => adapter.role.roles.clone().unwrap_or_default(),
                 }
             };
-            for name in subject.adapters.iter().flat_map(|adapter| declared(adapter).project) {
+            for name in request.adapters.iter().flat_map(|adapter| declared(adapter).project) {
                 sources.add(project, "", &name, true, content);
             }
-            for adapter in subject.adapters.iter().filter(|_| reach == Reach::InUse) {
+            for adapter in request.adapters.iter().filter(|_| scope == IndexScope::InUse) {
                 let Folders { home, client_home, .. } = declared(adapter);
                 let client_label = match adapter
                     .role
@@ -88,12 +88,12 @@ impl Sources {
                 home.iter().for_each(|name| sources.add(Some(&places.home), "~/", name, false, content));
             }
         }
-        if reach == Reach::Project {
+        if scope == IndexScope::Project {
             sources.add(project, "", PROJECT_PACKS, true, Content::Packs);
             return sources;
         }
         sources.add(Some(&places.config), "subwarden/", USER_PACKS, false, Content::Packs);
-        if subject.trusts_packs() {
+        if request.trusts_packs() {
             sources.add(project, "", PROJECT_PACKS, true, Content::Packs);
             return sources;
         }

@@ -5,10 +5,10 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use subwarden_store::Stamp;
 use walkdir::WalkDir;
 
 use super::sources::{Content, Folder, SKILL_FILE, Sources};
-use crate::storage::Stamp;
 
 /// Levels below a source folder at which a skill or a role may lie.
 const MAX_DEPTH: usize = 4;

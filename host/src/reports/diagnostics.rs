@@ -6,11 +6,11 @@ use std::path::Path;
 use serde::Serialize;
 use serde_json::{Value, json};
 use subwarden_audit_document::counted;
+use subwarden_engine::text::{escape_control_chars, escape_line};
+use subwarden_world::{Finding, Problem};
 use unicode_width::UnicodeWidthStr;
 
 use crate::terminal::{BAD, DOUBTFUL, HEADING, QUIET};
-use crate::text::{inert, inert_line};
-use crate::wit::{Finding, Problem};
 
 /// A [`Finding`] as JSON spells it.
 #[derive(Serialize)]
@@ -54,7 +54,7 @@ fn severity(finding: &Finding) -> &'static str {
 pub fn shown(root: &Path, path: &str) -> String {
     let whole = root.join(path);
     let cwd = std::env::current_dir().unwrap_or_default();
-    inert_line(&whole.strip_prefix(cwd).unwrap_or(&whole).to_string_lossy())
+    escape_line(&whole.strip_prefix(cwd).unwrap_or(&whole).to_string_lossy())
 }
 
 pub fn print(out: &mut dyn Write, root: &Path, findings: &[Finding], problems: &[Problem]) -> io::Result<()> {
@@ -64,8 +64,8 @@ pub fn print(out: &mut dyn Write, root: &Path, findings: &[Finding], problems: &
             out,
             "{style}{}[{}]{style:#}{HEADING}: {}{HEADING:#}",
             severity(finding),
-            inert_line(&finding.rule),
-            inert_line(&finding.message)
+            escape_line(&finding.rule),
+            escape_line(&finding.message)
         )?;
         let place: String = [finding.line, finding.columns.map(|columns| columns.0)]
             .into_iter()
@@ -76,7 +76,7 @@ pub fn print(out: &mut dyn Write, root: &Path, findings: &[Finding], problems: &
         let margin = " ".repeat(number.len().max(1));
         writeln!(out, "{margin}{QUIET}-->{QUIET:#} {}{place}", shown(root, &finding.path))?;
         if let Some(source) = &finding.source_line {
-            let visible = |text: String| inert(&text.replace('\t', "    ").replace('\n', " "));
+            let visible = |text: String| escape_control_chars(&text.replace('\t', "    ").replace('\n', " "));
             writeln!(out, "{QUIET}{number} |{QUIET:#} {}", visible(source.clone()))?;
             if let Some((from, to)) = finding.columns {
                 let width =
@@ -88,11 +88,11 @@ pub fn print(out: &mut dyn Write, root: &Path, findings: &[Finding], problems: &
         finding
             .suggestion
             .iter()
-            .try_for_each(|suggestion| writeln!(out, "{QUIET}{margin} ={QUIET:#} help: {}", inert_line(suggestion)))?;
+            .try_for_each(|suggestion| writeln!(out, "{QUIET}{margin} ={QUIET:#} help: {}", escape_line(suggestion)))?;
         writeln!(out)?;
     }
     problems.iter().try_for_each(|Problem { path, cause }| {
-        writeln!(out, "{BAD}error{BAD:#}: {}: {}\n", shown(root, path), inert_line(cause))
+        writeln!(out, "{BAD}error{BAD:#}: {}: {}\n", shown(root, path), escape_line(cause))
     })
 }
 

@@ -4,13 +4,13 @@ use std::io::{self, Write};
 
 use anstyle::Style;
 use subwarden_audit_document::{counted, grouped};
+use subwarden_engine::text::escape_line;
 
 use super::table::Align::{Left, Right};
 use super::table::{Table, name};
 use super::{session_title, tokens};
 use crate::audit::replay::{Replayed, Simulation, Verdict};
 use crate::terminal::{DOUBTFUL, HEADING, QUIET};
-use crate::text::inert_line;
 
 /// Sessions that are listed unless all are asked for.
 const BRIEF_SESSIONS: usize = 10;
@@ -64,7 +64,7 @@ pub fn print_totals(out: &mut dyn Write, simulation: &Simulation) -> io::Result<
 fn print_session(out: &mut dyn Write, spawns: &[Replayed]) -> io::Result<()> {
     let first = &spawns[0];
     let title = session_title(&first.client, &first.session_id, first.project.as_deref(), Some(first.time));
-    writeln!(out, "\n{HEADING}{}{HEADING:#}", inert_line(&title))?;
+    writeln!(out, "\n{HEADING}{}{HEADING:#}", escape_line(&title))?;
     let mut table = Table::new([(Left, Style::new()), (Right, Style::new()), (Left, DOUBTFUL), (Left, QUIET)]);
     let mut reasons = Vec::new();
     for spawn in spawns {
@@ -77,7 +77,7 @@ fn print_session(out: &mut dyn Write, spawns: &[Replayed]) -> io::Result<()> {
         let label = spawn.task_name.as_ref().or(spawn.agent_role.as_ref()).unwrap_or(&spawn.call_id);
         let then = spawn.denied_at_the_time.then_some("(a hook denied it at the time)");
         let notes: Vec<_> = spawn.ruling.rule.as_deref().into_iter().chain(then).collect();
-        table.add([name(label), tokens(spawn.total_tokens), verdict.into(), inert_line(&notes.join(" "))]);
+        table.add([name(label), tokens(spawn.total_tokens), verdict.into(), escape_line(&notes.join(" "))]);
         let rule = spawn.ruling.rule.as_deref().unwrap_or(verdict);
         if let Some(reason) = spawn.ruling.reason.as_deref().filter(|&reason| !reasons.contains(&(rule, reason))) {
             reasons.push((rule, reason));
@@ -86,5 +86,5 @@ fn print_session(out: &mut dyn Write, spawns: &[Replayed]) -> io::Result<()> {
     table.print(out)?;
     reasons
         .iter()
-        .try_for_each(|(rule, reason)| writeln!(out, "  {QUIET}{}{QUIET:#}", inert_line(&format!("{rule}: {reason}"))))
+        .try_for_each(|(rule, reason)| writeln!(out, "  {QUIET}{}{QUIET:#}", escape_line(&format!("{rule}: {reason}"))))
 }

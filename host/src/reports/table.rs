@@ -3,9 +3,8 @@
 use std::io::{self, Write};
 
 use anstyle::Style;
+use subwarden_engine::text::escape_line;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
-
-use crate::text::inert_line;
 
 /// Columns that a name may take in a terminal.
 const MAX_NAME_WIDTH: usize = 40;
@@ -26,7 +25,7 @@ impl Table {
         Self { columns: columns.into_iter().collect(), rows: Vec::new() }
     }
 
-    /// For a terminal, text from logs must have passed through [`name`] or `inert_line`.
+    /// For a terminal, text from logs must have passed through [`name`] or `escape_line`.
     pub fn add(&mut self, row: impl IntoIterator<Item = String>) {
         self.rows.push(row.into_iter().collect());
     }
@@ -67,7 +66,7 @@ impl Table {
 
 /// A name from a log, harmless and short enough for a column.
 pub fn name(text: &str) -> String {
-    let text = inert_line(text);
+    let text = escape_line(text);
     if text.width() <= MAX_NAME_WIDTH {
         return text;
     }
@@ -78,7 +77,7 @@ pub fn name(text: &str) -> String {
 
 /// Text that Markdown shows as it is: no emphasis, code, HTML, maths, link, mention or cell's end.
 pub fn plain(text: &str) -> String {
-    let text = inert_line(text);
+    let text = escape_line(text);
     let mut escaped = String::with_capacity(text.len());
     for (at, c) in text.char_indices() {
         let (before, after) = (&text[..at], &text[at + c.len_utf8()..]);

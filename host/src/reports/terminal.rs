@@ -5,12 +5,12 @@ use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 use subwarden_audit_document::{Audit, Category, Remark, Thread, counted, grouped};
+use subwarden_engine::text::escape_line;
 
 use super::table::Align::{Left, Right};
 use super::table::{Table, name};
 use super::{TOKENS_NOTE, duration, session_title, tokens};
 use crate::terminal::{DOUBTFUL, HEADING, QUIET};
-use crate::text::inert_line;
 
 const BAR: Style = AnsiColor::Cyan.on_default();
 const PLAIN: Style = Style::new();
@@ -56,7 +56,7 @@ pub fn print(out: &mut dyn Write, audit: &Audit, extent: Extent) -> io::Result<(
     let has_several_sessions = audit.threads.windows(2).any(|pair| pair[0].session_id != pair[1].session_id);
     for group in super::findings_by_rule(audit) {
         let first = group[0].1;
-        let (title, rule) = (inert_line(&first.title), inert_line(&first.rule));
+        let (title, rule) = (escape_line(&first.title), escape_line(&first.rule));
         writeln!(out, "\n{DOUBTFUL}{title}: {}{DOUBTFUL:#} {QUIET}({rule}){QUIET:#}", grouped(group.len() as u64))?;
         let lines = group.iter().map(|(label, finding)| {
             let id = has_several_sessions.then(|| format!(" ({:.ID_CHARACTERS$})", finding.thread_id));
@@ -91,7 +91,7 @@ pub fn print_totals(out: &mut dyn Write, audit: &Audit) -> io::Result<()> {
 pub fn print_session(out: &mut dyn Write, threads: &[Thread], extent: Extent) -> io::Result<()> {
     let first = &threads[0];
     let title = session_title(&first.client, &first.session_id, first.project.as_deref(), first.started_at);
-    writeln!(out, "\n{HEADING}{}{HEADING:#}", inert_line(&title))?;
+    writeln!(out, "\n{HEADING}{}{HEADING:#}", escape_line(&title))?;
     let is_review = |thread: &&Thread| thread.category == Category::HostGuardianReview && extent.threads < usize::MAX;
     let (reviews, listed): (Vec<_>, Vec<_>) = threads.iter().partition(is_review);
     let review_tokens = super::total_of(reviews.iter().copied());
@@ -106,7 +106,7 @@ pub fn print_session(out: &mut dyn Write, threads: &[Thread], extent: Extent) ->
             tokens(thread.total_tokens),
             bar(thread.total_tokens.unwrap_or(0), most),
             duration(thread.wall_clock_ms),
-            inert_line(&super::traits(thread)),
+            escape_line(&super::traits(thread)),
         ]);
     }
     let unlisted = listed.get(extent.threads..).unwrap_or_default();
@@ -134,7 +134,7 @@ fn print_list(out: &mut dyn Write, lines: impl ExactSizeIterator<Item = String>,
     let count = lines.len();
     // Saying that one line was left out takes a line too.
     let shown = if count - 1 > extent.examples { extent.examples } else { count };
-    lines.take(shown).try_for_each(|line| writeln!(out, "  {}", inert_line(&line)))?;
+    lines.take(shown).try_for_each(|line| writeln!(out, "  {}", escape_line(&line)))?;
     if shown < count {
         writeln!(out, "  {QUIET}and {} more{QUIET:#}", grouped((count - shown) as u64))?;
     }

@@ -5,10 +5,12 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use subwarden_config::bounded;
+use subwarden_runtime::places::resolve_links;
+use subwarden_store::files;
+use subwarden_world::SettingsFile;
 
 use super::line_endings;
-use crate::wit::SettingsFile;
-use crate::{bounded, files};
 
 /// Bytes of a settings file.
 const MAX_FILE_BYTES: u64 = 16 << 20;
@@ -30,7 +32,7 @@ impl Change {
     /// If it is not readable text, or a link leads out of `confined_to`.
     pub fn read(path: PathBuf, confined_to: Option<&Path>) -> Result<Self> {
         let attempt = || {
-            let target = resolve(&path)?;
+            let target = resolve_links(&path)?;
             if let Some(root) = confined_to {
                 ensure!(
                     target.starts_with(fs::canonicalize(root)?),
@@ -79,7 +81,7 @@ impl Change {
     /// If the file is no longer what the change was made from, or is marked read-only.
     pub fn verify(&self) -> Result<()> {
         let path = self.path.display();
-        let same = resolve(&self.path)? == self.target && read(&self.target)? == self.before;
+        let same = resolve_links(&self.path)? == self.target && read(&self.target)? == self.before;
         ensure!(same, "{path} changed after it was read, so it was left alone; run the command again");
         ensure!(!fs::metadata(&self.target).is_ok_and(|file| file.permissions().readonly()), "{path} is read-only");
         Ok(())
@@ -102,17 +104,6 @@ impl Change {
         };
         attempt().with_context(|| format!("cannot write {}", self.path.display()))
     }
-}
-
-/// Follows the links in the part of the path that exists.
-pub fn resolve(path: &Path) -> Result<PathBuf> {
-    let existing =
-        path.ancestors().find(|part| part.symlink_metadata().is_ok()).context("it has no existing folder")?;
-    let Ok(mut real) = fs::canonicalize(existing) else {
-        bail!("a link leads to {}, which does not exist", fs::read_link(existing)?.display())
-    };
-    real.extend(path.strip_prefix(existing)?);
-    Ok(real)
 }
 
 fn read(path: &Path) -> Result<Option<String>> {

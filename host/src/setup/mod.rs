@@ -7,15 +7,14 @@ mod programs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
+use subwarden_config::Config;
+use subwarden_engine::ComponentError;
+use subwarden_runtime::{Adapter, Host};
+use subwarden_store::{Original, Receipt, Storage};
+use subwarden_world::{Failure, HookCommand, InstallPlan, InstallRequest};
 
-pub use change::{Change, resolve};
+pub use change::Change;
 pub use programs::{binary_path, on_path, why_fleeting};
-
-use crate::Host;
-use crate::components::{Adapter, Fault};
-use crate::config::Config;
-use crate::storage::{Original, Receipt, Storage};
-use crate::wit::{Failure, HookCommand, InstallPlan, InstallRequest};
 
 /// The arguments are final: a client may tie its trust to them.
 pub fn hook_command(adapter: &Adapter, binary: &str, config: &Config) -> HookCommand {
@@ -101,13 +100,13 @@ impl Plan {
         adapter: &Adapter,
         root: PathBuf,
         mut changes: Vec<Change>,
-        answer: Result<InstallPlan, Fault>,
+        answer: Result<InstallPlan, ComponentError>,
     ) -> Result<Self> {
         let name = adapter.component.name();
         let InstallPlan { contents, notes, manual_steps, harmless_roles, .. } =
-            answer.map_err(|fault| match fault {
-                Fault::Own(Failure::BadInput(why)) => anyhow!("{why}"),
-                fault => anyhow!("{name} {fault}"),
+            answer.map_err(|error| match error {
+                ComponentError::Reported(Failure::BadInput(why)) => anyhow!("{why}"),
+                error => anyhow!("{name} {error}"),
             })?;
         ensure!(contents.len() == changes.len(), "{name} did not plan for exactly the files in its manifest");
         changes.iter_mut().zip(contents).for_each(|(change, content)| change.edit(content));

@@ -7,12 +7,12 @@ use std::path::{PathBuf, absolute};
 
 use anyhow::{Result, ensure};
 use subwarden_audit_document::Audit;
+use subwarden_engine::text::escape_json;
 
 use super::destination::{self, STDOUT};
 use super::{Status, Versioned, inquiry, warn, write_json};
 use crate::reports::terminal::{self, Extent};
 use crate::reports::{html, markdown};
-use crate::text::inert_json;
 use thresholds::Threshold;
 
 /// Show who spawned what in past sessions, and what it used
@@ -98,5 +98,5 @@ fn write_threads(out: &mut dyn Write, audit: &Audit) -> io::Result<()> {
     audit
         .threads
         .iter()
-        .try_for_each(|thread| writeln!(out, "{}", inert_json(serde_json::to_string(&Versioned::of(thread))?)))
+        .try_for_each(|thread| writeln!(out, "{}", escape_json(serde_json::to_string(&Versioned::of(thread))?)))
 }

@@ -4,12 +4,12 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
-
-use crate::setup::Change;
-use crate::wit::{
+use subwarden_world::{
     Actor, ChangeKind, Child, ChildEnd, Ending, Event, EventBody, FileChange, History, ModelChoice, Prompt, Report,
     Route, Spawn, ToolAction, ToolCall,
 };
+
+use crate::setup::Change;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -6,11 +6,10 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use sha2::{Digest, Sha256};
 use subwarden_audit_document::counted;
+use subwarden_runtime::{Component, Host};
 use subwarden_sandbox::TARGET;
 
-use crate::Host;
 use crate::commands::{Status, project_at, warn};
-use crate::components::Component;
 
 pub fn compile(host: &Host, project: Option<&Path>) -> Result<Status> {
     let extended = host.within(&project_at(host, project)?);

@@ -2,6 +2,7 @@
 
 mod cases;
 mod code;
+mod lock_editor;
 mod pinning;
 pub mod review;
 mod scaffold;
@@ -10,11 +11,13 @@ mod testing;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use subwarden_config::bounded;
+use subwarden_config::manifest::Manifest;
+use subwarden_runtime::{Component, Host, MAX_COMPONENT_BYTES, Places};
 use subwarden_sandbox::Source;
 
 use super::Status;
-use crate::components::{Component, MAX_COMPONENT_BYTES, Manifest};
-use crate::{Host, Places, bounded};
+use crate::open_host;
 
 /// Write, test, review, add and remove components
 #[derive(clap::Args)]
@@ -112,7 +115,7 @@ enum Action {
 }
 
 pub fn run(options: &Options) -> Result<Status> {
-    let host = Host::new(Places::of_user()?)?;
+    let host = open_host(Places::of_user()?)?;
     match &options.action {
         Action::Inspect { component, diff, json } => {
             review::inspect(&host, component, diff.as_ref().map(Option::as_deref), *json)
@@ -133,7 +136,7 @@ pub fn run(options: &Options) -> Result<Status> {
 pub fn try_out(host: &mut Host, file: &Path) -> Result<String> {
     let source = read(file)?.source;
     let attempt = || {
-        let component = Component::vetted(source)?;
+        let component = Component::validated(source)?;
         host.sandbox.load(&component.source)?;
         let name = component.name().to_owned();
         host.registry.add(component).map(|()| name)

@@ -4,13 +4,14 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use subwarden_runtime::Host;
+use subwarden_runtime::inspection::Inspection;
+use subwarden_runtime::lock::Pin;
+use subwarden_world::EffectKind;
 
+use super::lock_editor::LockEditor;
 use super::review::{self, Diff};
 use crate::commands::{Status, ask};
-use crate::components::EffectKind;
-use crate::components::inspection::Inspection;
-use crate::components::lock::{Pin, Revision};
-use crate::{Host, storage};
 
 /// Where `add` puts its copy, from the configuration's folder.
 fn copy_of(name: &str, digest: &str) -> String {
@@ -18,7 +19,7 @@ fn copy_of(name: &str, digest: &str) -> String {
 }
 
 pub fn add(host: &Host, file: &Path, sha256: Option<&str>, is_agreed: bool) -> Result<Status> {
-    let (component, mut lock) = (super::read(file)?, Revision::open(&host.places.config)?);
+    let (component, mut lock) = (super::read(file)?, LockEditor::open(&host.places.config)?);
     let (name, digest, inspection) = (component.name(), component.source.digest(), Inspection::of(&component)?);
     let refused = || format!("{} was not added", file.display());
     let replaced = host.registry.named(name);
@@ -47,7 +48,7 @@ pub fn add(host: &Host, file: &Path, sha256: Option<&str>, is_agreed: bool) -> R
     host.sandbox.load(&component.source).with_context(refused)?;
 
     let copy = copy_of(name, digest);
-    storage::replace(&host.places.config.join(&copy), component.source.bytes()).with_context(refused)?;
+    subwarden_store::replace(&host.places.config.join(&copy), component.source.bytes()).with_context(refused)?;
     let mut unpinned = lock.unpin(name, replaced.and_then(|old| old.pinned_at.as_deref()));
     lock.pin(name, &copy, digest);
     lock.save()?;
@@ -58,7 +59,7 @@ pub fn add(host: &Host, file: &Path, sha256: Option<&str>, is_agreed: bool) -> R
 }
 
 pub fn remove(host: &Host, name: &str) -> Result<Status> {
-    let (component, mut lock) = (host.registry.named(name), Revision::open(&host.places.config)?);
+    let (component, mut lock) = (host.registry.named(name), LockEditor::open(&host.places.config)?);
     let unpinned = lock.unpin(name, component.and_then(|component| component.pinned_at.as_deref()));
     if unpinned.is_empty() {
         component.with_context(|| format!("no component is named {name:?}; see subwarden plugin list"))?;
@@ -91,7 +92,7 @@ pub fn switch(host: &Host, name: &str, is_on: bool) -> Result<Status> {
     if is_on {
         host.registry.has_room_for(&component.manifest)?;
     }
-    let mut lock = Revision::open(&host.places.config)?;
+    let mut lock = LockEditor::open(&host.places.config)?;
     lock.set_disabled(name, !is_on);
     lock.save()?;
     let state = match is_on {

@@ -6,13 +6,13 @@ use std::path::Path;
 use anstyle::Style;
 use anyhow::{Context, Result};
 use serde::Serialize;
+use subwarden_engine::text::escape_line;
+use subwarden_runtime::Host;
+use subwarden_runtime::inspection::{Inspection, Kind, Limits, Power};
 
-use crate::Host;
 use crate::commands::{BAD, DOUBTFUL, HEADING, QUIET, Status, print_json, warn};
-use crate::components::inspection::{Inspection, Kind, Limits, Power};
 use crate::reports::table::Align::Left;
 use crate::reports::table::Table;
-use crate::text::inert_line;
 
 #[derive(Serialize)]
 struct Report<'a> {
@@ -87,30 +87,30 @@ pub fn inspect(host: &Host, component: &str, against: Option<Option<&str>>, json
 }
 
 pub fn print_identity(out: &mut impl Write, it: &Inspection) -> io::Result<()> {
-    writeln!(out, "{HEADING}{} {}{HEADING:#}", it.name, inert_line(&it.version))?;
-    writeln!(out, "  It says of itself: {}", inert_line(&it.description))?;
+    writeln!(out, "{HEADING}{} {}{HEADING:#}", it.name, escape_line(&it.version))?;
+    writeln!(out, "  It says of itself: {}", escape_line(&it.description))?;
     writeln!(out, "  SHA-256 {}", it.sha256)?;
     writeln!(
         out,
         "  Worlds: {}, of version {}",
         it.worlds.join(", "),
-        inert_line(it.wit_version.as_deref().unwrap_or("none"))
+        escape_line(it.wit_version.as_deref().unwrap_or("none"))
     )?;
-    it.refusals.iter().try_for_each(|why| writeln!(out, "  {BAD}It cannot be loaded:{BAD:#} {}", inert_line(why)))
+    it.refusals.iter().try_for_each(|why| writeln!(out, "  {BAD}It cannot be loaded:{BAD:#} {}", escape_line(why)))
 }
 
 pub fn print_request(out: &mut impl Write, it: &Inspection) -> io::Result<()> {
     writeln!(out, "  Limits: {}", limits(it.limits))?;
-    writeln!(out, "  {QUIET}Imports: {}{QUIET:#}", inert_line(&it.imports.join(", ")))?;
+    writeln!(out, "  {QUIET}Imports: {}{QUIET:#}", escape_line(&it.imports.join(", ")))?;
     print_powers(out, it.powers.iter().map(|power| ("", power)))
 }
 
 pub fn print_diff(out: &mut impl Write, diff: &Diff, new: &Inspection) -> io::Result<()> {
-    writeln!(out, "{HEADING}Compared with {} ({:.12}){HEADING:#}", inert_line(diff.from_version), diff.from_sha256)?;
+    writeln!(out, "{HEADING}Compared with {} ({:.12}){HEADING:#}", escape_line(diff.from_version), diff.from_sha256)?;
     if diff.from_limits != new.limits {
         writeln!(out, "  Limits: {}, from {}", limits(new.limits), limits(diff.from_limits))?;
     }
-    diff.added_imports.iter().try_for_each(|import| writeln!(out, "  + imports {}", inert_line(import)))?;
+    diff.added_imports.iter().try_for_each(|import| writeln!(out, "  + imports {}", escape_line(import)))?;
     let added = diff.added_powers.iter().map(|&power| ("+ ", power));
     print_powers(out, added.chain(diff.removed_powers.iter().map(|&power| ("- ", power))))?;
     if diff.added_powers.is_empty() {
@@ -132,7 +132,7 @@ fn print_powers<'a>(out: &mut impl Write, powers: impl Iterator<Item = (&'a str,
             Kind::May => "may",
             Kind::Writes => "writes",
         };
-        table.add([format!("{mark}{verb}"), inert_line(name), inert_line(meaning)]);
+        table.add([format!("{mark}{verb}"), escape_line(name), escape_line(meaning)]);
     }
     table.print(out)
 }
@@ -166,7 +166,7 @@ pub fn list(host: &Host, json: bool) -> Result<Status> {
         let mut table =
             Table::new([(Left, HEADING), (Left, Style::new()), (Left, Style::new()), (Left, QUIET), (Left, QUIET)]);
         for Listed { name, version, status, sha256, description } in components {
-            table.add([name, version, status, &sha256[..12], description].map(inert_line));
+            table.add([name, version, status, &sha256[..12], description].map(escape_line));
         }
         table.print(&mut anstream::stdout().lock())?;
         registry.problems.iter().for_each(|why| warn(why));

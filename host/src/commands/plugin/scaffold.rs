@@ -5,10 +5,10 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use subwarden_config::manifest::Manifest;
 use toml_edit::{Array, DocumentMut, Item, value};
 
 use crate::commands::Status;
-use crate::components::Manifest;
 
 /// Files of the repository, by their paths in it.
 const KIT: &[(&str, &str)] = &include!(concat!(env!("OUT_DIR"), "/kit.rs"));

@@ -6,17 +6,16 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use serde::Serialize;
+use subwarden_config::USER_FILE;
+use subwarden_engine::text::escape_line;
+use subwarden_engine::{HookError, HookResults};
+use subwarden_runtime::{Host, Places, Roots};
+use subwarden_world::{Note, Profile, Request, SessionRecord};
 
 use super::cases::{self, Case, Step};
 use crate::commands::{BAD, GOOD, Status, print_json};
-use crate::components::Roots;
-use crate::config::USER_FILE;
-use crate::hook::{Call, Findings, Panel, Sitting, Trouble};
-use crate::storage::journal::Note;
-use crate::storage::{self, SessionRecord};
-use crate::text::inert_line;
-use crate::wit::{Profile, Request};
-use crate::{Host, Places};
+use crate::hook::Call;
+use crate::open_host;
 
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -39,7 +38,7 @@ struct Outcome {
 struct Seen {
     notes: Vec<Note>,
     said: String,
-    troubles: Vec<Trouble>,
+    errors: Vec<HookError>,
 }
 
 pub fn run(user: &Host, file: &Path, cases: &Path, json: bool) -> Result<Status> {
@@ -48,8 +47,8 @@ pub fn run(user: &Host, file: &Path, cases: &Path, json: bool) -> Result<Status>
         let home = tempfile::tempdir()?;
         let mut places = Places::under(home.path());
         places.cache.clone_from(&user.places.cache);
-        storage::replace(&places.config.join(USER_FILE), case.config.as_bytes())?;
-        let mut host = Host::new(places)?;
+        subwarden_store::replace(&places.config.join(USER_FILE), case.config.as_bytes())?;
+        let mut host = open_host(places)?;
         let name = super::try_out(&mut host, file)?;
         let (failures, slowest) =
             play(&host, &name, &case, &project).with_context(|| format!("in the case {:?}", case.name))?;
@@ -77,29 +76,22 @@ fn play(host: &Host, name: &str, case: &Case, project: &Path) -> Result<(Vec<Str
             Seen {
                 notes: answer.entries.into_iter().map(|entry| entry.note).collect(),
                 said: answer.stdout,
-                troubles: answer.troubles,
+                errors: answer.errors,
             }
         } else {
-            let sitting = Sitting {
-                config: &config,
-                profile: &profile,
-                roots: Roots { project: Some(project), ..Roots::default() },
-                artifacts: None,
-                explaining: false,
-                now: jiff::Timestamp::now(),
-                deadline: Host::unhurried(),
-            };
-            let mut findings = Findings::default();
-            // A new panel each time, since a hook call starts every component afresh.
+            let roots = Roots { project: Some(project), ..Roots::default() };
+            let context = host.context(&config, &profile, roots, Host::command_deadline());
+            let mut results = HookResults::default();
+            // A new engine each time, since a hook call starts every component afresh.
             step.events(number)
                 .into_iter()
-                .for_each(|event| Panel::new(host).judge(&sitting, event, &mut record, &mut findings));
-            let messages = findings.notes.iter().filter_map(|note| note.message.as_deref());
+                .for_each(|event| host.engine().evaluate(&context, event, &mut record, &mut results));
+            let messages = results.notes.iter().filter_map(|note| note.message.as_deref());
             let said = messages
-                .chain(findings.outcome.contexts.iter().map(|context| context.text.as_str()))
+                .chain(results.outcome.contexts.iter().map(|context| context.text.as_str()))
                 .collect::<Vec<_>>()
                 .join(" ");
-            Seen { notes: findings.notes, said, troubles: findings.troubles }
+            Seen { notes: results.notes, said, errors: results.errors }
         };
         slowest = slowest.max(started.elapsed());
         failures.extend(seen.against(step, name).into_iter().map(|failure| format!("step {number}: {failure}")));
@@ -109,7 +101,7 @@ fn play(host: &Host, name: &str, case: &Case, project: &Path) -> Result<(Vec<Str
 
 impl Seen {
     fn against(self, step: &Step, name: &str) -> Vec<String> {
-        let mut failures: Vec<_> = self.troubles.into_iter().map(|trouble| trouble.message).collect();
+        let mut failures: Vec<_> = self.errors.into_iter().map(|error| error.message).collect();
         let own = self.notes.iter().filter(|note| note.component == name);
         let verdicts: Vec<_> = own
             .map(|note| format!("{} {}", serde_json::json!(note.verdict).as_str().unwrap_or_default(), note.rule))
@@ -128,8 +120,8 @@ impl Report {
         let mut out = anstream::stdout().lock();
         for Outcome { name, failures } in &self.cases {
             let (style, mark) = if failures.is_empty() { (GOOD, "ok") } else { (BAD, "FAIL") };
-            writeln!(out, "{style}{mark:<4}{style:#}  {}", inert_line(name))?;
-            failures.iter().try_for_each(|failure| writeln!(out, "      {}", inert_line(failure)))?;
+            writeln!(out, "{style}{mark:<4}{style:#}  {}", escape_line(name))?;
+            failures.iter().try_for_each(|failure| writeln!(out, "      {}", escape_line(failure)))?;
         }
         let Self { slowest_step_ms, time_limit_ms, peak_memory_mib, memory_limit_mib, .. } = self;
         Ok(writeln!(

@@ -1,0 +1,271 @@
+//! The configuration in force: the components' defaults, then the user's file, then the project's,
+//! which may only tighten until the user trusts it.
+
+pub mod bounded;
+mod file;
+pub mod json_schema;
+pub mod manifest;
+pub mod project_files;
+mod schema;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use subwarden_world::{Extension, Limits};
+
+use file::Assignment;
+use manifest::Manifest;
+use schema::{Direction, Meaning, Value};
+
+pub use schema::{Key, Schema, SummaryLine};
+
+pub const USER_FILE: &str = "config.toml";
+
+/// The host's own keys stand at the top level.
+const HOST_SECTION: &str = "";
+const ON_ERROR: &str = "on_error";
+const RETENTION_DAYS: &str = "retention_days";
+
+/// Mistakes reported for one file. More would only bury the first.
+const MAX_ERRORS: usize = 10;
+
+pub struct Config {
+    /// The keys, each holding the value in force as its `default`.
+    sections: BTreeMap<String, BTreeMap<String, Key>>,
+    /// Files that were skipped, and keys that were.
+    pub errors: Vec<String>,
+    /// What a project asked for and did not get.
+    pub ignored: Vec<String>,
+}
+
+#[derive(Clone, Copy)]
+struct Layer {
+    may_loosen: bool,
+    /// It may have sections for components that are not loaded here.
+    has_own_components: bool,
+}
+
+impl Config {
+    /// Never fails: a bad file or key is left out and noted, and the rest applies. `trusted` is the
+    /// digest of the project's file that the user agreed to.
+    pub fn load<'a>(
+        schemas: impl Iterator<Item = &'a Schema>,
+        user_folder: &Path,
+        project: Option<&Path>,
+        trusted: Option<&str>,
+    ) -> Self {
+        let mut config = Self { sections: sections_of(schemas), errors: Vec::new(), ignored: Vec::new() };
+        let user_file = user_folder.join(USER_FILE);
+        config.apply(Layer { may_loosen: true, has_own_components: false }, &user_file, file::read_own(&user_file));
+        if let Some(project) = project {
+            let text = file::read_confined(project, project_files::SETTINGS);
+            let layer = Layer {
+                may_loosen: text
+                    .as_ref()
+                    .ok()
+                    .zip(trusted)
+                    .is_some_and(|(text, trusted)| project_files::digest(text) == trusted),
+                has_own_components: text.as_ref().is_ok_and(|text| !text.is_empty())
+                    && project.join(project_files::LOCK).symlink_metadata().is_ok(),
+            };
+            config.apply(layer, &project.join(project_files::SETTINGS), text);
+        }
+        config
+    }
+
+    /// For commands other than `hook`, which must go on whatever happens.
+    ///
+    /// # Errors
+    /// If any file or key was left out for a mistake.
+    pub fn strict(self) -> Result<Self> {
+        ensure!(self.errors.is_empty(), "{}", self.errors.join("\n"));
+        Ok(self)
+    }
+
+    /// A component's section as a JSON object, with every key.
+    pub fn json_for(&self, component: &Manifest) -> String {
+        let values: BTreeMap<_, _> = self.values_of(component).collect();
+        serde_json::json!(values).to_string()
+    }
+
+    /// One of a component's settings, if it is a text.
+    pub fn text_of(&self, component: &Manifest, key: &str) -> Option<&str> {
+        match self.values_of(component).find(|(name, _)| *name == key)? {
+            (_, Value::Text(text)) => Some(text),
+            _ => None,
+        }
+    }
+
+    /// For a flag that stands in for a setting.
+    pub fn set_text(&mut self, component: &Manifest, key: &str, text: &str) {
+        let keys = component.settings.as_ref().and_then(|schema| self.sections.get_mut(&schema.section));
+        if let Some(key) = keys.and_then(|keys| keys.get_mut(key)) {
+            key.default = Value::Text(text.into());
+        }
+    }
+
+    /// What a policy says of itself under the settings in force.
+    pub fn summary_of(&self, component: &Manifest) -> Vec<String> {
+        let holds = |line: &&SummaryLine| {
+            line.when.iter().all(|wanted| self.values_of(component).any(|setting| setting == wanted))
+        };
+        let fill = |text: String, (name, value): (&String, &Value)| match value {
+            Value::Count(count) => text.replace(&format!("{{{name}}}"), &count.to_string()),
+            _ => text,
+        };
+        let lines = component.policy.iter().flat_map(|policy| &policy.summary);
+        lines.filter(holds).map(|line| self.values_of(component).fold(line.text.clone(), fill)).collect()
+    }
+
+    pub fn limits(&self) -> Limits {
+        let count = |meaning| match self.key_that_means(meaning)? {
+            (.., Value::Count(count)) => Some(*count),
+            _ => None,
+        };
+        Limits {
+            usual_children: count(Meaning::UsualChildren),
+            most_children: count(Meaning::MostChildren),
+            depth: count(Meaning::Depth),
+        }
+    }
+
+    /// The section, name and value of the key that lists exempt roles.
+    pub fn exempt_roles(&self) -> Option<(&str, &str, &[String])> {
+        match self.key_that_means(Meaning::ExemptRoles)? {
+            (section, name, Value::List(roles)) => Some((section, name, roles)),
+            _ => None,
+        }
+    }
+
+    /// Whether this is the policy that keeps the budget, and it is set to deny.
+    pub fn enforces_budget(&self, policy: &Manifest) -> bool {
+        let mut keys = policy.settings.iter().flat_map(|schema| &schema.keys);
+        keys.any(|(name, key)| key.means == Some(Meaning::BudgetMode) && self.text_of(policy, name) == Some("enforce"))
+    }
+
+    /// The patterns of each tier of models, cheapest first.
+    pub fn model_tiers(&self) -> Vec<Vec<String>> {
+        let patterns = |tier| match self.key_that_means(tier)? {
+            (.., Value::List(patterns)) => Some(patterns.clone()),
+            _ => None,
+        };
+        let tiers = [Meaning::LightModels, Meaning::StandardModels, Meaning::HeavyModels, Meaning::TopModels];
+        tiers.into_iter().filter_map(patterns).collect()
+    }
+
+    /// What every policy is told of the budget's settings, so that users state them once.
+    pub fn shared_facts(&self) -> Vec<Extension> {
+        let fact = |name: &str, data: serde_json::Value| Extension { name: name.into(), data: data.to_string() };
+        let mode = self
+            .key_that_means(Meaning::BudgetMode)
+            .map(|(.., mode)| fact("subwarden.budget-mode", serde_json::json!(mode)));
+        mode.into_iter().chain([fact("subwarden.model-tiers", self.model_tiers().into())]).collect()
+    }
+
+    fn key_that_means(&self, meaning: Meaning) -> Option<(&str, &str, &Value)> {
+        self.sections.iter().find_map(|(section, keys)| {
+            let (name, key) = keys.iter().find(|(_, key)| key.means == Some(meaning))?;
+            Some((section.as_str(), name.as_str(), &key.default))
+        })
+    }
+
+    fn values_of(&self, component: &Manifest) -> impl Iterator<Item = (&String, &Value)> {
+        let keys = component.settings.as_ref().and_then(|schema| self.sections.get(&schema.section));
+        keys.into_iter().flatten().map(|(name, key)| (name, &key.default))
+    }
+
+    /// Whether a spawn is denied when any policy could not check it.
+    pub fn fails_closed(&self) -> bool {
+        matches!(self.host_value(ON_ERROR), Value::Text(choice) if choice == "deny")
+    }
+
+    /// How long sessions and journal entries are kept. None is for ever.
+    pub fn retention(&self) -> Option<Duration> {
+        match self.host_value(RETENTION_DAYS) {
+            &Value::Count(days @ 1..) => Some(Duration::from_secs(u64::from(days) * 24 * 60 * 60)),
+            _ => None,
+        }
+    }
+
+    fn host_value(&self, key: &str) -> &Value {
+        &self.sections[HOST_SECTION][key].default
+    }
+
+    fn apply(&mut self, layer: Layer, path: &Path, text: Result<String, String>) {
+        let path = path.display();
+        let assignments = match text.and_then(|text| file::parse(&text)) {
+            Ok(assignments) => assignments,
+            Err(why) => return self.errors.push(format!("{path}: {why}")),
+        };
+        let mut errors = Vec::new();
+        for Assignment { section, key, value, line } in assignments {
+            if layer.has_own_components && !self.sections.contains_key(&section) {
+                continue;
+            }
+            let name = dotted(&section, &key);
+            let Some(setting) = self.sections.get_mut(&section).and_then(|keys| keys.get_mut(&key)) else {
+                if errors.len() < MAX_ERRORS {
+                    errors.push(format!("{path}:{line}: unknown key `{name}`; {}", self.suggest(&section, &key)));
+                }
+                continue;
+            };
+            match setting.check(value) {
+                Err(expected) => errors.push(format!("{path}:{line}: `{name}` must be {expected}")),
+                Ok(value) if !layer.may_loosen && !setting.tightens(&setting.default, &value) => {
+                    self.ignored.push(format!(
+                        "{path}:{line}: `{name}` is ignored, because a project may only tighten; to accept it, run: subwarden trust"
+                    ));
+                }
+                Ok(value) => setting.default = value,
+            }
+        }
+        self.errors.extend(errors);
+    }
+
+    fn suggest(&self, section: &str, key: &str) -> String {
+        let typed = key.to_lowercase().replace('-', "_");
+        let known = self.sections.iter().flat_map(|(section, keys)| keys.keys().map(move |key| (section, key)));
+        let nearest = known.min_by_key(|(other, key)| {
+            (strsim::damerau_levenshtein(&typed, key), !other.eq_ignore_ascii_case(section))
+        });
+        match nearest.filter(|(_, key)| strsim::damerau_levenshtein(&typed, key) <= 3) {
+            Some((section, key)) if section.is_empty() => format!("did you mean `{key}`, above the first section?"),
+            Some((section, key)) => format!("did you mean `{key}` under [{section}]?"),
+            None => match self.sections.get(section) {
+                Some(keys) => format!("known here: {}", keys.keys().map(String::as_str).collect::<Vec<_>>().join(", ")),
+                None => format!("no component reads [{section}]"),
+            },
+        }
+    }
+}
+
+fn dotted(section: &str, key: &str) -> String {
+    if section == HOST_SECTION { key.to_owned() } else { format!("{section}.{key}") }
+}
+
+fn sections_of<'a>(schemas: impl Iterator<Item = &'a Schema>) -> BTreeMap<String, BTreeMap<String, Key>> {
+    let declared = schemas.map(|schema| (schema.section.clone(), schema.keys.clone()));
+    declared.chain([(HOST_SECTION.into(), host_keys())]).collect()
+}
+
+fn host_keys() -> BTreeMap<String, Key> {
+    let key = |default, description: &str| Key {
+        default,
+        description: Some(description.into()),
+        choices: Vec::new(),
+        stricter: None,
+        means: None,
+    };
+    let on_error = Key {
+        choices: vec!["deny".into(), "allow".into()],
+        stricter: Some(Direction::Earlier),
+        ..key(
+            Value::Text("allow".into()),
+            "What becomes of a spawn that a policy could not check. One that the budget cannot count is always denied.",
+        )
+    };
+    let retention = key(Value::Count(30), "How long sessions and the journal are kept. 0 is for ever.");
+    [(ON_ERROR.into(), on_error), (RETENTION_DAYS.into(), retention)].into()
+}

@@ -1,0 +1,313 @@
+//! What a component declares about itself, in TOML embedded in its bytes.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Deserializer};
+use subwarden_sandbox::{Glob, Limits, Source};
+use subwarden_world::versions::World;
+use subwarden_world::{EffectKind, NamedKind};
+
+use crate::project_files::stays_inside;
+use crate::{Key, Schema, SummaryLine};
+
+const SECTION: &str = "subwarden-manifest";
+
+/// The most that a manifest may ask for. A few slow calls must still fit a client's timeout.
+const MAX_LIMITS: Requested = Requested { time_ms: 10_000, memory_mib: 1024, output_kib: 256 << 10 };
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Manifest {
+    pub name: String,
+    pub version: String,
+    pub description: String,
+    pub policy: Option<PolicyRole>,
+    pub adapter: Option<AdapterRole>,
+    pub classifier: Option<ClassifierRole>,
+    pub indexer: Option<IndexerRole>,
+    pub rules: Option<RulesRole>,
+    pub contracts: Option<ContractsRole>,
+    #[serde(default)]
+    limits: Requested,
+    #[serde(default)]
+    pub read: Scopes,
+    pub settings: Option<Schema>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct PolicyRole {
+    pub events: Vec<NamedKind>,
+    /// Events that it sees only while its index asks for them.
+    #[serde(default)]
+    pub events_on_demand: Vec<NamedKind>,
+    /// Events that it sees only from a child, while the gate is open, or once it has state in the session.
+    #[serde(default)]
+    pub events_while_delegating: Vec<NamedKind>,
+    pub effects: Vec<EffectKind>,
+    /// What `install` tells the user about the policy.
+    #[serde(default)]
+    pub summary: Vec<SummaryLine>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct AdapterRole {
+    /// The value of `--client`.
+    pub client: String,
+    /// The client's own command, by which it is found on `PATH`.
+    pub program: Option<String>,
+    pub home: ClientHome,
+    #[serde(default)]
+    pub edits: Edits,
+    /// Present if the adapter reads its client's logs.
+    pub logs: Option<LogPlaces>,
+    #[serde(default)]
+    pub skills: Folders,
+    /// Where teams keep skills that this client does not load.
+    #[serde(default)]
+    pub foreign_skills: Folders,
+    /// Present if the adapter knows its client's roles. It writes them to the project's first folder.
+    pub roles: Option<Folders>,
+}
+
+/// Folders under three roots.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Folders {
+    pub project: Vec<String>,
+    pub client_home: Vec<String>,
+    pub home: Vec<String>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct IndexerRole {
+    /// The policy that reads the index, and whose settings it is built with.
+    pub serves: String,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RulesRole {
+    /// The files of a project that the host lists for it.
+    #[serde(deserialize_with = "globs")]
+    pub files: Vec<Glob>,
+    /// The only files of a project that its plans may change.
+    #[serde(deserialize_with = "globs")]
+    pub writes: Vec<Glob>,
+    /// The setting that names a team's policy folder.
+    pub policy_setting: String,
+}
+
+impl RulesRole {
+    pub fn may_write(&self, path: &Path) -> bool {
+        self.writes.iter().any(|glob| glob.shows_file(path))
+    }
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ContractsRole {
+    /// Where a project keeps its contracts.
+    pub folder: String,
+}
+
+/// Where a client keeps its session logs.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct LogPlaces {
+    /// Under the client's home.
+    pub folders: Vec<String>,
+    /// Globs for the whole paths of what else the client keeps there, which is passed over in silence.
+    #[serde(default)]
+    pub companions: Vec<String>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ClassifierRole {
+    /// The rules of its findings, so that a mistyped `--fail-on` is an error and not a pass.
+    pub findings: Vec<String>,
+}
+
+/// The only files that `install` and `uninstall` show the adapter, and write for it.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Edits {
+    /// Under the client's home.
+    pub user: Vec<String>,
+    /// Under the project.
+    pub project: Vec<String>,
+}
+
+/// Where a client keeps its files.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ClientHome {
+    /// The environment variable that moves it.
+    pub variable: Option<String>,
+    /// Its usual place, under the user's home.
+    pub default: String,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Scopes {
+    #[serde(deserialize_with = "globs")]
+    pub project: Vec<Glob>,
+    #[serde(deserialize_with = "globs")]
+    pub client_home: Vec<Glob>,
+    /// Files of the project that can be listed, and not opened.
+    #[serde(deserialize_with = "globs")]
+    pub project_names: Vec<Glob>,
+    #[serde(deserialize_with = "globs")]
+    pub index: Vec<Glob>,
+    /// In the working folder and those above it, when a session starts.
+    #[serde(deserialize_with = "globs")]
+    pub upward: Vec<Glob>,
+    /// In the folder that one of the component's settings names.
+    pub configured: BTreeMap<String, Globs>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Globs(#[serde(deserialize_with = "globs")] pub Vec<Glob>);
+
+#[derive(Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Requested {
+    time_ms: u64,
+    memory_mib: usize,
+    output_kib: usize,
+}
+
+impl Default for Requested {
+    /// Seconds, not milliseconds, of time: on a busy machine a lost verdict is worse than a slow one.
+    fn default() -> Self {
+        Self { time_ms: 4_000, memory_mib: 64, output_kib: 1024 }
+    }
+}
+
+impl Manifest {
+    /// # Errors
+    /// If the component has no manifest, or one that is malformed or asks for too much.
+    pub fn of(source: &Source) -> Result<Self> {
+        let manifest: Self = toml::from_slice(source.custom_section(SECTION)?).context("its manifest is malformed")?;
+        let client = manifest.adapter.as_ref().map(|adapter| &adapter.client);
+        client.into_iter().chain([&manifest.name]).try_for_each(|name| Self::check_name(name))?;
+        let roles = [
+            manifest.policy.is_some(),
+            manifest.adapter.is_some(),
+            manifest.classifier.is_some(),
+            manifest.indexer.is_some(),
+        ];
+        ensure!(
+            roles.into_iter().filter(|&has| has).count() == 1,
+            "its manifest must have one of [policy], [adapter], [classifier] and [indexer]"
+        );
+        if let Some(AdapterRole { home, edits, logs, skills, foreign_skills, roles, .. }) = &manifest.adapter {
+            let others = [skills, foreign_skills].into_iter().chain(roles);
+            let others = others.flat_map(|Folders { project, client_home, home }| [project, client_home, home]);
+            let folders = logs.iter().map(|logs| &logs.folders).chain(others).flatten();
+            for path in edits.user.iter().chain(&edits.project).chain(folders).chain([&home.default]) {
+                ensure_stays_inside(path)?;
+            }
+        }
+        ensure!(
+            manifest.settings.as_ref().is_none_or(|schema| !schema.section.is_empty()),
+            "its settings need a section's name"
+        );
+        for key in manifest.read.configured.keys() {
+            // Otherwise it could choose a folder that no review shows.
+            let setting = manifest.settings.as_ref().and_then(|schema| schema.keys.get(key));
+            ensure!(
+                setting.is_some_and(Key::is_unset_text),
+                "the setting {key} names a folder, so it needs the default \"\" and no choices"
+            );
+        }
+        manifest.contracts.iter().try_for_each(|role| ensure_stays_inside(&role.folder))?;
+        let Requested { time_ms, memory_mib, output_kib } = MAX_LIMITS;
+        let asked = &manifest.limits;
+        ensure!(
+            asked.time_ms <= time_ms && asked.memory_mib <= memory_mib && asked.output_kib <= output_kib,
+            "its limits exceed time_ms = {time_ms}, memory_mib = {memory_mib} or output_kib = {output_kib}"
+        );
+        Ok(manifest)
+    }
+
+    /// # Errors
+    /// If it could not be part of a path and of a command line.
+    pub fn check_name(name: &str) -> Result<()> {
+        let plain = name.starts_with(|c: char| c.is_ascii_lowercase())
+            && name.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-');
+        ensure!(
+            plain && name.len() <= 64,
+            "{name:?} must be at most 64 lower-case letters, digits and hyphens, from a letter"
+        );
+        Ok(())
+    }
+
+    /// # Errors
+    /// If the other already does what only one component may.
+    pub fn fits_beside(&self, other: &Self) -> Result<()> {
+        let (name, both) = (&other.name, |holds: fn(&Self) -> bool| holds(self) && holds(other));
+        ensure!(!both(|it| it.may(EffectKind::SetGate)), "only {name} may move the gate");
+        ensure!(!both(|it| it.indexer.is_some()), "{name} already builds the index");
+        ensure!(!both(|it| it.classifier.is_some()), "{name} already builds the audit");
+        ensure!(!both(|it| it.rules.is_some()), "{name} already checks the rules");
+        ensure!(!both(|it| it.contracts.is_some()), "{name} already keeps the contracts");
+        ensure!(!both(Self::states_the_budget), "{name} already has the settings that state the budget (`means`)");
+        if let (Some(ours), Some(theirs)) = (&self.adapter, &other.adapter) {
+            ensure!(ours.client != theirs.client, "{name} already serves the client {}", ours.client);
+        }
+        if let (Some(ours), Some(theirs)) = (&self.settings, &other.settings) {
+            ensure!(ours.section != theirs.section, "{name} already has the settings under [{}]", ours.section);
+        }
+        Ok(())
+    }
+
+    /// Other policies, `install` and `audit` go by its settings.
+    pub fn states_the_budget(&self) -> bool {
+        self.settings.iter().flat_map(|schema| schema.keys.values()).any(|key| key.means.is_some())
+    }
+
+    pub fn limits(&self) -> Limits {
+        let Requested { time_ms, memory_mib, output_kib } = self.limits;
+        Limits { time: Duration::from_millis(time_ms), memory: memory_mib << 20, output: output_kib << 10 }
+    }
+
+    /// The worlds that the component must export.
+    pub fn worlds(&self) -> impl Iterator<Item = World> {
+        let adapter = self.adapter.as_ref();
+        let claims = [
+            (World::Policy, self.policy.is_some()),
+            (World::Adapter, adapter.is_some()),
+            (World::LogReader, adapter.is_some_and(|adapter| adapter.logs.is_some())),
+            (World::RoleKeeper, adapter.is_some_and(|adapter| adapter.roles.is_some())),
+            (World::Classifier, self.classifier.is_some()),
+            (World::Indexer, self.indexer.is_some()),
+            (World::RuleChecker, self.rules.is_some()),
+            (World::ContractKeeper, self.contracts.is_some()),
+        ];
+        claims.into_iter().filter_map(|(world, is_claimed)| is_claimed.then_some(world))
+    }
+
+    pub fn may(&self, effect: EffectKind) -> bool {
+        self.policy.as_ref().is_some_and(|policy| policy.effects.contains(&effect))
+    }
+}
+
+fn ensure_stays_inside(path: &str) -> Result<()> {
+    ensure!(stays_inside(path.as_ref()) && !path.is_empty(), "{path:?} must be a relative path without `.` or `..`");
+    Ok(())
+}
+
+fn globs<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Glob>, D::Error> {
+    Vec::<String>::deserialize(deserializer)?
+        .iter()
+        .map(|glob| glob.parse().map_err(serde::de::Error::custom))
+        .collect()
+}

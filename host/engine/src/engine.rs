@@ -1,0 +1,112 @@
+//! The order in which policies see an event.
+
+use std::path::{Path, PathBuf};
+
+use subwarden_world::{
+    Actor, EffectKind, Event, EventBody, EventKind, Extension, Gate, GateMode, Profile, Prompt, SessionRecord,
+};
+
+use crate::evaluation::{EventEvaluation, PolicySlot};
+use crate::policy::SubscriptionState;
+use crate::{FailureRules, HOST, HookResults, Policy};
+
+/// What stays the same for all the events of one hook call.
+pub struct EvalContext<'a, R> {
+    pub client: &'a Profile,
+    pub project: Option<&'a Path>,
+    /// The folder that holds a folder of artifacts for each policy. None when nothing is stored.
+    pub artifacts: Option<PathBuf>,
+    /// The user asked why, so `explain` effects are wanted.
+    pub explaining: bool,
+    /// Milliseconds since the Unix epoch.
+    pub now: u64,
+    /// What every policy is told of the budget's settings.
+    pub shared_facts: Vec<Extension>,
+    pub failure_rules: FailureRules<'a>,
+    /// The policies' [`Policy::Resources`].
+    pub resources: R,
+}
+
+/// The installed policies, in the order in which their effects are merged.
+pub struct PolicyEngine<'p, P> {
+    slots: Vec<PolicySlot<'p, P>>,
+    /// The kinds of event that the index asks for.
+    pub on_demand: Vec<EventKind>,
+}
+
+impl<'p, P: Policy<'p>> PolicyEngine<'p, P> {
+    pub fn new(policies: impl IntoIterator<Item = P>) -> Self {
+        Self { slots: policies.into_iter().map(PolicySlot::new).collect(), on_demand: Vec::new() }
+    }
+
+    /// Starts loading the policies that will see a kind of event, as far as that is known yet.
+    pub fn preload(&mut self, kind: EventKind, record: Option<&SessionRecord>) {
+        for slot in &mut self.slots {
+            let is_delegating = record.is_some_and(|record| record.has_state_of(slot.declaration.name));
+            slot.load_if_subscribed(kind, SubscriptionState { on_demand: &self.on_demand, is_delegating });
+        }
+    }
+
+    /// Evaluates one event. It adds the outcome to `results`, and the policies' new states to `record`.
+    pub fn evaluate(
+        &mut self,
+        context: &EvalContext<P::Resources<'_>>,
+        event: Event,
+        record: &mut SessionRecord,
+        results: &mut HookResults,
+    ) {
+        if event.is_missed_prompt() {
+            return self.drop_opt_in(context, record, results);
+        }
+        let (kind, is_from_human) = (event.kind(), event.human_prompt().is_some());
+        let is_from_main_agent = event.actor == Actor::Root;
+        self.preload(kind, Some(record));
+        if event.human_prompt().is_some_and(|prompt| prompt.starts_turn) {
+            record.start_turn();
+        }
+        let load_if_subscribed = |slot: &mut PolicySlot<'p, P>, record: &SessionRecord| {
+            let is_delegating =
+                !is_from_main_agent || record.gate.mode != GateMode::Off || record.has_state_of(slot.declaration.name);
+            slot.load_if_subscribed(kind, SubscriptionState { on_demand: &self.on_demand, is_delegating })
+        };
+        let (mut slots, mut others): (Vec<_>, Vec<_>) =
+            self.slots.iter_mut().partition(|slot| slot.declaration.may(EffectKind::SetGate));
+        let mut evaluation = EventEvaluation::new(context, event, record, results);
+
+        // The gate policy goes first, so that the others see the gate as it leaves it.
+        slots.retain_mut(|slot| load_if_subscribed(slot, evaluation.record));
+        evaluation.decide(&mut slots);
+        if is_from_human && slots.iter().all(|slot| slot.has_failed) {
+            evaluation.set_gate(HOST, Gate::unread());
+        }
+        others.retain_mut(|slot| load_if_subscribed(slot, evaluation.record));
+        evaluation.decide(&mut others);
+
+        slots.append(&mut others);
+        evaluation.deny_if_unchecked(&slots);
+        evaluation.commit(&mut slots);
+        evaluation.deny_if_unchecked(&slots);
+        evaluation.finish();
+    }
+
+    /// After a prompt that was lost, the gate stays open only if the gate policy opens it for any prompt.
+    /// The turn's number stays the same, so that the budget is not refilled.
+    fn drop_opt_in(
+        &mut self,
+        context: &EvalContext<P::Resources<'_>>,
+        record: &mut SessionRecord,
+        results: &mut HookResults,
+    ) {
+        let empty_prompt = || Event { actor: Actor::Root, body: EventBody::Prompt(Prompt::typed(String::new())) };
+        let was_open = std::mem::replace(&mut record.gate, Gate::unread()).mode != GateMode::Off;
+        let gate_policy = self.slots.iter_mut().find(|slot| slot.declaration.may(EffectKind::SetGate));
+        if let Some(gate_policy) = gate_policy.filter(|_| was_open) {
+            // The user did not type this prompt, so nothing that the policy says about it is passed on.
+            let mut discarded = HookResults::default();
+            EventEvaluation::new(context, empty_prompt(), record, &mut discarded).decide(&mut [gate_policy]);
+            results.errors.append(&mut discarded.errors);
+        }
+        let gate = Some(record.gate.clone()).filter(|gate| gate.mode != GateMode::Off).unwrap_or_else(Gate::unread);
+        EventEvaluation::new(context, empty_prompt(), record, results).set_gate(HOST, gate);
+    }
+}

@@ -1,0 +1,165 @@
+//! Merging the effects of all policies into one outcome, and noting each for the journal.
+
+use serde_json::{Map, Value};
+use subwarden_world::{
+    Actor, Artifact, Denial, Effect, Event, EventBody, EventKind, Explanation, Fact, NamedKind, Note, Notice, Outcome,
+    Verdict,
+};
+
+use crate::text::{MAX_MESSAGE_BYTES, clip, escape_control_chars, message_text, sign};
+use crate::{HOST, HookError};
+
+/// Bytes of a report that replaces a subagent's own.
+const MAX_REPORT_BYTES: usize = 32 << 10;
+
+/// What the events of one hook call have produced so far.
+#[derive(Default)]
+pub struct HookResults {
+    pub outcome: Outcome,
+    pub notes: Vec<Note>,
+    /// Each is paired with the name of its component.
+    pub artifacts: Vec<(String, Artifact)>,
+    /// Each is paired with the name of its component.
+    pub explanations: Vec<(String, Explanation)>,
+    pub errors: Vec<HookError>,
+}
+
+impl HookResults {
+    /// Adds a validated effect to the `outcome` of `event`. An effect that does not apply to the event
+    /// is dropped, so that the journal never records something that did not happen.
+    pub(crate) fn merge(&mut self, outcome: &mut Outcome, event: &Event, component: &str, effect: Effect) {
+        let note = |verdict, rule: &str| {
+            Note::new(NamedKind(event.kind()), verdict, component, rule).with_fields(subject(event))
+        };
+        let signed = |text: &str| sign(component, text);
+        match effect {
+            Effect::Deny(denial) if event.pending_call().is_some() => {
+                self.notes.push(note(Verdict::Deny, &denial.rule).with_message(&message_text(&denial.reason)));
+                // Telling the model to correct a call that is denied anyway would only waste a try.
+                if outcome.denial.as_ref().is_none_or(|earlier| earlier.correctable && !denial.correctable) {
+                    outcome.denial = Some(sign_denial(component, denial));
+                }
+            }
+            Effect::AddContext(mut context) => {
+                self.notes.push(note(Verdict::Advise, &context.rule));
+                context.text = signed(&escape_control_chars(&context.text));
+                outcome.contexts.push(context);
+            }
+            Effect::Warn(Notice { rule, text }) => {
+                let text = message_text(&text);
+                self.notes.push(note(Verdict::Warn, &rule).with_message(&text));
+                outcome.warnings.push(Notice { rule, text: signed(&text) });
+            }
+            Effect::RewriteInput(rewrite) if event.pending_call().is_some() && outcome.rewrite.is_none() => {
+                self.notes.push(note(Verdict::Change, &rewrite.rule));
+                outcome.rewrite = Some(rewrite);
+            }
+            Effect::SendBack(Notice { rule, text }) if event.has_pending_report() && outcome.send_back.is_none() => {
+                self.notes.push(note(Verdict::Change, &rule));
+                outcome.send_back = Some(Notice { rule, text: signed(&message_text(&text)) });
+            }
+            Effect::ReplaceReport(Notice { rule, text })
+                if event.has_pending_report() && outcome.replacement.is_none() =>
+            {
+                self.notes.push(note(Verdict::Change, &rule));
+                let mut text = signed(&escape_control_chars(&text));
+                clip(&mut text, MAX_REPORT_BYTES);
+                outcome.replacement = Some(Notice { rule, text });
+            }
+            Effect::Journal(fact) => {
+                let fields = fields_of(&fact);
+                self.notes.push(Note::new(&fact.event, Verdict::Note, component, &fact.rule).with_fields(fields));
+            }
+            Effect::SaveArtifact(artifact) => self.artifacts.push((component.into(), artifact)),
+            Effect::Explain(explanation) => self.explanations.push((component.into(), explanation)),
+            Effect::Extension(extension) => outcome.extensions.push(extension),
+            Effect::SetGate(_)
+            | Effect::Deny(_)
+            | Effect::RewriteInput(_)
+            | Effect::SendBack(_)
+            | Effect::ReplaceReport(_) => {}
+        }
+    }
+
+    /// Adds an event's outcome. The messages of all events are kept, and the latest event's verdict.
+    pub(crate) fn add_outcome(&mut self, mut outcome: Outcome) {
+        let earlier = std::mem::take(&mut self.outcome);
+        outcome.contexts.splice(..0, earlier.contexts);
+        outcome.warnings.splice(..0, earlier.warnings);
+        outcome.extensions.splice(..0, earlier.extensions);
+        self.outcome = outcome;
+    }
+
+    /// Denies a call that the policies had let through, unless it is denied already. Returns whether it did.
+    pub fn overrule(&mut self, kind: Option<EventKind>, denial: Option<Denial>) -> bool {
+        let Some(denial) = denial.filter(|_| self.outcome.denial.is_none()) else { return false };
+        // The journal must not say that a subagent was started.
+        self.notes.retain(|note| note.verdict == Verdict::Error);
+        let event = NamedKind(kind.unwrap_or(EventKind::Spawn));
+        self.notes.push(Note::new(event, Verdict::Deny, HOST, &denial.rule).with_message(&denial.reason));
+        self.outcome.denial = Some(sign_denial(HOST, denial));
+        drop_overridden(&mut self.outcome);
+        true
+    }
+
+    /// Records an error, journals it and warns the user.
+    pub fn report(&mut self, error: HookError) {
+        self.notes.push(error.to_note());
+        self.outcome.warnings.push(error.to_warning());
+        self.errors.push(error);
+    }
+
+    /// Keeps added context within what the client passes on whole.
+    pub fn fit_context(&mut self, max_bytes: usize) {
+        let mut room = max_bytes;
+        self.outcome.contexts.retain_mut(|context| {
+            clip(&mut context.text, room);
+            room = room.saturating_sub(context.text.len() + 1);
+            !context.text.is_empty()
+        });
+    }
+}
+
+/// Drops the effects that a stronger one has overridden.
+pub fn drop_overridden(outcome: &mut Outcome) {
+    if outcome.denial.is_some() {
+        outcome.contexts.clear();
+        outcome.rewrite = None;
+    }
+    if outcome.send_back.is_some() {
+        outcome.replacement = None;
+    }
+}
+
+/// A denial as the model and the user get it.
+fn sign_denial(component: &str, denial: Denial) -> Denial {
+    let signed = |text: &str| sign(component, &message_text(text));
+    Denial { reason: signed(&denial.reason), user_message: denial.user_message.as_deref().map(signed), ..denial }
+}
+
+fn fields_of(fact: &Fact) -> Map<String, Value> {
+    let mut fields: Map<String, Value> = serde_json::from_str(&fact.fields).unwrap_or_default();
+    for value in fields.values_mut() {
+        if let Value::String(text) = value {
+            clip(text, MAX_MESSAGE_BYTES);
+        }
+    }
+    fields
+}
+
+/// The journal fields that say which call and thread an entry is about.
+fn subject(event: &Event) -> Map<String, Value> {
+    let (task, tool) = match &event.body {
+        EventBody::Spawn(spawn) => (spawn.task_name.as_deref(), None),
+        EventBody::ToolRequested(call) => (None, Some(call.name.as_str())),
+        _ => (None, None),
+    };
+    let thread = match &event.actor {
+        Actor::Child(child) => Some(child.id.as_str()),
+        Actor::Root | Actor::Unknown => None,
+    };
+    [("taskName", task), ("tool", tool), ("callId", event.pending_call()), ("threadId", thread)]
+        .into_iter()
+        .filter_map(|(name, value)| Some((name.to_owned(), message_text(value?).into())))
+        .collect()
+}

@@ -1,0 +1,59 @@
+//! Checking a policy's answer before any of it is used.
+
+use serde_json::{Map, Value};
+use subwarden_world::{Effect, EffectKind};
+
+use crate::{ComponentError, Declaration};
+
+/// Effects in one answer. Each becomes a journal line.
+const MAX_EFFECTS: usize = 64;
+
+/// Bytes of a fact's JSON.
+const MAX_FACT_BYTES: usize = 64 << 10;
+
+/// # Errors
+/// If any effect is undeclared or malformed. The whole answer is then dropped.
+pub fn validate(policy: &Declaration, effects: Vec<Effect>) -> Result<Vec<Effect>, ComponentError> {
+    let invalid = |why: String| Err(ComponentError::InvalidAnswer(why));
+    if effects.len() > MAX_EFFECTS {
+        return invalid(format!("it returned more than {MAX_EFFECTS} effects"));
+    }
+    for effect in &effects {
+        let kind = EffectKind::of(effect);
+        if !policy.may(kind) {
+            return invalid(format!("its manifest does not declare the effect {kind}"));
+        }
+        if !is_well_formed(effect) {
+            return invalid(format!("its {kind} effect is malformed"));
+        }
+    }
+    Ok(effects)
+}
+
+fn is_well_formed(effect: &Effect) -> bool {
+    match effect {
+        Effect::AddContext(context) => is_plain(&context.rule),
+        Effect::Warn(notice) | Effect::SendBack(notice) | Effect::ReplaceReport(notice) => is_plain(&notice.rule),
+        Effect::Deny(denial) => is_plain(&denial.rule),
+        Effect::RewriteInput(rewrite) => {
+            is_plain(&rewrite.rule) && serde_json::from_str::<Value>(&rewrite.input).is_ok()
+        }
+        Effect::SaveArtifact(artifact) => is_plain(&artifact.name),
+        Effect::Journal(fact) => {
+            is_plain(&fact.rule)
+                && is_plain(&fact.event)
+                && fact.fields.len() <= MAX_FACT_BYTES
+                && serde_json::from_str::<Map<_, _>>(&fact.fields).is_ok()
+        }
+        Effect::SetGate(gate) => is_plain(&gate.reason),
+        Effect::Explain(explanation) => is_plain(&explanation.rule),
+        Effect::Extension(_) => true,
+    }
+}
+
+/// Whether a name is safe as a file name and on a terminal.
+fn is_plain(name: &str) -> bool {
+    (1..=100).contains(&name.len())
+        && !name.starts_with('.')
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+}

@@ -1,0 +1,159 @@
+//! Calls into a running adapter.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Instant;
+
+use anyhow::Result;
+use subwarden_config::Config;
+use subwarden_config::manifest::AdapterRole;
+use subwarden_engine::ComponentError;
+use subwarden_sandbox::{Guest, Sandbox, Store};
+use subwarden_world::{
+    Check, Decoded, Diagnosis, Environment, Failure, Folder, HookCommand, HookConfig, InstallPlan, InstallRequest,
+    Limits, Location, Outcome, Profile, Reply, Request, SettingsFile, bindings,
+};
+
+use crate::component::flatten;
+use crate::{Component, Host, RoleKeeper, Roots};
+
+type World = bindings::adapter::Adapter;
+
+pub struct Adapter<'h> {
+    pub component: &'h Component,
+    pub role: &'h AdapterRole,
+    pub client: &'h str,
+    /// The client's home folder.
+    pub home: PathBuf,
+    sandbox: &'h Sandbox,
+    guest: Guest<World>,
+    project: Option<PathBuf>,
+    folders: Vec<Folder>,
+    settings: String,
+    deadline: Instant,
+}
+
+impl<'h> Adapter<'h> {
+    /// Starts the client's adapter. It can read no files until [`Self::grant_access`].
+    ///
+    /// # Errors
+    /// If no adapter serves the client.
+    pub fn start(host: &'h Host, client: &str, deadline: Instant) -> Result<Self> {
+        let (component, role) = host.registry.adapter(client)?;
+        Ok(Self {
+            guest: component.start(&host.sandbox, |store, instance| World::new(store, instance)),
+            sandbox: &host.sandbox,
+            project: None,
+            role,
+            client: &role.client,
+            home: host.places.client_home(&role.home),
+            folders: Vec::new(),
+            settings: "{}".into(),
+            component,
+            deadline,
+        })
+    }
+
+    /// Gives the adapter its files and settings, which depend on the session that it located.
+    pub fn grant_access(&mut self, project: Option<&Path>, config: &Config) {
+        self.project = project.map(Path::to_owned);
+        self.folders = self.component.grant(&self.guest, self.roots());
+        self.settings = config.json_for(&self.component.manifest);
+    }
+
+    /// Starts the adapter of one client, or of all, in a project.
+    ///
+    /// # Errors
+    /// If no adapter serves the client.
+    pub fn start_all(
+        host: &'h Host,
+        client: Option<&str>,
+        project: Option<&Path>,
+        config: &Config,
+    ) -> Result<Vec<Self>> {
+        let all = host.registry.clients().map(|(_, role)| role.client.as_str());
+        let enter = |client| {
+            let mut adapter = Self::start(host, client, Host::command_deadline())?;
+            adapter.grant_access(project, config);
+            Ok(adapter)
+        };
+        client.map_or_else(|| all.map(enter).collect(), |client| Ok(vec![enter(client)?]))
+    }
+
+    /// None if the adapter does not know its client's roles.
+    pub fn roles(&self) -> Option<RoleKeeper> {
+        let start =
+            |_| RoleKeeper::start(self.sandbox, self.component, self.roots(), self.settings.clone(), self.deadline);
+        self.role.roles.as_ref().map(start)
+    }
+
+    fn roots(&self) -> Roots<'_> {
+        Roots { project: self.project.as_deref(), client_home: Some(&self.home), ..Roots::default() }
+    }
+
+    /// Also asks for the profile, which saves a trip to the guest's thread.
+    pub fn locate(&self, request: &Arc<Request>) -> Result<Option<(Location, Profile)>, ComponentError> {
+        let request = Arc::clone(request);
+        self.call(move |store, world| {
+            let hooks = world.subwarden_plugin_hooks();
+            let profile = hooks.call_describe(&mut *store)?;
+            Ok(hooks.call_locate(store, &request)?.map(|found| found.map(|location| (location, profile))))
+        })
+    }
+
+    pub fn describe(&self) -> Result<Profile, ComponentError> {
+        self.call(|store, world| world.subwarden_plugin_hooks().call_describe(store).map(Ok))
+    }
+
+    pub fn decode(&self, request: &Arc<Request>, state: Option<String>) -> Result<Decoded, ComponentError> {
+        let (request, environment) = (Arc::clone(request), self.environment(state));
+        self.call(move |store, world| world.subwarden_plugin_hooks().call_decode(store, &request, &environment))
+    }
+
+    pub fn encode(
+        &self,
+        request: &Arc<Request>,
+        state: Option<String>,
+        outcome: Outcome,
+    ) -> Result<Reply, ComponentError> {
+        let (request, environment) = (Arc::clone(request), self.environment(state));
+        self.call(move |store, world| {
+            world.subwarden_plugin_hooks().call_encode(store, &request, &environment, &outcome)
+        })
+    }
+
+    pub fn generate(&self, command: HookCommand, fragment: bool) -> Result<HookConfig, ComponentError> {
+        self.call(move |store, world| world.subwarden_plugin_setup().call_generate(store, &command, fragment))
+    }
+
+    pub fn check_config(&self) -> Result<Vec<Check>, ComponentError> {
+        let environment = self.environment(None);
+        self.call(move |store, world| world.subwarden_plugin_setup().call_check_config(store, &environment))
+    }
+
+    pub fn install(&self, request: InstallRequest, files: Vec<SettingsFile>) -> Result<InstallPlan, ComponentError> {
+        self.call(move |store, world| world.subwarden_plugin_setup().call_install(store, &request, &files))
+    }
+
+    pub fn uninstall(&self, memo: Option<String>, files: Vec<SettingsFile>) -> Result<InstallPlan, ComponentError> {
+        self.call(move |store, world| world.subwarden_plugin_setup().call_uninstall(store, memo.as_ref(), &files))
+    }
+
+    pub fn diagnose(&self, command: HookCommand, limits: Limits) -> Result<Diagnosis, ComponentError> {
+        let environment = self.environment(None);
+        self.call(move |store, world| {
+            world.subwarden_plugin_setup().call_diagnose(store, &command, limits, &environment)
+        })
+    }
+
+    fn environment(&self, state: Option<String>) -> Environment {
+        Environment { settings: self.settings.clone(), state, folders: self.folders.clone() }
+    }
+
+    fn call<T: Send + 'static>(
+        &self,
+        call: impl FnOnce(&mut Store, &World) -> wasmtime::Result<Result<T, Failure>> + Send + 'static,
+    ) -> Result<T, ComponentError> {
+        flatten(self.guest.call(call).wait(self.deadline))
+    }
+}

@@ -1,0 +1,83 @@
+//! What every command starts from: the user's folders, the components and the sandbox.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, anyhow, ensure};
+use subwarden_config::{Config, project_files};
+use subwarden_sandbox::Sandbox;
+use subwarden_store::{Storage, Trust};
+
+use crate::{BuiltIn, Places, Registry, project};
+
+pub struct Host {
+    pub places: Places,
+    pub registry: Registry,
+    pub sandbox: Sandbox,
+    built_ins: &'static [BuiltIn],
+}
+
+impl Host {
+    /// # Errors
+    /// If a built-in component is broken. A problem with an added component is not an error:
+    /// it is kept in the registry, and the rest work.
+    pub fn new(built_ins: &'static [BuiltIn], places: Places) -> Result<Self> {
+        Ok(Self {
+            sandbox: Sandbox::new(Some(places.cache.clone())),
+            registry: Registry::load(built_ins, &places.config)?,
+            built_ins,
+            places,
+        })
+    }
+
+    /// The configuration that holds in a project.
+    pub fn config(&self, project: Option<&Path>) -> Config {
+        let trust = project.map_or(Ok(Trust::default()), |project| self.storage().trust_in(project));
+        let trusted = trust.as_ref().ok().and_then(|trust| trust.settings.as_deref());
+        let mut config = Config::load(self.registry.schemas(), &self.places.config, project, trusted);
+        config.ignored.extend(trust.err().map(|why| format!("{why:#}")));
+        config
+    }
+
+    pub fn storage(&self) -> Storage<'_> {
+        Storage(&self.places.state)
+    }
+
+    /// This host with a project's own components too, or with why they are left out. None if it has none.
+    pub fn within(&self, project: &Path) -> Option<Self> {
+        project.join(project_files::LOCK).symlink_metadata().ok()?;
+        let mut registry = Registry::load(self.built_ins, &self.places.config).ok()?;
+        let mut add = || {
+            let lock = project::read_text(project, project_files::LOCK)?.unwrap_or_default();
+            let is_trusted = self.storage().trust_in(project)?.components == Some(project_files::digest(&lock));
+            ensure!(is_trusted, "you have not trusted them as they are now; to review them, run: subwarden trust");
+            project::components(project, &lock, &registry)?
+                .into_iter()
+                .try_for_each(|component| registry.add(component))
+        };
+        if let Err(error) = add() {
+            registry.problems.push(format!("this project's components are not loaded: {error:#}"));
+        }
+        Some(Self { places: self.places.clone(), registry, sandbox: self.sandbox.clone(), built_ins: self.built_ins })
+    }
+
+    /// Compiles the added components that have no code yet, which spares a hook the wait. The small
+    /// ones go first, since a hook may be waiting for them. One that fails does not stop the others.
+    pub fn compile_added(&self) -> Result<Vec<&str>> {
+        let mut added: Vec<_> = self.registry.all().iter().filter(|component| component.pinned_at.is_some()).collect();
+        added.sort_by_key(|component| component.source.bytes().len());
+        let results: Vec<_> = added
+            .into_iter()
+            .map(|component| match self.sandbox.load(&component.source) {
+                Ok(()) => Ok(component.name()),
+                Err(error) => Err(anyhow!("{} {error}", component.name())),
+            })
+            .collect();
+        results.into_iter().collect()
+    }
+
+    /// When to stop waiting for components in a command that no client is timing.
+    pub fn command_deadline() -> Instant {
+        Instant::now() + Duration::from_secs(300)
+    }
+}

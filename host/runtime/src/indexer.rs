@@ -1,0 +1,27 @@
+//! The call into a running indexer.
+
+use std::time::Instant;
+
+use subwarden_engine::ComponentError;
+use subwarden_sandbox::{Grant, Guest, Sandbox};
+use subwarden_world::{Built, Environment, Sources, bindings};
+
+use crate::Component;
+use crate::component::flatten;
+
+pub struct Indexer(Guest<bindings::indexer::Indexer>);
+
+impl Indexer {
+    pub fn start(sandbox: &Sandbox, component: &Component, grants: Vec<Grant>) -> Self {
+        let guest = component.start(sandbox, |store, instance| bindings::indexer::Indexer::new(store, instance));
+        guest.grant(grants);
+        Self(guest)
+    }
+
+    pub fn build(&self, sources: Sources, settings: String, deadline: Instant) -> Result<Built, ComponentError> {
+        let environment = Environment { settings, state: None, folders: Vec::new() };
+        let pending =
+            self.0.call(move |store, world| world.subwarden_plugin_index().call_build(store, &sources, &environment));
+        flatten(pending.wait(deadline))
+    }
+}

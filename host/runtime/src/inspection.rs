@@ -1,0 +1,217 @@
+//! All that a component could see and do, read from its bytes without running it.
+
+use anyhow::Result;
+use serde::Serialize;
+use subwarden_config::manifest::{AdapterRole, PolicyRole, Scopes};
+use subwarden_sandbox::{Glob, is_offered};
+use subwarden_world::versions::{self, World};
+use subwarden_world::{EffectKind, EventKind, NamedKind};
+
+use crate::Component;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Inspection {
+    pub name: String,
+    pub version: String,
+    pub description: String,
+    pub sha256: String,
+    pub worlds: Vec<&'static str>,
+    pub wit_version: Option<String>,
+    pub imports: Vec<String>,
+    pub limits: Limits,
+    /// The host grants exactly these, or does not load the component.
+    pub powers: Vec<Power>,
+    /// Why it would not be loaded.
+    pub refusals: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Limits {
+    pub time_ms: u128,
+    pub memory_mib: usize,
+    pub output_kib: usize,
+}
+
+#[derive(Clone, PartialEq, Serialize)]
+pub struct Power {
+    pub kind: Kind,
+    /// An event, an effect, a glob or a path.
+    pub name: String,
+    /// What that comes to, for a person.
+    pub meaning: String,
+}
+
+#[derive(Clone, Copy, PartialEq, PartialOrd, Eq, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    Sees,
+    Reads,
+    May,
+    Writes,
+}
+
+impl Inspection {
+    /// # Errors
+    /// If its bytes are no component.
+    pub fn of(Component { manifest, source, .. }: &Component) -> Result<Self> {
+        let (interfaces, limits) = (source.interfaces()?, manifest.limits());
+        let unoffered =
+            interfaces.imports.iter().filter(|name| !is_offered(name) && versions::parse_interface(name).is_none());
+        let mut refusals: Vec<_> =
+            unoffered.map(|name| format!("it imports {name}, which no component gets")).collect();
+        refusals.extend(versions::check(manifest.worlds(), &interfaces.exports).err().map(|why| why.to_string()));
+
+        let mut powers = Powers::default();
+        powers.of_scopes(&manifest.read);
+        manifest.policy.iter().for_each(|role| powers.of_policy(role));
+        manifest.adapter.iter().for_each(|role| powers.of_adapter(role));
+        if manifest.states_the_budget() {
+            powers.add(Kind::May, "budget", "state the budget's mode, limits and tiers for all components");
+        }
+        if manifest.classifier.is_some() {
+            powers.add(
+                Kind::Sees,
+                "log-facts",
+                "counts, ids and task names from the audited logs; prompts in `simulate`",
+            );
+            powers.add(Kind::May, "audit", "decide what an audit reports");
+        }
+        if let Some(role) = &manifest.indexer {
+            powers.add(Kind::Reads, "skills", "each client's skills and roles, and your packs and cards");
+            powers.add(Kind::May, "index", format!("decide what {} suggests to the model", role.serves));
+        }
+        if let Some(role) = &manifest.rules {
+            powers.add_all(Kind::Sees, &role.files, "the names of these files of the project");
+            powers.add_all(Kind::Writes, &role.writes, "in the project, when you sync");
+            powers.add(Kind::Writes, &role.policy_setting, "what it may read in that folder, when you publish");
+        }
+        powers.add_all(
+            Kind::Writes,
+            manifest.contracts.iter().map(|role| &role.folder),
+            "new contracts, when you ask for one",
+        );
+        powers.0.sort_by_key(|power| power.kind);
+
+        Ok(Self {
+            name: manifest.name.clone(),
+            version: manifest.version.clone(),
+            description: manifest.description.clone(),
+            sha256: source.digest().into(),
+            worlds: manifest.worlds().map(World::name).collect(),
+            wit_version: interfaces.exports.iter().find_map(|name| Some(versions::parse_interface(name)?.1.into())),
+            imports: interfaces.imports,
+            limits: Limits {
+                time_ms: limits.time.as_millis(),
+                memory_mib: limits.memory >> 20,
+                output_kib: limits.output >> 10,
+            },
+            powers: powers.0,
+            refusals,
+        })
+    }
+}
+
+#[derive(Default)]
+struct Powers(Vec<Power>);
+
+impl Powers {
+    fn add(&mut self, kind: Kind, name: impl ToString, meaning: impl Into<String>) {
+        self.0.push(Power { kind, name: name.to_string(), meaning: meaning.into() });
+    }
+
+    fn add_all(&mut self, kind: Kind, names: impl IntoIterator<Item = impl ToString>, meaning: &str) {
+        names.into_iter().for_each(|name| self.add(kind, name, meaning));
+    }
+
+    fn of_scopes(&mut self, Scopes { project, client_home, project_names, index, upward, configured }: &Scopes) {
+        let mut reads = |globs: &[Glob], place: &str| self.add_all(Kind::Reads, globs, place);
+        reads(project, "in the project");
+        reads(client_home, "in the client's home folder, which also holds its logs and keys");
+        reads(index, "in the routing index");
+        reads(upward, "in the working folder and those above it");
+        configured
+            .iter()
+            .for_each(|(key, globs)| reads(&globs.0, &format!("in the folder that its setting {key} names")));
+        self.add_all(Kind::Sees, project_names, "the names of these files of the project");
+    }
+
+    fn of_policy(&mut self, role: &PolicyRole) {
+        for event in role.events.iter().chain(&role.events_on_demand).chain(&role.events_while_delegating) {
+            self.add(Kind::Sees, event, data_in(*event));
+        }
+        role.effects.iter().for_each(|&effect| self.add(Kind::May, effect, reach_of(effect)));
+    }
+
+    fn of_adapter(
+        &mut self,
+        AdapterRole { client, program, home, edits, logs, skills, foreign_skills, roles }: &AdapterRole,
+    ) {
+        self.add(Kind::Sees, client, "every hook call of this client: prompts, tool calls and their results");
+        self.add(Kind::May, "reply", "word every answer to the client, and so drop a denial");
+        self.add_all(Kind::May, program, "have this program looked for on PATH");
+        let moved = home.variable.as_ref().map(|variable| format!(", unless ${variable} moves it")).unwrap_or_default();
+        self.add(
+            Kind::Reads,
+            format!("~/{}", home.default),
+            format!("as the client's home{moved}; only what is listed here"),
+        );
+        self.add_all(
+            Kind::Writes,
+            &edits.user,
+            "in the client's home, when you install; the client runs commands from it",
+        );
+        self.add_all(Kind::Writes, &edits.project, "in the project, when you install there");
+        if let Some(logs) = logs {
+            self.add_all(Kind::Reads, &logs.folders, "in the client's home, and any other log that you audit");
+        }
+        for folders in [skills, foreign_skills] {
+            self.add_all(Kind::May, &folders.project, "have the skills in this folder of the project indexed");
+            self.add_all(
+                Kind::May,
+                &folders.client_home,
+                "have the skills in this folder of the client's home indexed",
+            );
+            self.add_all(Kind::May, &folders.home, "have the skills in this folder of your home indexed");
+        }
+        self.add_all(
+            Kind::Writes,
+            roles.iter().filter_map(|roles| roles.project.first()),
+            "role files in the project, when you sync",
+        );
+    }
+}
+
+fn data_in(NamedKind(kind): NamedKind) -> &'static str {
+    match kind {
+        EventKind::SessionStarted | EventKind::SessionEnded | EventKind::Compaction | EventKind::TurnEnded => {
+            "that it happened"
+        }
+        EventKind::Prompt => "the whole text of your prompts",
+        EventKind::Spawn => "a subagent's task, role and model",
+        EventKind::Message => "messages to subagents",
+        EventKind::CallRejected => "why the client refused a spawn",
+        EventKind::ChildStarted => "a subagent's id and role",
+        EventKind::ChildEnded => "a subagent's whole report",
+        EventKind::ToolRequested => "each tool call's arguments: commands, paths and content to write",
+        EventKind::ToolFinished => "each tool call's arguments and result, file contents included",
+        EventKind::Extension => "whatever further events an adapter makes",
+    }
+}
+
+fn reach_of(effect: EffectKind) -> &'static str {
+    match effect {
+        EffectKind::AddContext => "put text before the model, which can steer it",
+        EffectKind::Warn => "show you a message",
+        EffectKind::RewriteInput => "change the arguments of a call that it sees",
+        EffectKind::Deny => "stop a call that it sees, and tell the model why",
+        EffectKind::SendBack => "make a subagent go on, with an instruction",
+        EffectKind::ReplaceReport => "replace what a subagent reports",
+        EffectKind::SaveArtifact => "keep files in the session's state folder",
+        EffectKind::Journal => "write to the journal",
+        EffectKind::SetGate => "open and close the gate",
+        EffectKind::Explain => "add to the output of `explain`",
+        EffectKind::Extension => "pass further effects to the adapter",
+    }
+}

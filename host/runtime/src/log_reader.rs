@@ -1,0 +1,94 @@
+//! Calls into an adapter that is reading a log. It gets the file's bytes, and no file access.
+
+use std::io::{self, Read};
+use std::time::{Duration, Instant};
+
+use subwarden_engine::ComponentError;
+use subwarden_sandbox::{Guest, Sandbox};
+use subwarden_world::{FileFacts, bindings};
+
+use crate::Component;
+use crate::component::flatten;
+
+/// Bytes per piece. Two copies of one stay within a core's cache.
+const PIECE_BYTES: usize = 128 << 10;
+
+/// Bytes from which an adapter must recognise its client's file.
+const HEAD_BYTES: usize = 32 << 10;
+
+/// The adapter's own limit holds for each piece. This only bounds a file that never ends.
+const FILE_TIME: Duration = Duration::from_secs(24 * 60 * 60);
+
+pub struct LogReader(Guest<bindings::log_reader::LogReader>);
+
+/// An open file, of which the first piece has been read.
+pub struct LogStream {
+    name: String,
+    piece: Vec<u8>,
+    rest: Box<dyn Read + Send>,
+}
+
+/// What came of offering a file to an adapter.
+pub enum Reading {
+    Read(FileFacts),
+    /// It is not this client's, and is handed back.
+    Foreign(LogStream),
+    Unreadable(io::Error),
+}
+
+impl LogStream {
+    /// # Errors
+    /// If the first piece cannot be read.
+    pub fn open(name: String, rest: Box<dyn Read + Send>) -> io::Result<Self> {
+        let mut stream = Self { name, piece: Vec::with_capacity(PIECE_BYTES), rest };
+        stream.advance()?;
+        Ok(stream)
+    }
+
+    pub fn head(&self) -> &[u8] {
+        &self.piece[..self.piece.len().min(HEAD_BYTES)]
+    }
+
+    fn advance(&mut self) -> io::Result<()> {
+        let mut filled = 0;
+        self.piece.resize(PIECE_BYTES, 0);
+        while filled < PIECE_BYTES {
+            match self.rest.read(&mut self.piece[filled..])? {
+                0 => break,
+                count => filled += count,
+            }
+        }
+        self.piece.truncate(filled);
+        Ok(())
+    }
+}
+
+impl LogReader {
+    pub fn start(sandbox: &Sandbox, component: &Component) -> Self {
+        Self(component.start(sandbox, |store, instance| bindings::log_reader::LogReader::new(store, instance)))
+    }
+
+    /// # Errors
+    /// If the adapter refuses the file or fails. After a [`ComponentError::Sandbox`] it is of no more use.
+    pub fn read(&self, mut stream: LogStream, replay: bool) -> Result<Reading, ComponentError> {
+        let pending = self.0.call_in_steps(move |store, world, steps| {
+            let logs = world.subwarden_plugin_logs();
+            if !logs.call_recognise(&mut *store, &stream.name, stream.head())? {
+                return Ok(Ok(Reading::Foreign(stream)));
+            }
+            logs.call_begin(&mut *store, &stream.name, replay)?;
+            while !stream.piece.is_empty() {
+                steps.next()?;
+                logs.call_feed(&mut *store, &stream.piece)?;
+                if stream.piece.len() < PIECE_BYTES {
+                    break;
+                }
+                if let Err(error) = stream.advance() {
+                    return Ok(Ok(Reading::Unreadable(error)));
+                }
+            }
+            Ok(logs.call_finish(store)?.map(Reading::Read))
+        });
+        flatten(pending.wait(Instant::now() + FILE_TIME))
+    }
+}

@@ -1,0 +1,104 @@
+//! Where things are on the user's machine.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use etcetera::BaseStrategy;
+use subwarden_config::manifest::ClientHome;
+
+#[derive(Debug, Clone)]
+pub struct Places {
+    pub home: PathBuf,
+    pub config: PathBuf,
+    pub state: PathBuf,
+    /// Compiled components.
+    pub cache: PathBuf,
+    /// What earlier audits read.
+    pub audit_cache: PathBuf,
+    pub index_cache: PathBuf,
+    /// Variables such as a client's own home variable apply. They do not once `home` is chosen.
+    honours_variables: bool,
+}
+
+impl Places {
+    /// The user's folders: XDG ones, or on Windows those under `AppData`.
+    pub fn of_user() -> Result<Self> {
+        let base = etcetera::choose_base_strategy().context("cannot find your home folder; set HOME")?;
+        let cache = base.cache_dir().join("subwarden");
+        Ok(Self {
+            home: base.home_dir().to_owned(),
+            config: base.config_dir().join("subwarden"),
+            state: base.state_dir().map_or_else(|| cache.join("state"), |state| state.join("subwarden")),
+            cache: cache.join("components"),
+            audit_cache: cache.join("audit"),
+            index_cache: cache.join("index"),
+            honours_variables: true,
+        })
+    }
+
+    /// Everything under one folder, touching nothing of the user's.
+    pub fn under(root: &Path) -> Self {
+        Self {
+            home: root.to_owned(),
+            config: root.join(".config/subwarden"),
+            state: root.join(".local/state/subwarden"),
+            cache: root.join(".cache/subwarden/components"),
+            audit_cache: root.join(".cache/subwarden/audit"),
+            index_cache: root.join(".cache/subwarden/index"),
+            honours_variables: false,
+        }
+    }
+
+    /// Folders that hold nothing and cannot be made.
+    pub fn nowhere() -> Self {
+        Self::under(Path::new(if cfg!(windows) { r"\\.\NUL" } else { "/dev/null" }))
+    }
+
+    /// Looks for the clients' folders under another home.
+    pub fn with_client_homes_in(self, home: PathBuf) -> Self {
+        Self { home, honours_variables: false, ..self }
+    }
+
+    pub fn client_home(&self, client: &ClientHome) -> PathBuf {
+        let variable = client.variable.as_ref().filter(|_| self.honours_variables).and_then(std::env::var_os);
+        variable.filter(|value| !value.is_empty()).map_or_else(|| self.home.join(&client.default), PathBuf::from)
+    }
+
+    /// The project around the working folder. None in the home folder, whose files are the user's own.
+    pub fn working_project(&self) -> Result<Option<PathBuf>> {
+        let project = self.project_of(&std::env::current_dir()?);
+        Ok((std::fs::canonicalize(&project).ok() != std::fs::canonicalize(&self.home).ok()).then_some(project))
+    }
+
+    /// The nearest folder from `cwd` upward that is a repository or has our settings, else `cwd`.
+    pub fn project_of(&self, cwd: &Path) -> PathBuf {
+        // A home folder kept in git does not make everything under it one project.
+        cwd.ancestors()
+            .take_while(|folder| *folder != self.home)
+            .find(|folder| Self::is_project(folder))
+            .unwrap_or(cwd)
+            .to_owned()
+    }
+
+    pub fn is_project(folder: &Path) -> bool {
+        [".subwarden", ".git"].iter().any(|marker| folder.join(marker).exists())
+    }
+}
+
+/// A folder's files, without those whose names start with a dot. None if it cannot be listed.
+pub fn visible_files(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let visible = entries.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+    visible.map(|entry| entry.path()).filter(|path| path.is_file())
+}
+
+/// Follows the links in the part of the path that exists.
+pub fn resolve_links(path: &Path) -> Result<PathBuf> {
+    let existing =
+        path.ancestors().find(|part| part.symlink_metadata().is_ok()).context("it has no existing folder")?;
+    let Ok(mut real) = std::fs::canonicalize(existing) else {
+        bail!("a link leads to {}, which does not exist", std::fs::read_link(existing)?.display())
+    };
+    real.extend(path.strip_prefix(existing)?);
+    Ok(real)
+}

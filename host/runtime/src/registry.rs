@@ -1,0 +1,132 @@
+//! The installed components: the built-in ones, then those pinned in the user's `plugins.lock`.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow};
+use subwarden_config::manifest::{AdapterRole, Manifest};
+use subwarden_config::{Schema, bounded};
+use subwarden_sandbox::{EmbeddedCode, Source};
+use subwarden_world::EffectKind;
+
+use crate::lock::{self, Lock};
+use crate::{Component, MAX_COMPONENT_BYTES};
+
+/// A component that is embedded in the binary.
+pub struct BuiltIn {
+    pub component: &'static [u8],
+    pub digest: &'static str,
+    /// The manifest inside the component, as JSON.
+    pub manifest: &'static str,
+    pub code: EmbeddedCode,
+}
+
+pub struct Registry {
+    components: Vec<Component>,
+    /// Built-in ones that the user turned off. Their settings stay valid.
+    pub disabled: Vec<Component>,
+    /// Why pinned components were left out.
+    pub problems: Vec<String>,
+}
+
+impl Registry {
+    /// # Errors
+    /// Only if a built-in component is broken.
+    pub fn load(built_ins: &'static [BuiltIn], config_folder: &Path) -> Result<Self> {
+        let mut registry = Self { components: Vec::new(), disabled: Vec::new(), problems: Vec::new() };
+        let lock = Lock::read(config_folder).unwrap_or_else(|error| {
+            registry.problems.push(format!("{} is skipped: {error:#}", config_folder.join(lock::FILE).display()));
+            Lock::default()
+        });
+        for BuiltIn { component, digest, manifest, code } in built_ins {
+            let (manifest, source) = (serde_json::from_str(manifest)?, Source::embedded(component, digest, code));
+            match (Component { manifest, source, pinned_at: None }) {
+                component if lock.disabled.contains(&component.manifest.name) => registry.disabled.push(component),
+                component => registry.add(component)?,
+            }
+        }
+        for pin in lock.pins {
+            let path = config_folder.join(&pin.path);
+            let load = |bytes: Option<_>| {
+                registry.add(Component::pinned(Source::new(bytes.context("it does not exist")?), &pin)?)
+            };
+            if let Err(error) = bounded::read(&path, MAX_COMPONENT_BYTES).context("cannot read it").and_then(load) {
+                registry.problems.push(format!("{} is not loaded: {error:#}", path.display()));
+            }
+        }
+        Ok(registry)
+    }
+
+    /// # Errors
+    /// If a component of another name already does what only one may.
+    pub fn has_room_for(&self, manifest: &Manifest) -> Result<()> {
+        let mut others = self.components.iter().filter(|other| other.name() != manifest.name);
+        others.try_for_each(|other| manifest.fits_beside(&other.manifest))
+    }
+
+    /// A component takes the place of an earlier one of the same name.
+    ///
+    /// # Errors
+    /// As [`Self::has_room_for`].
+    pub fn add(&mut self, component: Component) -> Result<()> {
+        self.has_room_for(&component.manifest)?;
+        match self.components.iter_mut().find(|other| other.name() == component.name()) {
+            Some(replaced) => *replaced = component,
+            None => self.components.push(component),
+        }
+        Ok(())
+    }
+
+    pub fn all(&self) -> &[Component] {
+        &self.components
+    }
+
+    pub fn named(&self, name: &str) -> Option<&Component> {
+        self.components.iter().chain(&self.disabled).find(|component| component.name() == name)
+    }
+
+    pub fn policies(&self) -> impl Iterator<Item = &Component> {
+        self.components.iter().filter(|component| component.manifest.policy.is_some())
+    }
+
+    /// The indexer, and the policy that it serves.
+    pub fn indexer(&self) -> Option<(&Component, &Component)> {
+        self.components.iter().find_map(|indexer| {
+            let served = &indexer.manifest.indexer.as_ref()?.serves;
+            Some((
+                indexer,
+                self.policies().find(|policy| policy.name() == served && !policy.manifest.read.index.is_empty())?,
+            ))
+        })
+    }
+
+    pub fn gate_policy(&self) -> Option<&Component> {
+        self.policies().find(|policy| policy.manifest.may(EffectKind::SetGate))
+    }
+
+    /// # Errors
+    /// If the built-in one was replaced by a component of another kind.
+    pub fn classifier(&self) -> Result<&Component> {
+        self.components
+            .iter()
+            .find(|component| component.manifest.classifier.is_some())
+            .context("no classifier is installed")
+    }
+
+    pub fn clients(&self) -> impl Iterator<Item = (&Component, &AdapterRole)> {
+        self.components.iter().filter_map(|component| Some((component, component.manifest.adapter.as_ref()?)))
+    }
+
+    /// # Errors
+    /// If no adapter serves that client. The message lists those that are served.
+    pub fn adapter(&self, client: &str) -> Result<(&Component, &AdapterRole)> {
+        self.clients().find(|(_, role)| role.client.eq_ignore_ascii_case(client)).ok_or_else(|| {
+            let known: Vec<_> = self.clients().map(|(_, role)| role.client.as_str()).collect();
+            anyhow!("there is no adapter for the client {client:?}; there are: {}", known.join(", "))
+        })
+    }
+
+    pub fn schemas(&self) -> impl Iterator<Item = &Schema> {
+        // Of two with one section, the later counts.
+        self.disabled.iter().chain(&self.components).filter_map(|component| component.manifest.settings.as_ref())
+    }
+}

@@ -1,0 +1,107 @@
+//! Calls into a running rule checker.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow};
+use subwarden_config::Config;
+use subwarden_config::manifest::RulesRole;
+use subwarden_engine::ComponentError;
+use subwarden_sandbox::{Guest, Store};
+use subwarden_world::bindings::rule_checker::exports::subwarden::plugin::rules;
+use subwarden_world::{
+    Checked, Environment, Failure, Instruction, Listing, Pin, Problem, Review, RoleBook, RoleFile, bindings,
+};
+
+use crate::component::flatten;
+use crate::{Component, Host, Roots};
+
+pub struct RuleChecker<'h> {
+    pub component: &'h Component,
+    pub role: &'h RulesRole,
+    guest: Guest<bindings::rule_checker::RuleChecker>,
+    environment: Environment,
+}
+
+impl<'h> RuleChecker<'h> {
+    /// # Errors
+    /// If none is.
+    pub fn installed(host: &'h Host) -> Result<(&'h Component, &'h RulesRole)> {
+        let mut components = host.registry.all().iter();
+        components
+            .find_map(|component| Some((component, component.manifest.rules.as_ref()?)))
+            .context("no rule checker is installed")
+    }
+
+    /// Starts it with a project's files.
+    ///
+    /// # Errors
+    /// If none is installed.
+    pub fn start(host: &'h Host, project: &Path, config: &Config) -> Result<Self> {
+        let (component, role) = Self::installed(host)?;
+        let guest =
+            component.start(&host.sandbox, |store, instance| bindings::rule_checker::RuleChecker::new(store, instance));
+        let roots = Roots { project: Some(project), configured: Some((config, &host.places.home)), ..Roots::default() };
+        let environment = Environment {
+            settings: config.json_for(&component.manifest),
+            state: None,
+            folders: component.grant(&guest, roots),
+        };
+        Ok(Self { component, role, guest, environment })
+    }
+
+    /// Where the configured policy folder is, if it could be granted.
+    pub fn policy_folder(&self) -> Option<&Path> {
+        let mount = format!("/configured/{}", self.role.policy_setting);
+        self.environment.folders.iter().find(|folder| folder.mount == mount).map(|folder| Path::new(&folder.host_path))
+    }
+
+    /// In the policy folder it may change what it may read.
+    pub fn may_publish(&self, path: &Path) -> bool {
+        let globs = self.component.manifest.read.configured.get(&self.role.policy_setting);
+        globs.is_some_and(|globs| globs.0.iter().any(|glob| glob.shows_file(path)))
+    }
+
+    pub fn describe(&self) -> Result<Vec<(String, String)>> {
+        self.call(|store, rules, _| rules.call_describe(store).map(Ok))
+    }
+
+    pub fn check(&self, listing: Listing) -> Result<Checked> {
+        self.call(move |store, rules, environment| rules.call_check(store, &listing, environment))
+    }
+
+    pub fn sync(&self, listing: Listing) -> Result<Review> {
+        self.call(move |store, rules, environment| rules.call_sync(store, &listing, environment))
+    }
+
+    pub fn inventory(&self, listing: Listing) -> Result<(Vec<Instruction>, Vec<Problem>)> {
+        self.call(move |store, rules, _| rules.call_inventory(store, &listing).map(Ok))
+    }
+
+    pub fn publish(&self, version: String) -> Result<Review> {
+        self.call(move |store, rules, environment| rules.call_publish(store, &version, environment))
+    }
+
+    pub fn read_roles(&self, clients: Vec<String>) -> Result<Result<RoleBook, Problem>> {
+        self.call(move |store, rules, _| rules.call_read_roles(store, &clients).map(Ok))
+    }
+
+    pub fn review_roles(
+        &self,
+        rendered: Vec<RoleFile>,
+        existing: Vec<(String, Vec<u8>)>,
+        pins: Vec<Pin>,
+    ) -> Result<Review> {
+        self.call(move |store, rules, environment| {
+            rules.call_review_roles(store, &rendered, &existing, &pins, environment)
+        })
+    }
+
+    fn call<T: Send + 'static>(
+        &self,
+        call: impl FnOnce(&mut Store, &rules::Guest, &Environment) -> wasmtime::Result<Result<T, Failure>> + Send + 'static,
+    ) -> Result<T> {
+        let environment = self.environment.clone();
+        let pending = self.guest.call(move |store, world| call(store, world.subwarden_plugin_rules(), &environment));
+        flatten(pending.wait(Host::command_deadline())).map_err(|error| anyhow!(error.for_user(self.component.name())))
+    }
+}

@@ -1,0 +1,134 @@
+//! Opening a call's session, and evaluating the call's events in it.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use subwarden_config::Config;
+use subwarden_engine::{ComponentError, HookError, PendingWork};
+use subwarden_runtime::{Component, Engine, Host, Roots, Upward};
+use subwarden_store::StoredSession;
+use subwarden_world::{Event, EventKind, Gate, Location, Profile, Request, SessionRecord};
+
+use super::{Call, POLICY_TIME};
+use crate::index::{Index, IndexRequest, IndexScope};
+
+/// A locked session, with the settings and components of its project.
+pub struct OpenSession {
+    pub stored: StoredSession,
+    pub project: Option<PathBuf>,
+    /// The host with the project's own components, if the project has any.
+    pub project_host: Option<Host>,
+    pub config: Config,
+    pub index: Index,
+}
+
+/// What `persist` needs to know if the session cannot be saved.
+pub struct Evaluated {
+    pub work: PendingWork,
+    /// The stored file holds the gate of an earlier turn.
+    pub starts_turn: bool,
+}
+
+impl<'h> Call<'h> {
+    /// Locks the session. The engine comes with it, because its policies start loading before the lock is free.
+    pub(super) fn open(&mut self, location: &Location) -> (OpenSession, Engine<'h>) {
+        let (host, client) = (self.host, self.adapter.client);
+        let (storage, mut engine) = (host.storage(), host.engine());
+        location.kind.into_iter().for_each(|kind| engine.preload(kind, None));
+        let root = location.aliases.iter().find_map(|alias| storage.resolve(client, alias));
+        let mut stored = storage.open(client, root.as_ref().unwrap_or(&location.session));
+        location.kind.into_iter().for_each(|kind| engine.preload(kind, Some(&stored.record)));
+
+        if stored.record.project.is_none() {
+            stored.record.project = working_folder(location).map(|cwd| host.places.project_of(cwd));
+        }
+        let project = stored.record.project.clone();
+        let project_host = project.as_deref().and_then(|project| host.within(project));
+        let config = project_host.as_ref().unwrap_or(host).config(project.as_deref());
+        self.adapter.grant_access(project.as_deref(), &config);
+        let index = self.index(&config, project.as_deref(), location.kind);
+        (OpenSession { stored, project, project_host, config, index }, engine)
+    }
+
+    pub(super) fn evaluate(
+        &mut self,
+        session: &mut OpenSession,
+        engine: Engine,
+        request: &Arc<Request>,
+        location: &Location,
+        profile: &Profile,
+    ) -> Evaluated {
+        let OpenSession { stored, project, project_host, config, index } = session;
+        let (host, turn) = (project_host.as_ref().unwrap_or(self.host), stored.record.turn);
+        let rules = host.failure_rules(config);
+        let events = match self.decode(request, &mut stored.record) {
+            Ok(events) => events,
+            Err(error) => {
+                let work = PendingWork::of_kind(location.kind);
+                self.results.errors.push(HookError::of_component(self.adapter.component.name(), error));
+                self.results
+                    .overrule(location.kind, work.denial(&rules, host.registry.policies().map(Component::name)));
+                if location.kind == Some(EventKind::Prompt) {
+                    stored.record.gate = Gate::unread();
+                }
+                self.restart_adapter();
+                self.adapter.grant_access(project.as_deref(), config);
+                return Evaluated { work, starts_turn: false };
+            }
+        };
+        let work = events.last().map(|event| PendingWork::of(event, &rules)).unwrap_or_default();
+        let (is_start, home) = (location.kind == Some(EventKind::SessionStarted), host.places.home.as_path());
+        let upward = |cwd| Upward { cwd, home, instruction_files: &profile.instruction_files };
+        let roots = Roots {
+            project: project.as_deref(),
+            client_home: Some(&self.adapter.home),
+            index: index.folder.as_deref(),
+            upward: working_folder(location).filter(|_| is_start).map(upward),
+            configured: is_start.then_some((config, home)),
+        };
+        let mut context = host.context(config, profile, roots, self.deadline);
+        context.artifacts = Some(stored.artifacts());
+        let mut engine = project_host.as_ref().map_or(engine, Host::engine);
+        engine.on_demand.clone_from(&index.wanted);
+        for event in events {
+            engine.evaluate(&context, event, &mut stored.record, &mut self.results);
+        }
+        self.results.fit_context(profile.max_context_bytes as usize);
+        Evaluated { work, starts_turn: stored.record.turn != turn }
+    }
+
+    fn index(&self, config: &Config, project: Option<&Path>, kind: Option<EventKind>) -> Index {
+        let (adapters, deadline) = (&[&self.adapter], self.deadline - POLICY_TIME);
+        let request = IndexRequest { host: self.host, config, project, adapters, deadline };
+        match kind {
+            Some(EventKind::SessionStarted | EventKind::Prompt) => request.index(IndexScope::InUse),
+            Some(EventKind::ToolRequested | EventKind::ToolFinished) => request.index(IndexScope::Packs),
+            _ => Index::default(),
+        }
+    }
+
+    fn decode(&mut self, request: &Arc<Request>, record: &mut SessionRecord) -> Result<Vec<Event>, ComponentError> {
+        let name = self.adapter.component.name();
+        let decoded = match self.adapter.decode(request, record.state_of(name)) {
+            Err(error) if error.is_bad_state() => {
+                self.results.errors.push(HookError::of_component(name, error));
+                record.forget(name);
+                self.adapter.decode(request, None)
+            }
+            decoded => decoded,
+        }?;
+        // A state that has outgrown its limit would fail every later call too.
+        record.update(name, decoded.state).inspect_err(|_| record.forget(name))?;
+        for alias in &decoded.aliases {
+            if let Err(error) = self.host.storage().add_alias(self.adapter.client, alias, &record.session) {
+                let message = format!("cannot record a child's session: {}", error.kind());
+                self.results.errors.push(HookError::of_host("state-not-saved", message));
+            }
+        }
+        Ok(decoded.events)
+    }
+}
+
+fn working_folder(location: &Location) -> Option<&Path> {
+    location.cwd.as_deref().map(Path::new).filter(|cwd| cwd.is_absolute())
+}

@@ -1,0 +1,128 @@
+//! What is kept between hook calls, private to the user:
+//!
+//! ```text
+//! sessions/<client>-<hash>/   lock, state.json, artifacts/<component>/
+//! aliases/<client>-<hash>     the root session of a child's id
+//! journal/<day>.jsonl
+//! fired/<client>/<event>      empty; its time is when the event last fired
+//! installs/<client>-<hash>    what `uninstall` needs to restore
+//! trust/project-<hash>        what the user agreed to in a project
+//! backups/<time>/             settings files as they were before a change
+//! ```
+
+mod cache;
+pub mod files;
+pub mod journal;
+pub mod journal_reader;
+mod pruning;
+mod receipt;
+mod session;
+mod trust;
+pub mod version;
+
+use std::collections::BTreeMap;
+use std::fs::{self, OpenOptions};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use sha2::{Digest, Sha256};
+use tempfile::NamedTempFile;
+
+pub use cache::{Stamp, prune_cache};
+pub use receipt::{Original, Receipt};
+pub use session::StoredSession;
+pub use trust::Trust;
+
+const SESSIONS: &str = "sessions";
+const ALIASES: &str = "aliases";
+const FIRED: &str = "fired";
+const JOURNAL: &str = "journal";
+
+pub struct Storage<'a>(pub &'a Path);
+
+impl Storage<'_> {
+    /// The root session that an earlier call tied this id to.
+    pub fn resolve_links(&self, client: &str, alias: &str) -> Option<String> {
+        fs::read_to_string(self.path_for(ALIASES, client, alias)).ok().filter(|root| !root.is_empty())
+    }
+
+    pub fn add_alias(&self, client: &str, alias: &str, root: &str) -> io::Result<()> {
+        replace(&self.path_for(ALIASES, client, alias), root.as_bytes())
+    }
+
+    pub fn mark_fired(&self, client: &str, event: &str) -> io::Result<()> {
+        open_private(&self.0.join(FIRED).join(client).join(event), OpenOptions::new().write(true))?
+            .set_modified(SystemTime::now())
+    }
+
+    pub fn last_fired(&self, client: &str) -> BTreeMap<String, jiff::Timestamp> {
+        let marks = fs::read_dir(self.0.join(FIRED).join(client)).into_iter().flatten().flatten();
+        marks
+            .filter_map(|mark| {
+                Some((mark.file_name().into_string().ok()?, mark.metadata().ok()?.modified().ok()?.try_into().ok()?))
+            })
+            .collect()
+    }
+
+    /// Keeps a copy of a file that is about to change, and returns where. Backups are never pruned.
+    pub fn back_up(&self, path: &Path, content: &str) -> io::Result<PathBuf> {
+        let time = jiff::Timestamp::now().strftime("%Y%m%dT%H%M%S%.6fZ").to_string();
+        let copy = self.0.join("backups").join(time).join(path.file_name().unwrap_or_default());
+        replace(&copy, content.as_bytes())?;
+        Ok(copy)
+    }
+
+    /// Ids come from clients and may hold anything, `../` included, so only their hash names a file.
+    fn path_for(&self, folder: &str, client: &str, id: &str) -> PathBuf {
+        self.0.join(folder).join(format!("{client}-{:.32x}", Sha256::digest(id)))
+    }
+}
+
+/// Opens a file that only the user can read, making its folder if need be.
+fn open_private(path: &Path, options: &mut OpenOptions) -> io::Result<fs::File> {
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(options, 0o600);
+    in_private_folder(path, |_| options.create(true).open(path))
+}
+
+/// Writes a file whole or not at all. There is no sync: losing a turn's count to a power cut is
+/// cheaper than waiting for the disk on every call.
+pub fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
+    written_beside(path, content)?.persist(path)?;
+    Ok(())
+}
+
+/// As [`replace`], for a file that a power cut may as well leave empty. Before it renames one file
+/// over another, ext4 sends the new one to the disk; before it exchanges the two, it does not.
+fn replace_in_haste(path: &Path, content: &[u8]) -> io::Result<()> {
+    let file = written_beside(path, content)?;
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::fs::{CWD, RenameFlags, renameat_with};
+        if renameat_with(CWD, file.path(), CWD, path, RenameFlags::EXCHANGE).is_ok() {
+            return Ok(());
+        }
+    }
+    file.persist(path)?;
+    Ok(())
+}
+
+fn written_beside(path: &Path, content: &[u8]) -> io::Result<NamedTempFile> {
+    let mut file = in_private_folder(path, |folder| NamedTempFile::new_in(folder))?;
+    files::give_to_folders_owner(&file);
+    file.as_file_mut().write_all(content)?;
+    Ok(file)
+}
+
+/// The folder is nearly always there, so it is only made once `create` has missed it.
+fn in_private_folder<T>(path: &Path, mut create: impl FnMut(&Path) -> io::Result<T>) -> io::Result<T> {
+    let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
+    match create(folder) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {
+            files::create_folders(folder, 0o700)?;
+            create(folder)
+        }
+        result => result,
+    }
+}

@@ -1,0 +1,60 @@
+//! What the user has agreed to in a project, as digests of the exact bytes.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+use crate::{Storage, replace, version};
+
+const FOLDER: &str = "trust";
+const VERSION: u32 = 1;
+
+/// The three parts stand alone: a change to one leaves the others trusted.
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+pub struct Trust {
+    pub settings: Option<String>,
+    pub components: Option<String>,
+    pub packs: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Record {
+    schema_version: u32,
+    /// For a person who looks: the file's name is its hash.
+    #[serde(default)]
+    project: String,
+    #[serde(flatten)]
+    trust: Trust,
+}
+
+impl Storage<'_> {
+    /// A damaged record trusts nothing.
+    ///
+    /// # Errors
+    /// If a newer release wrote the record.
+    pub fn trust_in(&self, project: &Path) -> Result<Trust> {
+        // Most users trust no project, and resolving its path takes a call for each part.
+        let path = self.0.join(FOLDER).is_dir().then(|| self.trust_path(project).ok()).flatten();
+        let Some((bytes, path)) = path.and_then(|path| Some((fs::read(&path).ok()?, path))) else {
+            return Ok(Trust::default());
+        };
+        version::check_json(&bytes, VERSION)
+            .with_context(|| format!("cannot use {}, this project's trust record", path.display()))?;
+        Ok(serde_json::from_slice(&bytes).map(|record: Record| record.trust).unwrap_or_default())
+    }
+
+    /// # Errors
+    /// If it cannot be written, or a newer release wrote the present record.
+    pub fn set_trust(&self, project: &Path, trust: Trust) -> Result<()> {
+        self.trust_in(project)?;
+        let record = Record { schema_version: VERSION, project: project.to_string_lossy().into(), trust };
+        Ok(replace(&self.trust_path(project)?, &serde_json::to_vec(&record)?)?)
+    }
+
+    fn trust_path(&self, project: &Path) -> io::Result<PathBuf> {
+        Ok(self.path_for(FOLDER, "project", &fs::canonicalize(project)?.to_string_lossy()))
+    }
+}

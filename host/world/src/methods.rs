@@ -1,0 +1,106 @@
+//! Constructors and queries for the generated types.
+
+use crate::{
+    ChildEnd, Ending, Event, EventBody, EventKind, Gate, GateMode, Message, Outcome, Profile, Prompt, PromptOrigin,
+    Selection, Spawn, ToolCall,
+};
+
+impl Event {
+    pub fn kind(&self) -> EventKind {
+        match self.body {
+            EventBody::SessionStarted(_) => EventKind::SessionStarted,
+            EventBody::SessionEnded => EventKind::SessionEnded,
+            EventBody::Prompt(_) => EventKind::Prompt,
+            EventBody::TurnEnded(_) => EventKind::TurnEnded,
+            EventBody::Compaction(_) => EventKind::Compaction,
+            EventBody::Spawn(_) => EventKind::Spawn,
+            EventBody::Message(_) => EventKind::Message,
+            EventBody::CallRejected(_) => EventKind::CallRejected,
+            EventBody::ChildStarted(_) => EventKind::ChildStarted,
+            EventBody::ChildEnded(_) => EventKind::ChildEnded,
+            EventBody::ToolRequested(_) => EventKind::ToolRequested,
+            EventBody::ToolFinished(_) => EventKind::ToolFinished,
+            EventBody::Extension(_) => EventKind::Extension,
+        }
+    }
+
+    /// The prompt, if this is one that a human wrote.
+    pub fn human_prompt(&self) -> Option<&Prompt> {
+        match &self.body {
+            EventBody::Prompt(prompt) if prompt.origin == PromptOrigin::Human => Some(prompt),
+            _ => None,
+        }
+    }
+
+    /// Whether an adapter says that the root is at work on a prompt that never reached us.
+    pub fn is_missed_prompt(&self) -> bool {
+        matches!(&self.body, EventBody::Extension(extension) if extension.name == "subwarden.prompt-missed")
+    }
+
+    /// The call that is waiting for a verdict, if this is one.
+    pub fn pending_call(&self) -> Option<&str> {
+        match &self.body {
+            EventBody::Spawn(Spawn { call, .. })
+            | EventBody::Message(Message { call, .. })
+            | EventBody::ToolRequested(ToolCall { call, .. }) => Some(call),
+            _ => None,
+        }
+    }
+
+    pub fn has_pending_report(&self) -> bool {
+        matches!(&self.body, EventBody::ChildEnded(ChildEnd { ending: Ending::Completed(report), .. }) if report.pending)
+    }
+}
+
+impl Prompt {
+    /// One by which a human starts a turn.
+    pub fn typed(text: String) -> Self {
+        Self { text, origin: PromptOrigin::Human, starts_turn: true, asks_for_children: false }
+    }
+}
+
+impl Profile {
+    /// For a prompt that is judged outside any client.
+    pub fn of_no_client() -> Self {
+        Self {
+            capabilities: Vec::new(),
+            max_context_bytes: u32::MAX,
+            isolation_advice: None,
+            instruction_files: Vec::new(),
+            extensions: Vec::new(),
+        }
+    }
+}
+
+impl Gate {
+    /// The gate of a turn whose prompt could not be judged.
+    pub fn unread() -> Self {
+        Self::closed("prompt-not-read")
+    }
+
+    pub fn closed(reason: &str) -> Self {
+        Self { mode: GateMode::Off, children: None, history: false, workflow: false, reason: reason.into() }
+    }
+}
+
+#[expect(clippy::derivable_impls, reason = "the type is generated")]
+impl Default for Selection {
+    fn default() -> Self {
+        Self { since: None, until: None, projects: Vec::new(), session: None }
+    }
+}
+
+#[expect(clippy::derivable_impls, reason = "the type is generated")]
+impl Default for Outcome {
+    fn default() -> Self {
+        Self {
+            denial: None,
+            contexts: Vec::new(),
+            warnings: Vec::new(),
+            rewrite: None,
+            send_back: None,
+            replacement: None,
+            extensions: Vec::new(),
+        }
+    }
+}
