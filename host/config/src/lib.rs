@@ -13,7 +13,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use subwarden_world::{Extension, Limits};
+use subwarden_world::{BudgetMode, Limits};
 
 use file::Assignment;
 use manifest::Manifest;
@@ -155,13 +155,15 @@ impl Config {
         tiers.into_iter().filter_map(patterns).collect()
     }
 
-    /// What every policy is told of the budget's settings, so that users state them once.
-    pub fn shared_facts(&self) -> Vec<Extension> {
-        let fact = |name: &str, data: serde_json::Value| Extension { name: name.into(), data: data.to_string() };
-        let mode = self
-            .key_that_means(Meaning::BudgetMode)
-            .map(|(.., mode)| fact("subwarden.budget-mode", serde_json::json!(mode)));
-        mode.into_iter().chain([fact("subwarden.model-tiers", self.model_tiers().into())]).collect()
+    /// None if no installed policy keeps a budget.
+    pub fn budget_mode(&self) -> Option<BudgetMode> {
+        let (.., mode) = self.key_that_means(Meaning::BudgetMode)?;
+        Some(match mode {
+            Value::Text(mode) if mode == "enforce" => BudgetMode::Enforce,
+            Value::Text(mode) if mode == "warn" => BudgetMode::Warn,
+            Value::Text(mode) if mode == "observe" => BudgetMode::Observe,
+            other => BudgetMode::Other(serde_json::json!(other).to_string()),
+        })
     }
 
     fn key_that_means(&self, meaning: Meaning) -> Option<(&str, &str, &Value)> {

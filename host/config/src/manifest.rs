@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Deserializer};
 use subwarden_sandbox::{Glob, Limits, Source};
 use subwarden_world::versions::World;
-use subwarden_world::{EffectKind, NamedKind};
+use subwarden_world::{EffectKind, EventKind, NamedKind};
 
 use crate::project_files::stays_inside;
 use crate::{Key, Schema, SummaryLine};
@@ -44,7 +44,7 @@ pub struct PolicyRole {
     /// Events that it sees only while its index asks for them.
     #[serde(default)]
     pub events_on_demand: Vec<NamedKind>,
-    /// Events that it sees only from a child, while the gate is open, or once it has state in the session.
+    /// Events that it sees only from a subagent, while the gate is open, or once it has state in the session.
     #[serde(default)]
     pub events_while_delegating: Vec<NamedKind>,
     pub effects: Vec<EffectKind>,
@@ -72,6 +72,23 @@ pub struct AdapterRole {
     pub foreign_skills: Folders,
     /// Present if the adapter knows its client's roles. It writes them to the project's first folder.
     pub roles: Option<Folders>,
+    #[serde(default)]
+    pub instructions: Instructions,
+}
+
+/// The files of a project in which a client finds instructions. The rule checker looks at them.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Instructions {
+    /// The files that it loads when a session starts.
+    pub startup: Vec<String>,
+    /// Groups of files. In each group, the first file that exists should carry the delegation policy.
+    pub entry_points: Vec<Vec<String>>,
+    /// It also loads the files that those import with `@path`.
+    pub follows_imports: bool,
+    /// All its instruction files, skills and roles.
+    #[serde(deserialize_with = "globs")]
+    pub files: Vec<Glob>,
 }
 
 /// Folders under three roots.
@@ -169,6 +186,8 @@ pub struct Scopes {
     /// In the working folder and those above it, when a session starts.
     #[serde(deserialize_with = "globs")]
     pub upward: Vec<Glob>,
+    /// The project's files that any adapter lists under `[adapter.instructions]`.
+    pub instruction_files: bool,
     /// In the folder that one of the component's settings names.
     pub configured: BTreeMap<String, Globs>,
 }
@@ -208,10 +227,11 @@ impl Manifest {
             roles.into_iter().filter(|&has| has).count() == 1,
             "its manifest must have one of [policy], [adapter], [classifier] and [indexer]"
         );
-        if let Some(AdapterRole { home, edits, logs, skills, foreign_skills, roles, .. }) = &manifest.adapter {
+        if let Some(AdapterRole { home, edits, logs, skills, foreign_skills, roles, instructions, .. }) = &manifest.adapter {
             let others = [skills, foreign_skills].into_iter().chain(roles);
             let others = others.flat_map(|Folders { project, client_home, home }| [project, client_home, home]);
-            let folders = logs.iter().map(|logs| &logs.folders).chain(others).flatten();
+            let files = instructions.entry_points.iter().chain([&instructions.startup]);
+            let folders = logs.iter().map(|logs| &logs.folders).chain(others).chain(files).flatten();
             for path in edits.user.iter().chain(&edits.project).chain(folders).chain([&home.default]) {
                 ensure_stays_inside(path)?;
             }
@@ -293,6 +313,12 @@ impl Manifest {
             (World::ContractKeeper, self.contracts.is_some()),
         ];
         claims.into_iter().filter_map(|(world, is_claimed)| is_claimed.then_some(world))
+    }
+
+    /// All the kinds of event that the component may see.
+    pub fn events(&self) -> impl Iterator<Item = EventKind> {
+        let lists = self.policy.iter().flat_map(|it| [&it.events, &it.events_on_demand, &it.events_while_delegating]);
+        lists.flatten().map(|kind| kind.0)
     }
 
     pub fn may(&self, effect: EffectKind) -> bool {

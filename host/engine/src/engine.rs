@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use subwarden_world::{
-    Actor, EffectKind, Event, EventBody, EventKind, Extension, Gate, GateMode, Profile, Prompt, SessionRecord,
+    Abilities, Actor, BudgetMode, EffectKind, Event, EventBody, EventKind, Gate, Profile, Prompt, SessionRecord,
 };
 
 use crate::evaluation::{EventEvaluation, PolicySlot};
@@ -13,6 +13,8 @@ use crate::{FailureRules, HOST, HookResults, Policy};
 /// What stays the same for all the events of one hook call.
 pub struct EvalContext<'a, R> {
     pub client: &'a Profile,
+    /// What the client can do about the call that is waiting for a verdict.
+    pub abilities: Abilities,
     pub project: Option<&'a Path>,
     /// The folder that holds a folder of artifacts for each policy. None when nothing is stored.
     pub artifacts: Option<PathBuf>,
@@ -20,11 +22,18 @@ pub struct EvalContext<'a, R> {
     pub explaining: bool,
     /// Milliseconds since the Unix epoch.
     pub now: u64,
-    /// What every policy is told of the budget's settings.
-    pub shared_facts: Vec<Extension>,
+    pub shared: SharedSettings,
     pub failure_rules: FailureRules<'a>,
     /// The policies' [`Policy::Resources`].
     pub resources: R,
+}
+
+/// What every policy is told about the other components' settings, so that users state them once.
+#[derive(Default)]
+pub struct SharedSettings {
+    pub budget_mode: Option<BudgetMode>,
+    pub model_tiers: Vec<Vec<String>>,
+    pub startup_files: Vec<String>,
 }
 
 /// The installed policies, in the order in which their effects are merged.
@@ -55,7 +64,7 @@ impl<'p, P: Policy<'p>> PolicyEngine<'p, P> {
         record: &mut SessionRecord,
         results: &mut HookResults,
     ) {
-        if event.is_missed_prompt() {
+        if event.kind() == EventKind::PromptMissed {
             return self.drop_opt_in(context, record, results);
         }
         let (kind, is_from_human) = (event.kind(), event.human_prompt().is_some());
@@ -66,7 +75,7 @@ impl<'p, P: Policy<'p>> PolicyEngine<'p, P> {
         }
         let load_if_subscribed = |slot: &mut PolicySlot<'p, P>, record: &SessionRecord| {
             let is_delegating =
-                !is_from_main_agent || record.gate.mode != GateMode::Off || record.has_state_of(slot.declaration.name);
+                !is_from_main_agent || record.gate.is_open() || record.has_state_of(slot.declaration.name);
             slot.load_if_subscribed(kind, SubscriptionState { on_demand: &self.on_demand, is_delegating })
         };
         let (mut slots, mut others): (Vec<_>, Vec<_>) =
@@ -98,7 +107,7 @@ impl<'p, P: Policy<'p>> PolicyEngine<'p, P> {
         results: &mut HookResults,
     ) {
         let empty_prompt = || Event { actor: Actor::Root, body: EventBody::Prompt(Prompt::typed(String::new())) };
-        let was_open = std::mem::replace(&mut record.gate, Gate::unread()).mode != GateMode::Off;
+        let was_open = std::mem::replace(&mut record.gate, Gate::unread()).is_open();
         let gate_policy = self.slots.iter_mut().find(|slot| slot.declaration.may(EffectKind::SetGate));
         if let Some(gate_policy) = gate_policy.filter(|_| was_open) {
             // The user did not type this prompt, so nothing that the policy says about it is passed on.
@@ -106,7 +115,7 @@ impl<'p, P: Policy<'p>> PolicyEngine<'p, P> {
             EventEvaluation::new(context, empty_prompt(), record, &mut discarded).decide(&mut [gate_policy]);
             results.errors.append(&mut discarded.errors);
         }
-        let gate = Some(record.gate.clone()).filter(|gate| gate.mode != GateMode::Off).unwrap_or_else(Gate::unread);
+        let gate = Some(record.gate.clone()).filter(Gate::is_open).unwrap_or_else(Gate::unread);
         EventEvaluation::new(context, empty_prompt(), record, results).set_gate(HOST, gate);
     }
 }

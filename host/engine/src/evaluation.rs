@@ -7,6 +7,7 @@ use subwarden_world::{
 };
 
 use crate::policy::SubscriptionState;
+use crate::fallback::fit_to_client;
 use crate::results::drop_overridden;
 use crate::validation::validate;
 use crate::{ComponentError, Declaration, EvalContext, HOST, HookError, HookResults, PendingWork, Policy, PolicyInput};
@@ -86,9 +87,7 @@ impl<'a, 'c, R> EventEvaluation<'a, 'c, R> {
             })
             .collect();
         for (response, slot) in responses {
-            let effects = response().and_then(|Settlement { state, facts, artifacts }| {
-                let effects = facts.into_iter().map(Effect::Journal);
-                let effects = effects.chain(artifacts.into_iter().map(Effect::SaveArtifact)).collect();
+            let effects = response().and_then(|Settlement { state, effects }| {
                 let effects = validate(&slot.declaration, effects)?;
                 self.record.update(slot.declaration.name, state)?;
                 Ok(effects)
@@ -123,7 +122,7 @@ impl<'a, 'c, R> EventEvaluation<'a, 'c, R> {
     }
 
     fn input_for(&self, policy: &str) -> PolicyInput {
-        let EvalContext { client, project, artifacts, explaining, now, shared_facts, .. } = self.context;
+        let EvalContext { client, project, artifacts, explaining, now, shared, .. } = self.context;
         let session = Session {
             id: self.record.session.clone(),
             turn: self.record.turn,
@@ -133,7 +132,10 @@ impl<'a, 'c, R> EventEvaluation<'a, 'c, R> {
             artifacts: artifacts.as_ref().map(|folder| folder.join(policy).to_string_lossy().into()),
             client: (*client).clone(),
             explaining: *explaining,
-            extensions: shared_facts.clone(),
+            budget_mode: shared.budget_mode.clone(),
+            model_tiers: shared.model_tiers.clone(),
+            startup_files: shared.startup_files.clone(),
+            extensions: Vec::new(),
         };
         PolicyInput { event: Arc::clone(&self.event), session, state: self.record.state_of(policy) }
     }
@@ -150,8 +152,8 @@ impl<'a, 'c, R> EventEvaluation<'a, 'c, R> {
             Vec::new()
         });
         for effect in effects {
-            match effect {
-                Effect::SetGate(gate) if self.event.human_prompt().is_some() => self.set_gate(name, gate),
+            match fit_to_client(effect, &self.event, self.context.abilities) {
+                Effect::SetGate(gate) if self.event.is_from_user() => self.set_gate(name, gate),
                 effect => self.results.merge(&mut self.outcome, &self.event, name, effect),
             }
         }

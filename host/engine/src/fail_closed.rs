@@ -51,15 +51,15 @@ impl PendingWork {
     pub fn denial<'c>(self, rules: &FailureRules, failed: impl IntoIterator<Item = &'c str>) -> Option<Denial> {
         let mut failed = failed.into_iter().peekable();
         let (rule, reason, user_message) = if self.is_spawn && rules.deny_unchecked && failed.peek().is_some() {
-            (ON_ERROR, "checked", "Stopped a subagent that could not be checked, because on_error is \"deny\".")
+            (ON_ERROR, "checked", "Denied a subagent that could not be checked, because on_error is \"deny\".")
         } else if self.is_counted && failed.any(|policy| rules.budget_policy == Some(policy)) {
-            (NOT_COUNTED, "counted", "Stopped a subagent that could not be counted against the turn's budget.")
+            (NOT_COUNTED, "counted", "Denied a subagent that could not be counted against the turn's budget.")
         } else {
             return None;
         };
         Some(Denial {
             rule: rule.into(),
-            reason: format!("This call could not be {reason}, so it is refused. {FINAL}"),
+            reason: format!("This call could not be {reason}, so it is denied. {FINAL}"),
             correctable: false,
             user_message: Some(user_message.into()),
         })

@@ -8,12 +8,15 @@ mod engine;
 mod error;
 mod evaluation;
 mod fail_closed;
+mod fallback;
 mod policy;
 mod results;
+#[cfg(test)]
+mod tests;
 pub mod text;
 mod validation;
 
-pub use engine::{EvalContext, PolicyEngine};
+pub use engine::{EvalContext, PolicyEngine, SharedSettings};
 pub use error::{ComponentError, HookError, SandboxCause};
 pub use fail_closed::{FailureRules, PendingWork, is_caused_by_failure};
 pub use policy::{Declaration, Policy, PolicyInput, Response};

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 use subwarden_world::{
-    Actor, Artifact, Denial, Effect, Event, EventBody, EventKind, Explanation, Fact, NamedKind, Note, Notice, Outcome,
+    Actor, Artifact, Denial, Effect, Event, EventBody, EventKind, Explanation, NamedKind, Note, Notice, Objection, Outcome,
     Verdict,
 };
 
@@ -22,6 +22,8 @@ pub struct HookResults {
     /// Each is paired with the name of its component.
     pub explanations: Vec<(String, Explanation)>,
     pub errors: Vec<HookError>,
+    /// The first warning or would-be denial. Its text is not signed.
+    pub first_objection: Option<Notice>,
 }
 
 impl HookResults {
@@ -40,6 +42,27 @@ impl HookResults {
                     outcome.denial = Some(sign_denial(component, denial));
                 }
             }
+            Effect::Halt(denial) if event.pending_call().is_some() => {
+                let note = note(Verdict::Deny, &denial.rule).with_message(&message_text(&denial.reason));
+                self.notes.push(note.with_fields(Map::from_iter([("halted".into(), true.into())])));
+                if !std::mem::replace(&mut outcome.halt, true) {
+                    outcome.denial = Some(sign_denial(component, denial));
+                }
+            }
+            Effect::Ask(question) if event.pending_call().is_some() && outcome.question.is_none() => {
+                let text = message_text(&question.text);
+                self.notes.push(note(Verdict::Ask, &question.rule).with_message(&text));
+                outcome.question = Some(Notice { rule: question.rule, text: signed(&text) });
+            }
+            Effect::WouldDeny(Objection { rule, problem, fields }) => {
+                let mut fields = fields.as_deref().map(fields_of).unwrap_or_default();
+                let text = message_text(&problem);
+                if !text.is_empty() {
+                    fields.insert("problem".into(), text.as_str().into());
+                }
+                self.notes.push(Note::new("would_deny", Verdict::Note, component, &rule).with_fields(fields));
+                self.first_objection.get_or_insert(Notice { rule, text });
+            }
             Effect::AddContext(mut context) => {
                 self.notes.push(note(Verdict::Advise, &context.rule));
                 context.text = signed(&escape_control_chars(&context.text));
@@ -48,7 +71,8 @@ impl HookResults {
             Effect::Warn(Notice { rule, text }) => {
                 let text = message_text(&text);
                 self.notes.push(note(Verdict::Warn, &rule).with_message(&text));
-                outcome.warnings.push(Notice { rule, text: signed(&text) });
+                outcome.warnings.push(Notice { rule: rule.clone(), text: signed(&text) });
+                self.first_objection.get_or_insert(Notice { rule, text });
             }
             Effect::RewriteInput(rewrite) if event.pending_call().is_some() && outcome.rewrite.is_none() => {
                 self.notes.push(note(Verdict::Change, &rewrite.rule));
@@ -67,7 +91,7 @@ impl HookResults {
                 outcome.replacement = Some(Notice { rule, text });
             }
             Effect::Journal(fact) => {
-                let fields = fields_of(&fact);
+                let fields = fields_of(&fact.fields);
                 self.notes.push(Note::new(&fact.event, Verdict::Note, component, &fact.rule).with_fields(fields));
             }
             Effect::SaveArtifact(artifact) => self.artifacts.push((component.into(), artifact)),
@@ -75,6 +99,8 @@ impl HookResults {
             Effect::Extension(extension) => outcome.extensions.push(extension),
             Effect::SetGate(_)
             | Effect::Deny(_)
+            | Effect::Halt(_)
+            | Effect::Ask(_)
             | Effect::RewriteInput(_)
             | Effect::SendBack(_)
             | Effect::ReplaceReport(_) => {}
@@ -83,6 +109,10 @@ impl HookResults {
 
     /// Adds an event's outcome. The messages of all events are kept, and the latest event's verdict.
     pub(crate) fn add_outcome(&mut self, mut outcome: Outcome) {
+        if outcome.denial.is_some() {
+            // The user will not see the question.
+            self.notes.retain(|note| note.verdict != Verdict::Ask);
+        }
         let earlier = std::mem::take(&mut self.outcome);
         outcome.contexts.splice(..0, earlier.contexts);
         outcome.warnings.splice(..0, earlier.warnings);
@@ -125,6 +155,7 @@ pub fn drop_overridden(outcome: &mut Outcome) {
     if outcome.denial.is_some() {
         outcome.contexts.clear();
         outcome.rewrite = None;
+        outcome.question = None;
     }
     if outcome.send_back.is_some() {
         outcome.replacement = None;
@@ -137,8 +168,8 @@ fn sign_denial(component: &str, denial: Denial) -> Denial {
     Denial { reason: signed(&denial.reason), user_message: denial.user_message.as_deref().map(signed), ..denial }
 }
 
-fn fields_of(fact: &Fact) -> Map<String, Value> {
-    let mut fields: Map<String, Value> = serde_json::from_str(&fact.fields).unwrap_or_default();
+fn fields_of(json: &str) -> Map<String, Value> {
+    let mut fields: Map<String, Value> = serde_json::from_str(json).unwrap_or_default();
     for value in fields.values_mut() {
         if let Value::String(text) = value {
             clip(text, MAX_MESSAGE_BYTES);

@@ -34,21 +34,23 @@ fn is_well_formed(effect: &Effect) -> bool {
     match effect {
         Effect::AddContext(context) => is_plain(&context.rule),
         Effect::Warn(notice) | Effect::SendBack(notice) | Effect::ReplaceReport(notice) => is_plain(&notice.rule),
-        Effect::Deny(denial) => is_plain(&denial.rule),
+        Effect::Deny(denial) | Effect::Halt(denial) => is_plain(&denial.rule),
+        Effect::Ask(question) => is_plain(&question.rule) && is_plain(&question.otherwise.rule),
+        Effect::WouldDeny(objection) => is_plain(&objection.rule) && objection.fields.as_deref().is_none_or(is_object),
         Effect::RewriteInput(rewrite) => {
             is_plain(&rewrite.rule) && serde_json::from_str::<Value>(&rewrite.input).is_ok()
         }
         Effect::SaveArtifact(artifact) => is_plain(&artifact.name),
-        Effect::Journal(fact) => {
-            is_plain(&fact.rule)
-                && is_plain(&fact.event)
-                && fact.fields.len() <= MAX_FACT_BYTES
-                && serde_json::from_str::<Map<_, _>>(&fact.fields).is_ok()
-        }
-        Effect::SetGate(gate) => is_plain(&gate.reason),
+        Effect::Journal(fact) => is_plain(&fact.rule) && is_plain(&fact.event) && is_object(&fact.fields),
+        Effect::SetGate(gate) => is_plain(&gate.reason) && gate.cost.is_none_or(f64::is_finite),
         Effect::Explain(explanation) => is_plain(&explanation.rule),
         Effect::Extension(_) => true,
     }
+}
+
+/// Whether a text is a JSON object that is small enough for the journal.
+fn is_object(fields: &str) -> bool {
+    fields.len() <= MAX_FACT_BYTES && serde_json::from_str::<Map<_, _>>(fields).is_ok()
 }
 
 /// Whether a name is safe as a file name and on a terminal.

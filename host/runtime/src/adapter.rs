@@ -11,13 +11,11 @@ use subwarden_engine::ComponentError;
 use subwarden_sandbox::{Guest, Sandbox, Store};
 use subwarden_world::{
     Check, Decoded, Diagnosis, Environment, Failure, Folder, HookCommand, HookConfig, InstallPlan, InstallRequest,
-    Limits, Location, Outcome, Profile, Reply, Request, SettingsFile, bindings,
+    Limits, Location, Outcome, Profile, Reply, Request, SettingsFile, exports,
 };
 
 use crate::component::flatten;
 use crate::{Component, Host, RoleKeeper, Roots};
-
-type World = bindings::adapter::Adapter;
 
 pub struct Adapter<'h> {
     pub component: &'h Component,
@@ -26,7 +24,7 @@ pub struct Adapter<'h> {
     /// The client's home folder.
     pub home: PathBuf,
     sandbox: &'h Sandbox,
-    guest: Guest<World>,
+    guest: Guest<exports::Adapter>,
     project: Option<PathBuf>,
     folders: Vec<Folder>,
     settings: String,
@@ -41,7 +39,7 @@ impl<'h> Adapter<'h> {
     pub fn start(host: &'h Host, client: &str, deadline: Instant) -> Result<Self> {
         let (component, role) = host.registry.adapter(client)?;
         Ok(Self {
-            guest: component.start(&host.sandbox, |store, instance| World::new(store, instance)),
+            guest: component.start(&host.sandbox, exports::Adapter::bind),
             sandbox: &host.sandbox,
             project: None,
             role,
@@ -72,12 +70,12 @@ impl<'h> Adapter<'h> {
         config: &Config,
     ) -> Result<Vec<Self>> {
         let all = host.registry.clients().map(|(_, role)| role.client.as_str());
-        let enter = |client| {
+        let start = |client| {
             let mut adapter = Self::start(host, client, Host::command_deadline())?;
             adapter.grant_access(project, config);
             Ok(adapter)
         };
-        client.map_or_else(|| all.map(enter).collect(), |client| Ok(vec![enter(client)?]))
+        client.map_or_else(|| all.map(start).collect(), |client| Ok(vec![start(client)?]))
     }
 
     /// None if the adapter does not know its client's roles.
@@ -94,20 +92,19 @@ impl<'h> Adapter<'h> {
     /// Also asks for the profile, which saves a trip to the guest's thread.
     pub fn locate(&self, request: &Arc<Request>) -> Result<Option<(Location, Profile)>, ComponentError> {
         let request = Arc::clone(request);
-        self.call(move |store, world| {
-            let hooks = world.subwarden_plugin_hooks();
-            let profile = hooks.call_describe(&mut *store)?;
-            Ok(hooks.call_locate(store, &request)?.map(|found| found.map(|location| (location, profile))))
+        self.call(move |store, adapter| {
+            let profile = adapter.describe(&mut *store)?;
+            Ok(adapter.locate(store, &request)?.map(|found| found.map(|location| (location, profile))))
         })
     }
 
     pub fn describe(&self) -> Result<Profile, ComponentError> {
-        self.call(|store, world| world.subwarden_plugin_hooks().call_describe(store).map(Ok))
+        self.call(|store, adapter| adapter.describe(store).map(Ok))
     }
 
     pub fn decode(&self, request: &Arc<Request>, state: Option<String>) -> Result<Decoded, ComponentError> {
         let (request, environment) = (Arc::clone(request), self.environment(state));
-        self.call(move |store, world| world.subwarden_plugin_hooks().call_decode(store, &request, &environment))
+        self.call(move |store, adapter| adapter.decode(store, &request, &environment))
     }
 
     pub fn encode(
@@ -117,32 +114,32 @@ impl<'h> Adapter<'h> {
         outcome: Outcome,
     ) -> Result<Reply, ComponentError> {
         let (request, environment) = (Arc::clone(request), self.environment(state));
-        self.call(move |store, world| {
-            world.subwarden_plugin_hooks().call_encode(store, &request, &environment, &outcome)
+        self.call(move |store, adapter| {
+            adapter.encode(store, &request, &environment, outcome)
         })
     }
 
-    pub fn generate(&self, command: HookCommand, fragment: bool) -> Result<HookConfig, ComponentError> {
-        self.call(move |store, world| world.subwarden_plugin_setup().call_generate(store, &command, fragment))
+    pub fn generate(&self, command: HookCommand, fragment: bool) -> Result<Vec<HookConfig>, ComponentError> {
+        self.call(move |store, adapter| adapter.generate(store, command, fragment))
     }
 
     pub fn check_config(&self) -> Result<Vec<Check>, ComponentError> {
         let environment = self.environment(None);
-        self.call(move |store, world| world.subwarden_plugin_setup().call_check_config(store, &environment))
+        self.call(move |store, adapter| adapter.check_config(store, &environment))
     }
 
     pub fn install(&self, request: InstallRequest, files: Vec<SettingsFile>) -> Result<InstallPlan, ComponentError> {
-        self.call(move |store, world| world.subwarden_plugin_setup().call_install(store, &request, &files))
+        self.call(move |store, adapter| adapter.install(store, request, files))
     }
 
     pub fn uninstall(&self, memo: Option<String>, files: Vec<SettingsFile>) -> Result<InstallPlan, ComponentError> {
-        self.call(move |store, world| world.subwarden_plugin_setup().call_uninstall(store, memo.as_ref(), &files))
+        self.call(move |store, adapter| adapter.uninstall(store, memo.as_ref(), files))
     }
 
     pub fn diagnose(&self, command: HookCommand, limits: Limits) -> Result<Diagnosis, ComponentError> {
         let environment = self.environment(None);
-        self.call(move |store, world| {
-            world.subwarden_plugin_setup().call_diagnose(store, &command, limits, &environment)
+        self.call(move |store, adapter| {
+            adapter.diagnose(store, command, limits, &environment)
         })
     }
 
@@ -152,7 +149,7 @@ impl<'h> Adapter<'h> {
 
     fn call<T: Send + 'static>(
         &self,
-        call: impl FnOnce(&mut Store, &World) -> wasmtime::Result<Result<T, Failure>> + Send + 'static,
+        call: impl FnOnce(&mut Store, &exports::Adapter) -> wasmtime::Result<Result<T, Failure>> + Send + 'static,
     ) -> Result<T, ComponentError> {
         flatten(self.guest.call(call).wait(self.deadline))
     }

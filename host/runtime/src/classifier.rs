@@ -2,7 +2,7 @@
 
 use subwarden_engine::ComponentError;
 use subwarden_sandbox::Guest;
-use subwarden_world::{Circumstances, Environment, Log, Script, Selection, bindings};
+use subwarden_world::{Circumstances, Environment, Log, Script, Selection, exports};
 
 use crate::component::{flatten, sandbox_error};
 use crate::{Component, Host};
@@ -12,7 +12,7 @@ const FILES_PER_CALL: usize = 64;
 
 pub struct Classifier<'h> {
     pub component: &'h Component,
-    guest: Guest<bindings::classifier::Classifier>,
+    guest: Guest<exports::Classifier>,
 }
 
 impl<'h> Classifier<'h> {
@@ -23,16 +23,18 @@ impl<'h> Classifier<'h> {
     pub fn start(host: &'h Host) -> anyhow::Result<Self> {
         let component = host.registry.classifier()?;
         let guest =
-            component.start(&host.sandbox, |store, instance| bindings::classifier::Classifier::new(store, instance));
+            component.start(&host.sandbox, exports::Classifier::bind);
         Ok(Self { component, guest })
     }
 
     pub fn add(&self, logs: Vec<Log>) -> Result<(), ComponentError> {
-        let pending = self.guest.call_in_steps(move |store, world, steps| {
-            logs.chunks(FILES_PER_CALL).try_for_each(|logs| {
+        let pending = self.guest.call_in_steps(move |store, classifier, steps| {
+            let mut logs = logs.into_iter().peekable();
+            while logs.peek().is_some() {
                 steps.next()?;
-                world.subwarden_plugin_audit().call_add(&mut *store, logs)
-            })
+                classifier.add(&mut *store, logs.by_ref().take(FILES_PER_CALL).collect())?;
+            }
+            Ok(())
         });
         pending.wait(Host::command_deadline()).map_err(sandbox_error)
     }
@@ -44,15 +46,15 @@ impl<'h> Classifier<'h> {
         settings: String,
     ) -> Result<String, ComponentError> {
         let environment = Environment { settings, state: None, folders: Vec::new() };
-        let pending = self.guest.call(move |store, world| {
-            world.subwarden_plugin_audit().call_report(store, &selection, &known, &environment)
+        let pending = self.guest.call(move |store, classifier| {
+            classifier.report(store, selection, known, &environment)
         });
         flatten(pending.wait(Host::command_deadline()))
     }
 
     pub fn scripts(&self, selection: Selection) -> Result<Vec<Script>, ComponentError> {
         let pending =
-            self.guest.call(move |store, world| world.subwarden_plugin_audit().call_scripts(store, &selection));
+            self.guest.call(move |store, classifier| classifier.scripts(store, selection));
         flatten(pending.wait(Host::command_deadline()))
     }
 }

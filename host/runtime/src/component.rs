@@ -39,7 +39,7 @@ impl Component {
     /// If its manifest is unusable, or it does not export what that claims.
     pub fn validated(source: Source) -> anyhow::Result<Self> {
         let manifest = Manifest::of(&source)?;
-        versions::check(manifest.worlds(), &source.interfaces()?.exports)?;
+        versions::check(manifest.worlds(), manifest.events(), &source.interfaces()?.exports)?;
         Ok(Self { manifest, source, pinned_at: None })
     }
 

@@ -4,8 +4,7 @@ use anyhow::{Context, Result, anyhow};
 use subwarden_config::Config;
 use subwarden_engine::ComponentError;
 use subwarden_sandbox::{Guest, Store};
-use subwarden_world::bindings::contract_keeper::exports::subwarden::plugin::contracts;
-use subwarden_world::{Draft, Environment, Failure, Finding, SessionRecord, Standing, bindings};
+use subwarden_world::{Draft, Environment, Failure, Finding, SessionRecord, Standing, exports};
 
 use crate::component::flatten;
 use crate::{Component, Host};
@@ -14,7 +13,7 @@ pub struct ContractKeeper<'h> {
     component: &'h Component,
     /// Where a project keeps its contracts.
     pub folder: &'h str,
-    guest: Guest<bindings::contract_keeper::ContractKeeper>,
+    guest: Guest<exports::ContractKeeper>,
 }
 
 impl<'h> ContractKeeper<'h> {
@@ -27,7 +26,7 @@ impl<'h> ContractKeeper<'h> {
         let keeper = policies.find_map(|component| Some((component, component.manifest.contracts.as_ref()?)));
         let (component, role) = keeper.context("no policy keeps task contracts")?;
         let guest = component
-            .start(&host.sandbox, |store, instance| bindings::contract_keeper::ContractKeeper::new(store, instance));
+            .start(&host.sandbox, exports::ContractKeeper::bind);
         Ok(Self { component, folder: &role.folder, guest })
     }
 
@@ -37,23 +36,23 @@ impl<'h> ContractKeeper<'h> {
     }
 
     pub fn scaffold(&self, name: String, phase: String) -> Result<Draft> {
-        self.call(move |store, contracts| contracts.call_scaffold(store, &name, &phase))
+        self.call(move |store, keeper| keeper.0.call_scaffold(store, &name, &phase))
     }
 
     pub fn check(&self, files: Vec<(String, Vec<u8>)>, config: &Config) -> Result<Vec<Finding>> {
         let environment = self.environment(config, None);
-        self.call(move |store, contracts| contracts.call_check(store, &files, &environment))
+        self.call(move |store, keeper| keeper.0.call_check(store, &files, &environment))
     }
 
     pub fn repair(&self, task: Option<String>, config: &Config, session: &SessionRecord) -> Result<Draft> {
         let environment = self.environment(config, Some(session));
-        self.call(move |store, contracts| contracts.call_repair(store, task.as_deref(), &environment))
+        self.call(move |store, keeper| keeper.0.call_repair(store, task.as_deref(), &environment))
     }
 
     pub fn standings(&self, config: &Config, session: &SessionRecord) -> Result<Vec<Standing>> {
         let (now, environment) =
             (jiff::Timestamp::now().as_millisecond().unsigned_abs(), self.environment(config, Some(session)));
-        self.call(move |store, contracts| contracts.call_standings(store, now, &environment))
+        self.call(move |store, keeper| keeper.0.call_standings(store, now, &environment))
     }
 
     fn environment(&self, config: &Config, session: Option<&SessionRecord>) -> Environment {
@@ -63,9 +62,9 @@ impl<'h> ContractKeeper<'h> {
 
     fn call<T: Send + 'static>(
         &self,
-        call: impl FnOnce(&mut Store, &contracts::Guest) -> wasmtime::Result<Result<T, Failure>> + Send + 'static,
+        call: impl FnOnce(&mut Store, &exports::ContractKeeper) -> wasmtime::Result<Result<T, Failure>> + Send + 'static,
     ) -> Result<T> {
-        let pending = self.guest.call(move |store, world| call(store, world.subwarden_plugin_contracts()));
+        let pending = self.guest.call(call);
         flatten(pending.wait(Host::command_deadline())).map_err(|error| anyhow!(error.for_user(self.component.name())))
     }
 }

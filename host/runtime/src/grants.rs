@@ -6,7 +6,7 @@ use subwarden_config::Config;
 use subwarden_sandbox::{Glob, Grant, Guest, Links};
 use subwarden_world::Folder;
 
-use crate::Component;
+use crate::{Component, Registry};
 
 /// Folders granted from the working folder upward.
 const MAX_UPWARD: usize = 32;
@@ -21,6 +21,8 @@ pub struct Roots<'a> {
     pub upward: Option<Upward<'a>>,
     /// The settings that name folders, and the home folder that `~` stands for in them.
     pub configured: Option<(&'a Config, &'a Path)>,
+    /// The registry whose adapters name the project's instruction files.
+    pub instruction_files: Option<&'a Registry>,
 }
 
 #[derive(Clone, Copy)]
@@ -42,10 +44,11 @@ impl Component {
                 grants.push(Grant::new(mount, root, globs.into(), links).with_names(names.into()));
             }
         };
-        roots
-            .project
-            .into_iter()
-            .for_each(|root| grant("/project", root, &read.project, &read.project_names, Links::Confined));
+        if let Some(root) = roots.project {
+            let instructions = roots.instruction_files.map(|registry| registry.instruction_files_for(self));
+            let globs: Vec<_> = read.project.iter().cloned().chain(instructions.into_iter().flatten()).collect();
+            grant("/project", root, &globs, &read.project_names, Links::Confined);
+        }
         roots.client_home.into_iter().for_each(|root| grant("/client", root, &read.client_home, &[], Links::Followed));
         roots.index.into_iter().for_each(|root| grant("/index", root, &read.index, &[], Links::Followed));
         if let Some(upward) = roots.upward.filter(|_| !read.upward.is_empty()) {

@@ -58,10 +58,11 @@ impl Inspection {
     pub fn of(Component { manifest, source, .. }: &Component) -> Result<Self> {
         let (interfaces, limits) = (source.interfaces()?, manifest.limits());
         let unoffered =
-            interfaces.imports.iter().filter(|name| !is_offered(name) && versions::parse_interface(name).is_none());
+            interfaces.imports.iter().filter(|name| !is_offered(name) && versions::version_of(name).is_none());
         let mut refusals: Vec<_> =
             unoffered.map(|name| format!("it imports {name}, which no component gets")).collect();
-        refusals.extend(versions::check(manifest.worlds(), &interfaces.exports).err().map(|why| why.to_string()));
+        let mismatch = versions::check(manifest.worlds(), manifest.events(), &interfaces.exports).err();
+        refusals.extend(mismatch.map(|why| why.to_string()));
 
         let mut powers = Powers::default();
         powers.of_scopes(&manifest.read);
@@ -100,7 +101,7 @@ impl Inspection {
             description: manifest.description.clone(),
             sha256: source.digest().into(),
             worlds: manifest.worlds().map(World::name).collect(),
-            wit_version: interfaces.exports.iter().find_map(|name| Some(versions::parse_interface(name)?.1.into())),
+            wit_version: versions::newest(&interfaces.exports).map(str::to_owned),
             imports: interfaces.imports,
             limits: Limits {
                 time_ms: limits.time.as_millis(),
@@ -125,7 +126,8 @@ impl Powers {
         names.into_iter().for_each(|name| self.add(kind, name, meaning));
     }
 
-    fn of_scopes(&mut self, Scopes { project, client_home, project_names, index, upward, configured }: &Scopes) {
+    fn of_scopes(&mut self, scopes: &Scopes) {
+        let Scopes { project, client_home, project_names, index, upward, instruction_files, configured } = scopes;
         let mut reads = |globs: &[Glob], place: &str| self.add_all(Kind::Reads, globs, place);
         reads(project, "in the project");
         reads(client_home, "in the client's home folder, which also holds its logs and keys");
@@ -135,6 +137,9 @@ impl Powers {
             .iter()
             .for_each(|(key, globs)| reads(&globs.0, &format!("in the folder that its setting {key} names")));
         self.add_all(Kind::Sees, project_names, "the names of these files of the project");
+        if *instruction_files {
+            self.add(Kind::Reads, "instruction-files", "the project's files that any adapter lists as instructions");
+        }
     }
 
     fn of_policy(&mut self, role: &PolicyRole) {
@@ -146,7 +151,7 @@ impl Powers {
 
     fn of_adapter(
         &mut self,
-        AdapterRole { client, program, home, edits, logs, skills, foreign_skills, roles }: &AdapterRole,
+        AdapterRole { client, program, home, edits, logs, skills, foreign_skills, roles, instructions }: &AdapterRole,
     ) {
         self.add(Kind::Sees, client, "every hook call of this client: prompts, tool calls and their results");
         self.add(Kind::May, "reply", "word every answer to the client, and so drop a denial");
@@ -180,23 +185,29 @@ impl Powers {
             roles.iter().filter_map(|roles| roles.project.first()),
             "role files in the project, when you sync",
         );
+        self.add_all(Kind::May, &instructions.files, "have these files of the project checked for stale rules");
+        let entry_points = instructions.entry_points.iter().flatten();
+        self.add_all(Kind::May, entry_points, "have the delegation policy written to this file, when you sync");
     }
 }
 
 fn data_in(NamedKind(kind): NamedKind) -> &'static str {
     match kind {
-        EventKind::SessionStarted | EventKind::SessionEnded | EventKind::Compaction | EventKind::TurnEnded => {
+        EventKind::SessionStarted | EventKind::SessionEnded | EventKind::Compaction | EventKind::TurnEnded | EventKind::PromptMissed => {
             "that it happened"
         }
         EventKind::Prompt => "the whole text of your prompts",
         EventKind::Spawn => "a subagent's task, role and model",
         EventKind::Message => "messages to subagents",
-        EventKind::CallRejected => "why the client refused a spawn",
+        EventKind::CallRejected => "why the client rejected a spawn",
         EventKind::ChildStarted => "a subagent's id and role",
         EventKind::ChildEnded => "a subagent's whole report",
         EventKind::ToolRequested => "each tool call's arguments: commands, paths and content to write",
         EventKind::ToolFinished => "each tool call's arguments and result, file contents included",
         EventKind::Extension => "whatever further events an adapter makes",
+        EventKind::FinalMessage => "the last text that the main agent wrote in each turn",
+        EventKind::Answer => "the questions that an agent asks you, and your answers",
+        EventKind::Usage => "the models and token counts of each agent",
     }
 }
 
@@ -205,7 +216,7 @@ fn reach_of(effect: EffectKind) -> &'static str {
         EffectKind::AddContext => "put text before the model, which can steer it",
         EffectKind::Warn => "show you a message",
         EffectKind::RewriteInput => "change the arguments of a call that it sees",
-        EffectKind::Deny => "stop a call that it sees, and tell the model why",
+        EffectKind::Deny => "deny a call that it sees, and tell the model why",
         EffectKind::SendBack => "make a subagent go on, with an instruction",
         EffectKind::ReplaceReport => "replace what a subagent reports",
         EffectKind::SaveArtifact => "keep files in the session's state folder",
@@ -213,5 +224,7 @@ fn reach_of(effect: EffectKind) -> &'static str {
         EffectKind::SetGate => "open and close the gate",
         EffectKind::Explain => "add to the output of `explain`",
         EffectKind::Extension => "pass further effects to the adapter",
+        EffectKind::Ask => "ask you whether a call may run, or deny it where the client cannot ask",
+        EffectKind::Halt => "deny a call, and end the subagent that made it",
     }
 }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use subwarden_engine::ComponentError;
 use subwarden_sandbox::{Guest, Sandbox};
-use subwarden_world::{FileFacts, bindings};
+use subwarden_world::{FileFacts, exports};
 
 use crate::Component;
 use crate::component::flatten;
@@ -19,11 +19,12 @@ const HEAD_BYTES: usize = 32 << 10;
 /// The adapter's own limit holds for each piece. This only bounds a file that never ends.
 const FILE_TIME: Duration = Duration::from_secs(24 * 60 * 60);
 
-pub struct LogReader(Guest<bindings::log_reader::LogReader>);
+pub struct LogReader(Guest<exports::LogReader>);
 
 /// An open file, of which the first piece has been read.
 pub struct LogStream {
-    name: String,
+    /// Its path from the audited folder, with `/` between the parts.
+    path: String,
     piece: Vec<u8>,
     rest: Box<dyn Read + Send>,
 }
@@ -39,8 +40,8 @@ pub enum Reading {
 impl LogStream {
     /// # Errors
     /// If the first piece cannot be read.
-    pub fn open(name: String, rest: Box<dyn Read + Send>) -> io::Result<Self> {
-        let mut stream = Self { name, piece: Vec::with_capacity(PIECE_BYTES), rest };
+    pub fn open(path: String, rest: Box<dyn Read + Send>) -> io::Result<Self> {
+        let mut stream = Self { path, piece: Vec::with_capacity(PIECE_BYTES), rest };
         stream.advance()?;
         Ok(stream)
     }
@@ -65,21 +66,20 @@ impl LogStream {
 
 impl LogReader {
     pub fn start(sandbox: &Sandbox, component: &Component) -> Self {
-        Self(component.start(sandbox, |store, instance| bindings::log_reader::LogReader::new(store, instance)))
+        Self(component.start(sandbox, exports::LogReader::bind))
     }
 
     /// # Errors
     /// If the adapter refuses the file or fails. After a [`ComponentError::Sandbox`] it is of no more use.
     pub fn read(&self, mut stream: LogStream, replay: bool) -> Result<Reading, ComponentError> {
-        let pending = self.0.call_in_steps(move |store, world, steps| {
-            let logs = world.subwarden_plugin_logs();
-            if !logs.call_recognise(&mut *store, &stream.name, stream.head())? {
+        let pending = self.0.call_in_steps(move |store, logs, steps| {
+            if !logs.recognise(&mut *store, &stream.path, stream.head())? {
                 return Ok(Ok(Reading::Foreign(stream)));
             }
-            logs.call_begin(&mut *store, &stream.name, replay)?;
+            logs.begin(&mut *store, &stream.path, replay)?;
             while !stream.piece.is_empty() {
                 steps.next()?;
-                logs.call_feed(&mut *store, &stream.piece)?;
+                logs.feed(&mut *store, &stream.piece)?;
                 if stream.piece.len() < PIECE_BYTES {
                     break;
                 }
@@ -87,7 +87,7 @@ impl LogReader {
                     return Ok(Ok(Reading::Unreadable(error)));
                 }
             }
-            Ok(logs.call_finish(store)?.map(Reading::Read))
+            Ok(logs.finish(store)?.map(Reading::Read))
         });
         flatten(pending.wait(Instant::now() + FILE_TIME))
     }

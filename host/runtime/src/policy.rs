@@ -3,10 +3,10 @@
 use std::time::Instant;
 
 use subwarden_config::Config;
-use subwarden_engine::{Declaration, EvalContext, FailureRules, Policy, PolicyEngine, PolicyInput, Response};
+use subwarden_engine::{Declaration, EvalContext, FailureRules, Policy, PolicyEngine, PolicyInput, Response, SharedSettings};
 use subwarden_sandbox::{Guest, Sandbox, Store};
-use subwarden_world::bindings::policy::Policy as Exports;
-use subwarden_world::{Effect, Environment, Failure, Folder, Outcome, Profile, Settlement};
+use subwarden_world::exports::Policy as Exports;
+use subwarden_world::{Abilities, Effect, Environment, Failure, Folder, Outcome, Profile, Settlement};
 
 use crate::component::flatten;
 use crate::{Component, Host, Roots};
@@ -35,7 +35,7 @@ impl Host {
         PolicyEngine::new(self.registry.policies().map(|component| SandboxedPolicy::new(self, component)))
     }
 
-    /// A context for events that happen now, and whose artifacts are not stored.
+    /// A context for events that happen now, in a client that can neither ask nor halt. No artifacts are stored.
     pub fn context<'a>(
         &'a self,
         config: &'a Config,
@@ -45,11 +45,16 @@ impl Host {
     ) -> Context<'a> {
         EvalContext {
             client,
+            abilities: Abilities::NONE,
             project: roots.project,
             artifacts: None,
             explaining: false,
             now: jiff::Timestamp::now().as_millisecond().try_into().unwrap_or(0),
-            shared_facts: config.shared_facts(),
+            shared: SharedSettings {
+                budget_mode: config.budget_mode(),
+                model_tiers: config.model_tiers(),
+                startup_files: self.registry.startup_files(),
+            },
             failure_rules: self.failure_rules(config),
             resources: Resources { config, roots, deadline },
         }
@@ -71,7 +76,7 @@ impl<'h> SandboxedPolicy<'h> {
     }
 
     fn start(&self) -> Guest<Exports> {
-        self.component.start(self.sandbox, |store, instance| Exports::new(store, instance))
+        self.component.start(self.sandbox, Exports::bind)
     }
 
     fn call<T: Send + 'static>(
@@ -114,14 +119,14 @@ impl<'h> Policy<'h> for SandboxedPolicy<'h> {
     fn decide(&mut self, input: PolicyInput, resources: &Resources) -> Response<Vec<Effect>> {
         let PolicyInput { event, session, state } = input;
         self.call(state, resources, move |store, exports, environment| {
-            exports.subwarden_plugin_judge().call_decide(store, &event, &session, environment)
+            exports.decide(store, &event, session, environment)
         })
     }
 
     fn commit(&mut self, input: PolicyInput, outcome: Outcome, resources: &Resources) -> Response<Settlement> {
         let PolicyInput { event, session, state } = input;
         self.call(state, resources, move |store, exports, environment| {
-            exports.subwarden_plugin_judge().call_commit(store, &event, &session, environment, &outcome)
+            exports.commit(store, &event, session, environment, outcome)
         })
     }
 }

@@ -1,12 +1,13 @@
 //! The installed components: the built-in ones, then those pinned in the user's `plugins.lock`.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
 use subwarden_config::manifest::{AdapterRole, Manifest};
 use subwarden_config::{Schema, bounded};
-use subwarden_sandbox::{EmbeddedCode, Source};
-use subwarden_world::EffectKind;
+use subwarden_sandbox::{EmbeddedCode, Glob, Source};
+use subwarden_world::{ClientFiles, EffectKind};
 
 use crate::lock::{self, Lock};
 use crate::{Component, MAX_COMPONENT_BYTES};
@@ -123,6 +124,29 @@ impl Registry {
             let known: Vec<_> = self.clients().map(|(_, role)| role.client.as_str()).collect();
             anyhow!("there is no adapter for the client {client:?}; there are: {}", known.join(", "))
         })
+    }
+
+    /// Where each client finds its instructions.
+    pub fn client_files(&self) -> impl Iterator<Item = ClientFiles> {
+        self.clients().map(|(_, AdapterRole { instructions, roles, .. })| ClientFiles {
+            startup: instructions.startup.clone(),
+            entry_points: instructions.entry_points.clone(),
+            follows_imports: instructions.follows_imports,
+            role_folders: roles.iter().flat_map(|roles| roles.project.clone()).collect(),
+        })
+    }
+
+    /// The files that any client loads when a session starts, each once.
+    pub fn startup_files(&self) -> Vec<String> {
+        let mut seen = HashSet::new();
+        let files = self.clients().flat_map(|(_, role)| &role.instructions.startup);
+        files.filter(|file| seen.insert(*file)).cloned().collect()
+    }
+
+    /// The instruction files of all clients, if this component's manifest asks to read them.
+    pub(crate) fn instruction_files_for(&self, reader: &Component) -> Vec<Glob> {
+        let clients = self.clients().filter(|_| reader.manifest.read.instruction_files);
+        clients.flat_map(|(_, role)| role.instructions.files.iter().cloned()).collect()
     }
 
     pub fn schemas(&self) -> impl Iterator<Item = &Schema> {

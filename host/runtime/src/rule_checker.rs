@@ -6,10 +6,9 @@ use anyhow::{Context, Result, anyhow};
 use subwarden_config::Config;
 use subwarden_config::manifest::RulesRole;
 use subwarden_engine::ComponentError;
-use subwarden_sandbox::{Guest, Store};
-use subwarden_world::bindings::rule_checker::exports::subwarden::plugin::rules;
+use subwarden_sandbox::{Glob, Guest, Store};
 use subwarden_world::{
-    Checked, Environment, Failure, Instruction, Listing, Pin, Problem, Review, RoleBook, RoleFile, bindings,
+    Checked, ClientFiles, Environment, Failure, Instruction, Listing, Pin, Problem, Review, RoleBook, RoleFile, exports,
 };
 
 use crate::component::flatten;
@@ -18,7 +17,10 @@ use crate::{Component, Host, Roots};
 pub struct RuleChecker<'h> {
     pub component: &'h Component,
     pub role: &'h RulesRole,
-    guest: Guest<bindings::rule_checker::RuleChecker>,
+    /// The files of a project that are listed for it.
+    pub files: Vec<Glob>,
+    pub clients: Vec<ClientFiles>,
+    guest: Guest<exports::RuleChecker>,
     environment: Environment,
 }
 
@@ -39,14 +41,20 @@ impl<'h> RuleChecker<'h> {
     pub fn start(host: &'h Host, project: &Path, config: &Config) -> Result<Self> {
         let (component, role) = Self::installed(host)?;
         let guest =
-            component.start(&host.sandbox, |store, instance| bindings::rule_checker::RuleChecker::new(store, instance));
-        let roots = Roots { project: Some(project), configured: Some((config, &host.places.home)), ..Roots::default() };
+            component.start(&host.sandbox, exports::RuleChecker::bind);
+        let roots = Roots {
+            project: Some(project),
+            configured: Some((config, &host.places.home)),
+            instruction_files: Some(&host.registry),
+            ..Roots::default()
+        };
         let environment = Environment {
             settings: config.json_for(&component.manifest),
             state: None,
             folders: component.grant(&guest, roots),
         };
-        Ok(Self { component, role, guest, environment })
+        let files = role.files.iter().cloned().chain(host.registry.instruction_files_for(component)).collect();
+        Ok(Self { component, role, files, clients: host.registry.client_files().collect(), guest, environment })
     }
 
     /// Where the configured policy folder is, if it could be granted.
@@ -62,27 +70,27 @@ impl<'h> RuleChecker<'h> {
     }
 
     pub fn describe(&self) -> Result<Vec<(String, String)>> {
-        self.call(|store, rules, _| rules.call_describe(store).map(Ok))
+        self.call(|store, rules, _| rules.describe(store).map(Ok))
     }
 
     pub fn check(&self, listing: Listing) -> Result<Checked> {
-        self.call(move |store, rules, environment| rules.call_check(store, &listing, environment))
+        self.call(move |store, rules, environment| rules.check(store, listing, environment))
     }
 
     pub fn sync(&self, listing: Listing) -> Result<Review> {
-        self.call(move |store, rules, environment| rules.call_sync(store, &listing, environment))
+        self.call(move |store, rules, environment| rules.sync(store, listing, environment))
     }
 
     pub fn inventory(&self, listing: Listing) -> Result<(Vec<Instruction>, Vec<Problem>)> {
-        self.call(move |store, rules, _| rules.call_inventory(store, &listing).map(Ok))
+        self.call(move |store, rules, _| rules.inventory(store, listing).map(Ok))
     }
 
     pub fn publish(&self, version: String) -> Result<Review> {
-        self.call(move |store, rules, environment| rules.call_publish(store, &version, environment))
+        self.call(move |store, rules, environment| rules.publish(store, &version, environment))
     }
 
     pub fn read_roles(&self, clients: Vec<String>) -> Result<Result<RoleBook, Problem>> {
-        self.call(move |store, rules, _| rules.call_read_roles(store, &clients).map(Ok))
+        self.call(move |store, rules, _| rules.read_roles(store, &clients).map(Ok))
     }
 
     pub fn review_roles(
@@ -92,16 +100,16 @@ impl<'h> RuleChecker<'h> {
         pins: Vec<Pin>,
     ) -> Result<Review> {
         self.call(move |store, rules, environment| {
-            rules.call_review_roles(store, &rendered, &existing, &pins, environment)
+            rules.review_roles(store, &rendered, &existing, pins, environment)
         })
     }
 
     fn call<T: Send + 'static>(
         &self,
-        call: impl FnOnce(&mut Store, &rules::Guest, &Environment) -> wasmtime::Result<Result<T, Failure>> + Send + 'static,
+        call: impl FnOnce(&mut Store, &exports::RuleChecker, &Environment) -> wasmtime::Result<Result<T, Failure>> + Send + 'static,
     ) -> Result<T> {
         let environment = self.environment.clone();
-        let pending = self.guest.call(move |store, world| call(store, world.subwarden_plugin_rules(), &environment));
+        let pending = self.guest.call(move |store, rules| call(store, rules, &environment));
         flatten(pending.wait(Host::command_deadline())).map_err(|error| anyhow!(error.for_user(self.component.name())))
     }
 }

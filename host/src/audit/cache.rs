@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use subwarden_store::Stamp;
+use subwarden_world::versions::Version;
 
 use super::discover::Found;
 
@@ -18,7 +19,7 @@ pub struct Readers([u8; 32]);
 
 impl Readers {
     pub fn of(parts: impl Iterator<Item = impl AsRef<[u8]>>) -> Self {
-        let version = Sha256::new().chain_update(env!("CARGO_PKG_VERSION"));
+        let version = Sha256::new().chain_update(env!("CARGO_PKG_VERSION")).chain_update(Version::LATEST.number());
         Self(parts.fold(version, |hash, part| hash.chain_update(part).chain_update([0])).finalize().into())
     }
 

@@ -10,7 +10,7 @@ use subwarden_store::Stamp;
 use walkdir::{DirEntry, WalkDir};
 
 /// Folders that hold a great many files and never a log.
-const BARREN_FOLDERS: [&str; 2] = [".git", "node_modules"];
+const SKIPPED_FOLDERS: [&str; 2] = [".git", "node_modules"];
 
 /// One path that the user gave, or one of a client's usual folders.
 pub struct Source {
@@ -21,6 +21,8 @@ pub struct Source {
 
 pub struct Found {
     pub path: PathBuf,
+    /// Its path from the audited folder, with `/` between the parts. A file that is audited by itself has its name.
+    pub path_in_root: String,
     pub stamp: Stamp,
 }
 
@@ -42,15 +44,15 @@ pub fn sources(host: &Host, paths: &[PathBuf]) -> Result<Vec<Source>> {
 
 fn walk(root: PathBuf, companions: &[Companion]) -> Source {
     let (mut files, mut skipped) = (Vec::new(), Vec::new());
-    let is_barren =
-        |entry: &DirEntry| entry.depth() > 0 && BARREN_FOLDERS.iter().any(|name| entry.file_name() == *name);
+    let is_skipped =
+        |entry: &DirEntry| entry.depth() > 0 && SKIPPED_FOLDERS.iter().any(|name| entry.file_name() == *name);
     let whole_root = std::path::absolute(&root).unwrap_or_else(|_| root.clone());
     let is_companion = |entry: &DirEntry| {
         let path = whole_root.join(entry.path().strip_prefix(&root).unwrap_or(entry.path()));
         let path = path.to_string_lossy();
         entry.depth() > 0 && companions.iter().any(|companion| companion.matches(&path))
     };
-    let entries = WalkDir::new(&root).follow_links(true).into_iter().filter_entry(|entry| !is_barren(entry));
+    let entries = WalkDir::new(&root).follow_links(true).into_iter().filter_entry(|entry| !is_skipped(entry));
     for entry in root.exists().then_some(entries).into_iter().flatten() {
         let found = entry.and_then(|entry| match entry.file_type().is_dir() || is_companion(&entry) {
             true => Ok(None),
@@ -58,7 +60,9 @@ fn walk(root: PathBuf, companions: &[Companion]) -> Source {
         });
         match found {
             Ok(None) => {}
-            Ok(Some((metadata, path))) if metadata.is_file() => files.push(Found { path, stamp: Stamp::of(&metadata) }),
+            Ok(Some((metadata, path))) if metadata.is_file() => {
+                files.push(Found { path_in_root: path_in(&root, &path), path, stamp: Stamp::of(&metadata) });
+            }
             Ok(Some((_, path))) => skipped.push(remark(&path, "it is not a regular file")),
             Err(error) => {
                 let reason =
@@ -70,6 +74,12 @@ fn walk(root: PathBuf, companions: &[Companion]) -> Source {
     // While a client compresses a file, both forms exist.
     files.retain(|file| !(file.is_compressed() && file.path.with_extension("").is_file() && file.path != root));
     Source { root, files, skipped }
+}
+
+fn path_in(root: &Path, path: &Path) -> String {
+    let folder = if root == path { path.parent().unwrap_or(root) } else { root };
+    let parts: Vec<_> = path.strip_prefix(folder).unwrap_or(path).iter().map(|part| part.to_string_lossy()).collect();
+    parts.join("/")
 }
 
 pub fn remark(path: &Path, reason: impl Into<String>) -> Remark {

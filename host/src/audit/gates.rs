@@ -4,7 +4,7 @@ use subwarden_config::Config;
 use subwarden_engine::{HookError, HookResults, PolicyEngine};
 use subwarden_runtime::{Engine, Host, Roots, SandboxedPolicy};
 use subwarden_world::{
-    Actor, Event, EventBody, FileFacts, LoggedPrompt, Profile, Prompt, SessionRecord, Step, StepBody,
+    Actor, ConsentSign, Event, EventBody, FileFacts, LoggedPrompt, Profile, Prompt, SessionRecord, Step, StepBody,
 };
 
 pub struct GateReplay<'h> {
@@ -30,7 +30,7 @@ impl<'h> GateReplay<'h> {
         let mut context = host.context(self.config, &profile, Roots::default(), Host::command_deadline());
         for thread in &mut facts.threads {
             let mut record = SessionRecord::new(&thread.id);
-            for Step { at, body } in &mut thread.steps {
+            for Step { at, body, .. } in &mut thread.steps {
                 let StepBody::Prompted(logged) = body else { continue };
                 let mut results = HookResults::default();
                 context.now = *at;
@@ -46,9 +46,9 @@ impl<'h> GateReplay<'h> {
     }
 }
 
-fn event_of(LoggedPrompt { text, starts_turn, asks_for_children, .. }: &LoggedPrompt) -> Event {
+fn event_of(LoggedPrompt { text, starts_turn, signs, .. }: &LoggedPrompt) -> Event {
     let typed = Prompt::typed(text.clone().unwrap_or_default());
-    let prompt = Prompt { starts_turn: *starts_turn, asks_for_children: *asks_for_children, ..typed };
+    let prompt = Prompt { starts_turn: *starts_turn, signs: signs.clone(), ..typed };
     Event { actor: Actor::Root, body: EventBody::Prompt(prompt) }
 }
 
@@ -56,7 +56,14 @@ fn event_of(LoggedPrompt { text, starts_turn, asks_for_children, .. }: &LoggedPr
 pub fn strip_texts(facts: &mut FileFacts) {
     for step in facts.threads.iter_mut().flat_map(|thread| &mut thread.steps) {
         match &mut step.body {
-            StepBody::Prompted(prompt) => prompt.text = None,
+            StepBody::Prompted(prompt) => {
+                prompt.text = None;
+                for sign in &mut prompt.signs {
+                    if let ConsentSign::Command(command) = sign {
+                        command.text = None;
+                    }
+                }
+            }
             StepBody::Spawned(spawn) => (spawn.message, spawn.input) = (None, None),
             _ => {}
         }

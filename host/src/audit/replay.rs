@@ -9,7 +9,7 @@ use serde::Serialize;
 use subwarden_audit_document::Remark;
 use subwarden_engine::HookResults;
 use subwarden_runtime::{Adapter, Engine, Host, Roots};
-use subwarden_world::{Actor, Aftermath, ChildStart, Cue, EventBody, Profile, Script, SessionRecord};
+use subwarden_world::{Actor, Aftermath, ChildStart, Cue, EventBody, Note, Notice, Profile, Script, SessionRecord};
 
 #[derive(Default, Serialize)]
 pub struct Simulation {
@@ -92,8 +92,8 @@ fn play(host: &Host, engine: &mut Engine, script: Script, profile: &Profile, sim
     let folder = project.as_deref().map(Path::new).filter(|folder| folder.is_absolute() && folder.is_dir());
     let config = host.config(folder.map(|folder| host.places.project_of(folder)).as_deref());
     let mut record = SessionRecord::new(&session);
-    // The children of denied spawns, of whose doings the policies hear nothing.
-    let (mut unborn, mut failure) = (HashSet::new(), None);
+    // The policies see no events from the subagents of denied spawns.
+    let (mut never_started, mut failure) = (HashSet::new(), None);
     for Cue { at, event, aftermath } in cues {
         let now = at.try_into().ok().and_then(|at| Timestamp::from_millisecond(at).ok()).unwrap_or_default();
         let is_start = matches!(event.body, EventBody::ChildStarted(_));
@@ -102,7 +102,7 @@ fn play(host: &Host, engine: &mut Engine, script: Script, profile: &Profile, sim
             EventBody::ChildStarted(ChildStart { child, .. }) => Some((child.id.clone(), None, child.role.clone())),
             _ => None,
         };
-        let ruling = if matches!(&event.actor, Actor::Child(child) if unborn.contains(&child.id)) {
+        let ruling = if matches!(&event.actor, Actor::Child(child) if never_started.contains(&child.id)) {
             Ruling::new(
                 Verdict::Denied,
                 Some("parent-denied"),
@@ -127,7 +127,7 @@ fn play(host: &Host, engine: &mut Engine, script: Script, profile: &Profile, sim
             }
         };
         if let Some(((call, task_name, role), Aftermath { children, tokens, was_denied, .. })) = spawn.zip(aftermath) {
-            unborn.extend(children.iter().filter(|_| ruling.verdict == Verdict::Denied).cloned());
+            never_started.extend(children.iter().filter(|_| ruling.verdict == Verdict::Denied).cloned());
             simulation.add(Replayed {
                 client: client.clone(),
                 session_id: session.clone(),
@@ -152,15 +152,19 @@ impl Ruling {
     }
 
     fn of(results: &HookResults) -> Self {
-        let denial = results.outcome.denial.as_ref();
-        let objection = results.notes.iter().find(|note| match denial {
-            Some(denial) => note.verdict == subwarden_world::Verdict::Deny && note.rule == denial.rule,
-            None => note.verdict == subwarden_world::Verdict::Warn || note.event == "would_deny",
-        });
-        let Some(note) = objection else { return Self { verdict: Verdict::Allowed, rule: None, reason: None } };
-        let problem = || note.fields.get("problem")?.as_str().map(str::to_owned);
-        let verdict = if denial.is_some() { Verdict::Denied } else { Verdict::Warned };
-        Self { verdict, rule: Some(note.rule.clone()), reason: note.message.clone().or_else(problem) }
+        match (&results.outcome.denial, &results.first_objection) {
+            (Some(denial), _) => {
+                let is_its_note = |note: &&Note| note.verdict == subwarden_world::Verdict::Deny && note.rule == denial.rule;
+                let reason = results.notes.iter().find(is_its_note).and_then(|note| note.message.clone());
+                Self { verdict: Verdict::Denied, rule: Some(denial.rule.clone()), reason }
+            }
+            (None, Some(Notice { rule, text })) => Self {
+                verdict: Verdict::Warned,
+                rule: Some(rule.clone()),
+                reason: (!text.is_empty()).then(|| text.clone()),
+            },
+            (None, None) => Self { verdict: Verdict::Allowed, rule: None, reason: None },
+        }
     }
 }
 

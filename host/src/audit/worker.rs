@@ -98,11 +98,11 @@ impl<'h> Worker<'h> {
     }
 
     fn open(&self, file: &Found) -> io::Result<LogStream> {
-        let name = file.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let path = file.path_in_root.clone();
         let bytes = self.progress.wrap_read(File::open(&file.path)?);
         match file.is_compressed() {
-            true => LogStream::open(name, Box::new(Frames::Between(BufReader::new(bytes)))),
-            false => LogStream::open(name, Box::new(bytes)),
+            true => LogStream::open(path, Box::new(Frames::Between(BufReader::new(bytes)))),
+            false => LogStream::open(path, Box::new(bytes)),
         }
     }
 

@@ -48,19 +48,8 @@ struct Report {
     warnings: Vec<Text>,
 }
 
-/// The fields of a [`Report`] that a policy cannot set.
-const OWN_FIELDS: [&str; 10] = [
-    "schemaVersion",
-    "mode",
-    "children",
-    "history",
-    "workflow",
-    "reason",
-    "reasons",
-    "hints",
-    "instructions",
-    "warnings",
-];
+/// The fields of a [`Report`], beside the gate's, that a policy cannot set.
+const OWN_FIELDS: [&str; 5] = ["schemaVersion", "reasons", "hints", "instructions", "warnings"];
 
 /// The field in which a policy lists the ids that one of its hints stands for.
 const COMBINED_HINTS: &str = "combinedHints";
@@ -109,7 +98,7 @@ pub fn run(options: &Options) -> Result<Status> {
     let event = Event { actor: Actor::Root, body: EventBody::Prompt(Prompt::typed(read_prompt(&options.prompt)?)) };
     let (mut record, mut results) = (SessionRecord::new("explain"), HookResults::default());
     host.engine().evaluate(&context, event, &mut record, &mut results);
-    if let Some(trouble) = results.errors.first() {
+    if let Some(error) = results.errors.first() {
         bail!("{}", error.message);
     }
 
@@ -132,7 +121,9 @@ impl Report {
     fn new(gate: Gate, HookResults { outcome, explanations, .. }: HookResults) -> Self {
         let fields =
             explanations.iter().filter_map(|(_, step)| serde_json::from_str::<Map<_, _>>(step.fields.as_ref()?).ok());
-        let mut fields: Map<_, _> = fields.flatten().filter(|(name, _)| !OWN_FIELDS.contains(&name.as_str())).collect();
+        let gate_fields = StoredGate::serialize(&gate, serde_json::value::Serializer).unwrap_or_default();
+        let is_own = |name: &str| OWN_FIELDS.contains(&name) || gate_fields.get(name).is_some();
+        let mut fields: Map<_, _> = fields.flatten().filter(|(name, _)| !is_own(name)).collect();
         let combined: BTreeMap<String, Vec<String>> =
             fields.shift_remove(COMBINED_HINTS).and_then(|ids| serde_json::from_value(ids).ok()).unwrap_or_default();
         let texts = |hint| {

@@ -9,7 +9,7 @@ use serde::Serialize;
 use subwarden_engine::text::escape_line;
 use subwarden_runtime::places::resolve_links;
 use subwarden_runtime::{Adapter, Host, Places};
-use subwarden_world::Check;
+use subwarden_world::{Check, HookConfig};
 
 use super::{Status, print_json, warn};
 use crate::{open_host, setup};
@@ -62,6 +62,17 @@ struct Report {
     warnings: Vec<String>,
     /// The generated text.
     content: String,
+    /// Further files that the client needs.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    other_files: Vec<OtherFile>,
+}
+
+#[derive(Serialize)]
+struct OtherFile {
+    /// None if nothing was written.
+    output: Option<PathBuf>,
+    destination: PathBuf,
+    content: String,
 }
 
 pub fn run(options: &Options) -> Result<Status> {
@@ -78,7 +89,8 @@ pub fn run(options: &Options) -> Result<Status> {
 
     let binary = setup::binary_path(options.binary.as_deref())?;
     let command = setup::hook_command(&adapter, &binary, &config);
-    let generated = adapter.generate(command, options.fragment).with_context(failed)?;
+    let mut files = adapter.generate(command, options.fragment).with_context(failed)?.into_iter();
+    let generated = files.next().with_context(|| format!("{} generated no file", failed()))?;
     let checks = if options.check_config { adapter.check_config().with_context(failed)? } else { Vec::new() };
 
     let destination = adapter.home.join(&generated.destination);
@@ -87,7 +99,23 @@ pub fn run(options: &Options) -> Result<Status> {
         Some(path) => Some(std::path::absolute(path)?),
         None => Some(std::path::absolute(format!("{}-hooks.generated.json", adapter.client))?),
     };
-    if let Some(path) = &output {
+    let place = format!("Copy or merge the generated hooks into {}.", destination.display());
+    let mut manual_steps: Vec<_> = [place].into_iter().chain(generated.manual_steps).collect();
+    let mut other_files = Vec::new();
+    for (number, HookConfig { text, destination, manual_steps: steps }) in (2..).zip(files) {
+        let destination = adapter.home.join(destination);
+        // The number keeps the names apart, and keeps an adapter from naming one of the user's files.
+        let name = destination.file_name().unwrap_or_default().to_string_lossy();
+        let output = output.as_ref().map(|first| first.with_extension(format!("{number}.{name}")));
+        manual_steps.push(match &output {
+            Some(path) => format!("Copy {} to {}.", path.display(), destination.display()),
+            None => format!("{} is needed too. To get it, pass --json or --output FILE.", destination.display()),
+        });
+        manual_steps.extend(steps);
+        other_files.push(OtherFile { output, destination, content: text });
+    }
+    let others = other_files.iter().filter_map(|file| Some((file.output.as_ref()?, &file.content)));
+    for (path, text) in output.iter().map(|path| (path, &generated.text)).chain(others) {
         let real = |path: &Path| resolve_links(path).ok();
         let own_files = adapter.role.edits.user.iter().map(|file| adapter.home.join(file));
         let (client, is_live) =
@@ -97,26 +125,26 @@ pub fn run(options: &Options) -> Result<Status> {
             "{} is {client}'s own file; to merge the hooks into it, run: subwarden install --client {client}",
             path.display()
         );
-        write(path, &generated.text, options.force_output)?;
+        write(path, text, options.force_output)?;
     }
 
-    let place = format!("Copy or merge the generated hooks into {}.", destination.display());
     let problems = checks.iter().filter(|check| check.remedy.is_some());
     let problems =
-        problems.map(|check| format!("{} To mend it: {}", check.message, check.remedy.as_deref().unwrap_or_default()));
+        problems.map(|check| format!("{} To fix it: {}", check.message, check.remedy.as_deref().unwrap_or_default()));
     let report = Report {
         client: adapter.client.into(),
         binary,
         output,
         fragment: options.fragment,
         destination,
-        manual_steps: [place].into_iter().chain(generated.manual_steps).collect(),
+        manual_steps,
         warnings: ["Your existing hooks were neither read nor changed.".to_owned()]
             .into_iter()
             .chain(problems)
             .collect(),
         checks,
         content: generated.text,
+        other_files,
     };
     match (&report.output, options.json) {
         (_, true) => print_json(&report)?,
@@ -147,7 +175,7 @@ fn write(path: &Path, text: &str, replace: bool) -> Result<()> {
 
 impl Report {
     fn print(&self, out: &mut impl Write) -> io::Result<()> {
-        if let Some(path) = &self.output {
+        for path in self.output.iter().chain(self.other_files.iter().flat_map(|file| &file.output)) {
             writeln!(out, "Wrote {}", path.display())?;
         }
         for check in self.checks.iter().filter(|check| check.remedy.is_none()) {

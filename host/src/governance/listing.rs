@@ -5,13 +5,14 @@ use std::path::Path;
 use std::sync::mpsc;
 
 use ignore::{DirEntry, WalkBuilder, WalkState};
-use subwarden_sandbox::Glob;
+use subwarden_runtime::RuleChecker;
 use subwarden_world::{Listing, Problem};
 
 use super::relative;
 
 /// The files, and those among them that cannot be used.
-pub fn of(project: &Path, globs: &[Glob]) -> (Listing, Vec<Problem>) {
+pub fn of(project: &Path, checker: &RuleChecker) -> (Listing, Vec<Problem>) {
+    let globs = &checker.files;
     let (sender, found) = mpsc::channel();
     let mut walk = WalkBuilder::new(project);
     // A global ignore file is one user's, and a check must give everyone the same result.
@@ -22,8 +23,8 @@ pub fn of(project: &Path, globs: &[Glob]) -> (Listing, Vec<Problem>) {
             let (name, path) =
                 (entry.file_name().to_string_lossy(), || entry.path().strip_prefix(project).unwrap_or(entry.path()));
             if entry.file_type().is_some_and(|kind| kind.is_dir()) {
-                let is_barren = name.starts_with('.') && !globs.iter().any(|glob| glob.leads_through(path()));
-                return if is_barren { WalkState::Skip } else { WalkState::Continue };
+                let is_skipped = name.starts_with('.') && !globs.iter().any(|glob| glob.leads_through(path()));
+                return if is_skipped { WalkState::Skip } else { WalkState::Continue };
             }
             if globs.iter().any(|glob| glob.may_name(&name) && glob.shows_file(path())) {
                 // The receiver outlives the walk.
@@ -37,7 +38,7 @@ pub fn of(project: &Path, globs: &[Glob]) -> (Listing, Vec<Problem>) {
     entries.sort_by(|a, b| a.path().cmp(b.path()));
 
     let real_project = fs::canonicalize(project).unwrap_or_else(|_| project.to_owned());
-    let (mut listing, mut problems) = (Listing { files: Vec::new(), links: Vec::new() }, Vec::new());
+    let (mut listing, mut problems) = (Listing { files: Vec::new(), links: Vec::new(), clients: checker.clients.clone() }, Vec::new());
     for entry in entries {
         let Some(path) = relative(entry.path(), project) else { continue };
         if entry.path_is_symlink() {

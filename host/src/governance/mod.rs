@@ -14,7 +14,7 @@ use subwarden_world::{Checked, Instruction, Problem, Review};
 /// # Errors
 /// If the rule checker fails. A file that cannot be read is among the problems.
 pub fn check(checker: &RuleChecker, project: &Path) -> Result<Checked> {
-    let (listing, mut problems) = listing::of(project, &checker.role.files);
+    let (listing, mut problems) = listing::of(project, checker);
     let mut checked = checker.check(listing)?;
     // A file that leaves the project looks absent to the checker, and is not.
     checked.review.findings.retain(|finding| problems.iter().all(|problem| problem.path != finding.path));
@@ -25,7 +25,7 @@ pub fn check(checker: &RuleChecker, project: &Path) -> Result<Checked> {
 /// # Errors
 /// As [`check`].
 pub fn plan_sync(checker: &RuleChecker, project: &Path) -> Result<Review> {
-    let (listing, mut problems) = listing::of(project, &checker.role.files);
+    let (listing, mut problems) = listing::of(project, checker);
     let mut review = checker.sync(listing)?;
     review.problems.append(&mut problems);
     Ok(review)
@@ -34,7 +34,7 @@ pub fn plan_sync(checker: &RuleChecker, project: &Path) -> Result<Review> {
 /// # Errors
 /// As [`check`].
 pub fn inventory(checker: &RuleChecker, project: &Path) -> Result<(Vec<Instruction>, Vec<Problem>)> {
-    let (listing, unlisted) = listing::of(project, &checker.role.files);
+    let (listing, unlisted) = listing::of(project, checker);
     let (instructions, unread) = checker.inventory(listing)?;
     Ok((instructions, [unread, unlisted].concat()))
 }

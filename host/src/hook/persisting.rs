@@ -33,7 +33,7 @@ impl Call<'_> {
             if evaluated.starts_turn {
                 stored.retire();
             }
-            let message = format!("{why}. Until that is mended, opt-ins and counts are not remembered.");
+            let message = format!("{why}. Until that is fixed, opt-ins and counts are not remembered.");
             self.results.report(HookError::of_host("state-not-saved", message));
             let policies = host.registry.policies().map(Component::name);
             let is_denied = self.results.overrule(kind, evaluated.work.denial(&host.failure_rules(&config), policies));

@@ -7,7 +7,7 @@ use subwarden_config::Config;
 use subwarden_engine::{ComponentError, HookError, PendingWork};
 use subwarden_runtime::{Component, Engine, Host, Roots, Upward};
 use subwarden_store::StoredSession;
-use subwarden_world::{Event, EventKind, Gate, Location, Profile, Request, SessionRecord};
+use subwarden_world::{Decoded, EventKind, Gate, Location, Profile, Request, SessionRecord};
 
 use super::{Call, POLICY_TIME};
 use crate::index::{Index, IndexRequest, IndexScope};
@@ -61,8 +61,8 @@ impl<'h> Call<'h> {
         let OpenSession { stored, project, project_host, config, index } = session;
         let (host, turn) = (project_host.as_ref().unwrap_or(self.host), stored.record.turn);
         let rules = host.failure_rules(config);
-        let events = match self.decode(request, &mut stored.record) {
-            Ok(events) => events,
+        let Decoded { events, abilities, .. } = match self.decode(request, &mut stored.record) {
+            Ok(decoded) => decoded,
             Err(error) => {
                 let work = PendingWork::of_kind(location.kind);
                 self.results.errors.push(HookError::of_component(self.adapter.component.name(), error));
@@ -85,8 +85,10 @@ impl<'h> Call<'h> {
             index: index.folder.as_deref(),
             upward: working_folder(location).filter(|_| is_start).map(upward),
             configured: is_start.then_some((config, home)),
+            instruction_files: is_start.then_some(&host.registry),
         };
         let mut context = host.context(config, profile, roots, self.deadline);
+        context.abilities = abilities;
         context.artifacts = Some(stored.artifacts());
         let mut engine = project_host.as_ref().map_or(engine, Host::engine);
         engine.on_demand.clone_from(&index.wanted);
@@ -107,9 +109,9 @@ impl<'h> Call<'h> {
         }
     }
 
-    fn decode(&mut self, request: &Arc<Request>, record: &mut SessionRecord) -> Result<Vec<Event>, ComponentError> {
+    fn decode(&mut self, request: &Arc<Request>, record: &mut SessionRecord) -> Result<Decoded, ComponentError> {
         let name = self.adapter.component.name();
-        let decoded = match self.adapter.decode(request, record.state_of(name)) {
+        let mut decoded = match self.adapter.decode(request, record.state_of(name)) {
             Err(error) if error.is_bad_state() => {
                 self.results.errors.push(HookError::of_component(name, error));
                 record.forget(name);
@@ -118,14 +120,14 @@ impl<'h> Call<'h> {
             decoded => decoded,
         }?;
         // A state that has outgrown its limit would fail every later call too.
-        record.update(name, decoded.state).inspect_err(|_| record.forget(name))?;
+        record.update(name, decoded.state.take()).inspect_err(|_| record.forget(name))?;
         for alias in &decoded.aliases {
             if let Err(error) = self.host.storage().add_alias(self.adapter.client, alias, &record.session) {
-                let message = format!("cannot record a child's session: {}", error.kind());
+                let message = format!("cannot record a subagent's session: {}", error.kind());
                 self.results.errors.push(HookError::of_host("state-not-saved", message));
             }
         }
-        Ok(decoded.events)
+        Ok(decoded)
     }
 }
 

@@ -1,92 +1,56 @@
-//! The generated bindings, one module for each world.
+//! The code generated from `wit/`, for all worlds of all versions.
 
-pub mod policy {
+/// The interfaces that only define types. Some of these types are compared and stored.
+pub mod types {
     wasmtime::component::bindgen!({
         path: "../../wit",
-        world: "policy",
+        inline: "
+            package subwarden:host;
+            world types {
+                import subwarden:plugin/clients@0.1.0;
+                import subwarden:plugin/log-facts@0.1.0;
+                import subwarden:plugin/plans@0.1.0;
+                import subwarden:plugin/role-facts@0.1.0;
+                import subwarden:plugin/clients@0.2.0;
+                import subwarden:plugin/log-facts@0.2.0;
+            }
+        ",
         additional_derives: [PartialEq, serde::Serialize, serde::Deserialize],
     });
 }
 
-pub mod adapter {
+/// The interfaces that components export. Each is looked up by itself, so one world can list them all.
+pub mod calls {
     wasmtime::component::bindgen!({
         path: "../../wit",
-        world: "adapter",
-        with: {
-            "subwarden:plugin/base": super::policy::subwarden::plugin::base,
-            "subwarden:plugin/clients": super::policy::subwarden::plugin::clients,
-            "subwarden:plugin/effects": super::policy::subwarden::plugin::effects,
-            "subwarden:plugin/events": super::policy::subwarden::plugin::events,
-        },
+        inline: "
+            package subwarden:host;
+            world calls {
+                include subwarden:plugin/policy@0.1.0;
+                include subwarden:plugin/adapter@0.1.0;
+                include subwarden:plugin/log-reader@0.1.0;
+                include subwarden:plugin/classifier@0.1.0;
+                include subwarden:plugin/role-keeper@0.1.0;
+                include subwarden:plugin/indexer@0.1.0;
+                include subwarden:plugin/rule-checker@0.1.0;
+                include subwarden:plugin/contract-keeper@0.1.0;
+                include subwarden:plugin/policy@0.2.0;
+                include subwarden:plugin/adapter@0.2.0;
+                include subwarden:plugin/log-reader@0.2.0;
+                include subwarden:plugin/classifier@0.2.0;
+                include subwarden:plugin/rule-checker@0.2.0;
+            }
+        ",
+        with: { "subwarden": super::types::subwarden },
     });
 }
 
-pub mod log_reader {
-    wasmtime::component::bindgen!({
-        path: "../../wit",
-        world: "log-reader",
-        additional_derives: [serde::Serialize, serde::Deserialize],
-        with: {
-            "subwarden:plugin/base": super::policy::subwarden::plugin::base,
-            "subwarden:plugin/effects": super::policy::subwarden::plugin::effects,
-            "subwarden:plugin/events": super::policy::subwarden::plugin::events,
-        },
-    });
+pub mod v0_1 {
+    pub use super::calls::exports::subwarden::plugin0_1_0::*;
+    pub use super::types::subwarden::plugin0_1_0::*;
 }
 
-pub mod classifier {
-    wasmtime::component::bindgen!({
-        path: "../../wit",
-        world: "classifier",
-        with: {
-            "subwarden:plugin/base": super::policy::subwarden::plugin::base,
-            "subwarden:plugin/effects": super::policy::subwarden::plugin::effects,
-            "subwarden:plugin/events": super::policy::subwarden::plugin::events,
-            "subwarden:plugin/log-facts": super::log_reader::subwarden::plugin::log_facts,
-        },
-    });
-}
-
-pub mod role_keeper {
-    wasmtime::component::bindgen!({
-        path: "../../wit",
-        world: "role-keeper",
-        with: {
-            "subwarden:plugin/base": super::policy::subwarden::plugin::base,
-        },
-    });
-}
-
-pub mod indexer {
-    wasmtime::component::bindgen!({
-        path: "../../wit",
-        world: "indexer",
-        with: {
-            "subwarden:plugin/base": super::policy::subwarden::plugin::base,
-            "subwarden:plugin/events": super::policy::subwarden::plugin::events,
-            "subwarden:plugin/role-facts": super::role_keeper::subwarden::plugin::role_facts,
-        },
-    });
-}
-
-pub mod rule_checker {
-    wasmtime::component::bindgen!({
-        path: "../../wit",
-        world: "rule-checker",
-        with: {
-            "subwarden:plugin/base": super::policy::subwarden::plugin::base,
-            "subwarden:plugin/role-facts": super::role_keeper::subwarden::plugin::role_facts,
-        },
-    });
-}
-
-pub mod contract_keeper {
-    wasmtime::component::bindgen!({
-        path: "../../wit",
-        world: "contract-keeper",
-        with: {
-            "subwarden:plugin/base": super::policy::subwarden::plugin::base,
-            "subwarden:plugin/plans": super::rule_checker::subwarden::plugin::plans,
-        },
-    });
+pub mod v0_2 {
+    pub use super::calls::exports::subwarden::plugin0_2_0::*;
+    pub use super::types::subwarden::plugin0_2_0::*;
 }

@@ -1,37 +1,44 @@
-//! The host's side of `wit/`: the generated types, and the few plain types that the engine and the
-//! store share.
+//! The host's side of `wit/`. This is the only crate that knows that the WIT has versions.
+//!
+//! The types here are those of the newest version. [`exports`] calls a component in the version that
+//! it was built against, and converts what goes in and what comes out.
 
-pub mod bindings;
+mod bindings;
+pub mod exports;
+mod convert;
 mod methods;
 mod names;
 mod note;
 mod record;
 pub mod versions;
 
-pub use bindings::adapter::exports::subwarden::plugin::hooks::{Decoded, Location, Reply, Request};
-pub use bindings::adapter::exports::subwarden::plugin::setup::{
+pub use bindings::v0_1::base::{Environment, Extension, Failure, Folder};
+pub use bindings::v0_1::clients::Strength;
+pub use bindings::v0_1::contracts::{Draft, Standing};
+pub use bindings::v0_1::effects::{Artifact, Context, Denial, Explanation, Fact, GateMode, Notice, Rewrite};
+pub use bindings::v0_1::events::{
+    Actor, ChangeKind, Child, ChildEnd, ChildStart, Ending, FileChange, History, Message, ModelChoice, Recipient,
+    Report, Route, ToolAction, ToolCall,
+};
+pub use bindings::v0_1::index::{Source, Sources};
+pub use bindings::v0_1::plans::{Edit, Finding, Problem, Review};
+pub use bindings::v0_1::role_facts::{InstalledRole, Role, RoleFile};
+pub use bindings::v0_2::audit::{Aftermath, Circumstances, Cue, Log, Script, Selection};
+pub use bindings::v0_2::clients::{Abilities, Capability, Control, Profile};
+pub use bindings::v0_2::effects::{Effect, Gate, Objection, Outcome, Question, RoleAllowance};
+pub use bindings::v0_2::events::{
+    Answer, ConsentSign, Event, EventBody, EventKind, ModelUsage, Prompt, PromptOrigin, Spawn, ThreadUsage,
+    TokenCounts, TypedCommand,
+};
+pub use bindings::v0_2::hooks::{Decoded, Location, Reply, Request};
+pub use bindings::v0_2::judge::{BudgetMode, Session};
+pub use bindings::v0_2::log_facts::{FileFacts, LoggedPrompt, Round, Step, StepBody, ThreadFacts};
+pub use bindings::v0_2::rules::{Checked, ClientFiles, Instruction, Listing, Pin, RoleBook};
+pub use bindings::v0_2::setup::{
     CapsMode, Check, CheckStatus, Diagnosis, HookCommand, HookConfig, InstallPlan, InstallRequest, Limits, Scope,
     SettingsFile,
 };
-pub use bindings::classifier::exports::subwarden::plugin::audit::{
-    Aftermath, Circumstances, Cue, Log, Script, Selection,
-};
-pub use bindings::contract_keeper::exports::subwarden::plugin::contracts::{Draft, Standing};
-pub use bindings::indexer::exports::subwarden::plugin::index::{Built, Source, Sources};
-pub use bindings::log_reader::subwarden::plugin::log_facts::{FileFacts, LoggedPrompt, Step, StepBody};
-pub use bindings::policy::exports::subwarden::plugin::judge::{Session, Settlement};
-pub use bindings::policy::subwarden::plugin::base::{Environment, Extension, Failure, Folder};
-pub use bindings::policy::subwarden::plugin::clients::{Capability, Control, Profile, Strength};
-pub use bindings::policy::subwarden::plugin::effects::{
-    Artifact, Context, Denial, Effect, Explanation, Fact, Gate, GateMode, Notice, Outcome, Rewrite,
-};
-pub use bindings::policy::subwarden::plugin::events::{
-    Actor, ChangeKind, Child, ChildEnd, ChildStart, Ending, Event, EventBody, EventKind, FileChange, History, Message,
-    ModelChoice, Prompt, PromptOrigin, Report, Route, Spawn, ToolAction, ToolCall,
-};
-pub use bindings::role_keeper::subwarden::plugin::role_facts::{InstalledRole, Role, RoleFile};
-pub use bindings::rule_checker::exports::subwarden::plugin::rules::{Checked, Instruction, Listing, Pin, RoleBook};
-pub use bindings::rule_checker::subwarden::plugin::plans::{Edit, Finding, Problem, Review};
+pub use exports::{Built, Settlement};
 pub use names::{EffectKind, NamedKind};
 pub use note::{Note, Verdict};
 pub use record::{SessionRecord, StateError, StoredGate};

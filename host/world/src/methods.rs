@@ -1,7 +1,7 @@
 //! Constructors and queries for the generated types.
 
 use crate::{
-    ChildEnd, Ending, Event, EventBody, EventKind, Gate, GateMode, Message, Outcome, Profile, Prompt, PromptOrigin,
+    Abilities, ChildEnd, Ending, Event, EventBody, EventKind, Gate, GateMode, Message, Outcome, Profile, Prompt, PromptOrigin,
     Selection, Spawn, ToolCall,
 };
 
@@ -21,6 +21,10 @@ impl Event {
             EventBody::ToolRequested(_) => EventKind::ToolRequested,
             EventBody::ToolFinished(_) => EventKind::ToolFinished,
             EventBody::Extension(_) => EventKind::Extension,
+            EventBody::PromptMissed => EventKind::PromptMissed,
+            EventBody::FinalMessage(_) => EventKind::FinalMessage,
+            EventBody::Answer(_) => EventKind::Answer,
+            EventBody::Usage(_) => EventKind::Usage,
         }
     }
 
@@ -32,9 +36,9 @@ impl Event {
         }
     }
 
-    /// Whether an adapter says that the root is at work on a prompt that never reached us.
-    pub fn is_missed_prompt(&self) -> bool {
-        matches!(&self.body, EventBody::Extension(extension) if extension.name == "subwarden.prompt-missed")
+    /// Whether this is the user's own word, which alone may move the gate.
+    pub fn is_from_user(&self) -> bool {
+        self.human_prompt().is_some() || self.kind() == EventKind::Answer
     }
 
     /// The call that is waiting for a verdict, if this is one.
@@ -55,7 +59,7 @@ impl Event {
 impl Prompt {
     /// One by which a human starts a turn.
     pub fn typed(text: String) -> Self {
-        Self { text, origin: PromptOrigin::Human, starts_turn: true, asks_for_children: false }
+        Self { text, origin: PromptOrigin::Human, starts_turn: true, signs: Vec::new() }
     }
 }
 
@@ -67,6 +71,7 @@ impl Profile {
             max_context_bytes: u32::MAX,
             isolation_advice: None,
             instruction_files: Vec::new(),
+            fallback_instructions: None,
             extensions: Vec::new(),
         }
     }
@@ -79,8 +84,28 @@ impl Gate {
     }
 
     pub fn closed(reason: &str) -> Self {
-        Self { mode: GateMode::Off, children: None, history: false, workflow: false, reason: reason.into() }
+        Self {
+            mode: GateMode::Off,
+            children: None,
+            history: false,
+            workflow: false,
+            ask: false,
+            roles: Vec::new(),
+            tokens: None,
+            cost: None,
+            reason: reason.into(),
+        }
     }
+
+    /// Whether any subagent could start under this gate.
+    pub fn is_open(&self) -> bool {
+        self.mode != GateMode::Off || self.ask || !self.roles.is_empty()
+    }
+}
+
+impl Abilities {
+    pub const NONE: Self = Self { ask: false, halt: false };
+    pub const ALL: Self = Self { ask: true, halt: true };
 }
 
 #[expect(clippy::derivable_impls, reason = "the type is generated")]
@@ -95,6 +120,8 @@ impl Default for Outcome {
     fn default() -> Self {
         Self {
             denial: None,
+            halt: false,
+            question: None,
             contexts: Vec::new(),
             warnings: Vec::new(),
             rewrite: None,

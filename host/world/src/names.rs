@@ -21,6 +21,10 @@ enum EventKindSpelling {
     ToolRequested,
     ToolFinished,
     Extension,
+    PromptMissed,
+    FinalMessage,
+    Answer,
+    Usage,
 }
 
 /// An [`EventKind`] that is read and written under its name in the WIT.
@@ -75,6 +79,8 @@ pub enum EffectKind {
     SetGate,
     Explain,
     Extension,
+    Ask,
+    Halt,
 }
 
 impl EffectKind {
@@ -87,10 +93,12 @@ impl EffectKind {
             Effect::SendBack(_) => Self::SendBack,
             Effect::ReplaceReport(_) => Self::ReplaceReport,
             Effect::SaveArtifact(_) => Self::SaveArtifact,
-            Effect::Journal(_) => Self::Journal,
+            Effect::Journal(_) | Effect::WouldDeny(_) => Self::Journal,
             Effect::SetGate(_) => Self::SetGate,
             Effect::Explain(_) => Self::Explain,
             Effect::Extension(_) => Self::Extension,
+            Effect::Ask(_) => Self::Ask,
+            Effect::Halt(_) => Self::Halt,
         }
     }
 }

@@ -24,15 +24,17 @@ pub struct Note {
 #[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
-    /// A call was stopped
+    /// A call was denied
     Deny,
+    /// The user was asked whether a call may run
+    Ask,
     /// A call or a report was changed, or a report sent back
     Change,
     /// The user was told something
     Warn,
     /// The model was told something
     Advise,
-    /// A fact, such as a child that started or ended
+    /// A fact, such as a subagent that started or ended
     Note,
     /// A component, a file or the input failed
     Error,

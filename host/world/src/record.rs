@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
 
 use crate::names::GateModeSpelling;
-use crate::{Gate, GateMode};
+use crate::{Gate, GateMode, RoleAllowance};
 
 /// Bytes of state per component. All of it is read on every hook call.
 const MAX_STATE_BYTES: usize = 1 << 20;
@@ -54,6 +54,14 @@ pub struct StoredGate {
     children: Option<u32>,
     history: bool,
     workflow: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    ask: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    roles: Vec<RoleAllowance>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    tokens: Option<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    cost: Option<f64>,
     reason: String,
 }
 

@@ -141,6 +141,8 @@ impl Task {
             requested: ModelChoice { model: self.model.clone(), effort: None },
             defaults: ModelChoice { model: None, effort: None },
             model_from_role: false,
+            service_tier: None,
+            started_by_user: false,
             input: "{}".into(),
         }
     }

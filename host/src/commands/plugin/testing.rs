@@ -10,7 +10,7 @@ use subwarden_config::USER_FILE;
 use subwarden_engine::text::escape_line;
 use subwarden_engine::{HookError, HookResults};
 use subwarden_runtime::{Host, Places, Roots};
-use subwarden_world::{Note, Profile, Request, SessionRecord};
+use subwarden_world::{Abilities, Note, Profile, Request, SessionRecord};
 
 use super::cases::{self, Case, Step};
 use crate::commands::{BAD, GOOD, Status, print_json};
@@ -80,7 +80,8 @@ fn play(host: &Host, name: &str, case: &Case, project: &Path) -> Result<(Vec<Str
             }
         } else {
             let roots = Roots { project: Some(project), ..Roots::default() };
-            let context = host.context(&config, &profile, roots, Host::command_deadline());
+            let mut context = host.context(&config, &profile, roots, Host::command_deadline());
+            context.abilities = Abilities::ALL;
             let mut results = HookResults::default();
             // A new engine each time, since a hook call starts every component afresh.
             step.events(number)
