@@ -1,7 +1,7 @@
 //! Tells the model its limits when the gate changes, so that its first call keeps to them.
 
 use serde_json::json;
-use subwarden_sdk::{Effect, Effort, GateMode};
+use subwarden_sdk::v0_2::{Effect, Effort, GateMode};
 
 use crate::Call;
 use crate::ledger::Ledger;

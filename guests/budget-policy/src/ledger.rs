@@ -1,7 +1,7 @@
 //! Tracks what the session has spent: its tasks, their attempts, and this turn's follow-ups.
 
 use serde::{Deserialize, Serialize};
-use subwarden_sdk::{Effort, Gate};
+use subwarden_sdk::v0_2::{Effort, Gate};
 
 /// How many tasks of earlier turns are kept, so that a subagent that ends late can still be journalled.
 const MAX_PAST_TASKS: usize = 64;

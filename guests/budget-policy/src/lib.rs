@@ -13,16 +13,16 @@ mod task_message;
 mod testing;
 mod violation;
 
-use subwarden_sdk::{Effect, EventBody, Failure, Outcome, Policy, PromptOrigin, Records};
+use subwarden_sdk::v0_2::{Effect, EventBody, Failure, Outcome, Policy, PromptOrigin, Records};
 
 use ledger::Ledger;
 use settings::{Mode, Settings};
 
-subwarden_sdk::export_policy!(BudgetPolicy, "../manifest.toml");
+subwarden_sdk::v0_2::export_policy!(BudgetPolicy, "../manifest.toml");
 
 pub struct BudgetPolicy;
 
-type Call = subwarden_sdk::Call<Settings>;
+type Call = subwarden_sdk::v0_2::Call<Settings>;
 
 impl Policy for BudgetPolicy {
     type Settings = Settings;

@@ -9,7 +9,7 @@
 //!
 //! If the rule needs a setting, declare it in `manifest.toml` and add a field to [`Settings`].
 
-use subwarden_sdk::{Actor, Effort, GateMode, History, Message, Recipient, Route, Spawn};
+use subwarden_sdk::v0_2::{Actor, Effort, GateMode, History, Message, Recipient, Route, Spawn};
 
 use crate::ledger::{Attempt, Ledger};
 use crate::settings::{Settings, Tier};
@@ -277,7 +277,7 @@ pub fn effective_effort(spawn: &Spawn) -> Option<Effort> {
 
 #[cfg(test)]
 mod tests {
-    use subwarden_sdk::{Actor, Effect, GateMode, History, ModelChoice, Route, Spawn};
+    use subwarden_sdk::v0_2::{Actor, Effect, GateMode, History, ModelChoice, Route, Spawn};
 
     use crate::testing::{ALLOWED, Session, denied, denied_correctably, spawn, subagent};
 

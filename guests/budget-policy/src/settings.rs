@@ -1,9 +1,9 @@
 //! The `[budget]` section of the configuration, including the price tiers of models.
 
 use serde::{Deserialize, Deserializer};
-pub use subwarden_sdk::mode::Mode;
+pub use subwarden_sdk::v0_2::mode::Mode;
 pub use subwarden_sdk::tiers::Tier;
-use subwarden_sdk::{Effort, Gate, GateMode};
+use subwarden_sdk::v0_2::{Effort, Gate, GateMode};
 
 #[derive(Deserialize)]
 pub struct Settings {

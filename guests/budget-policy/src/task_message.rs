@@ -1,6 +1,6 @@
 //! Checks the task message that a subagent is given, if the client does not encrypt it.
 
-use subwarden_sdk::{Effect, Route, Spawn};
+use subwarden_sdk::v0_2::{Effect, Route, Spawn};
 
 use crate::Call;
 

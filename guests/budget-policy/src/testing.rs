@@ -1,9 +1,6 @@
 //! A stand-in for the host, so that rules can be unit-tested without building a component.
 
-use subwarden_sdk::{
-    Actor, Child, ChildEnd, Effect, Ending, ErrorClass, EventBody, Gate, GateMode, History, Message, ModelChoice,
-    Outcome, Policy, Recipient, Route, Spawn,
-};
+use subwarden_sdk::v0_2::{Actor, Child, ChildEnd, Effect, Ending, ErrorClass, EventBody, Gate, GateMode, History, Message, ModelChoice, Outcome, Policy, Recipient, Route, Spawn};
 
 use crate::ledger::Ledger;
 use crate::settings::Settings;
@@ -39,6 +36,8 @@ pub fn spawn(name: &str) -> Spawn {
         requested: ModelChoice::UNNAMED,
         defaults: ModelChoice::UNNAMED,
         model_from_role: false,
+        service_tier: None,
+        started_by_user: false,
         input: "{}".into(),
     }
 }
@@ -71,7 +70,7 @@ impl Session {
             values.insert(name, value);
         }
         let gate =
-            Gate { mode: GateMode::Requested, children: None, history: false, workflow: false, reason: "test".into() };
+            Gate::new(GateMode::Requested, "test");
         Self {
             turn: 1,
             gate,
@@ -121,6 +120,8 @@ impl Session {
             contexts: Vec::new(),
             warnings: Vec::new(),
             rewrite: None,
+            halt: false,
+            question: None,
             send_back: None,
             replacement: None,
             extensions: Vec::new(),

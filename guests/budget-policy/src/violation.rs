@@ -1,6 +1,6 @@
 //! A broken rule, and how it becomes a denial, a warning or a journal entry.
 
-use subwarden_sdk::{Denial, Effect};
+use subwarden_sdk::v0_2::{Denial, Effect};
 
 use crate::settings::Mode;
 

@@ -17,15 +17,15 @@ mod turn;
 
 use std::cell::Cell;
 
-use subwarden_sdk::{Effect, EventBody, Failure, Outcome, Policy, PromptOrigin, Records, SessionSource};
+use subwarden_sdk::v0_2::{Effect, EventBody, Failure, Outcome, Policy, PromptOrigin, Records, SessionSource};
 
 use mounts::Mounts;
 use settings::Settings;
 use state::{State, StateUpdate};
 
-subwarden_sdk::export_policy!(PromptRouter, "../manifest.toml");
+subwarden_sdk::v0_2::export_policy!(PromptRouter, "../manifest.toml");
 
-type Call = subwarden_sdk::Call<Settings>;
+type Call = subwarden_sdk::v0_2::Call<Settings>;
 
 /// The host discards an answer with more effects than this, including the effect that sets the gate.
 const MAX_EFFECTS: usize = 64;

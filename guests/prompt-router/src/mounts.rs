@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use subwarden_catalog::Index;
-use subwarden_sdk::Folder;
+use subwarden_sdk::v0_2::Folder;
 
 pub struct Mounts<'a>(&'a [Folder]);
 

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use subwarden_catalog::with_line_feeds;
-use subwarden_sdk::{Effect, FALLBACK_INSTRUCTIONS};
+use subwarden_sdk::v0_2::Effect;
 
 use crate::Call;
 use crate::mounts::{Mount, Mounts};
@@ -83,7 +83,7 @@ fn client_loads(call: &Call, folder: &Mount, text: &str) -> bool {
 fn client_falls_back(call: &Call, mounts: &Mounts) -> bool {
     let client = &call.session.client;
     let has_own = |folder: Mount| client.instruction_files.iter().any(|name| folder.path.join(name).exists());
-    client.extensions.iter().any(|fact| fact.name == FALLBACK_INSTRUCTIONS && fact.data.trim_matches('"') == AGENTS_MD)
+    client.fallback_instructions.as_deref() == Some(AGENTS_MD)
         && !mounts.upward().any(has_own)
 }
 

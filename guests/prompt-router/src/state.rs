@@ -1,7 +1,7 @@
 //! The router's state within a session. It contains ids but never prompt text.
 
 use serde::{Deserialize, Serialize};
-use subwarden_sdk::Actor;
+use subwarden_sdk::v0_2::Actor;
 
 use crate::Call;
 

@@ -1,6 +1,6 @@
 //! Sets the gate from a human's prompt.
 
-use subwarden_sdk::{Effect, Gate, GateMode, Prompt};
+use subwarden_sdk::v0_2::{Effect, Gate, GateMode, Prompt};
 
 use crate::Call;
 use crate::gate::{self, Reading, Stance};
@@ -66,7 +66,7 @@ fn next_gate(call: &Call, prompt: &Prompt, reading: &Reading, state: &State) -> 
         Stance::Required => Some((GateMode::Required, "user-hotword-agents")),
         Stance::Requested => Some((GateMode::Requested, "user-request")),
         Stance::Refused => Some((GateMode::Off, "user-refusal")),
-        Stance::Silent if prompt.asks_for_children || slash_command(&prompt.text).is_some_and(is_opt_in) => {
+        Stance::Silent if prompt.commands_subagents() || slash_command(&prompt.text).is_some_and(is_opt_in) => {
             Some((GateMode::Requested, "user-command"))
         }
         Stance::Silent => None,
@@ -97,5 +97,5 @@ fn default_gate(settings: &Settings, state: &State) -> Gate {
         None if settings.default_mode == DefaultMode::Requested => (GateMode::Requested, "default-mode"),
         _ => (GateMode::Off, "no-opt-in"),
     };
-    Gate { mode, children: None, history: false, workflow: false, reason: reason.into() }
+    Gate::new(mode, reason)
 }

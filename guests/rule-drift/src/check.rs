@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::block::{self, Block, State};
 use crate::bundle::{self, COPY_FOLDER};
-use crate::project::{Document, TOP_LEVEL_FILES};
+use crate::project::Document;
 use crate::report::{BLOCK_EDITED, BLOCK_ORPHANED, BLOCK_OUTDATED, POLICY_INCOMPLETE, POLICY_MISSING};
 use crate::source::{self, Lines};
 use crate::targets::{Target, Targets};
@@ -72,9 +72,9 @@ fn drift_finding(path: &str, block: &Block, bundle: &PolicyBundle) -> Option<Fin
     })
 }
 
-/// Returns one short warning if a top-level instruction file is stale. Only [`check`] reports unreadable files.
-pub fn quick_check(root: &Path, team_version: Option<&str>) -> Option<String> {
-    TOP_LEVEL_FILES.into_iter().find_map(|path| {
+/// Returns one short warning if one of these files is stale. Only [`check`] reports unreadable files.
+pub fn quick_check(root: &Path, files: &[String], team_version: Option<&str>) -> Option<String> {
+    files.iter().find_map(|path| {
         let text = source::read(root, path).ok()??;
         let (line, error) = first_issue(path, &text, team_version)?;
         Some(format!("{path}:{line} {error}. Run `subwarden rules check`."))

@@ -4,14 +4,14 @@ use std::path::Path;
 
 use serde::Deserialize;
 use subwarden_sdk::roles::{Role, RoleFile};
-use subwarden_sdk::rules::{self as wit, Checked, Listing, Pin, Review, RoleBook, RuleChecker};
-use subwarden_sdk::{Call, Effect, Environment, EventBody, Failure, Nothing, Policy, SessionSource};
+use subwarden_sdk::v0_2::rules::{self as wit, Checked, Listing, Pin, Review, RoleBook, RuleChecker};
+use subwarden_sdk::v0_2::{Call, Effect, Environment, EventBody, Failure, Nothing, Policy, SessionSource};
 
 use crate::roles::{self, Permissions, Rendered};
 use crate::{Edit, Finding, PolicyBundle, Problem, Project, Severity, source};
 
-subwarden_sdk::export_policy!(RuleDrift, "../manifest.toml");
-subwarden_sdk::export_rule_checker!(RuleDrift);
+subwarden_sdk::v0_2::export_policy!(RuleDrift, "../manifest.toml");
+subwarden_sdk::v0_2::export_rule_checker!(RuleDrift);
 
 const PROJECT: &str = "/project";
 const POLICY: &str = "/configured/policy_folder";
@@ -38,7 +38,8 @@ impl Policy for RuleDrift {
             return Ok(Vec::new());
         }
         let team_version = load_bundle(&call.settings).ok().filter(|_| !call.settings.policy_folder.is_empty());
-        let warning = crate::quick_check(Path::new(PROJECT), team_version.as_ref().map(PolicyBundle::version));
+        let team_version = team_version.as_ref().map(PolicyBundle::version);
+        let warning = crate::quick_check(Path::new(PROJECT), &call.session.startup_files, team_version);
         Ok(warning.map(|text| Effect::warn("stale-rules", text)).into_iter().collect())
     }
 }
@@ -124,8 +125,8 @@ impl RuleChecker for RuleDrift {
     }
 }
 
-fn project(Listing { files, links }: Listing) -> Project {
-    Project { root: PROJECT.into(), files, links: links.into_iter().collect() }
+fn project(Listing { files, links, clients }: Listing) -> Project {
+    Project { root: PROJECT.into(), files, links: links.into_iter().collect(), clients }
 }
 
 fn load_bundle(settings: &Settings) -> Result<PolicyBundle, Failure> {

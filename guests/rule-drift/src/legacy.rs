@@ -28,7 +28,7 @@ pub fn mentions(document: &Document) -> Vec<Mention> {
     let mut mentions = if document.path.ends_with(".toml") {
         toml_mentions(text)
     } else {
-        wording::mentions(text, document.is_role())
+        wording::mentions(text, document.is_role)
     };
     if text.contains(SUPPRESSION) {
         let (lines, suppressed) = (Lines::of(text), suppressed_lines(text));

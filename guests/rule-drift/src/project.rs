@@ -3,47 +3,36 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::path::PathBuf;
 
+use subwarden_sdk::v0_2::rules::ClientFiles;
+
 use crate::{Problem, references, source};
 
-/// What the clients load at the start of every session, ignored or not.
-pub const TOP_LEVEL_FILES: [&str; 6] = [
-    "AGENTS.md",
-    "AGENTS.override.md",
-    "CLAUDE.md",
-    "CLAUDE.local.md",
-    ".claude/CLAUDE.md",
-    ".github/copilot-instructions.md",
-];
-
-/// Claude Code follows imports no further than this.
+/// No client follows imports further than this.
 const MAX_REFERENCE_DEPTH: u32 = 5;
-
-const ROLE_FOLDERS: [&str; 3] = [".claude/agents/", ".codex/agents/", ".github/agents/"];
 
 #[derive(Clone, Debug)]
 pub struct Project {
     pub root: PathBuf,
-    /// The paths that match the manifest's `files` and are not ignored: relative, with `/`.
+    /// The paths that the host listed, which are not ignored: relative, with `/`.
     pub files: Vec<String>,
     /// The target of each file that is a symlink. `CLAUDE.md` is often a link to `AGENTS.md`.
     pub links: BTreeMap<String, String>,
+    pub clients: Vec<ClientFiles>,
 }
 
 pub struct Document {
     pub path: String,
     pub text: String,
-}
-
-impl Document {
-    pub fn is_role(&self) -> bool {
-        ROLE_FOLDERS.iter().any(|folder| self.path.contains(folder))
-    }
+    /// The file is in a folder where a client keeps its roles.
+    pub is_role: bool,
 }
 
 impl Project {
     /// Yields the listed files and then the files that they reference. Only one is in memory at a time.
     pub(crate) fn documents(&self) -> impl Iterator<Item = Result<Document, Problem>> {
-        let mut seen: BTreeSet<String> = self.files.iter().cloned().chain(TOP_LEVEL_FILES.map(String::from)).collect();
+        // Clients load their startup files even if they are ignored.
+        let startup = self.clients.iter().flat_map(|client| &client.startup);
+        let mut seen: BTreeSet<String> = self.files.iter().chain(startup).cloned().collect();
         let mut queue: VecDeque<_> =
             seen.iter().map(|path| (path.clone(), 0, references::skill_folder(path))).collect();
         std::iter::from_fn(move || {
@@ -62,9 +51,14 @@ impl Project {
                     let new = found.into_iter().filter(|reference| seen.insert(reference.clone()));
                     queue.extend(new.map(|reference| (reference, depth + 1, skill.clone())));
                 }
-                return Some(Ok(Document { path, text }));
+                return Some(Ok(Document { is_role: self.is_role(&path), path, text }));
             }
         })
+    }
+
+    fn is_role(&self, path: &str) -> bool {
+        let mut folders = self.clients.iter().flat_map(|client| &client.role_folders);
+        folders.any(|folder| path.contains(&format!("{folder}/")))
     }
 
     fn is_listed_file(&self, path: &str, listed: &BTreeSet<String>) -> bool {

@@ -7,10 +7,8 @@ use crate::bundle::COPY_FOLDER;
 use crate::project::Document;
 use crate::{PolicyBundle, Problem, Project, references, source};
 
+/// The file that clients share. It gets the policy in a project that has no instruction file yet.
 const AGENTS: &str = "AGENTS.md";
-
-/// What a client reads first. Codex reads the override in place of `AGENTS.md`.
-const ENTRY_FILES: [&str; 4] = [AGENTS, "AGENTS.override.md", "CLAUDE.md", ".claude/CLAUDE.md"];
 
 pub struct Target {
     /// This is `None` if the file does not exist.
@@ -49,7 +47,7 @@ impl Targets {
         self.files.iter().any(|(path, target)| !path.starts_with(COPY_FOLDER) && !target.blocks.is_empty())
     }
 
-    fn add_if_managed(&mut self, Document { path, text }: Document) {
+    fn add_if_managed(&mut self, Document { path, text, .. }: Document) {
         match block::find(&text) {
             Ok(blocks) if blocks.is_empty() => {}
             Ok(blocks) => drop(self.files.insert(path, Target { text: Some(text), blocks })),
@@ -59,21 +57,21 @@ impl Targets {
 
     fn add_entry_files(&mut self, project: &Project) {
         let listed = |path: &str| project.files.iter().any(|file| file == path);
-        let mut entries: Vec<&str> = ENTRY_FILES.into_iter().filter(|path| listed(path)).collect();
-        if entries.is_empty() {
-            entries.push(AGENTS);
+        let mut entries = Vec::new();
+        for client in &project.clients {
+            let firsts = client.entry_points.iter().filter_map(|group| group.iter().find(|path| listed(path)));
+            entries.extend(firsts.map(|path| (path.as_str(), client.follows_imports)));
         }
-        let mut has_claude_file = false;
-        for &path in &entries {
-            // Claude Code loads both of its files, so the first is enough.
-            if path.ends_with("CLAUDE.md") && std::mem::replace(&mut has_claude_file, true) {
-                continue;
-            }
+        if entries.is_empty() {
+            entries.push((AGENTS, false));
+        }
+        let has_agents = entries.iter().any(|&(path, _)| path == AGENTS);
+        for (path, follows_imports) in entries {
             let imports_agents = || {
                 let text = source::read(&project.root, path).ok().flatten();
                 text.is_some_and(|text| references::imports(path, &text, AGENTS))
             };
-            if !(path.ends_with("CLAUDE.md") && entries.contains(&AGENTS) && imports_agents()) {
+            if !(follows_imports && has_agents && path != AGENTS && imports_agents()) {
                 self.require(
                     project,
                     &project.link_target(path).filter(|target| listed(target)).unwrap_or(path.into()),

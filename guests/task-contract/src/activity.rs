@@ -1,6 +1,6 @@
 //! Describes what a tool call reads and writes, in the same form for every tool.
 
-use subwarden_sdk::{ChangeKind, FileChange, ToolAction, ToolCall};
+use subwarden_sdk::v0_2::{ChangeKind, FileChange, ToolAction, ToolCall};
 
 use crate::paths::{PathBase, ROOT};
 use crate::region::{MAX_PATH_BYTES, Region};

@@ -1,6 +1,6 @@
 //! Links a subagent to the spawn that started it. Clients report that link late, or never.
 
-use subwarden_sdk::{Actor, Child, EventBody, Route};
+use subwarden_sdk::v0_2::{Actor, Child, EventBody, Route};
 
 use crate::Call;
 use crate::ledger::Ledger;

@@ -1,6 +1,6 @@
 //! Tells a subagent about its contract, and tells the main agent about the state of its subagents.
 
-use subwarden_sdk::{Actor, Effect, EventBody, GateMode, Outcome, PromptOrigin, SessionSource};
+use subwarden_sdk::v0_2::{Actor, Effect, EventBody, GateMode, Outcome, PromptOrigin, SessionSource};
 
 use crate::Call;
 use crate::contract::{Budgets, Contract, Phase};

@@ -1,7 +1,7 @@
 //! Builds the checkpoint files, from which another session can resume a task.
 
 use serde_json::{Map, Value, json};
-use subwarden_sdk::Artifact;
+use subwarden_sdk::v0_2::Artifact;
 
 use crate::Call;
 use crate::report::{BLOCKED_FORM, Outline};

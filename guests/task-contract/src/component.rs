@@ -1,8 +1,8 @@
 //! Implements the `contract-keeper` world, through which the host's commands call this component.
 
 use subwarden_sdk::contracts::{ContractKeeper, Draft, Standing};
-use subwarden_sdk::rules::Finding;
-use subwarden_sdk::{Environment, Failure};
+use subwarden_sdk::v0_2::rules::Finding;
+use subwarden_sdk::v0_2::{Environment, Failure};
 
 use crate::{Phase, Severity, TaskContract};
 

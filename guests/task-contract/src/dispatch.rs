@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 use serde_json::json;
-use subwarden_sdk::{Effect, Fact, Spawn};
+use subwarden_sdk::v0_2::{Effect, Fact, Spawn};
 
 use crate::Call;
 use crate::contract::source::{Lookup, look_up};
@@ -60,8 +60,8 @@ fn model(spawn: &Spawn) -> Option<&str> {
 }
 
 fn ceiling(call: &Call, spawn: &Spawn, phase: Phase) -> Option<Violation> {
-    let (settings, model, tiers) = (&call.settings, model(spawn)?, call.session.model_tiers());
-    (Tier::of(model, &tiers)? > settings.ceiling(phase)).then(|| Violation::ModelCeiling {
+    let (settings, model, tiers) = (&call.settings, model(spawn)?, &call.session.model_tiers);
+    (Tier::of(model, tiers)? > settings.ceiling(phase)).then(|| Violation::ModelCeiling {
         phase,
         model: clipped(model, MAX_NAME_BYTES),
         allowed: tiers[settings.ceiling(phase) as usize].join(", "),
@@ -91,7 +91,7 @@ pub fn spawned(call: &Call, ledger: &mut Ledger, spawn: &Spawn, facts: &mut Vec<
     if let Some(phase) = phase {
         note("contract_bound", "contract", Some(phase));
         if call.settings.ceiling(phase) < Tier::Top
-            && model(spawn).and_then(|model| Tier::of(model, &call.session.model_tiers())).is_none()
+            && model(spawn).and_then(|model| Tier::of(model, &call.session.model_tiers)).is_none()
         {
             note("abstained", "unknown-model", Some(phase));
         }

@@ -1,7 +1,7 @@
 //! Handles a subagent's end: sends a faulty report back once, shortens a long one, and records the final state.
 
 use serde_json::json;
-use subwarden_sdk::{Artifact, Control, Effect, Ending, Fact, Notice, Outcome, Records, Report, Strength};
+use subwarden_sdk::v0_2::{Artifact, Control, Effect, Ending, Fact, Notice, Outcome, Records, Report, Strength};
 
 use crate::ledger::short_hash;
 use crate::report::{FORM, Outline, REASON_CODES, word_count};

@@ -2,7 +2,7 @@
 //! bounded. Claims are granted only here, and never on files that another task has claimed.
 
 use serde::{Deserialize, Serialize};
-use subwarden_sdk::fingerprint;
+use subwarden_sdk::v0_2::fingerprint;
 
 use crate::region::Region;
 use crate::task::{Lifecycle, Task};

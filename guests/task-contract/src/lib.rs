@@ -26,18 +26,18 @@ mod text;
 mod tool_use;
 mod violation;
 
-use subwarden_sdk::{ChildEnd, Effect, Ending, EventBody, Failure, Outcome, Policy, Records, Route};
+use subwarden_sdk::v0_2::{ChildEnd, Effect, Ending, EventBody, Failure, Outcome, Policy, Records, Route};
 
 use commands::{Finding, Severity, Standing, check, file_name, repair, scaffold, standings};
 use contract::Phase;
 use ledger::Ledger;
 use settings::Settings;
 
-subwarden_sdk::export_policy!(TaskContract, "../manifest.toml");
+subwarden_sdk::v0_2::export_policy!(TaskContract, "../manifest.toml");
 
 pub struct TaskContract;
 
-type Call = subwarden_sdk::Call<Settings>;
+type Call = subwarden_sdk::v0_2::Call<Settings>;
 
 impl Policy for TaskContract {
     type Settings = Settings;

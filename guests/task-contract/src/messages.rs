@@ -1,7 +1,7 @@
 //! Checks messages to subagents: restarts, and nudges that carry no new information.
 
 use serde_json::json;
-use subwarden_sdk::{Effect, Fact, Message, Recipient, fingerprint};
+use subwarden_sdk::v0_2::{Effect, Fact, Message, Recipient, fingerprint};
 
 use crate::contract::Phase;
 use crate::ledger::Ledger;

@@ -1,7 +1,7 @@
 //! Records what happened in the ledger, the journal and the checkpoints.
 
 use serde_json::json;
-use subwarden_sdk::{Actor, CompactionStage, EventBody, Fact, Outcome, Records, Route};
+use subwarden_sdk::v0_2::{Actor, CompactionStage, EventBody, Fact, Outcome, Records, Route};
 
 use crate::ledger::Ledger;
 use crate::task::{Lifecycle, Task, TaskState};

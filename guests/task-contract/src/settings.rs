@@ -1,7 +1,7 @@
 //! The `[contracts]` section.
 
 use serde::Deserialize;
-pub use subwarden_sdk::mode::Mode;
+pub use subwarden_sdk::v0_2::mode::Mode;
 pub use subwarden_sdk::tiers::Tier;
 
 use crate::contract::Phase;

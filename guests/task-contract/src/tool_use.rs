@@ -1,6 +1,6 @@
 //! Checks a subagent's tool calls against contracts and claims, and records what each call did.
 
-use subwarden_sdk::{ToolAction, ToolCall, ToolResult};
+use subwarden_sdk::v0_2::{ToolAction, ToolCall, ToolResult};
 
 use crate::activity::{Activity, WriteKind};
 use crate::contract::{Contract, Phase};

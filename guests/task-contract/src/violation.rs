@@ -1,6 +1,6 @@
 //! The ways in which a call can break a contract, and the wording of each denial.
 
-use subwarden_sdk::{Denial, Effect};
+use subwarden_sdk::v0_2::{Denial, Effect};
 
 use crate::contract::source::FOLDER;
 use crate::contract::{Field, Phase, Problem};

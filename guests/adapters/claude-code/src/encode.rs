@@ -4,8 +4,8 @@
 //! either, because a prompt can carry a subagent's report.
 
 use serde_json::{Map, Value, json};
-use subwarden_sdk::json::present;
-use subwarden_sdk::{Failure, Outcome};
+use subwarden_sdk::json::without_nulls;
+use subwarden_sdk::v0_2::{Failure, Outcome};
 
 use crate::State;
 use crate::payload::{Hook, Payload};
@@ -37,14 +37,27 @@ pub fn reply(payload: &Payload, outcome: &Outcome, state: &mut State) -> Result<
             | Hook::PostToolUseFailure
             | Hook::SubagentStart
     );
-    let specific = present(json!({
-        "permissionDecision": outcome.denial.as_ref().map(|_| "deny"),
-        "permissionDecisionReason": outcome.denial.as_ref().map(|denial| &denial.reason),
+    let denial = outcome.denial.as_ref().map(|denial| ("deny", &denial.reason));
+    let (decision, reason) = denial.or(outcome.question.as_ref().map(|question| ("ask", &question.text))).unzip();
+    let mut specific = without_nulls(json!({
+        "permissionDecision": decision,
+        "permissionDecisionReason": reason,
         "updatedInput": outcome.rewritten_input(),
         "additionalContext": outcome.context_text().filter(|_| takes_context),
         "updatedToolOutput": (hook == Hook::PostToolUse).then(|| replaced_response(payload, state)).flatten(),
     }));
-    Ok(outcome.nested_reply(json!(hook), specific))
+    if let Some(specific) = &mut specific {
+        specific["hookEventName"] = json!(hook);
+    }
+    let reply = without_nulls(json!({
+        "systemMessage": outcome.user_text(),
+        "decision": outcome.send_back.as_ref().map(|_| "block"),
+        "reason": outcome.send_back.as_ref().map(|instruction| &instruction.text),
+        // In a subagent's hook this ends only that subagent. Without the denial, its pending tool would still run.
+        "continue": outcome.halt.then_some(false),
+        "hookSpecificOutput": specific,
+    }));
+    Ok(reply.map(|reply| reply.to_string()))
 }
 
 /// Claude Code ignores a replacement unless it has the shape of the whole response.

@@ -12,16 +12,13 @@ mod spawn;
 mod tools;
 
 use serde::{Deserialize, Serialize};
-use subwarden_sdk::roster::Roster;
+use subwarden_sdk::v0_2::roster::Roster;
 use subwarden_sdk::turns::SeenTurns;
-use subwarden_sdk::{
-    Adapter, Capability, Control, Decoding, Extension, FALLBACK_INSTRUCTIONS, Failure, Location, Outcome, Profile,
-    Request, Strength,
-};
+use subwarden_sdk::v0_2::{Abilities, Adapter, Capability, Control, Decoding, Failure, Location, Outcome, Profile, Request, Strength};
 
 use payload::Payload;
 
-subwarden_sdk::export_adapter!(ClaudeCode, "../manifest.toml");
+subwarden_sdk::v0_2::export_adapter!(ClaudeCode, "../manifest.toml");
 subwarden_sdk::export_role_keeper!(ClaudeCode);
 subwarden_sdk::export_log_reader!(log::SessionFile);
 
@@ -66,6 +63,8 @@ impl Adapter for ClaudeCode {
                 (Control::ToolUse, Enforced, ""),
                 (Control::ReportRework, Enforced, ""),
                 (Control::ReportReplacement, Enforced, "A background subagent's report cannot be replaced."),
+                (Control::Ask, Enforced, "In a permission mode that shows no prompts, the call is denied instead."),
+                (Control::Halt, Enforced, "The subagent ends at its next tool call."),
             ]
             .map(|(control, strength, note)| Capability::new(control, strength, note))
             .into(),
@@ -73,7 +72,8 @@ impl Adapter for ClaudeCode {
             max_context_bytes: 9_900,
             isolation_advice: Some(tools::ISOLATION_ADVICE.into()),
             instruction_files: ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"].map(String::from).into(),
-            extensions: vec![Extension { name: FALLBACK_INSTRUCTIONS.into(), data: r#""AGENTS.md""#.into() }],
+            fallback_instructions: Some("AGENTS.md".into()),
+            extensions: Vec::new(),
         }
     }
 
@@ -92,7 +92,9 @@ impl Adapter for ClaudeCode {
     }
 
     fn decode(request: &Request, state: &mut State) -> Result<Decoding, Failure> {
-        Ok(Decoding { events: decode::events(&request.parse()?, state)?, aliases: Vec::new() })
+        let payload: Payload = request.parse()?;
+        let abilities = Abilities { ask: payload.shows_permission_prompts(), halt: true };
+        Ok(Decoding { events: decode::events(&payload, state)?, abilities, aliases: Vec::new() })
     }
 
     fn encode(request: &Request, outcome: &Outcome, state: &mut State) -> Result<Option<String>, Failure> {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use subwarden_sdk::json::Field;
-use subwarden_sdk::{EventKind, Failure};
+use subwarden_sdk::v0_2::{EventKind, Failure};
 
 use crate::tools::Tool;
 
@@ -71,7 +71,7 @@ impl Payload<'_> {
 
     /// Claude Code always sends a call id. If it is ever missing, a fresh id keeps two calls from looking like one.
     pub fn call_id(&self) -> String {
-        self.tool_use_id.name().unwrap_or_else(subwarden_sdk::fresh_id)
+        self.tool_use_id.name().unwrap_or_else(subwarden_sdk::v0_2::fresh_id)
     }
 
     pub fn tool(&self) -> Tool {

@@ -1,7 +1,7 @@
 //! Works out who wrote a prompt. Claude Code sends messages from subagents, other sessions and its scheduler
 //! through the user's prompt hook, and no field tells them apart.
 
-use subwarden_sdk::{Ending, ErrorClass, PromptOrigin, fingerprint};
+use subwarden_sdk::v0_2::{Ending, ErrorClass, PromptOrigin, fingerprint};
 
 const NOTIFICATION: &str = "<task-notification>";
 const MESSAGES: [&str; 4] = ["<agent-message", "<teammate-message", "<cross-session-message", "<non-user-message"];

@@ -1,7 +1,8 @@
 //! Works out the role, model and history that an `Agent` or `Workflow` call will really use.
 
 use serde::Deserialize;
-use subwarden_sdk::{Effort, ModelChoice, Route, Spawn, roles};
+use subwarden_sdk::roles;
+use subwarden_sdk::v0_2::{Effort, ModelChoice, Route, Spawn};
 
 use crate::files;
 use crate::payload::Payload;
@@ -28,6 +29,8 @@ pub fn read(payload: &Payload, arguments: &Arguments, call: String) -> Spawn {
         history,
         isolation_advice: Some(ISOLATION_ADVICE.into()),
         model_from_role: model.is_none() && pinned.model.is_some(),
+        service_tier: None,
+        started_by_user: false,
         requested: ModelChoice {
             model: model.or(pinned.model),
             effort: arguments.effort.name().as_deref().map(Effort::from_name).or(pinned.effort),

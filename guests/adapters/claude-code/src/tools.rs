@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 use subwarden_sdk::json::Field;
-use subwarden_sdk::{ChangeKind, ErrorClass, FileChange, History, McpTool, ToolAction};
+use subwarden_sdk::v0_2::{ChangeKind, ErrorClass, FileChange, History, McpTool, ToolAction};
 
 pub const ISOLATION_ADVICE: &str = "a `subagent_type` other than `fork`";
 

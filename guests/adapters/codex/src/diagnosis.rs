@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use subwarden_sdk::roles::RoleKeeper;
 use subwarden_sdk::setup::{Cap, Entry, HOME, Layout, PROJECT, Survey, check_concurrency};
-use subwarden_sdk::{Check, Diagnosis, Failure, Folder, HookCommand, Limits, Request, SettingsFile};
+use subwarden_sdk::v0_2::{Check, Diagnosis, Failure, Folder, HookCommand, Limits, Request, SettingsFile};
 
 use crate::setup::{self, CONCURRENCY, DEFAULT_EFFORT, DEFAULT_MODEL, OLD_CONCURRENCY};
 use crate::toml_file::TomlFile;

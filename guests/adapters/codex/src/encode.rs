@@ -3,8 +3,8 @@
 //! Codex ignores the whole reply, even a denial, if it has a field that the event does not accept.
 
 use serde_json::json;
-use subwarden_sdk::json::present;
-use subwarden_sdk::{Failure, Outcome};
+use subwarden_sdk::json::without_nulls;
+use subwarden_sdk::v0_2::{Failure, Outcome};
 
 use crate::payload::{Hook, Payload};
 use crate::state::State;
@@ -24,11 +24,20 @@ pub fn reply(payload: &Payload, outcome: &Outcome, state: &mut State) -> Result<
     );
     // Codex accepts rewritten input only together with "allow". It still asks the user for approval as usual.
     let decision = outcome.denial.as_ref().map(|_| "deny").or(outcome.rewrite.as_ref().map(|_| "allow"));
-    let specific = present(json!({
+    let mut specific = without_nulls(json!({
         "permissionDecision": decision,
         "permissionDecisionReason": outcome.denial.as_ref().map(|denial| &denial.reason),
         "updatedInput": outcome.rewritten_input(),
         "additionalContext": outcome.context_text().filter(|_| takes_context),
     }));
-    Ok(outcome.nested_reply(json!(hook), specific))
+    if let Some(specific) = &mut specific {
+        specific["hookEventName"] = json!(hook);
+    }
+    let reply = without_nulls(json!({
+        "systemMessage": outcome.user_text(),
+        "decision": outcome.send_back.as_ref().map(|_| "block"),
+        "reason": outcome.send_back.as_ref().map(|instruction| &instruction.text),
+        "hookSpecificOutput": specific,
+    }));
+    Ok(reply.map(|reply| reply.to_string()))
 }

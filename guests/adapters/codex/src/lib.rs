@@ -14,12 +14,12 @@ mod state;
 mod toml_file;
 mod tools;
 
-use subwarden_sdk::{Adapter, Capability, Control, Decoding, Failure, Location, Outcome, Profile, Request, Strength};
+use subwarden_sdk::v0_2::{Adapter, Capability, Control, Decoding, Failure, Location, Outcome, Profile, Request, Strength};
 
 use payload::Payload;
 use state::State;
 
-subwarden_sdk::export_adapter!(Codex, "../manifest.toml");
+subwarden_sdk::v0_2::export_adapter!(Codex, "../manifest.toml");
 subwarden_sdk::export_role_keeper!(Codex);
 subwarden_sdk::export_log_reader!(log::Rollout);
 
@@ -53,6 +53,7 @@ impl Adapter for Codex {
                 r#"`fork_turns: "none"` (if your tool has `fork_context` instead, leave that false)"#.into(),
             ),
             instruction_files: vec!["AGENTS.md".into(), "AGENTS.override.md".into()],
+            fallback_instructions: None,
             extensions: Vec::new(),
         }
     }

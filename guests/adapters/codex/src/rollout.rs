@@ -5,7 +5,7 @@ use serde::Deserialize;
 use subwarden_sdk::json::Field;
 use subwarden_sdk::setup::HOME;
 use subwarden_sdk::transcript::Transcript;
-use subwarden_sdk::{Effort, Ending, ErrorClass};
+use subwarden_sdk::v0_2::{Effort, Ending, ErrorClass};
 
 use crate::tools::AgentResult;
 

@@ -1,7 +1,7 @@
 //! Works out the role, model and history that a `spawn_agent` call will really use.
 
 use subwarden_sdk::transcript::Transcript;
-use subwarden_sdk::{Effort, ModelChoice, Route, Spawn};
+use subwarden_sdk::v0_2::{Effort, ModelChoice, Route, Spawn};
 
 use crate::payload::Payload;
 use crate::rollout;
@@ -43,6 +43,8 @@ pub fn read(
         history,
         isolation_advice: Some(advice.into()),
         model_from_role: role.model.is_some(),
+        service_tier: None,
+        started_by_user: false,
         requested: ModelChoice::named(role.model.or(arguments.model.name()), effort),
         defaults: ModelChoice {
             model: settings.default_model().cloned().or(payload.model.name()),

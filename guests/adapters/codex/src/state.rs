@@ -2,10 +2,10 @@
 //! the adapter looks both up in the rollouts.
 
 use serde::{Deserialize, Serialize};
-use subwarden_sdk::roster::{Member, OpenCall, Roster};
+use subwarden_sdk::v0_2::roster::{Member, OpenCall, Roster};
 use subwarden_sdk::transcript::Transcript;
 use subwarden_sdk::turns::SeenTurns;
-use subwarden_sdk::{Child, Event};
+use subwarden_sdk::v0_2::{Child, Event};
 
 use crate::rollout::{self, Answer};
 
@@ -46,7 +46,7 @@ pub enum WaitingFor {
 }
 
 impl Thread {
-    fn last_ending(&self) -> Option<(Option<String>, subwarden_sdk::Ending)> {
+    fn last_ending(&self) -> Option<(Option<String>, subwarden_sdk::v0_2::Ending)> {
         rollout::last_ending(self.rollout.as_deref()?, self.first_own_line)
     }
 }

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use subwarden_sdk::json::Field;
-use subwarden_sdk::{ErrorClass, History, McpTool, ToolAction, patch};
+use subwarden_sdk::patch;
+use subwarden_sdk::v0_2::{ErrorClass, History, McpTool, ToolAction};
 
 const V1_NAMESPACE: &str = "multi_agent_v1";
 

@@ -1,11 +1,8 @@
 //! Decodes a hook payload into client-neutral events.
 
 use serde::Deserialize;
-use subwarden_sdk::roster::OpenCall;
-use subwarden_sdk::{
-    Child, ChildStart, CompactionStage, Decoding, Ending, ErrorClass, Event, EventBody, Message, Prompt, PromptOrigin,
-    Recipient, Report, Route, SessionSource, ToolAction, ToolCall, ToolResult, TurnEnd,
-};
+use subwarden_sdk::v0_2::roster::OpenCall;
+use subwarden_sdk::v0_2::{ConsentSign, Child, ChildStart, CompactionStage, Decoding, Ending, ErrorClass, Event, EventBody, Message, Prompt, PromptOrigin, Recipient, Report, Route, SessionSource, ToolAction, ToolCall, ToolResult, TurnEnd};
 
 use crate::identity::CallSignature;
 use crate::payload::{Hook, Payload};
@@ -152,7 +149,8 @@ impl Decoder<'_> {
             // Copilot puts its own long request for parallel agents first. The user wrote only what follows it.
             Some(fleet) => {
                 let typed = fleet.split_once("User request:").map_or("", |(_, typed)| typed.trim_start());
-                Prompt { asks_for_children: true, ..Prompt::human(typed.to_owned(), starts_turn) }
+                let signs = vec![ConsentSign::subagent_command("fleet")];
+                Prompt { signs, ..Prompt::human(typed.to_owned(), starts_turn) }
             }
             None => Prompt::human(text, starts_turn),
         }

@@ -4,8 +4,8 @@
 //! which would skip the user's own permission prompt.
 
 use serde_json::json;
-use subwarden_sdk::Outcome;
-use subwarden_sdk::json::present;
+use subwarden_sdk::v0_2::Outcome;
+use subwarden_sdk::json::without_nulls;
 
 use crate::State;
 use crate::payload::{Hook, Payload};
@@ -21,9 +21,11 @@ pub fn reply(hook: Hook, payload: &Payload, outcome: &Outcome, state: &mut State
         hook,
         Hook::SessionStart | Hook::UserPromptSubmitted | Hook::PreToolUse | Hook::PostToolUse | Hook::SubagentStart
     );
-    let reply = present(json!({
-        "permissionDecision": outcome.denial.as_ref().map(|_| "deny"),
-        "permissionDecisionReason": outcome.denial.as_ref().map(|denial| &denial.reason),
+    let denial = outcome.denial.as_ref().map(|denial| ("deny", &denial.reason));
+    let (decision, reason) = denial.or(outcome.question.as_ref().map(|question| ("ask", &question.text))).unzip();
+    let reply = without_nulls(json!({
+        "permissionDecision": decision,
+        "permissionDecisionReason": reason,
         "modifiedArgs": outcome.rewritten_input(),
         "additionalContext": outcome.context_text().filter(|_| takes_context),
         "decision": outcome.send_back.as_ref().map(|_| "block"),

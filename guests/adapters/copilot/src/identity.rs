@@ -5,7 +5,7 @@
 //! many copies there are.
 
 use serde::{Deserialize, Serialize};
-use subwarden_sdk::fingerprint;
+use subwarden_sdk::v0_2::fingerprint;
 
 use crate::payload::Payload;
 

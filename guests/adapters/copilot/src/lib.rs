@@ -12,13 +12,13 @@ mod spawn;
 mod tools;
 
 use serde::{Deserialize, Serialize};
-use subwarden_sdk::roster::Roster;
-use subwarden_sdk::{Adapter, Capability, Control, Decoding, Failure, Location, Outcome, Profile, Request, Strength};
+use subwarden_sdk::v0_2::roster::Roster;
+use subwarden_sdk::v0_2::{Abilities, Adapter, Capability, Control, Decoding, Failure, Location, Outcome, Profile, Request, Strength};
 
 use identity::{CallSignature, Deliveries};
 use payload::{Hook, Payload};
 
-subwarden_sdk::export_adapter!(Copilot, "../manifest.toml");
+subwarden_sdk::v0_2::export_adapter!(Copilot, "../manifest.toml");
 subwarden_sdk::export_role_keeper!(Copilot);
 subwarden_sdk::export_log_reader!(log::Events);
 
@@ -50,6 +50,7 @@ impl Adapter for Copilot {
                 (Control::ToolUse, Enforced, ""),
                 (Control::ReportRework, Enforced, ""),
                 (Control::ReportReplacement, Enforced, ""),
+                (Control::Ask, Enforced, ""),
             ]
             .map(|(control, strength, note)| Capability::new(control, strength, note))
             .into(),
@@ -57,6 +58,7 @@ impl Adapter for Copilot {
             max_context_bytes: 10_240,
             isolation_advice: None,
             instruction_files: vec!["AGENTS.md".into(), ".github/copilot-instructions.md".into()],
+            fallback_instructions: None,
             extensions: Vec::new(),
         }
     }
@@ -73,7 +75,9 @@ impl Adapter for Copilot {
 
     fn decode(request: &Request, state: &mut State) -> Result<Decoding, Failure> {
         let Some(hook) = Hook::of(request)? else { return Ok(Decoding::default()) };
-        Ok(decode::events(hook, &request.parse()?, state))
+        // Ending a subagent needs the `permissionRequest` hook, which is not installed.
+        let abilities = Abilities { ask: true, halt: false };
+        Ok(Decoding { abilities, ..decode::events(hook, &request.parse()?, state) })
     }
 
     fn encode(request: &Request, outcome: &Outcome, state: &mut State) -> Result<Option<String>, Failure> {

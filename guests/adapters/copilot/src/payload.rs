@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use subwarden_sdk::json::Field;
-use subwarden_sdk::{EventKind, Failure, Request};
+use subwarden_sdk::v0_2::{EventKind, Failure, Request};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]

@@ -1,6 +1,6 @@
 //! Works out who wrote a prompt. Copilot delivers its own notifications and scheduled prompts as user prompts.
 
-use subwarden_sdk::PromptOrigin;
+use subwarden_sdk::v0_2::PromptOrigin;
 
 const NOTIFICATION: &str = "<system_notification>";
 

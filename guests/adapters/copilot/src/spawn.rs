@@ -3,7 +3,8 @@
 use serde::Deserialize;
 use subwarden_sdk::setup::HOME;
 use subwarden_sdk::transcript::Transcript;
-use subwarden_sdk::{History, ModelChoice, Route, Spawn, roles};
+use subwarden_sdk::roles;
+use subwarden_sdk::v0_2::{History, ModelChoice, Route, Spawn};
 
 use crate::payload::Payload;
 use crate::tools::Arguments;
@@ -24,6 +25,8 @@ pub fn read(payload: &Payload, call: String) -> Spawn {
         history: History::Isolated,
         isolation_advice: None,
         model_from_role: pinned.is_some(),
+        service_tier: None,
+        started_by_user: false,
         requested: ModelChoice::named(model.or(pinned), arguments.reasoning_effort.name()),
         // Each built-in role has its own default effort, which Copilot does not report.
         defaults: ModelChoice {

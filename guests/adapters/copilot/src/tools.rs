@@ -2,7 +2,8 @@
 
 use serde::Deserialize;
 use subwarden_sdk::json::Field;
-use subwarden_sdk::{ChangeKind, FileChange, McpTool, ToolAction, patch};
+use subwarden_sdk::patch;
+use subwarden_sdk::v0_2::{ChangeKind, FileChange, McpTool, ToolAction};
 
 /// The arguments that we read, for all tools together.
 #[derive(Default, Deserialize)]

@@ -26,7 +26,7 @@ pub trait Adapter {
     /// Translates the payload.
     fn decode(request: &Request, state: &mut Self::State) -> Result<Decoding, Failure>;
 
-    /// Words the outcome for the client. None when there is nothing to say.
+    /// Encodes the outcome for the client. None when there is nothing to say.
     fn encode(request: &Request, outcome: &Outcome, state: &mut Self::State) -> Result<Option<String>, Failure>;
 }
 
@@ -34,6 +34,11 @@ pub trait Adapter {
 pub trait Setup {
     /// Renders the client's hook configuration.
     fn generate(command: &HookCommand, fragment: bool) -> Result<HookConfig, Failure>;
+
+    /// Renders any further files that the client needs. Only WIT 0.2 asks for them.
+    fn generate_others(_command: &HookCommand, _fragment: bool) -> Result<Vec<HookConfig>, Failure> {
+        Ok(Vec::new())
+    }
 
     /// Says whether the client's settings let hooks run.
     fn check_config(folders: &[Folder]) -> Vec<Check>;

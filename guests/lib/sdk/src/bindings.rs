@@ -1,8 +1,8 @@
-//! The code generated from `wit/`.
+//! The code generated from WIT 0.1.
 
 pub mod policy {
     wit_bindgen::generate!({
-        path: "../../../wit",
+        path: "../../../wit/deps/plugin-0.1.0",
         world: "policy",
         pub_export_macro: true,
         export_macro_name: "export_policy_world",
@@ -13,7 +13,7 @@ pub mod policy {
 
 pub mod adapter {
     wit_bindgen::generate!({
-        path: "../../../wit",
+        path: "../../../wit/deps/plugin-0.1.0",
         world: "adapter",
         pub_export_macro: true,
         export_macro_name: "export_adapter_world",
@@ -29,7 +29,7 @@ pub mod adapter {
 
 pub mod log_reader {
     wit_bindgen::generate!({
-        path: "../../../wit",
+        path: "../../../wit/deps/plugin-0.1.0",
         world: "log-reader",
         pub_export_macro: true,
         export_macro_name: "export_log_reader_world",
@@ -45,7 +45,7 @@ pub mod log_reader {
 
 pub mod classifier {
     wit_bindgen::generate!({
-        path: "../../../wit",
+        path: "../../../wit/deps/plugin-0.1.0",
         world: "classifier",
         pub_export_macro: true,
         export_macro_name: "export_classifier_world",
@@ -60,7 +60,7 @@ pub mod classifier {
 
 pub mod role_keeper {
     wit_bindgen::generate!({
-        path: "../../../wit",
+        path: "../../../wit/deps/plugin-0.1.0",
         world: "role-keeper",
         pub_export_macro: true,
         export_macro_name: "export_role_keeper_world",
@@ -73,7 +73,7 @@ pub mod role_keeper {
 
 pub mod indexer {
     wit_bindgen::generate!({
-        path: "../../../wit",
+        path: "../../../wit/deps/plugin-0.1.0",
         world: "indexer",
         pub_export_macro: true,
         export_macro_name: "export_indexer_world",
@@ -87,7 +87,7 @@ pub mod indexer {
 
 pub mod rule_checker {
     wit_bindgen::generate!({
-        path: "../../../wit",
+        path: "../../../wit/deps/plugin-0.1.0",
         world: "rule-checker",
         pub_export_macro: true,
         export_macro_name: "export_rule_checker_world",
@@ -101,7 +101,7 @@ pub mod rule_checker {
 
 pub mod contract_keeper {
     wit_bindgen::generate!({
-        path: "../../../wit",
+        path: "../../../wit/deps/plugin-0.1.0",
         world: "contract-keeper",
         pub_export_macro: true,
         export_macro_name: "export_contract_keeper_world",
@@ -111,3 +111,5 @@ pub mod contract_keeper {
         },
     });
 }
+
+pub(crate) use policy::exports::subwarden::plugin::judge;

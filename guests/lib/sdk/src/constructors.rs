@@ -1,31 +1,30 @@
 //! Short ways to build and read the generated types.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::{
-    Capability, Check, CheckStatus, Context, Control, Denial, Effect, Effort, ErrorClass, Explanation, Fact, GateMode,
-    McpTool, ModelChoice, Notice, Outcome, Prompt, PromptOrigin, SessionSource, Strength, ToolAction,
+    Check, CheckStatus, Child, Effect, Effort, Ending, ErrorClass, Fact, GateMode, McpTool, ModelChoice, Prompt,
+    PromptOrigin, Report, SessionSource, ToolAction,
 };
 
 impl Effect {
-    /// A final refusal.
-    pub fn deny(rule: &str, reason: impl Into<String>) -> Self {
-        Self::Deny(Denial { rule: rule.into(), reason: reason.into(), correctable: false, user_message: None })
+    /// Records that the policy would have denied the call. It needs the manifest's `journal` effect.
+    pub fn would_deny(rule: &str, problem: impl Into<String>) -> Self {
+        Self::Journal(Fact::new("would_deny", rule, &json!({ "problem": problem.into() })))
     }
+}
 
-    /// An instruction for the model.
-    pub fn instruct(rule: &str, text: impl Into<String>) -> Self {
-        Self::AddContext(Context { rule: rule.into(), text: text.into(), hint: false })
+impl Ending {
+    /// A subagent finished, and it is too late to do anything about its report.
+    pub fn unreported() -> Self {
+        Self::Completed(Report { text: None, pending: false, resubmitted: false })
     }
+}
 
-    /// A message for the user.
-    pub fn warn(rule: &str, text: impl Into<String>) -> Self {
-        Self::Warn(Notice { rule: rule.into(), text: text.into() })
-    }
-
-    /// A step of reasoning for `subwarden explain`, with fields for its JSON.
-    pub fn explain(rule: &str, text: impl Into<String>, fields: Option<Value>) -> Self {
-        Self::Explain(Explanation { rule: rule.into(), text: text.into(), fields: fields.map(|json| json.to_string()) })
+impl Child {
+    /// A subagent of which only this is known so far.
+    pub fn new(id: &str, role: Option<String>) -> Self {
+        Self { id: id.into(), call: None, parent: None, depth: 1, role }
     }
 }
 
@@ -36,29 +35,8 @@ impl Fact {
     }
 }
 
-impl Outcome {
-    /// All that the model should read, as one text.
-    pub fn context_text(&self) -> Option<String> {
-        let texts: Vec<&str> = self.contexts.iter().map(|context| context.text.as_str()).collect();
-        (!texts.is_empty()).then(|| texts.join("\n"))
-    }
-
-    /// The call's new arguments.
-    pub fn rewritten_input(&self) -> Option<Value> {
-        serde_json::from_str(&self.rewrite.as_ref()?.input).ok()
-    }
-
-    /// All that the user should read, as one text.
-    pub fn user_text(&self) -> Option<String> {
-        let denial = self.denial.as_ref().and_then(|denial| denial.user_message.as_deref());
-        let texts: Vec<&str> =
-            denial.into_iter().chain(self.warnings.iter().map(|notice| notice.text.as_str())).collect();
-        (!texts.is_empty()).then(|| texts.join("\n"))
-    }
-}
-
 impl Effort {
-    /// Reads a level as clients spell it, in any case. A level that is new to us counts as the dearest.
+    /// Reads a level as clients spell it, in any case. A level that is new to us counts as the most expensive.
     pub fn from_name(name: &str) -> Self {
         match name.trim().to_ascii_lowercase().as_str() {
             "none" | "minimal" => Self::Minimal,
@@ -104,13 +82,6 @@ impl GateMode {
     }
 }
 
-impl Capability {
-    /// A statement about one control. An empty note is none.
-    pub fn new(control: Control, strength: Strength, note: &str) -> Self {
-        Self { control, strength, note: (!note.is_empty()).then(|| note.into()) }
-    }
-}
-
 impl Check {
     /// A check that found all well.
     pub fn ok(id: &str, message: impl Into<String>) -> Self {
@@ -145,7 +116,7 @@ impl ErrorClass {
     pub fn of(message: &str) -> Self {
         let message = message.to_lowercase().replace('_', " ");
         let has = |words: &[&str]| words.iter().any(|word| message.contains(word));
-        let refused = has(&[
+        let is_rejected = has(&[
             "not supported",
             "unsupported",
             "unknown model",
@@ -161,9 +132,9 @@ impl ErrorClass {
         if has(&["failed to parse", "agent type", "agent path", "agent name"]) && !has(&["model not found"]) {
             // These list the valid arguments or quote a name, which may well include "model".
             Self::Other
-        } else if refused && has(&["reasoning effort", "reasoning.effort"]) {
+        } else if is_rejected && has(&["reasoning effort", "reasoning.effort"]) {
             Self::UnsupportedEffort
-        } else if refused && has(&["model"]) {
+        } else if is_rejected && has(&["model"]) {
             Self::UnsupportedModel
         } else {
             Self::Other

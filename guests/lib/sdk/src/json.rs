@@ -69,20 +69,27 @@ pub(crate) fn name_within(mut text: String, most_bytes: usize) -> Option<String>
     })
 }
 
-/// A reply without its null fields, which some clients refuse. None if that leaves nothing.
-pub fn present(mut reply: serde_json::Value) -> Option<serde_json::Value> {
+/// A reply without its null fields, which some clients reject. None if that leaves nothing.
+pub fn without_nulls(mut reply: serde_json::Value) -> Option<serde_json::Value> {
     let fields = reply.as_object_mut()?;
     fields.retain(|_, value| !value.is_null());
     (!fields.is_empty()).then_some(reply)
 }
 
+/// An earlier name of [`without_nulls`].
+#[deprecated(note = "use `without_nulls`")]
+pub fn present(reply: serde_json::Value) -> Option<serde_json::Value> {
+    without_nulls(reply)
+}
+
 impl crate::Outcome {
     /// A reply in the shape that several clients share, with an event's own fields nested in it.
+    #[deprecated(note = "a client's reply format belongs in its adapter; build it with `without_nulls`")]
     pub fn nested_reply(&self, event: serde_json::Value, mut specific: Option<serde_json::Value>) -> Option<String> {
         if let Some(specific) = &mut specific {
             specific["hookEventName"] = event;
         }
-        let reply = present(serde_json::json!({
+        let reply = without_nulls(serde_json::json!({
             "systemMessage": self.user_text(),
             "decision": self.send_back.as_ref().map(|_| "block"),
             "reason": self.send_back.as_ref().map(|instruction| &instruction.text),

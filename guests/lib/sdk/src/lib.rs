@@ -22,11 +22,15 @@
 //! ```
 //!
 //! [`export_policy!`] or [`export_adapter!`] then makes the crate a component.
+//!
+//! The items at the top of this crate are for WIT 0.1, which will never change. Import from [`v0_2`] instead to
+//! ask the user, to halt a subagent or to see token usage.
 
 mod adapter;
 pub mod audit;
 mod constructors;
 pub mod contracts;
+mod effects;
 mod ids;
 pub mod index;
 pub mod json;
@@ -44,6 +48,7 @@ mod state;
 pub mod tiers;
 pub mod transcript;
 pub mod turns;
+pub mod v0_2;
 
 #[doc(hidden)]
 pub mod bindings;
@@ -91,12 +96,15 @@ macro_rules! embed_manifest {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! export_world {
-    ($world:ident::$export:ident, $exported:ty) => {
+    ($($version:ident)?; $world:ident::$export:ident, $exported:ty) => {
         #[cfg(target_family = "wasm")]
         const _: () = {
             type Exported = $exported;
-    $crate::bindings::$world::$export!(Exported with_types_in $crate::bindings::$world);
+            $crate$(::$version)?::bindings::$world::$export!(Exported with_types_in $crate$(::$version)?::bindings::$world);
         };
+    };
+    ($world:ident::$export:ident, $exported:ty) => {
+        $crate::export_world!(; $world::$export, $exported);
     };
 }
 

@@ -1,8 +1,6 @@
 //! How strongly a policy objects to a call that breaks one of its rules.
 
-use serde_json::json;
-
-use crate::{Effect, Fact};
+use super::Effect;
 
 /// A policy's `mode` setting.
 #[derive(Clone, Copy, PartialEq, serde::Deserialize)]
@@ -22,7 +20,7 @@ impl Mode {
                 Effect::warn(rule, format!("{problem} The call goes ahead, because {section}.mode is \"warn\".")),
                 Effect::instruct(rule, format!("{problem} This call goes ahead; do not make another like it.")),
             ]),
-            Self::Observe => Some(vec![Effect::Journal(Fact::new("would_deny", rule, &json!({ "problem": problem })))]),
+            Self::Observe => Some(vec![Effect::would_deny(rule, problem)]),
         }
     }
 }

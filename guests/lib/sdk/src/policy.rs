@@ -5,10 +5,8 @@ use std::marker::PhantomData;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::bindings::policy::exports::subwarden::plugin::judge::{Environment, Guest, Settlement};
-use crate::{
-    Actor, Artifact, Effect, Event, EventBody, Fact, Failure, Folder, Gate, GateMode, Outcome, Profile, Session,
-};
+use super::bindings::judge::{Guest, Settlement};
+use super::{Actor, Artifact, Effect, Environment, Event, EventBody, Fact, Failure, Folder, Outcome, Session};
 
 /// A rule about what agents may do.
 pub trait Policy {
@@ -20,7 +18,7 @@ pub trait Policy {
     /// Says what should happen. No effects means no objection.
     fn decide(call: &Call<Self::Settings>, state: &Self::State) -> Result<Vec<Effect>, Failure>;
 
-    /// Records what did happen, now that all policies have spoken.
+    /// Records what did happen, now that all policies have decided.
     fn commit(_call: &Call<Self::Settings>, _outcome: &Outcome, _state: &mut Self::State) -> Result<Records, Failure> {
         Ok(Records::default())
     }
@@ -37,30 +35,7 @@ pub struct Call<Settings> {
 impl<Settings> Call<Settings> {
     /// For a unit test: an event of the main agent, in a first turn with the gate off. Change its fields for more.
     pub fn sample(body: EventBody, settings: Settings) -> Self {
-        let session = Session {
-            id: "sample".into(),
-            turn: 1,
-            gate: Gate {
-                mode: GateMode::Off,
-                children: None,
-                history: false,
-                workflow: false,
-                reason: "sample".into(),
-            },
-            now: 0,
-            project: None,
-            artifacts: None,
-            client: Profile {
-                capabilities: Vec::new(),
-                max_context_bytes: u32::MAX,
-                isolation_advice: None,
-                instruction_files: Vec::new(),
-                extensions: Vec::new(),
-            },
-            explaining: false,
-            extensions: Vec::new(),
-        };
-        Self { event: Event { actor: Actor::Root, body }, session, settings, folders: Vec::new() }
+        Self { event: Event { actor: Actor::Root, body }, session: Session::sample(), settings, folders: Vec::new() }
     }
 }
 

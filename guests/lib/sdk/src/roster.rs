@@ -1,11 +1,11 @@
-//! The bookkeeping that every adapter needs: a session's children, and the calls whose fate is
-//! still open. `M` and `C` are what one adapter keeps beside that for a child and for a call.
+//! The bookkeeping that every adapter needs: a session's subagents, and the calls whose result is not
+//! known yet. `M` and `C` are what one adapter keeps beside that for a subagent and for a call.
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Actor, Child, ChildEnd, Ending, ErrorClass, Event, EventBody, Recipient, Rejection, Report};
+use super::{Actor, Child, ChildEnd, Ending, ErrorClass, Event, EventBody, Recipient, Rejection};
 
-/// Children remembered, and likewise calls. The state is read on every hook call, so it stays small.
+/// How many subagents are remembered, and how many calls. The state is read on every hook call, so it stays small.
 const MAX_REMEMBERED: usize = 128;
 
 #[derive(Serialize, Deserialize)]
@@ -19,7 +19,7 @@ pub struct Member<M> {
     pub child: Child,
     /// Another name by which the client addresses it.
     pub alias: Option<String>,
-    /// How it stopped, less the report. None while it runs.
+    /// How it stopped, without the report. None while it runs.
     pub ending: Option<Ending>,
     pub extra: M,
 }
@@ -27,9 +27,9 @@ pub struct Member<M> {
 #[derive(Serialize, Deserialize)]
 pub struct OpenCall<C> {
     pub id: String,
-    /// None for the root.
+    /// None for the main agent.
     pub caller: Option<String>,
-    /// For a message, the known children that it restarts. None for a spawn.
+    /// For a message, the known subagents that it restarts. None for a spawn.
     pub restarts: Option<Vec<String>>,
     pub extra: C,
 }
@@ -45,7 +45,7 @@ impl<C> OpenCall<C> {
         Self { id: id.into(), caller: caller.map(str::to_owned), restarts: None, extra }
     }
 
-    /// None if the message restarts nobody, so that nothing depends on its fate.
+    /// None if the message restarts nobody, so that nothing depends on its result.
     pub fn message(id: &str, caller: Option<&str>, recipients: &[Recipient], extra: C) -> Option<Self> {
         let restarted = || recipients.iter().filter(|recipient| recipient.restarts);
         restarted().next()?;
@@ -89,32 +89,18 @@ impl Event {
     }
 }
 
-impl Ending {
-    /// A child finished, and it is too late to do anything about its report.
-    pub fn unreported() -> Self {
-        Self::Completed(Report { text: None, pending: false, resubmitted: false })
-    }
-}
-
-impl Child {
-    /// A child of which only this is known so far.
-    pub fn new(id: &str, role: Option<String>) -> Self {
-        Self { id: id.into(), call: None, parent: None, depth: 1, role }
-    }
-}
-
 impl<M, C> Roster<M, C> {
-    /// The child with this id or alias. An alias can be reused, and means the latest.
+    /// The subagent with this id or alias. An alias can be reused, and means the latest.
     pub fn member(&mut self, address: &str) -> Option<&mut Member<M>> {
         self.members.iter_mut().rfind(|member| member.is_at(address))
     }
 
-    /// The child that a call started.
+    /// The subagent that a call started.
     pub fn started_by(&mut self, call: &str) -> Option<&mut Member<M>> {
         self.members.iter_mut().rfind(|member| member.child.call.as_deref() == Some(call))
     }
 
-    /// Enters a running child.
+    /// Adds a running subagent.
     pub fn add(&mut self, child: Child, alias: Option<String>, extra: M) {
         if self.members.len() >= MAX_REMEMBERED {
             self.members.remove(self.members.iter().position(|member| !member.is_running()).unwrap_or(0));
@@ -122,7 +108,7 @@ impl<M, C> Roster<M, C> {
         self.members.push(Member { child, alias, ending: None, extra });
     }
 
-    /// The root for none.
+    /// None stands for the main agent.
     pub fn actor(&mut self, id: Option<&str>) -> Actor {
         id.map_or(Actor::Root, |id| self.member(id).map_or(Actor::Unknown, |member| Actor::Child(member.child.clone())))
     }
@@ -134,7 +120,7 @@ impl<M, C> Roster<M, C> {
         Recipient { child: member.map(|member| member.child.clone()), restarts }
     }
 
-    /// A call that is seen twice is entered once.
+    /// A call that is seen twice is added once.
     pub fn open(&mut self, call: OpenCall<C>) {
         if self.call(&call.id).is_some() || self.started_by(&call.id).is_some_and(|member| member.is_running()) {
             return;
@@ -151,7 +137,7 @@ impl<M, C> Roster<M, C> {
         Some(self.calls.remove(self.calls.iter().position(|call| call.id == id)?))
     }
 
-    /// Follows the policies' verdict on a call, and returns the children that it restarts. They run
+    /// Follows the policies' verdict on a call, and returns the subagents that it restarts. They run
     /// from now, not from the client's answer, because they can stop again before that.
     pub fn settle(&mut self, id: &str, denied: bool) -> Vec<&mut Member<M>> {
         if denied {
@@ -164,7 +150,7 @@ impl<M, C> Roster<M, C> {
         restarted
     }
 
-    /// Ties a child to the open call that started it. If it has ended already, it ends again.
+    /// Links a subagent to the open call that started it. If it has ended already, it ends again.
     pub fn link(&mut self, child: &str, call: &str) -> Option<Event> {
         self.member(child).filter(|member| member.child.call.is_none())?;
         let OpenCall { id, caller, .. } = self.close(call)?;
@@ -174,7 +160,7 @@ impl<M, C> Roster<M, C> {
         Some(Event::ended(member.child.clone(), member.ending.clone()?))
     }
 
-    /// The client refused an open call.
+    /// The client rejected an open call.
     pub fn reject(&mut self, id: &str, cause: ErrorClass) -> Option<Event> {
         let call = self.close(id)?;
         for restarted in call.restarts.iter().flatten() {

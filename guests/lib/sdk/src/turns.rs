@@ -2,29 +2,18 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Actor, Event, EventBody, Extension, fingerprint};
-
-/// An [`Event`] extension with no data: the root is at work on a prompt that the hook has not seen.
-pub const PROMPT_MISSED: &str = "subwarden.prompt-missed";
+use crate::fingerprint;
 
 /// Ids remembered. A call's hook may run after the next prompt's, but never long after.
 const MAX_IDS: usize = 16;
 
-impl Event {
-    /// See [`PROMPT_MISSED`]. It goes before the payload's own event.
-    pub fn prompt_missed() -> Self {
-        let extension = Extension { name: PROMPT_MISSED.into(), data: "null".into() };
-        Self { actor: Actor::Root, body: EventBody::Extension(extension) }
-    }
-}
-
-/// Fingerprints of the ids that a client gave to the root's latest prompts, whoever wrote them.
+/// Fingerprints of the ids that a client gave to the main agent's latest prompts, whoever wrote them.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct SeenTurns(Vec<u64>);
 
 impl SeenTurns {
-    /// Enters the id that a prompt came with. Returns whether it is new.
+    /// Records the id that a prompt came with. Returns whether it is new.
     pub fn enter(&mut self, id: &str) -> bool {
         let id = fingerprint(id);
         let is_new = !self.0.contains(&id);
@@ -35,7 +24,7 @@ impl SeenTurns {
         is_new
     }
 
-    /// Enters the id that the root works under. True, once, if no prompt came with it. With no id
+    /// Records the id that the main agent works under. True, once, if no prompt came with it. With no id
     /// known there is nothing to compare, as in a state that an earlier release stored.
     pub fn reveals_missed_prompt(&mut self, id: &str) -> bool {
         let knows_any = !self.0.is_empty();

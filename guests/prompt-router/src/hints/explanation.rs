@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 use subwarden_catalog::{Kind, Match, Outline};
-use subwarden_sdk::Effect;
+use subwarden_sdk::v0_2::Effect;
 
 use super::choice::{Candidate, Verdict};
 use super::score::{Bonus, THRESHOLD};

@@ -1,7 +1,7 @@
 //! Recommends roles for a turn that may delegate.
 
 use subwarden_catalog::{Index, Outline, Record, Target};
-use subwarden_sdk::{Effect, Gate};
+use subwarden_sdk::v0_2::{Effect, Gate};
 
 use super::score::PromptSignals;
 use crate::state::{State, Topic};

@@ -1,7 +1,7 @@
 //! Writes the hint text for the chosen routes.
 
 use subwarden_catalog::{Combined, Outline};
-use subwarden_sdk::{Context, Effect};
+use subwarden_sdk::v0_2::{Context, Effect};
 
 use super::choice::{Candidate, Verdict};
 use crate::Answer;

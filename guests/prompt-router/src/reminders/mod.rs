@@ -5,7 +5,7 @@ mod sql_tokens;
 
 use serde_json::Value;
 use subwarden_catalog::{Check, Level, Reminder};
-use subwarden_sdk::{Context, Denial, Effect, ToolAction, ToolCall, ToolResult};
+use subwarden_sdk::v0_2::{Context, Denial, Effect, ToolAction, ToolCall, ToolResult};
 
 use crate::mounts::Mounts;
 use crate::state::{State, Topic};

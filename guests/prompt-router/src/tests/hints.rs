@@ -1,7 +1,7 @@
 use std::fs;
 
 use serde_json::json;
-use subwarden_sdk::{CompactionStage, EventBody, Prompt, PromptOrigin};
+use subwarden_sdk::v0_2::{CompactionStage, EventBody, Prompt, PromptOrigin};
 
 use super::{TestSession, fixture, fixture_json, rows, texts};
 

@@ -11,9 +11,7 @@ use std::path::{Path, PathBuf};
 
 use catalog_builder::{Role, SourceFolder, Sources};
 use serde_json::{Map, Value, json};
-use subwarden_sdk::{
-    Actor, Context, Denial, Effect, Event, EventBody, Folder, Gate, GateMode, Outcome, Policy, Profile, Prompt, Session,
-};
+use subwarden_sdk::v0_2::{Actor, Context, Denial, Effect, Event, EventBody, Folder, Gate, GateMode, Outcome, Policy, Profile, Prompt, Session};
 use tempfile::TempDir;
 
 use crate::state::State;
@@ -63,18 +61,19 @@ impl TestSession {
             max_context_bytes: 10_000,
             isolation_advice: None,
             instruction_files: vec!["CLAUDE.md".into()],
+            fallback_instructions: None,
             extensions: Vec::new(),
         };
         let session = Session {
             id: "session".into(),
             turn: 0,
-            gate: Gate { mode: GateMode::Off, children: None, history: false, workflow: false, reason: "new".into() },
+            gate: Gate::new(GateMode::Off, "new"),
             now: 0,
             project: Some(home.path().join("project").to_string_lossy().into()),
             artifacts: None,
             client,
             explaining: true,
-            extensions: Vec::new(),
+            ..Session::sample()
         };
         let settings = json!({
             "default_mode": "off", "opt_in_commands": [], "hints": true, "load_agents_md": true, "fallback_root": "",
@@ -157,6 +156,8 @@ impl TestSession {
             contexts: reply.contexts.clone(),
             warnings: Vec::new(),
             rewrite: None,
+            halt: false,
+            question: None,
             send_back: None,
             replacement: None,
             extensions: Vec::new(),

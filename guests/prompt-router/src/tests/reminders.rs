@@ -1,5 +1,5 @@
 use serde_json::{Value, json};
-use subwarden_sdk::{Actor, Child, CompactionStage, EventBody, McpTool, ToolAction, ToolCall, ToolResult};
+use subwarden_sdk::v0_2::{Actor, Child, CompactionStage, EventBody, McpTool, ToolAction, ToolCall, ToolResult};
 
 use super::{Reply, TestSession};
 

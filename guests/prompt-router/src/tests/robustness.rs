@@ -6,7 +6,7 @@ use std::fs;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngSeed, TestRunner};
-use subwarden_sdk::{EventBody, GateMode, McpTool, SessionSource, ToolAction, ToolCall};
+use subwarden_sdk::v0_2::{EventBody, GateMode, McpTool, SessionSource, ToolAction, ToolCall};
 
 use super::TestSession;
 

@@ -1,4 +1,4 @@
-use subwarden_sdk::{Child, ChildStart, EventBody, Route, SessionSource};
+use subwarden_sdk::v0_2::{Child, ChildStart, EventBody, Route, SessionSource};
 
 use super::{Reply, TestSession};
 

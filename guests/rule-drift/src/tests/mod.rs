@@ -9,6 +9,7 @@ use std::fs;
 use std::path::Path;
 
 use proptest::test_runner::{Config, RngSeed};
+use subwarden_sdk::v0_2::rules::ClientFiles;
 use tempfile::TempDir;
 
 use crate::{Plan, PolicyBundle, Project, Report, check, sync};
@@ -51,8 +52,9 @@ impl Folder {
             case_sensitive: true,
         };
         let manifest: toml::Value = toml::from_str(include_str!("../../manifest.toml")).unwrap();
-        let globs = manifest["rules"]["files"].as_array().unwrap().iter();
-        let globs: Vec<_> = globs.map(|glob| glob::Pattern::new(glob.as_str().unwrap()).unwrap()).collect();
+        let adapters = adapters();
+        let lists = adapters.iter().map(|adapter| &adapter["instructions"]["files"]).chain([&manifest["rules"]["files"]]);
+        let globs: Vec<_> = lists.flat_map(strings).map(|glob| glob::Pattern::new(&glob).unwrap()).collect();
         let all = glob::glob(&format!("{}/**/*", glob::Pattern::escape(self.root().to_str().unwrap()))).unwrap();
         let relative =
             all.map(|path| path.unwrap().strip_prefix(self.root()).unwrap().to_str().unwrap().replace('\\', "/"));
@@ -61,7 +63,7 @@ impl Folder {
             let target = fs::read_link(self.root().join(path)).ok()?;
             Some((path.clone(), crate::references::resolve(path, target.to_str()?)?))
         };
-        Project { root: self.root().into(), links: files.iter().filter_map(link).collect(), files }
+        Project { root: self.root().into(), links: files.iter().filter_map(link).collect(), files, clients: clients() }
     }
 
     fn check(&self) -> Report {
@@ -82,6 +84,35 @@ impl Folder {
             }
         }
     }
+}
+
+/// The `[adapter]` table of each built-in adapter's manifest.
+fn adapters() -> [toml::Value; 3] {
+    let manifests = [
+        include_str!("../../../adapters/codex/manifest.toml"),
+        include_str!("../../../adapters/claude-code/manifest.toml"),
+        include_str!("../../../adapters/copilot/manifest.toml"),
+    ];
+    manifests.map(|text| toml::from_str::<toml::Value>(text).unwrap()["adapter"].clone())
+}
+
+fn clients() -> Vec<ClientFiles> {
+    let client = |adapter: toml::Value| ClientFiles {
+        startup: strings(&adapter["instructions"]["startup"]),
+        entry_points: adapter["instructions"]["entry_points"].clone().try_into().unwrap(),
+        follows_imports: adapter["instructions"].get("follows_imports").is_some(),
+        role_folders: strings(&adapter["roles"]["project"]),
+    };
+    adapters().map(client).into()
+}
+
+fn quick_check(root: &Path, team_version: Option<&str>) -> Option<String> {
+    let files: Vec<_> = clients().into_iter().flat_map(|client| client.startup).collect();
+    crate::quick_check(root, &files, team_version)
+}
+
+fn strings(list: &toml::Value) -> Vec<String> {
+    list.clone().try_into().unwrap()
 }
 
 fn rules_of(report: &Report) -> Vec<&str> {

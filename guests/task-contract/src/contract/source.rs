@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::PathBuf;
 
-use subwarden_sdk::Spawn;
+use subwarden_sdk::v0_2::Spawn;
 
 use super::{Contract, Problem, parse};
 use crate::Call;

@@ -1,6 +1,6 @@
 //! Programs that read files or search folders.
 
-use subwarden_sdk::ToolAction;
+use subwarden_sdk::v0_2::ToolAction;
 
 use super::arguments::{Arguments, is_listed, skip_options};
 use super::programs::with_placeholder;

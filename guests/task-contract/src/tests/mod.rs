@@ -14,7 +14,7 @@ mod shell_invariants;
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
-use subwarden_sdk::*;
+use subwarden_sdk::v0_2::*;
 use tempfile::TempDir;
 
 use crate::{Ledger, Settings, Standing, TaskContract, standings};
@@ -66,13 +66,7 @@ impl TestSession {
         let session = Session {
             id: "root".into(),
             turn: 1,
-            gate: Gate {
-                mode: GateMode::Requested,
-                children: None,
-                history: false,
-                workflow: false,
-                reason: "test".into(),
-            },
+            gate: Gate::new(GateMode::Requested, "test"),
             now: 1_000 * MINUTE,
             project: Some("/p".into()),
             artifacts: Some("/kept".into()),
@@ -81,13 +75,11 @@ impl TestSession {
                 max_context_bytes: 9_900,
                 isolation_advice: None,
                 instruction_files: vec!["AGENTS.md".into()],
+                fallback_instructions: None,
                 extensions: Vec::new(),
             },
-            explaining: false,
-            extensions: vec![Extension {
-                name: "subwarden.model-tiers".into(),
-                data: json!([["*haiku*"], [], ["*opus*"], []]).to_string(),
-            }],
+            model_tiers: vec![vec!["*haiku*".into()], vec![], vec!["*opus*".into()], vec![]],
+            ..Session::sample()
         };
         let call = Call {
             event: Event { actor: Actor::Root, body: EventBody::SessionEnded },
@@ -133,6 +125,8 @@ impl TestSession {
             contexts: Vec::new(),
             warnings: Vec::new(),
             rewrite: None,
+            halt: false,
+            question: None,
             send_back: None,
             replacement: None,
             extensions: Vec::new(),
@@ -249,6 +243,8 @@ fn spawn(name: &str, message: Option<&str>) -> Spawn {
         requested: ModelChoice { model: None, effort: None },
         defaults: ModelChoice { model: None, effort: None },
         model_from_role: false,
+        service_tier: None,
+        started_by_user: false,
         input: "{}".into(),
     }
 }

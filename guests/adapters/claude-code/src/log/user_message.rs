@@ -1,6 +1,6 @@
 //! Classifies records that have the user role. Claude Code also uses that role for text that the user did not write.
 
-use subwarden_sdk::PromptOrigin;
+use subwarden_sdk::v0_2::PromptOrigin;
 use subwarden_sdk::logs::Json;
 
 use crate::prompts;

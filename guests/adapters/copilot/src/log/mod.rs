@@ -8,7 +8,7 @@ use subwarden_sdk::logs::{
     Awaited, Category, Fate, FileFacts, Json, Line, LogReader, LoggedReport, LoggedSpawn, Mark, Metering, StepBody,
     Stop, ThreadFacts, ToolUse, moment, name, time,
 };
-use subwarden_sdk::{ErrorClass, Failure, History, ModelChoice, PromptOrigin, fingerprint};
+use subwarden_sdk::v0_2::{ErrorClass, Failure, History, ModelChoice, PromptOrigin, fingerprint};
 
 use crate::prompts;
 use totals::{Totals, usage};

@@ -1,0 +1,89 @@
+//! The trait that an adapter implements, and its link to the `adapter` world.
+
+use std::marker::PhantomData;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::bindings::adapter::exports::subwarden::plugin0_2_0::hooks::{self, Decoded, Reply};
+use super::bindings::adapter::exports::subwarden::plugin0_2_0::setup;
+use super::{
+    Abilities, Check, Diagnosis, Environment, Event, Failure, HookCommand, HookConfig, InstallPlan, InstallRequest, Limits, Location,
+    Outcome, Profile, Request, SettingsFile, Setup,
+};
+
+/// How an adapter translates its client's hook calls.
+pub trait Adapter {
+    /// What the adapter remembers within one session.
+    type State: Default + Serialize + DeserializeOwned;
+
+    /// What the client can do.
+    fn describe() -> Profile;
+
+    /// Finds the session. None if the call is not for this adapter.
+    fn locate(request: &Request) -> Result<Option<Location>, Failure>;
+
+    /// Translates the payload.
+    fn decode(request: &Request, state: &mut Self::State) -> Result<Decoding, Failure>;
+
+    /// Encodes the outcome for the client. None when there is nothing to say.
+    fn encode(request: &Request, outcome: &Outcome, state: &mut Self::State) -> Result<Option<String>, Failure>;
+}
+
+/// What a payload means.
+#[derive(Debug, Default)]
+pub struct Decoding {
+    /// What the adapter found out by itself, then the payload's own event.
+    pub events: Vec<Event>,
+    /// What the client can do about the payload's own event.
+    pub abilities: Abilities,
+    /// Ids by which later calls may be located in this session.
+    pub aliases: Vec<String>,
+}
+
+#[doc(hidden)]
+pub struct ExportedAdapter<A>(PhantomData<A>);
+
+impl<A: Adapter> hooks::Guest for ExportedAdapter<A> {
+    fn describe() -> Profile {
+        A::describe()
+    }
+
+    fn locate(request: Request) -> Result<Option<Location>, Failure> {
+        A::locate(&request)
+    }
+
+    fn decode(request: Request, environment: Environment) -> Result<Decoded, Failure> {
+        let mut state = environment.state()?;
+        let Decoding { events, abilities, aliases } = A::decode(&request, &mut state)?;
+        Ok(Decoded { events, abilities, aliases, state: environment.changed(&state)? })
+    }
+
+    fn encode(request: Request, environment: Environment, outcome: Outcome) -> Result<Reply, Failure> {
+        let mut state = environment.state()?;
+        let stdout = A::encode(&request, &outcome, &mut state)?.unwrap_or_default();
+        Ok(Reply { stdout, state: environment.changed(&state)? })
+    }
+}
+
+impl<A: Setup> setup::Guest for ExportedAdapter<A> {
+    fn generate(command: HookCommand, fragment: bool) -> Result<Vec<HookConfig>, Failure> {
+        Ok([vec![A::generate(&command, fragment)?], A::generate_others(&command, fragment)?].concat())
+    }
+
+    fn check_config(environment: Environment) -> Result<Vec<Check>, Failure> {
+        Ok(A::check_config(&environment.folders))
+    }
+
+    fn install(request: InstallRequest, files: Vec<SettingsFile>) -> Result<InstallPlan, Failure> {
+        A::install(&request, &files)
+    }
+
+    fn uninstall(memo: Option<String>, files: Vec<SettingsFile>) -> Result<InstallPlan, Failure> {
+        A::uninstall(memo.as_deref(), &files)
+    }
+
+    fn diagnose(command: HookCommand, limits: Limits, environment: Environment) -> Result<Diagnosis, Failure> {
+        A::diagnose(&command, &limits, &environment.folders)
+    }
+}
