@@ -15,7 +15,7 @@ fn the_released_wit_files_are_unchanged() {
     let line = |file: &std::path::PathBuf| {
         format!("{:x}  {}\n", Sha256::digest(fs::read(file).unwrap()), file.file_name().unwrap().display())
     };
-    let found: String = files_in(&fixture("../wit")).iter().map(line).collect();
+    let found: String = files_in(&fixture("../wit/deps/plugin-0.1.0")).iter().map(line).collect();
     assert_eq!(found, fs::read_to_string(fixture(RELEASE).join("wit.sha256")).unwrap(), "add a version instead");
 }
 

@@ -1,4 +1,4 @@
-// A policy with no SDK: the types are those of wit/policy.wit, as jco maps them.
+// A policy with no SDK: the types are those of the policy world of WIT 0.1, as jco maps them.
 
 export const judge = {
   decide(event, session, environment) {

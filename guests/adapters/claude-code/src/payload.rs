@@ -12,6 +12,7 @@ pub struct Payload<'a> {
     hook_event_name: Field<'a>,
     session_id: Field<'a>,
     timestamp: Field<'a>,
+    permission_mode: Field<'a>,
     pub prompt_id: Field<'a>,
     pub cwd: Field<'a>,
     /// The main agent's transcript, even in a subagent's events.
@@ -70,6 +71,11 @@ impl Payload<'_> {
     }
 
     /// Claude Code always sends a call id. If it is ever missing, a fresh id keeps two calls from looking like one.
+    /// Whether an "ask" is known to reach the user, or to deny the call if nobody is there.
+    pub fn shows_permission_prompts(&self) -> bool {
+        matches!(self.permission_mode.name().as_deref(), Some("default" | "manual" | "acceptEdits" | "plan"))
+    }
+
     pub fn call_id(&self) -> String {
         self.tool_use_id.name().unwrap_or_else(subwarden_sdk::v0_2::fresh_id)
     }

@@ -71,7 +71,8 @@ impl Adapter for Codex {
     }
 
     fn decode(request: &Request, state: &mut State) -> Result<Decoding, Failure> {
-        Ok(Decoding { events: decode::events(&request.parse()?, state)?, aliases: Vec::new() })
+        // Codex runs a tool whose hook answers "ask", and has no way to end a subagent. So no ability is claimed.
+        Ok(Decoding { events: decode::events(&request.parse()?, state)?, ..Decoding::default() })
     }
 
     fn encode(request: &Request, outcome: &Outcome, state: &mut State) -> Result<Option<String>, Failure> {

@@ -1,10 +1,10 @@
 use proptest::prelude::*;
 
-use super::{Folder, rules_of, seeded};
+use super::{quick_check, Folder, rules_of, seeded};
 use crate::inventory::Class;
 use crate::project::Document;
 use crate::wording::{Claim, Language};
-use crate::{PolicyBundle, Severity, block, bundle, digest, inventory, legacy, quick_check};
+use crate::{PolicyBundle, Severity, block, bundle, digest, inventory, legacy};
 
 const STALE: &str = "Use subagents liberally.\n";
 
