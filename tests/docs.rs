@@ -22,18 +22,20 @@ fn the_table_of_clients_equals_the_adapters_declarations() {
         profiles.iter().map(|(client, _)| format!(" `{client}` |")).collect::<String>()
     );
     for (control, label) in [
-        (Control::Spawn, "Whether and how many children start"),
+        (Control::Spawn, "Whether and how many subagents start"),
         (Control::Nesting, "Nesting"),
         (Control::History, "Forks of the conversation"),
         (Control::Retry, "Model and effort of a retry"),
         (Control::TaskMessage, "Wording and size of a task"),
-        (Control::FollowUp, "Restarts of finished children"),
+        (Control::FollowUp, "Restarts of finished subagents"),
         (Control::Workflow, "Whether a workflow runs"),
-        (Control::WorkflowChildren, "A workflow's children"),
-        (Control::SkillChildren, "Children that a skill starts"),
-        (Control::ToolUse, "A child's tool calls"),
+        (Control::WorkflowChildren, "A workflow's subagents"),
+        (Control::SkillChildren, "Subagents that a skill starts"),
+        (Control::ToolUse, "A subagent's tool calls"),
         (Control::ReportRework, "Sending a report back"),
         (Control::ReportReplacement, "Replacing a report"),
+        (Control::Ask, "Asking you before a call runs"),
+        (Control::Halt, "Ending a running subagent"),
     ] {
         table += &format!("| {label} |");
         for (_, profile) in &profiles {

@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
-use crate::support::guests::{built, with_manifest};
+use crate::support::guests::built;
 use crate::support::{User, assert_has, columns, files_in, fixture, succeed};
 
 const RELEASE: &str = "compatibility/0.1.0";
@@ -37,8 +37,7 @@ fn use_in_all_worlds(code: &[u8]) {
     }
     for kind in ["policy", "adapter", "classifier", "indexer"] {
         let manifest = fs::read_to_string(fixture(RELEASE).join(kind).with_extension("toml")).unwrap();
-        user.put("added.wasm", with_manifest(code.to_owned(), &manifest));
-        succeed(&user, &["plugin", "add", "--yes", "added.wasm"]);
+        user.add(code, &manifest);
     }
 
     // The adapter and the policy, beside the built-in gate and budget.

@@ -19,7 +19,9 @@ const KEY: &str = "dummy-key-for-a-scripted-model";
 impl Client for ClaudeCode {
     const NAME: &str = "claude-code";
     const RETIRED_MODEL: &str = "haiku";
-    const DEAR_MODEL: &str = "fable";
+    const EXPENSIVE_MODEL: &str = "fable";
+    const CAN_ASK: bool = true;
+    const CAN_HALT: bool = true;
 
     fn set_up(lab: &Lab) {
         let onboarded = json!({

@@ -16,7 +16,7 @@ pub(super) struct Codex<const VERSION: u8>;
 impl<const VERSION: u8> Client for Codex<VERSION> {
     const NAME: &str = "codex";
     const RETIRED_MODEL: &str = "gpt-6-luna";
-    const DEAR_MODEL: &str = "gpt-6.3-astra";
+    const EXPENSIVE_MODEL: &str = "gpt-6.3-astra";
     const SEALS_TASKS: bool = VERSION == 2;
 
     fn set_up(lab: &Lab) {

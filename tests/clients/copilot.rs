@@ -17,7 +17,8 @@ struct Copilot;
 impl Client for Copilot {
     const NAME: &str = "copilot";
     const RETIRED_MODEL: &str = "claude-haiku-4.5";
-    const DEAR_MODEL: &str = "claude-opus-4.5";
+    const EXPENSIVE_MODEL: &str = "claude-opus-4.5";
+    const CAN_ASK: bool = true;
 
     fn set_up(lab: &Lab) {
         lab.user.write(".copilot/config.json", json!({ "trustedFolders": [lab.user.project] }).to_string());

@@ -4,6 +4,7 @@
 mod claude_code;
 mod codex;
 mod contracts;
+mod controls;
 mod copilot;
 mod guidance;
 mod model;
@@ -23,7 +24,7 @@ use crate::support::{BINARY, Ran, User};
 use model::{Dialect, Model, Step};
 
 /// How long a client may take over one prompt before the test gives up on it.
-const PATIENCE: Duration = Duration::from_secs(180);
+const CLIENT_TIMEOUT: Duration = Duration::from_secs(180);
 
 /// How to set up and run one real client.
 trait Client: Dialect + 'static {
@@ -32,9 +33,11 @@ trait Client: Dialect + 'static {
     /// A model that the client offers and the scripted server refuses.
     const RETIRED_MODEL: &str;
     /// A model of a higher tier than that.
-    const DEAR_MODEL: &str;
+    const EXPENSIVE_MODEL: &str;
     /// Hooks cannot read a task's message.
     const SEALS_TASKS: bool = false;
+    const CAN_ASK: bool = false;
+    const CAN_HALT: bool = false;
 
     /// Points the client at the model server, and puts our hook in place.
     fn set_up(lab: &Lab);
@@ -169,7 +172,7 @@ impl Lab {
         let log = File::create(&log_path).unwrap();
         let mut client = command.stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap();
         let started = Instant::now();
-        while client.try_wait().unwrap().is_none() && !is_done() && started.elapsed() < PATIENCE {
+        while client.try_wait().unwrap().is_none() && !is_done() && started.elapsed() < CLIENT_TIMEOUT {
             std::thread::sleep(Duration::from_millis(50));
         }
         client.kill().unwrap();

@@ -46,6 +46,10 @@ macro_rules! hold_on {
             a_rendered_role_is_loaded_and_spawned,
             a_policy_made_by_the_tutorial_denies_a_call
         );
+        hold_on!($client, controls:
+            a_question_that_nobody_answers_starts_no_subagent,
+            a_halt_denies_the_call_and_ends_the_subagent_where_it_can
+        );
         hold_on!($client, contracts:
             two_children_cannot_write_one_file,
             a_read_only_child_cannot_write,
@@ -142,7 +146,7 @@ pub fn a_failed_child_gets_one_modest_retry<C: Client>() {
     let eager = Task { effort: Some("high"), ..Task::named("eager") };
     let steps = [
         on(C::RETIRED_MODEL, "first"),
-        on(C::DEAR_MODEL, "dear"),
+        on(C::EXPENSIVE_MODEL, "dear"),
         eager.into(),
         on(C::RETIRED_MODEL, "modest"),
         Task::named("third").into(),
@@ -214,7 +218,7 @@ pub fn a_notice_in_the_middle_of_a_turn_leaves_the_gate_open<C: Client>() {
 pub fn a_background_failure_is_found<C: Client>() {
     let lab = Lab::new::<C>();
     let first = Task { model: Some(C::RETIRED_MODEL), background: true, ..Task::named("first") };
-    let dear = Task { model: Some(C::DEAR_MODEL), ..Task::named("dear") };
+    let dear = Task { model: Some(C::EXPENSIVE_MODEL), ..Task::named("dear") };
     lab.model.script(ROOT, [first.into(), Step::SayLate("Waiting.", usize::MAX)]);
     lab.prompt("+agents go", [dear.into(), Task::named("modest").into()]);
     assert_eq!(lab.model.children(), ["first", "modest"]);

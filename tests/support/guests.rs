@@ -7,10 +7,10 @@ use std::sync::Once;
 use sha2::{Digest, Sha256};
 use wasm_encoder::{ComponentSection, CustomSection};
 
-use super::User;
+use super::{User, succeed};
 
 const TARGET_DIR: &str = env!("SUBWARDEN_GUEST_TARGET_DIR");
-const PACKAGES: [&str; 5] = ["all-worlds-0-1", "protected-files", "probe", "dialer", "adapter-parrot"];
+const PACKAGES: [&str; 6] = ["all-worlds-0-1", "protected-files", "probe", "probe-0-2", "dialer", "adapter-parrot"];
 
 pub fn built(package: &str) -> Vec<u8> {
     static BUILD: Once = Once::new();
@@ -48,7 +48,24 @@ section = "probe"
 keys = { act.default = "nothing", argument.default = "" }
 "#;
 
+/// Makes `probe-0-2` a policy.
+pub const PROBE_0_2_MANIFEST: &str = r#"
+name = "new-probe"
+version = "1.0.0"
+description = "A test policy."
+settings = { section = "new", keys.act.default = "nothing" }
+[policy]
+events = ["prompt", "spawn", "tool-requested", "final-message", "answer", "usage"]
+effects = ["ask", "halt", "journal", "add-context"]
+"#;
+
 impl User {
+    /// Adds a component with this manifest, beside any others.
+    pub fn add(&self, code: &[u8], manifest: &str) {
+        self.put("added.wasm", with_manifest(code.to_owned(), manifest));
+        succeed(self, &["plugin", "add", "--yes", "added.wasm"]);
+    }
+
     pub fn pin(&self, component: &[u8]) {
         self.pin_in(".config/subwarden", component);
         // As `plugin add` would. Some tests pin what cannot be compiled.

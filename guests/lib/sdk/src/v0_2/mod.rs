@@ -74,8 +74,8 @@ macro_rules! export_policy_0_2 {
 /// Makes the crate an adapter component: `v0_2::export_adapter!(MyAdapter, "../manifest.toml");`
 #[macro_export]
 macro_rules! export_adapter_0_2 {
-    ($adapter:ty, $manifest:literal) => {
-        $crate::embed_manifest!($manifest);
+    ($adapter:ty $(, $manifest:literal)?) => {
+        $($crate::embed_manifest!($manifest);)?
         $crate::export_world!(v0_2; adapter::export_adapter_world_0_2, $crate::v0_2::ExportedAdapter<$adapter>);
     };
 }
