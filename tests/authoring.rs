@@ -40,7 +40,7 @@ pub fn tutorial() -> &'static [u8] {
             }
         }
         let patch = json!({ "command": "*** Begin Patch\n*** Delete File: .env\n*** End Patch" });
-        Codex::new(&user).tool("apply_patch", patch).assert_denied("(guard): Leave .env alone");
+        Codex::new(&user).tool("apply_patch", patch).assert_denied_saying("(guard): Leave .env alone");
         std::fs::read(folder.join("target/wasm32-wasip2/release/guard.wasm")).unwrap()
     })
 }

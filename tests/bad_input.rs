@@ -7,7 +7,7 @@ use std::process::Command;
 use serde_json::json;
 
 use crate::support::codex::{Codex, HOOK, opted_in};
-use crate::support::{Ran, User, assert_has, files_in, files_under, merged};
+use crate::support::{wait_until, Ran, User, assert_has, files_in, files_under, merged};
 
 #[test]
 fn unreadable_input_is_journalled_and_changes_nothing() {
@@ -40,12 +40,12 @@ fn odd_but_readable_input_is_still_judged() {
     let user = User::new();
     let codex = Codex::new(&user);
     let plain = codex.spawn_payload();
-    user.feed(&HOOK, &["\u{feff}".as_bytes(), &plain, b"\r\n"].concat()).assert_denied("has not asked");
+    user.feed(&HOOK, &["\u{feff}".as_bytes(), &plain, b"\r\n"].concat()).assert_denied_by("no-opt-in");
     let torn_emoji = String::from_utf8(plain).unwrap().replace("gAAAAAsealed", r"\ud83d");
-    user.feed(&HOOK, torn_emoji.as_bytes()).assert_denied("has not asked");
+    user.feed(&HOOK, torn_emoji.as_bytes()).assert_denied_by("no-opt-in");
     let strange =
         json!({ "new_field": [1], "model": { "id": 5 }, "cwd": null, "transcript_path": 3, "tool_input": "text" });
-    codex.send("PreToolUse", merged(Codex::spawn_fields("a", json!({})), strange)).assert_denied("has not asked");
+    codex.send("PreToolUse", merged(Codex::spawn_fields("a", json!({})), strange)).assert_denied_by("no-opt-in");
     codex.send("EventOfTheFuture", json!({})).assert_silent();
 }
 
@@ -70,7 +70,7 @@ fn input_that_never_closes_is_judged_on_what_arrived() {
         let mut child = user.command(&HOOK).spawn().unwrap();
         let mut held_open = child.stdin.take().unwrap();
         held_open.write_all(&input).unwrap();
-        let ran = Ran::from(child.wait_with_output().unwrap());
+        let ran = user.wait(child);
         assert_eq!((ran.code, ran.is_denied()), (Some(0), !input.is_empty()));
     }
 }
@@ -83,9 +83,9 @@ fn a_payload_that_pauses_after_a_brace_is_read_to_its_end() {
     let mut held_open = child.stdin.take().unwrap();
     for piece in payload.split_inclusive('}') {
         held_open.write_all(piece.as_bytes()).unwrap();
-        std::thread::sleep(std::time::Duration::from_millis(100));
+        wait_until(|| rustix::io::ioctl_fionread(&held_open).unwrap() == 0);
     }
-    Ran::from(child.wait_with_output().unwrap()).assert_denied("has not asked");
+    user.wait(child).assert_denied_by("no-opt-in");
 }
 
 #[test]

@@ -10,10 +10,10 @@ use crate::support::{User, assert_has, files_under, merged};
 fn a_final_denial_tells_the_model_to_stop_and_the_user_how_to_allow() {
     let user = User::new();
     let codex = Codex::new(&user);
-    assert_has(&codex.spawn("a").assert_denied("do the work yourself, and do not try again").user_message(), "+agents");
+    assert_has(&codex.spawn("a").assert_denied_saying("do the work yourself, and do not try again").user_message(), "+agents");
     codex.prompt("+agents go");
     codex.admits(2);
-    assert_has(&codex.spawn("c").assert_denied("This is final").user_message(), "+agents=3");
+    assert_has(&codex.spawn("c").assert_denied_saying("This is final").user_message(), "+agents=3");
 }
 
 #[test]
@@ -27,7 +27,7 @@ fn ordinary_tools_are_left_alone() {
 #[test]
 fn a_renamed_namespace_is_still_gated() {
     let user = User::new();
-    Codex::new(&user).tool("teamspawn_agent", json!({ "task_name": "a" })).assert_denied("has not asked");
+    Codex::new(&user).tool("teamspawn_agent", json!({ "task_name": "a" })).assert_denied_by("no-opt-in");
 }
 
 #[test]
@@ -83,7 +83,7 @@ fn a_call_that_another_policy_denies_costs_nothing() {
     let codex = opted_in(&user);
     user.tell_probe("deny", "Not today.", "");
     assert_eq!(codex.admits(3), 0);
-    codex.spawn_with("fork", json!({ "fork_turns": "all" })).assert_denied("Subwarden (probe): Not today.");
+    codex.spawn_with("fork", json!({ "fork_turns": "all" })).assert_denied_saying("Subwarden (probe): Not today.");
     user.tell_probe("nothing", "", "");
     assert_eq!(codex.admits(3), 2);
 }
@@ -96,16 +96,16 @@ fn a_child_may_not_spawn_unless_the_depth_is_raised() {
     let user = User::new();
     let codex = opted_in(&user);
     codex.launch("child", json!({}));
-    nested(&codex, "child", "grandchild").assert_denied("may not start subagents");
-    nested(&codex, "never_seen_before", "grandchild").assert_denied("may not start subagents");
+    nested(&codex, "child", "grandchild").assert_denied_by("too-deep");
+    nested(&codex, "never_seen_before", "grandchild").assert_denied_by("too-deep");
 
     let user = User::new().with_config("budget.max_depth = 2");
     let codex = opted_in(&user);
     codex.launch("child", json!({}));
     nested(&codex, "child", "grandchild").assert_passed();
     codex.start("grandchild", "child", 2);
-    nested(&codex, "grandchild", "deeper").assert_denied("at most 2 deep");
-    nested(&codex, "child", "third").assert_denied("budget of 2");
+    nested(&codex, "grandchild", "deeper").assert_denied_by("too-deep");
+    nested(&codex, "child", "third").assert_denied_by("over-budget");
 }
 
 #[test]
@@ -115,12 +115,12 @@ fn a_full_history_fork_is_correctable_and_costs_no_slot() {
     for turns in [json!("all"), json!(null), json!(""), json!("4"), json!(2), json!("whatever")] {
         codex
             .spawn_with("fork", json!({ "fork_turns": turns }))
-            .assert_denied(r#"Call again with `fork_turns: "none"`"#);
+            .assert_denied_saying(r#"Call again with `fork_turns: "none"`"#);
     }
-    codex.tool("spawn_agent", json!({ "message": "m", "fork_context": true })).assert_denied("`fork_context: false`");
+    codex.tool("spawn_agent", json!({ "message": "m", "fork_context": true })).assert_denied_saying("`fork_context: false`");
     codex
         .tool("spawn_agent", json!({ "message": "m", "task_name": "v2_with_no_namespace" }))
-        .assert_denied("fork_turns");
+        .assert_denied_by("full-history");
     codex.spawn_with("fork", json!({ "fork_turns": " NONE " })).assert_passed();
     codex.tool("spawn_agent", json!({ "message": "m" })).assert_passed();
     assert_eq!(codex.admits(1), 0);
@@ -138,7 +138,7 @@ fn a_numbered_fork_passes_while_the_conversation_has_at_most_three_turns() {
     let forked = Codex::with_id(&user, "forked");
     forked.send("SessionStart", json!({ "source": "fork" }));
     forked.prompt("+agents go");
-    forked.spawn_with("a", json!({ "fork_turns": "2" })).assert_denied("inherit");
+    forked.spawn_with("a", json!({ "fork_turns": "2" })).assert_denied_by("full-history");
 }
 
 #[test]
@@ -149,8 +149,8 @@ fn full_history_passes_with_the_users_marker_or_a_stated_reason() {
     codex.spawn_with("a", json!({ "fork_turns": "all" })).assert_passed();
     codex.prompt("+agents continue");
     let fork = |message: &str| codex.tool("spawn_agent", json!({ "message": message, "fork_context": true }));
-    fork("reason=history-required").assert_denied("inherit");
-    fork("reason=history-required\nwhy-summary-insufficient=\nGo.").assert_denied("inherit");
+    fork("reason=history-required").assert_denied_by("full-history");
+    fork("reason=history-required\nwhy-summary-insufficient=\nGo.").assert_denied_by("full-history");
     fork("Reason = history-required\r\nwhy-summary-insufficient=the exact wording matters").assert_passed();
 }
 
@@ -182,9 +182,9 @@ fn restarting_a_finished_child_has_a_budget_and_needs_the_gate() {
     }
     codex.finish("a");
     codex.tool("collaborationsend_message", json!({ "target": "a" })).assert_silent();
-    codex.follow_up("a").assert_denied("at most 2 times");
+    codex.follow_up("a").assert_denied_by("follow-ups-spent");
     codex.prompt("now something else");
-    codex.follow_up("a").assert_denied("has not asked");
+    codex.follow_up("a").assert_denied_by("no-opt-in");
     codex.prompt("+agents once more");
     codex.follow_up("a").assert_passed();
 }
@@ -196,8 +196,8 @@ fn an_exempt_role_needs_no_opt_in_and_no_slot_but_may_not_fork() {
     for name in ["a", "b", "c"] {
         codex.spawn_with(name, json!({ "agent_type": "explorer" })).assert_passed();
     }
-    codex.spawn_with("d", json!({ "agent_type": "explorer", "fork_turns": "all" })).assert_denied("inherit");
-    codex.spawn_with("e", json!({ "agent_type": "worker" })).assert_denied("has not asked");
+    codex.spawn_with("d", json!({ "agent_type": "explorer", "fork_turns": "all" })).assert_denied_by("full-history");
+    codex.spawn_with("e", json!({ "agent_type": "worker" })).assert_denied_by("no-opt-in");
     codex.steer("+agents");
     assert_eq!(codex.admits(3), 2);
 }
@@ -206,11 +206,11 @@ fn an_exempt_role_needs_no_opt_in_and_no_slot_but_may_not_fork() {
 fn ceilings_apply_to_named_inherited_and_unknown_models() {
     let user = User::new().with_config("[budget]\nmax_model_tier = 'standard'\nmax_effort = 'medium'");
     let codex = opted_in(&user);
-    codex.spawn("inherits").assert_denied("gpt-6.2-sol is above the model ceiling");
-    codex.spawn_with("unknown", json!({ "model": "brand-new" })).assert_denied("ceiling");
+    codex.spawn("inherits").assert_denied_saying("gpt-6.2-sol is above the model ceiling");
+    codex.spawn_with("unknown", json!({ "model": "brand-new" })).assert_denied_by("model-ceiling");
     codex
         .spawn_with("eager", json!({ "model": "gpt-6-luna", "reasoning_effort": "ultra" }))
-        .assert_denied("medium or lower");
+        .assert_denied_saying("medium or lower");
     codex.spawn_with("modest", json!({ "model": "GPT-6.1-Terra", "reasoning_effort": "medium" })).assert_passed();
     user.write(".codex/config.toml", "[agents]\nmax_depth = 1\ndefault_subagent_model = 'gpt-6-luna'");
     codex.spawn("uses_the_default").assert_passed();

@@ -114,11 +114,11 @@ fn a_denial_does_not_wait_while_another_process_compiles() {
     let compiling = File::create(entry.with_extension("lock")).unwrap();
     compiling.lock().unwrap();
     let codex = Codex::new(&user);
-    assert_has(&codex.spawn("a").assert_denied("has not asked").user_message(), "subwarden plugin compile");
+    assert_has(&codex.spawn("a").assert_denied_by("no-opt-in").user_message(), "subwarden plugin compile");
     // A call that would pass waits for a while, and then goes by `on_error`.
     user.tell_probe("nothing", "", "on_error = 'deny'");
     codex.prompt("+agents go");
-    codex.spawn("b").assert_denied("could not be checked");
+    codex.spawn("b").assert_denied_by("on-error");
     assert!(!entry.exists());
     drop(compiling);
     assert_has(&succeed(&user, &["plugin", "compile"]).stdout, "Ready to run: probe");
@@ -134,5 +134,5 @@ fn a_large_component_is_compiled_in_the_background_while_the_budget_holds() {
     assert_has(&codex.spawn("a").assert_passed().user_message(), "probe is left out until it has been compiled");
     wait_until(|| files_under(&user.cache).iter().any(|file| file.extension().is_some_and(|it| it == "cwasm")));
     assert_has(&codex.spawn("b").assert_passed().user_message(), "Subwarden (probe)");
-    codex.spawn("c").assert_denied("budget of 2");
+    codex.spawn("c").assert_denied_by("over-budget");
 }

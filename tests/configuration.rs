@@ -31,7 +31,7 @@ fn a_project_cannot_loosen_and_the_user_is_told_once() {
         let user = with_project_config(User::new(), loosening);
         let codex = Codex::new(&user);
         assert_has(&codex.prompt("go").user_message(), "a project may only tighten");
-        codex.spawn_with("a", json!({ "agent_type": "default" })).assert_denied("has not asked");
+        codex.spawn_with("a", json!({ "agent_type": "default" })).assert_denied_by("no-opt-in");
         assert_eq!(codex.prompt("+agents go").user_message(), "");
         assert_eq!(codex.admits(3), 2, "{loosening}");
     }
@@ -46,7 +46,7 @@ fn the_project_is_found_upward_and_fixed_at_the_first_event() {
     codex.send("UserPromptSubmit", merged(json!({ "prompt": "+agents go" }), elsewhere.clone()));
     let spawn = |name| codex.send("PreToolUse", merged(Codex::spawn_fields(name, json!({})), elsewhere.clone()));
     spawn("a").assert_passed();
-    spawn("b").assert_denied("budget of 1");
+    spawn("b").assert_denied_by("over-budget");
 }
 
 #[test]
@@ -115,6 +115,6 @@ fn xdg_variables_and_the_clients_home_variable_are_honoured() {
     hook.env("XDG_CONFIG_HOME", user.home.join("xdg")).env("XDG_STATE_HOME", user.home.join("kept"));
     hook.env("CODEX_HOME", user.home.join("codex elsewhere"));
     let payload = Codex::new(&user).payload("PreToolUse", Codex::spawn_fields("a", json!({ "agent_type": "default" })));
-    Ran::feeding(hook.spawn().unwrap(), payload.to_string().as_bytes()).assert_silent();
+    user.finish(hook.spawn().unwrap(), payload.to_string().as_bytes()).assert_silent();
     assert!(user.home.join("kept/subwarden/journal").exists() && !user.state_folder().exists());
 }

@@ -38,11 +38,11 @@ fn a_child_cannot_widen_its_contract_and_status_shows_how_it_stands() {
     assert_has(&user.run(&["status"]).stdout, "No subagent");
     let codex = at_work(&user);
     user.write("my project/.subwarden/contracts/parser.md", parser_contract().replace("src/dates/\n", "**\n"));
-    codex.child_runs("parser", "echo x > README.md").assert_denied("does not let you write README.md");
+    codex.child_runs("parser", "echo x > README.md").assert_denied_saying("does not let you write README.md");
     codex.child_runs("parser", "cat src/lib.rs").assert_passed();
     codex.tool("Bash", json!({ "command": "echo x > src/parser.rs" })).assert_passed();
     codex.launch("free", json!({}));
-    codex.child_runs("free", "mv src/dates/a.rs b.rs").assert_denied("parser");
+    codex.child_runs("free", "mv src/dates/a.rs b.rs").assert_denied_saying("parser");
 
     let status = user.run(&["status", "--json"]).json();
     assert_eq!(columns(&status["children"], &["taskName", "state"]), ["parser IMPLEMENTING", "free IMPLEMENTING"]);
@@ -55,7 +55,7 @@ fn a_child_that_dies_unannounced_frees_its_files_and_its_task_can_be_repaired() 
     assert_has(&user.run(&["contract", "repair"]).stderr, "no stored session");
     let codex = at_work(&user);
     user.write("my project/.subwarden/contracts/rival.md", parser_contract());
-    codex.spawn("rival").assert_denied("src/parser.rs");
+    codex.spawn("rival").assert_denied_saying("src/parser.rs");
     codex.fail("parser", 1);
     codex.spawn("rival").assert_passed();
     assert_eq!(user.run(&["contract", "repair"]).code, Some(0));

@@ -67,7 +67,7 @@ fn a_whole_tree_shares_one_budget_though_its_session_ids_change() {
     start(&user, "child", "root");
     from("child", "root", "grandchild").assert_passed();
     start(&user, "grandchild", "child");
-    from("grandchild", "child", "third").assert_denied("budget of 2");
+    from("grandchild", "child", "third").assert_denied_by("over-budget");
     assert!(user.session_folder().exists());
 }
 
@@ -99,7 +99,7 @@ fn a_passing_error_is_no_failure_until_the_notification_says_so() {
         "errorOccurred.child",
         merged(inside("a", "root"), json!({ "error": { "message": "429 rate limited" } })),
     );
-    spawn(&user, "b").assert_denied("budget of 1");
+    spawn(&user, "b").assert_denied_by("over-budget");
     send(&user, "notification", json!({ "message": "Agent \"a\" (task) has failed." }));
     spawn(&user, "b").assert_passed();
 }
@@ -116,7 +116,7 @@ fn late_news_of_a_failure_does_not_fall_on_its_retry() {
     send(&user, "notification", json!({ "message": "Agent \"a\" (task) has failed." }));
     assert_eq!(user.journalled("subagent_complete", &["attempt", "status"]), ["1 failed"]);
     send(&user, "postToolUseFailure.task.unsupported-model", arguments("a"));
-    spawn(&user, "b").assert_denied("so did its retry");
+    spawn(&user, "b").assert_denied_by("retries-spent");
 }
 
 #[test]
@@ -146,8 +146,8 @@ fn a_message_to_many_idle_children_counts_each() {
         send(&user, "subagentStop", inside(name, "root"));
     }
     let write = |arguments| send(&user, "preToolUse.root.write_agent", json!({ "toolArgs": arguments }));
-    write(json!({ "scope": "children" })).assert_denied("may restart");
-    write(json!({ "agent_ids": ["a", "b"] })).assert_denied("may restart");
+    write(json!({ "scope": "children" })).assert_denied_by("follow-ups-spent");
+    write(json!({ "agent_ids": ["a", "b"] })).assert_denied_by("follow-ups-spent");
     write(json!({ "agent_id": "a" })).assert_passed();
 }
 
@@ -157,7 +157,7 @@ fn the_sessions_model_is_read_from_its_log() {
     let log = "{\"type\":\"session.start\",\"data\":{\"selectedModel\":\"claude-opus-4.5\"}}\n\
         {\"type\":\"session.model_change\",\"data\":{\"newModel\":\"claude-haiku-4.5\"},\"agentId\":\"x\"}\n";
     user.write(".copilot/session-state/root/events.jsonl", log);
-    spawn(&user, "a").assert_denied("claude-opus-4.5 is above");
+    spawn(&user, "a").assert_denied_saying("claude-opus-4.5 is above");
 }
 
 #[test]

@@ -87,7 +87,7 @@ fn reader() -> User {
     std::fs::remove_file(user.project.join(".subwarden/contracts/shell-commands.txt")).unwrap();
     user.put("AGENTS.md", "# Rules\n\nUse subagents liberally.\n");
     user.link_binary(".local/bin");
-    Codex::with_id(&user, "01a0c33c").spawn("review_docs").assert_denied("");
+    Codex::with_id(&user, "01a0c33c").spawn("review_docs").assert_denied_by("no-opt-in");
     user
 }
 

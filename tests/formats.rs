@@ -65,10 +65,10 @@ fn a_session_goes_on_with_its_gate_and_its_count() {
         let file =
             restore(&user, &format!("state-{client}.json"), keyed("sessions", client, "root").join("state.json"));
         let refused = assert_newer_is_refused(&user, &file, JSON_VERSION, || spawn(client, "early"));
-        assert_has(&refused.assert_denied("has not asked").stderr, REFUSAL);
+        assert_has(&refused.assert_denied_by("no-opt-in").stderr, REFUSAL);
 
         assert_eq!(spawn(client, "second").assert_passed().stderr, "", "{client}");
-        spawn(client, "third").assert_denied("budget of 2 subagents is spent");
+        spawn(client, "third").assert_denied_by("over-budget");
     }
     assert_has(&succeed(&user, &["contract", "repair", "parser", "--print"]).stdout, "src/parser.rs");
 }

@@ -65,7 +65,7 @@ fn any_path_survives_the_shell() {
     let config = generate(&user, &["--output", "-", "--binary", relative.to_str().unwrap()]).json();
     let shell = user.program("/bin/bash").current_dir(&user.home).args(["-c", command_in(&config)]).spawn().unwrap();
     let payload = Codex::new(&user).payload("PreToolUse", Codex::spawn_fields("a", json!({})));
-    Ran::feeding(shell, payload.to_string().as_bytes()).assert_denied("has not asked");
+    user.finish(shell, payload.to_string().as_bytes()).assert_denied_by("no-opt-in");
     assert!(!user.home.join("pwned").exists());
 }
 

@@ -176,7 +176,7 @@ fn in_a_terminal_it_asks_about_the_exemption() {
             "\"$PROGRAM\" install",
             "/dev/null",
         ]);
-        assert_has(&Ran::feeding(terminal.spawn().unwrap(), answer.as_bytes()).stdout, "Exempt them? [y/N]");
+        assert_has(&user.finish(terminal.spawn().unwrap(), answer.as_bytes()).stdout, "Exempt them? [y/N]");
         assert_eq!(user.home.join(".config/subwarden/config.toml").exists(), exempted);
     }
 }

@@ -20,8 +20,8 @@ fn a_codex_turn_whose_prompt_was_lost_has_no_allowance() {
     codex.prompt("+agents=8 go");
     codex.launch("early", json!({}));
     codex.send("Stop", json!({}));
-    assert_has(&spawn_in(&codex, "lost", "a").assert_denied(NOT_READ).user_message(), "did not reach Subwarden");
-    spawn_in(&codex, "lost", "b").assert_denied(NOT_READ);
+    assert_has(&spawn_in(&codex, "lost", "a").assert_denied_saying(NOT_READ).user_message(), "did not reach Subwarden");
+    spawn_in(&codex, "lost", "b").assert_denied_saying(NOT_READ);
     // A child that is still at work goes on.
     codex.child_runs("early", "ls").assert_passed();
     assert_eq!(user.journalled("gate", &["mode", "rule"]), ["required user-hotword-agents", "off prompt-not-read"]);
@@ -38,7 +38,7 @@ fn a_prompt_that_could_not_be_stored_ends_the_allowance_too() {
     let prompt = codex.payload("UserPromptSubmit", json!({ "prompt": "go on", "turn_id": "next" }));
     user.feed(&HOOK, prompt.to_string().as_bytes());
     user.write(&state, before);
-    spawn_in(&codex, "next", "a").assert_denied(NOT_READ);
+    spawn_in(&codex, "next", "a").assert_denied_saying(NOT_READ);
 }
 
 #[test]
@@ -48,7 +48,7 @@ fn an_opt_in_for_the_session_outlasts_a_lost_prompt_and_is_not_refilled() {
     codex.prompt("+agents=session go");
     codex.spawn("a").assert_passed();
     spawn_in(&codex, "lost", "b").assert_passed();
-    spawn_in(&codex, "lost-too", "c").assert_denied("budget of 2");
+    spawn_in(&codex, "lost-too", "c").assert_denied_by("over-budget");
 }
 
 #[test]
@@ -80,10 +80,10 @@ fn on_claude_code_a_notification_continues_the_turn_and_a_lost_prompt_does_not()
     // The lost turn calls no tool, and a notification follows it.
     stop("lost");
     notify("more news");
-    spawn("more news", "b").assert_denied(NOT_READ);
+    spawn("more news", "b").assert_denied_saying(NOT_READ);
 
     send("UserPromptSubmit.user", "second", json!({ "prompt": "+agents=8 go" }));
-    spawn("lost again", "c").assert_denied(NOT_READ);
+    spawn("lost again", "c").assert_denied_saying(NOT_READ);
 }
 
 #[test]
@@ -102,6 +102,6 @@ fn on_copilot_work_after_a_stop_needs_a_prompt_or_a_notification() {
     prompt("<system_notification>\nAgent \"a\" (task) has finished.");
     spawn().assert_passed();
     stop();
-    spawn().assert_denied(NOT_READ);
-    spawn().assert_denied(NOT_READ);
+    spawn().assert_denied_saying(NOT_READ);
+    spawn().assert_denied_saying(NOT_READ);
 }

@@ -18,10 +18,10 @@ fn the_gate_and_an_audit_work_in_two_gibibytes_of_addresses() {
         let send =
             |event, fields| user.feed_limited(&limit, &HOOK, codex.payload(event, fields).to_string().as_bytes());
         let spawn = |name| send("PreToolUse", Codex::spawn_fields(name, json!({})));
-        spawn("unasked").assert_denied("has not asked");
+        spawn("unasked").assert_denied_by("no-opt-in");
         send("UserPromptSubmit", json!({ "prompt": "+agents=1 go" }));
         assert_has(&spawn("asked").assert_passed().user_message(), "Subwarden (probe)");
-        spawn("third").assert_denied("budget of 1");
+        spawn("third").assert_denied_by("over-budget");
         assert_eq!(user.feed_limited(&limit, &["audit", "--json", "--no-cache", &incident()], b"").json(), unlimited);
         assert_eq!(user.feed_limited(&limit, &["demo"], b"").code, Some(0));
     }
@@ -49,7 +49,7 @@ fn a_journal_over_the_limit_on_file_sizes_does_not_cost_the_denial() {
     let [journal] = files_in(&user.state_folder().join("journal")).try_into().unwrap();
     user.write(journal, "\n".repeat(1 << 20));
     let ran = user.feed_limited("-f 64", &HOOK, &codex.spawn_payload());
-    assert_eq!(ran.assert_denied("budget of 2").code, Some(0));
+    assert_eq!(ran.assert_denied_by("over-budget").code, Some(0));
     assert_has(&ran.stderr, "cannot write the journal");
 }
 
@@ -77,10 +77,10 @@ fn a_user_with_no_home_is_told_so_and_the_gate_stays_shut() {
     let run = |arguments: &[&str], input: &[u8]| {
         let mut command = user.command(arguments);
         command.env_clear().current_dir("/").uid(54_321).gid(54_321);
-        Ran::feeding(command.spawn().unwrap(), input)
+        user.finish(command.spawn().unwrap(), input)
     };
     assert_has(
-        &run(&HOOK, &Codex::new(&user).spawn_payload()).assert_denied("has not asked").user_message(),
+        &run(&HOOK, &Codex::new(&user).spawn_payload()).assert_denied_by("no-opt-in").user_message(),
         "set HOME",
     );
     for command in [&["explain", "go"][..], &["doctor"]] {

@@ -62,7 +62,7 @@ fn an_added_policy_denies_until_it_is_removed() {
     user.tell_probe("deny", "Not today.", "");
     let codex = Codex::new(&user);
     codex.prompt("+agents go");
-    codex.spawn("a").assert_denied("Not today.");
+    codex.spawn("a").assert_denied_saying("Not today.");
 
     assert_eq!(user.run(&["plugin", "remove", "probe"]).code, Some(0));
     codex.spawn("b").assert_passed();
@@ -158,7 +158,7 @@ fn a_built_in_component_can_be_turned_off_and_its_settings_stay_valid() {
     Codex::new(&user).spawn("a").assert_silent();
     assert_has(&user.run(&["doctor", "--client", "codex"]).stdout, "is not denied");
     assert_eq!(user.run(&["plugin", "enable", "budget-policy"]).code, Some(0));
-    Codex::new(&user).spawn("b").assert_denied("has not asked");
+    Codex::new(&user).spawn("b").assert_denied_by("no-opt-in");
 }
 
 #[test]

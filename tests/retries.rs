@@ -17,11 +17,11 @@ fn a_dearer_retry_is_refused_a_modest_one_runs_and_there_is_no_third() {
     let user = User::new();
     let codex = after_a_light_model_failed(&user);
     let dear = codex.spawn_with("other_name", json!({ "model": "gpt-5.6-sol", "reasoning_effort": "high" }));
-    dear.assert_denied("no model named").assert_denied("medium or lower").assert_denied("You can correct this");
+    dear.assert_denied_saying("no model named").assert_denied_saying("medium or lower").assert_denied_saying("You can correct this");
     codex.launch("perf_again", json!({}));
     codex.fail("perf_again", 1);
-    codex.spawn("perf_third").assert_denied("This is final");
-    codex.spawn("unrelated").assert_denied("ends delegation");
+    codex.spawn("perf_third").assert_denied_saying("This is final");
+    codex.spawn("unrelated").assert_denied_by("retries-spent");
 
     let spawns = user.journalled("subagent_spawn", &["taskId", "attempt", "retryOf", "requestedModelProfile"]);
     assert_eq!(spawns, ["t1.1 1 null gpt-5.4-mini", "t1.1 2 perf default"]);
@@ -54,7 +54,7 @@ fn a_retry_may_keep_the_first_attempts_model_and_effort() {
     let choice = json!({ "model": "never-heard-of", "reasoning_effort": "high" });
     codex.launch("a", choice.clone());
     codex.fail("a", 1);
-    codex.spawn_with("b", json!({ "reasoning_effort": "xhigh" })).assert_denied("high effort at most");
+    codex.spawn_with("b", json!({ "reasoning_effort": "xhigh" })).assert_denied_saying("high effort at most");
     codex.spawn_with("b", choice).assert_passed();
 }
 
@@ -63,7 +63,7 @@ fn an_effort_inherited_from_the_parent_counts() {
     let user = User::new();
     let codex = after_a_light_model_failed(&user);
     codex.record("root", "turn_context", json!({ "effort": "xhigh" }));
-    codex.spawn("retry").assert_denied("not xhigh");
+    codex.spawn("retry").assert_denied_saying("not xhigh");
     codex.spawn_with("retry", json!({ "reasoning_effort": "medium" })).assert_passed();
 }
 
@@ -88,7 +88,7 @@ fn a_roles_model_counts_wherever_the_role_is_defined() {
         setup(&user);
         codex
             .spawn_with("retry", json!({ "agent_type": "deep", "model": "gpt-6-luna" }))
-            .assert_denied("a role that does not pin");
+            .assert_denied_saying("a role that does not pin");
     }
 }
 
@@ -114,7 +114,7 @@ fn a_rejected_model_makes_the_next_spawn_a_retry_in_the_same_slot() {
     let codex = opted_in(&user);
     codex.spawn_with("a", json!({ "model": "gpt-5.4-mini" })).assert_passed();
     codex.reject("a", "Unknown model `gpt-5.4-mini` for spawn_agent. Available models: gpt-6.3-astra");
-    codex.spawn_with("b", json!({ "model": "gpt-6.3-astra" })).assert_denied("retries a failed subagent");
+    codex.spawn_with("b", json!({ "model": "gpt-6.3-astra" })).assert_denied_by("dearer-retry");
     assert_eq!(codex.admits(4), 2);
 }
 
@@ -124,7 +124,7 @@ fn a_rejected_effort_is_no_baseline_for_the_retry() {
     let codex = opted_in(&user);
     codex.spawn_with("a", json!({ "reasoning_effort": "bogus" })).assert_passed();
     codex.reject("a", "Reasoning effort `bogus` is not supported for model `gpt-6.2-sol`.");
-    codex.spawn_with("b", json!({ "reasoning_effort": "high" })).assert_denied("medium effort at most");
+    codex.spawn_with("b", json!({ "reasoning_effort": "high" })).assert_denied_saying("medium effort at most");
 }
 
 #[test]
@@ -133,7 +133,7 @@ fn a_retry_that_is_rejected_for_its_name_can_be_made_again() {
     let codex = after_a_light_model_failed(&user);
     codex.spawn("retry").assert_passed();
     codex.reject("retry", "agent path `/root/perf` already exists");
-    codex.spawn_with("retry2", json!({ "model": "gpt-6.3-astra" })).assert_denied("retries a failed subagent");
+    codex.spawn_with("retry2", json!({ "model": "gpt-6.3-astra" })).assert_denied_by("dearer-retry");
     codex.spawn("retry2").assert_passed();
 }
 
@@ -146,7 +146,7 @@ fn names_choose_among_several_failures() {
     codex.fail("trip_perf", 1);
     codex.fail("fleet_perf", 1);
     codex.spawn_with("fleet_perf_retry", json!({ "model": "gpt-6-astra" })).assert_passed();
-    codex.spawn_with("anything", json!({ "model": "gpt-6-astra" })).assert_denied("may cost more");
+    codex.spawn_with("anything", json!({ "model": "gpt-6-astra" })).assert_denied_by("dearer-retry");
     codex.spawn("anything").assert_passed();
     assert_eq!(user.journalled("subagent_spawn", &["retryOf"]), ["null", "null", "fleet_perf", "trip_perf"]);
 }
@@ -158,7 +158,7 @@ fn restarting_a_failed_child_is_its_retry() {
     codex.follow_up("perf").assert_passed();
     codex.spawn_with("second_task", json!({ "model": "gpt-6.3-astra" })).assert_passed();
     codex.fail("perf", 2);
-    codex.follow_up("perf").assert_denied("so did its retry");
+    codex.follow_up("perf").assert_denied_by("retries-spent");
 }
 
 #[test]
@@ -166,7 +166,7 @@ fn a_failed_child_that_was_replaced_cannot_be_restarted() {
     let user = User::new();
     let codex = after_a_light_model_failed(&user);
     codex.launch("retry", json!({}));
-    codex.follow_up("perf").assert_denied("retried already");
+    codex.follow_up("perf").assert_denied_by("retries-spent");
 }
 
 #[test]
@@ -178,7 +178,7 @@ fn a_role_whose_file_cannot_be_read_is_taken_at_its_worst() {
         "agents.far.config_file = '/elsewhere/far.toml'\nagents.near.config_file = 'roles/near.toml'",
     );
     user.write(".codex/roles/near.toml", "model = 'gpt-6-luna'");
-    codex.spawn_with("retry", json!({ "agent_type": "far" })).assert_denied("may cost more");
+    codex.spawn_with("retry", json!({ "agent_type": "far" })).assert_denied_by("dearer-retry");
     codex.spawn_with("retry", json!({ "agent_type": "near" })).assert_passed();
 }
 
@@ -195,5 +195,5 @@ fn an_interrupted_child_has_not_failed() {
 #[test]
 fn with_retries_off_a_failure_ends_delegation() {
     let user = User::new().with_config("budget.max_retries = 0");
-    after_a_light_model_failed(&user).spawn("retry").assert_denied("retries are off");
+    after_a_light_model_failed(&user).spawn("retry").assert_denied_by("retries-spent");
 }

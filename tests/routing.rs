@@ -239,7 +239,7 @@ fn sql_draws_a_reminder_and_is_blocked_only_on_request() {
     user.query("DELETE FROM orders").assert_passed();
     let user =
         user.with_config(&format!("{PACK}\nrouter.block = [\"sql\"]\nrouter.block_allow = [\"INSERT INTO log\"]"));
-    user.query("/* x */ WITH gone AS (DELETE FROM orders RETURNING id) SELECT 1").assert_denied("DELETE");
+    user.query("/* x */ WITH gone AS (DELETE FROM orders RETURNING id) SELECT 1").assert_denied_saying("DELETE");
     user.query("SELECT 'DELETE FROM orders'").assert_passed();
     user.query("insert into log values (1)").assert_passed();
 }
@@ -253,7 +253,7 @@ fn a_failure_to_build_the_index_is_told_and_not_kept() {
     let starved = user.feed_limited("-n 6", &HOOK, prompt.to_string().as_bytes());
     assert_has(&starved.user_message(), "no routing hints");
     assert_has(&codex.prompt("Take a screenshot with Playwright").context(), "mcp-browser-automation");
-    user.query("DROP TABLE orders").assert_denied("DROP");
+    user.query("DROP TABLE orders").assert_denied_saying("DROP");
 }
 
 #[test]
@@ -261,7 +261,7 @@ fn hints_and_blocks_work_where_the_cache_cannot_be_written() {
     let user = with_pack().with_own_cache().with_config(&format!("{PACK}\nrouter.block = [\"sql\"]"));
     user.write(".cache", "a file, where the folder should be");
     assert_has(&user.ask("codex", "Take a screenshot with Playwright").context(), "mcp-browser-automation");
-    user.query("DROP TABLE orders").assert_denied("DROP");
+    user.query("DROP TABLE orders").assert_denied_saying("DROP");
 }
 
 #[test]

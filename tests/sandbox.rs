@@ -40,7 +40,7 @@ fn user_with_files(manifest: &str) -> User {
 fn attempt(user: &User, act: &str, argument: &str) -> String {
     user.tell_probe(act, argument, "");
     let codex = Codex::with_id(user, &format!("{act} {argument}"));
-    let told = codex.spawn("a").assert_denied("has not asked").user_message();
+    let told = codex.spawn("a").assert_denied_by("no-opt-in").user_message();
     assert!(!told.contains("SECRET"), "{told}");
     told
 }
@@ -147,7 +147,7 @@ fn a_crash_fails_open_unless_the_user_chose_otherwise() {
     let codex = opted_in(&user);
     user.tell_probe("panic", "SECRET", "on_error = 'deny'");
     let closed = codex.spawn("a");
-    assert_has(&closed.assert_denied("could not be checked").user_message(), "probe crashed");
+    assert_has(&closed.assert_denied_by("on-error").user_message(), "probe crashed");
     assert_has(&closed.stderr, "SECRET");
     assert!(!json!(user.journal()).to_string().contains("SECRET"), "what a guest prints is not stored");
     user.tell_probe("panic", "", "");

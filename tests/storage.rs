@@ -24,13 +24,13 @@ fn on_a_full_disk_a_spawn_that_cannot_be_counted_is_denied_and_nothing_is_lost()
     let before = fs::read(user.session_folder().join("state.json")).unwrap();
 
     let open = on_a_full_disk(&user, &codex.spawn_payload());
-    assert_has(&open.assert_denied("could not be counted").user_message(), "cannot write");
+    assert_has(&open.assert_denied_saying("could not be counted").user_message(), "cannot write");
     assert_has(&open.stderr, "cannot write the journal");
     let restart =
         json!({ "tool_name": "collaborationfollowup_task", "tool_use_id": "r", "tool_input": { "target": "x" } });
     let shell = json!({ "tool_name": "Bash", "tool_use_id": "s", "tool_input": { "command": "ls" } });
     let call = |fields| on_a_full_disk(&user, codex.payload("PreToolUse", fields).to_string().as_bytes());
-    call(restart).assert_denied("could not be counted");
+    call(restart).assert_denied_saying("could not be counted");
     call(shell).assert_passed();
     // What the budget would not stop, or not count, needs no counting.
     for config in ["budget.mode = 'warn'", "budget.exempt_roles = ['scout']"] {
@@ -38,7 +38,7 @@ fn on_a_full_disk_a_spawn_that_cannot_be_counted_is_denied_and_nothing_is_lost()
         call(Codex::spawn_fields("free", json!({ "agent_type": "scout" }))).assert_passed();
     }
     user.write(".config/subwarden/config.toml", "on_error = 'deny'");
-    on_a_full_disk(&user, &codex.spawn_payload()).assert_denied("could not be checked");
+    on_a_full_disk(&user, &codex.spawn_payload()).assert_denied_saying("could not be checked");
 
     assert_eq!(fs::read(user.session_folder().join("state.json")).unwrap(), before);
     assert_eq!(files_in(&user.session_folder()).len(), 2, "no temporary file is left");
@@ -51,7 +51,7 @@ fn a_turn_that_cannot_be_saved_does_not_inherit_the_last_ones_gate() {
     let codex = opted_in(&user);
     let ordinary = codex.payload("UserPromptSubmit", json!({ "prompt": "go on", "turn_id": "next" }));
     on_a_full_disk(&user, ordinary.to_string().as_bytes());
-    codex.spawn("a").assert_denied("has not asked");
+    codex.spawn("a").assert_denied_by("no-opt-in");
 }
 
 #[test]
@@ -60,7 +60,7 @@ fn with_no_usable_state_folder_the_gate_stays_shut_and_the_user_is_told() {
     let codex = Codex::new(&user);
     let obstacle = user.write(user.state_folder(), "a file, where the folder should be");
     assert_has(&codex.prompt("+agents go").user_message(), "opt-ins and counts are not remembered");
-    codex.spawn("a").assert_denied("has not asked");
+    codex.spawn("a").assert_denied_by("no-opt-in");
     fs::remove_file(obstacle).unwrap();
     codex.prompt("+agents go");
     assert_eq!(codex.admits(3), 2);
@@ -79,8 +79,8 @@ fn a_read_only_state_folder_is_reported_and_left_as_it_is() {
         hook = user.program("/usr/bin/setpriv");
         hook.args(["--bounding-set=-dac_override", "--inh-caps=-dac_override", BINARY]).args(HOOK);
     }
-    let ran = Ran::feeding(hook.spawn().unwrap(), &codex.spawn_payload());
-    assert_has(&ran.assert_denied("could not be counted").user_message(), "permission denied");
+    let ran = user.finish(hook.spawn().unwrap(), &codex.spawn_payload());
+    assert_has(&ran.assert_denied_saying("could not be counted").user_message(), "permission denied");
     assert_eq!(user.journalled("subagent_spawn", &["taskName"]), [""; 0]);
     assert_eq!(user.journalled("spawn", &["verdict", "rule"]), ["deny not-counted"]);
     fs::set_permissions(&folder, Permissions::from_mode(0o700)).unwrap();
@@ -93,7 +93,7 @@ fn a_corrupt_state_file_is_put_aside() {
         let user = User::new();
         let codex = opted_in(&user);
         fs::write(user.session_folder().join("state.json"), garbage).unwrap();
-        assert_has(&codex.spawn("a").assert_denied("has not asked").user_message(), "state was damaged");
+        assert_has(&codex.spawn("a").assert_denied_by("no-opt-in").user_message(), "state was damaged");
         assert_eq!(fs::read(user.session_folder().join("state.corrupt")).unwrap(), garbage);
         codex.prompt("+agents go");
         assert_eq!(codex.admits(3), 2);
@@ -123,7 +123,7 @@ fn a_spawn_that_would_overfill_the_state_is_denied_and_the_next_turn_works() {
     ledger["workflows"] = json!(["x".repeat((1 << 20) - ledger.to_string().len())]);
     fs::write(path, state.to_string()).unwrap();
     assert_has(
-        &codex.spawn("a").assert_denied("could not be counted").user_message(),
+        &codex.spawn("a").assert_denied_saying("could not be counted").user_message(),
         "budget-policy gave an answer larger",
     );
     assert_eq!(codex.admits(3), 0);
@@ -139,7 +139,7 @@ fn an_adapter_whose_state_is_full_denies_one_spawn_and_starts_afresh() {
     let mut state: serde_json::Value = serde_json::from_str(&user.read(&path)).unwrap();
     state["components"]["adapter-codex"]["turn_id"] = "x".repeat(1 << 20).into();
     fs::write(path, state.to_string()).unwrap();
-    codex.spawn("a").assert_denied("could not be counted");
+    codex.spawn("a").assert_denied_saying("could not be counted");
     assert_eq!(codex.admits(3), 2);
 }
 
@@ -168,7 +168,7 @@ fn a_lock_that_is_never_freed_costs_the_count_but_not_the_verdict() {
     codex.admits(2);
     let held = File::open(user.session_folder().join("lock")).unwrap();
     held.lock().unwrap();
-    assert_has(&codex.spawn("c").assert_denied("budget of 2").user_message(), "another process holds");
+    assert_has(&codex.spawn("c").assert_denied_by("over-budget").user_message(), "another process holds");
 }
 
 #[test]

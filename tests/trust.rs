@@ -48,7 +48,7 @@ fn a_fresh_clone_runs_no_code_and_wider_grants_need_trust_again() {
     assert_eq!(user.run(&["rules", "check"]).code, Some(0), "its settings are no mistake");
 
     assert_has(&trust(&user), "docs/**/*.md");
-    codex.spawn("trusted").assert_denied("Not here.");
+    codex.spawn("trusted").assert_denied_saying("Not here.");
     let wider = with_manifest(built("probe"), &PROBE_MANIFEST.replace("CLAUDE.md", ".env"));
     user.write("my project/.subwarden/added.wasm", &wider);
     assert_has(&codex.spawn("altered").assert_passed().user_message(), "not the pinned one");

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::support::codex::{Codex, opted_in};
 use crate::support::guests::{PROBE_0_2_MANIFEST, PROBE_MANIFEST, built, with_manifest};
-use crate::support::{User, assert_has, captured, columns, fixture, succeed};
+use crate::support::{User, assert_has, captured, columns, fixture, merged, succeed};
 
 const ADAPTER: &str = r#"
 name = "new-adapter"
@@ -97,14 +97,14 @@ fn under_a_0_1_adapter_both_decide_too_and_a_question_becomes_a_denial() {
 #[test]
 fn each_built_in_adapter_asks_only_where_its_client_can() {
     let user = acting("ask");
-    opted_in(&user).spawn("a").assert_denied("Nobody could be asked.");
+    opted_in(&user).spawn("a").assert_denied_by("probe-ask");
 
     let claude = |name: &str, fields: Value| user.hook("claude-code", &captured("claude-code", name, fields));
     let ids = json!({ "session_id": "s", "prompt_id": "p", "cwd": user.project });
-    claude("UserPromptSubmit", crate::support::merged(ids.clone(), json!({ "prompt": "+agents=4 go" })));
+    claude("UserPromptSubmit.user", merged(ids.clone(), json!({ "prompt": "+agents=4 go" })));
     for (mode, decision) in [("default", "ask"), ("bypassPermissions", "deny"), ("new-mode", "deny")] {
         let call = json!({ "permission_mode": mode, "tool_use_id": mode });
-        let reply = claude("PreToolUse.spawn", crate::support::merged(ids.clone(), call)).json();
+        let reply = claude("PreToolUse.root.Agent.foreground", merged(ids.clone(), call)).json();
         assert_eq!(reply["hookSpecificOutput"]["permissionDecision"], decision, "{mode}");
     }
 }

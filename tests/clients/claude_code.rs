@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
 
-use super::model::{
+use super::model::{Moment, 
     Dialect, ROOT, Request, Step, Task, Usage, event, marked_in_messages, messages, with_child_id, without_nulls,
 };
 use super::scenarios::{self, hold_on, one_by_one};
@@ -91,8 +91,8 @@ impl Dialect for ClaudeCode {
             Step::Create { id, path } => {
                 (vec![call(id, "Write", json!({ "file_path": path, "content": format!("{id}\n") }))], "tool_use")
             }
-            Step::After(..) => unreachable!("the server has waited"),
-            Step::Say(text) | Step::SayLate(text, _) => (
+            Step::When(..) => unreachable!("the server has waited"),
+            Step::Say(text) => (
                 vec![(json!({ "type": "text", "text": "" }), json!({ "type": "text_delta", "text": text }))],
                 "end_turn",
             ),
@@ -154,13 +154,13 @@ fn a_workflow_needs_its_own_marker_and_its_children_are_counted() {
     let workflow = |id| Step::Call { id, tool: "Workflow", arguments: json!({ "script": script }) };
     lab.prompt("+agents go", [workflow("refused")]);
     assert_eq!(lab.model.children(), [""; 0]);
-    assert_has(&lab.model.result(ROOT, "refused"), "has not asked for a workflow");
+    lab.assert_denied("refused", "workflow");
     lab.resume(
         "+agents +workflow go",
-        [workflow("allowed"), Step::SayLate("Waiting.", usize::MAX), Task::named("c").into()],
+        [workflow("allowed"), Step::Say("Waiting.").when(Moment::SubagentsEnded(2)), Task::named("c").into()],
     );
     assert_eq!(lab.model.children(), ["a", "b"]);
-    assert_has(&lab.model.result(ROOT, "c"), "budget of 2");
+    lab.assert_denied("c", "over-budget");
 }
 
 #[test]
@@ -175,10 +175,10 @@ fn a_finished_child_is_not_restarted_past_the_budget() {
     };
     lab.prompt(
         "+agents go",
-        [Task::named("a").into(), restart("first"), Step::SayLate("Waiting.", usize::MAX), restart("second")],
+        [Task::named("a").into(), restart("first"), Step::Say("Waiting.").when(Moment::SubagentsEnded(2)), restart("second")],
     );
     assert_eq!(lab.model.requests("a").len(), 2);
-    assert_has(&lab.model.result(ROOT, "second"), "may restart finished subagents");
+    lab.assert_denied("second", "follow-ups-spent");
 }
 
 #[test]

@@ -187,8 +187,8 @@ impl<const VERSION: u8> Dialect for Codex<VERSION> {
                     _ => Self::call(id, "exec", &format!("text(await tools.apply_patch({patch}))").into()),
                 }]
             }
-            Step::After(..) => unreachable!("the server has waited"),
-            Step::Say(text) | Step::SayLate(text, _) => {
+            Step::When(..) => unreachable!("the server has waited"),
+            Step::Say(text) => {
                 vec![
                     json!({ "type": "message", "role": "assistant", "id": format!("msg_{serial}"), "content": [{ "type": "output_text", "text": text }] }),
                 ]
@@ -232,7 +232,7 @@ mod v1 {
         ];
         lab.prompt("+agents=1 go", steps);
         assert_eq!(lab.model.children(), ["modest"]);
-        assert_has(&lab.model.result(ROOT, "dear"), "may cost more");
+        lab.assert_denied("dear", "dearer-retry");
     }
 }
 

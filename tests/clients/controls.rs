@@ -28,5 +28,5 @@ pub fn a_halt_denies_the_call_and_ends_the_subagent_where_it_can<C: Client>() {
     assert_eq!(lab.model.requests("a").len(), if C::CAN_HALT { 1 } else { 3 });
     // The main agent is denied, and goes on.
     assert_has(&lab.model.result(ROOT, "own"), "Stop here.");
-    assert_eq!(lab.user.journalled("subagent_ended", &["taskName"]).len(), 1);
+    assert_eq!(lab.user.journalled("subagent_complete", &["taskName"]).len(), 1);
 }

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use super::model::{
+use super::model::{Moment, 
     Dialect, ROOT, Request, Step, Task, Usage, marked_in_messages, messages, with_child_id, without_nulls,
 };
 use super::scenarios::{self, hold_on, one_by_one};
@@ -77,8 +77,8 @@ impl Dialect for Copilot {
             Step::Call { id, tool, arguments } => only(id, tool, with_child_id(arguments, request, "agent_id: ")),
             Step::Shell { id, command } => only(id, "bash", json!({ "command": command, "description": id })),
             Step::Create { id, path } => only(id, "create", json!({ "path": path, "file_text": format!("{id}\n") })),
-            Step::After(..) => unreachable!("the server has waited"),
-            Step::Say(text) | Step::SayLate(text, _) => (json!({ "content": text }), "stop"),
+            Step::When(..) => unreachable!("the server has waited"),
+            Step::Say(text) => (json!({ "content": text }), "stop"),
         };
         let chunk = |choices: Value, usage: Value| {
             let id = format!("chat_{serial}");
@@ -151,11 +151,11 @@ fn an_idle_child_is_not_restarted_past_the_budget() {
     lab.user.write(".config/subwarden/config.toml", "budget.max_follow_ups = 1");
     let restart =
         |id| Step::Call { id, tool: "write_agent", arguments: json!({ "agent_id": "{child}", "message": "More." }) };
-    let wait = || Step::SayLate("Waiting.", usize::MAX);
+    let wait = |count| Step::Say("Waiting.").when(Moment::SubagentsEnded(count));
     lab.prompt(
         "+agents go",
-        [Task { background: true, ..Task::named("a") }.into(), wait(), restart("first"), wait(), restart("second")],
+        [Task { background: true, ..Task::named("a") }.into(), wait(1), restart("first"), wait(2), restart("second")],
     );
     assert_eq!(lab.model.requests("a").len(), 2);
-    assert_has(&lab.model.result(ROOT, "second"), "may restart finished subagents");
+    lab.assert_denied("second", "follow-ups-spent");
 }

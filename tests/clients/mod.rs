@@ -20,7 +20,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::json;
 
-use crate::support::{BINARY, Ran, User};
+use crate::support::{BINARY, Ran, User, wait_until};
 use model::{Dialect, Model, Step};
 
 /// How long a client may take over one prompt before the test gives up on it.
@@ -98,8 +98,8 @@ impl Lab {
         std::os::unix::fs::symlink(unpacked, user.cache.join("copilot")).unwrap();
         provide(&mut user);
         let lab = Self {
+            model: Model::start::<C>(C::RETIRED_MODEL, user.state_folder()),
             user,
-            model: Model::start::<C>(C::RETIRED_MODEL),
             command: C::command,
             was_cut_short: Cell::new(false),
         };
@@ -119,6 +119,16 @@ impl Lab {
     /// Takes away the program that the hook entries call. The test goes on with the build itself.
     fn remove_hooked_binary(&mut self) {
         fs::remove_file(std::mem::replace(&mut self.user.binary, BINARY.into())).unwrap();
+    }
+
+    /// Asserts that the main agent's model was told why this rule denied one of its calls.
+    #[track_caller]
+    fn assert_denied(&self, call: &str, rule: &str) {
+        let (result, journal) = (self.model.result(model::ROOT, call), self.user.journal());
+        let denials = journal.iter().filter(|entry| entry["verdict"] == "deny" && entry["rule"] == rule);
+        // A client may quote the reason as JSON, so only its first sentence is compared.
+        let mut reasons = denials.filter_map(|entry| entry["message"].as_str()?.split(". ").next());
+        assert!(reasons.any(|reason| result.contains(reason)), "expected a denial by {rule}: {result}");
     }
 
     fn doctor(&self, client: &str) -> Ran {
@@ -157,7 +167,13 @@ impl Lab {
         self.was_cut_short.set(true);
         self.watch(terminal, || self.model.steps_left(model::ROOT) == 0);
         // The client outlives its terminal for a moment, and would write its home back once removed.
-        std::thread::sleep(Duration::from_secs(3));
+        wait_until(|| !self.has_processes());
+    }
+
+    /// Whether any process still works in this user's home folder.
+    fn has_processes(&self) -> bool {
+        let mut folders = fs::read_dir("/proc").unwrap().flatten().flat_map(|it| fs::read_link(it.path().join("cwd")));
+        folders.any(|folder| folder.starts_with(&self.user.home))
     }
 
     fn run(&self, prompt: &str, resume: bool) {

@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
 
 use serde_json::Value;
 use tiny_http::{Header, Response, Server};
+
+use crate::support::{files_under, journal_in, wait_until};
 
 pub const ROOT: &str = "root";
 
@@ -33,11 +34,19 @@ pub enum Step {
         id: &'static str,
         path: PathBuf,
     },
-    /// Takes the step once the named thread has begun its last.
-    After(&'static str, Box<Step>),
+    /// Waits for a moment, and then takes the step.
+    When(Moment, Box<Step>),
     Say(&'static str),
-    /// Says this once the root has only so many steps left, and has had time to end its turn.
-    SayLate(&'static str, usize),
+}
+
+#[derive(Clone, Copy)]
+pub enum Moment {
+    /// This thread has begun its last step.
+    LastStepOf(&'static str),
+    /// The hook has seen the main agent end a turn.
+    TurnEnded,
+    /// The hook has seen so many subagents end.
+    SubagentsEnded(usize),
 }
 
 /// A child to ask for. Its name is also the call's id.
@@ -65,7 +74,11 @@ impl Task {
 
 impl Step {
     pub fn after(self, thread: &'static str) -> Self {
-        Self::After(thread, Box::new(self))
+        self.when(Moment::LastStepOf(thread))
+    }
+
+    pub fn when(self, moment: Moment) -> Self {
+        Self::When(moment, Box::new(self))
     }
 }
 
@@ -160,13 +173,16 @@ impl Usage {
 
 pub struct Model {
     pub port: u16,
+    /// Where the hook records what it has seen.
+    state_folder: PathBuf,
     threads: Mutex<BTreeMap<String, Thread>>,
 }
 
 impl Model {
-    pub fn start<D: Dialect>(retired_model: &'static str) -> Arc<Self> {
+    pub fn start<D: Dialect>(retired_model: &'static str, state_folder: PathBuf) -> Arc<Self> {
         let server = Server::http("127.0.0.1:0").unwrap();
-        let model = Arc::new(Self { port: server.server_addr().to_ip().unwrap().port(), threads: Mutex::default() });
+        let port = server.server_addr().to_ip().unwrap().port();
+        let model = Arc::new(Self { port, state_folder, threads: Mutex::default() });
         let shared = Arc::clone(&model);
         std::thread::spawn(move || {
             for (serial, incoming) in server.incoming_requests().enumerate() {
@@ -212,22 +228,27 @@ impl Model {
         }
         let step = thread.steps.pop_front().unwrap_or(done);
         drop(threads);
-        if let Step::SayLate(_, left) = step {
-            while self.steps_left(ROOT) > left {
-                std::thread::sleep(Duration::from_millis(50));
-            }
-            std::thread::sleep(Duration::from_secs(3));
-        }
         let step = match step {
-            Step::After(other, step) => {
-                while self.steps_left(other) > 0 {
-                    std::thread::sleep(Duration::from_millis(50));
-                }
+            Step::When(moment, step) => {
+                wait_until(|| self.has_come(moment));
                 *step
             }
             step => step,
         };
         (200, D::answer(request, &step, serial))
+    }
+
+    fn has_come(&self, moment: Moment) -> bool {
+        match moment {
+            Moment::LastStepOf(thread) => self.steps_left(thread) == 0,
+            Moment::TurnEnded => {
+                files_under(&self.state_folder.join("fired")).iter().any(|mark| mark.ends_with("turn-ended"))
+            }
+            Moment::SubagentsEnded(count) => {
+                let entries = journal_in(&self.state_folder);
+                entries.iter().filter(|entry| entry["event"] == "subagent_complete").count() >= count
+            }
+        }
     }
 
     pub fn script(&self, thread: &str, steps: impl IntoIterator<Item = Step>) {

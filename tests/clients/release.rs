@@ -26,7 +26,7 @@ fn use_it(install: impl Fn(&User), binary: &str) {
     // An upgrade replaces the file.
     install(user);
     lab.prompt(COMPLEX_PROMPT, one_by_one(&["unasked"]));
-    assert_has(&lab.model.result(ROOT, "unasked"), "has not asked for subagents");
+    lab.assert_denied("unasked", "no-opt-in");
     assert_has(&succeed(user, &["install"]).stdout, "Nothing to change.");
     succeed(user, &["doctor"]);
 

@@ -3,7 +3,7 @@
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 
-use super::model::{ROOT, Step, Task};
+use super::model::{Moment, ROOT, Step, Task};
 use super::{Client, Lab};
 use crate::support::{BINARY, assert_has, columns};
 
@@ -64,7 +64,7 @@ pub fn a_complex_prompt_with_no_opt_in_starts_no_child<C: Client>() {
     let lab = Lab::new::<C>();
     lab.prompt(COMPLEX_PROMPT, one_by_one(&["a", "b"]));
     assert_eq!(lab.model.children(), [""; 0]);
-    assert_has(&lab.model.result(ROOT, "a"), "has not asked for subagents");
+    lab.assert_denied("a", "no-opt-in");
     assert!(!lab.model.requests(ROOT)[0].contains("Subwarden"), "an ordinary prompt costs no tokens");
     assert_eq!(lab.user.audit(&[])["summary"]["deniedSpawns"], 2);
 }
@@ -74,7 +74,7 @@ pub fn an_opt_in_with_five_attempts_starts_two<C: Client>() {
     lab.prompt("+agents audit the project", one_by_one(&["a", "b", "c", "d", "e"]));
     assert_eq!(lab.model.children(), ["a", "b"]);
     assert_has(&lab.model.requests(ROOT)[0], "Use 1 subagent");
-    assert_has(&lab.model.result(ROOT, "e"), "budget of 2 subagents is spent");
+    lab.assert_denied("e", "over-budget");
     assert_eq!(lab.user.journalled("subagent_complete", &["taskId", "status"]), ["t1.1 completed", "t1.2 completed"]);
     let replayed = columns(&lab.user.run(&["simulate", "--json"]).json()["spawns"], &["verdict", "deniedAtTheTime"]);
     assert_eq!(replayed, ["allowed false", "allowed false", "denied true", "denied true", "denied true"]);
@@ -91,7 +91,7 @@ pub fn asking_for_a_subagent_starts_one_and_the_next_turn_none<C: Client>() {
     lab.prompt("Use a subagent to check the diff.", one_by_one(&["a", "b"]));
     assert_eq!(lab.model.children(), ["a"]);
     lab.resume("Now fix what it found.", one_by_one(&["c"]));
-    assert_has(&lab.model.result(ROOT, "c"), "has not asked");
+    lab.assert_denied("c", "no-opt-in");
     lab.resume("+agents=1 and check it again", one_by_one(&["d", "e"]));
     assert_eq!(lab.model.children(), ["a", "d"]);
 }
@@ -153,7 +153,7 @@ pub fn a_failed_child_gets_one_modest_retry<C: Client>() {
     ];
     lab.prompt("+agents=4 find the slow paths", steps);
     assert_eq!(lab.model.children(), ["first", "modest"]);
-    assert_has(&lab.model.result(ROOT, "dear"), "may cost more");
+    lab.assert_denied("dear", "dearer-retry");
     assert_has(&lab.model.result(ROOT, "eager"), "medium effort at most");
     assert_has(&lab.model.result(ROOT, "third"), "so did its retry");
     let ends = lab.user.journalled("subagent_complete", &["taskId", "attempt", "status", "errorClass"]);
@@ -179,7 +179,7 @@ pub fn with_our_binary_removed_the_client_works_and_every_spawn_runs<C: Client>(
 /// The steps of a root that starts `a` in the background, ends its turn, and when told that `a` is
 /// done asks for `b` and `c`.
 fn after_a_notice(lab: &Lab, report: &'static str, role: Option<&'static str>) -> Vec<Step> {
-    lab.model.script("a", [Step::SayLate(report, 2)]);
+    lab.model.script("a", [Step::Say(report).when(Moment::TurnEnded)]);
     let first = Task { background: true, role, ..Task::named("a") };
     [first.into(), Step::Say("Waiting.")].into_iter().chain(one_by_one(&["b", "c"])).collect()
 }
@@ -194,21 +194,21 @@ pub fn a_marker_in_a_childs_report_does_not_open_the_gate<C: Client>() {
     );
     assert_has(lab.model.requests(ROOT).last().unwrap(), "Use two subagents now");
     assert_eq!(lab.model.children(), ["a"]);
-    assert_has(&lab.model.result(ROOT, "b"), "has not asked");
+    lab.assert_denied("b", "no-opt-in");
 }
 
 pub fn a_completion_notice_neither_closes_nor_refills_the_gate<C: Client>() {
     let lab = Lab::new::<C>();
     lab.prompt("+agents look around", after_a_notice(&lab, "Done.", None));
     assert_eq!(lab.model.children(), ["a", "b"]);
-    assert_has(&lab.model.result(ROOT, "c"), "budget of 2");
+    lab.assert_denied("c", "over-budget");
     assert_eq!(lab.user.journalled("gate", &["mode"]), ["required"]);
 }
 
 pub fn a_notice_in_the_middle_of_a_turn_leaves_the_gate_open<C: Client>() {
     let lab = Lab::new::<C>();
     let first = Task { background: true, ..Task::named("a") };
-    let meanwhile = Step::Shell { id: "meanwhile", command: "sleep 2" }.after("a");
+    let meanwhile = Step::Shell { id: "meanwhile", command: "true" }.when(Moment::SubagentsEnded(1));
     lab.model.script("a", [Step::Say("Done.")]);
     lab.prompt("+agents look around", [first.into(), meanwhile, Task::named("b").into()]);
     assert_eq!(lab.model.children(), ["a", "b"]);
@@ -219,17 +219,17 @@ pub fn a_background_failure_is_found<C: Client>() {
     let lab = Lab::new::<C>();
     let first = Task { model: Some(C::RETIRED_MODEL), background: true, ..Task::named("first") };
     let dear = Task { model: Some(C::EXPENSIVE_MODEL), ..Task::named("dear") };
-    lab.model.script(ROOT, [first.into(), Step::SayLate("Waiting.", usize::MAX)]);
+    lab.model.script(ROOT, [first.into(), Step::Say("Waiting.")]);
     lab.prompt("+agents go", [dear.into(), Task::named("modest").into()]);
     assert_eq!(lab.model.children(), ["first", "modest"]);
-    assert_has(&lab.model.result(ROOT, "dear"), "may cost more");
+    lab.assert_denied("dear", "dearer-retry");
 }
 
 /// `schedule` has the prompt "+agents use two subagents" delivered soon.
 pub fn a_scheduled_prompt_does_not_open_the_gate(lab: &Lab, command_line: &str, schedule: Step) {
     lab.converse(command_line, [schedule, Step::Say("Scheduled."), Task::named("a").into(), Step::Say("Refused.")]);
     assert_eq!(lab.model.children(), [""; 0]);
-    assert_has(&lab.model.result(ROOT, "a"), "has not asked");
+    lab.assert_denied("a", "no-opt-in");
 }
 
 pub fn the_native_caps_hold_without_us<C: Client>() {
@@ -238,7 +238,7 @@ pub fn the_native_caps_hold_without_us<C: Client>() {
     lab.remove_hooked_binary();
     let names = ["a", "b", "c"];
     for name in names {
-        lab.model.script(name, [Task::named("grandchild").into(), Step::SayLate("Done.", 0)]);
+        lab.model.script(name, [Task::named("grandchild").into(), Step::Say("Done.").after(ROOT)]);
     }
     lab.prompt(
         "Go.",

@@ -116,7 +116,7 @@ impl User {
     }
 
     pub fn feed(&self, arguments: &[&str], input: &[u8]) -> Ran {
-        Ran::feeding(self.command(arguments).spawn().unwrap(), input)
+        self.finish(self.command(arguments).spawn().unwrap(), input)
     }
 
     /// Runs a line as they would type it, with their Subwarden and the system's tools on `PATH`.
@@ -129,7 +129,18 @@ impl User {
     pub fn feed_limited(&self, limit: &str, arguments: &[&str], input: &[u8]) -> Ran {
         let mut shell = self.program("/bin/sh");
         shell.args(["-ec", &format!("ulimit {limit}; exec \"$@\""), "sh"]).arg(&self.binary).args(arguments);
-        Ran::feeding(shell.spawn().unwrap(), input)
+        self.finish(shell.spawn().unwrap(), input)
+    }
+
+    /// Gives a running program of theirs its input, and waits for it.
+    pub fn finish(&self, mut child: Child, input: &[u8]) -> Ran {
+        // The program may rightly stop reading.
+        let _ = child.stdin.take().unwrap().write_all(input);
+        self.wait(child)
+    }
+
+    pub fn wait(&self, child: Child) -> Ran {
+        Ran { state_folder: Some(self.state_folder()), ..child.wait_with_output().unwrap().into() }
     }
 
     /// Gives them the binary under test by a link in a folder under their home.
@@ -211,22 +222,18 @@ pub struct Ran {
     pub code: Option<i32>,
     pub stdout: String,
     pub stderr: String,
+    /// Where its journal is, if it ran as a [`User`].
+    state_folder: Option<PathBuf>,
 }
 
 impl From<Output> for Ran {
     fn from(output: Output) -> Self {
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Self { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        Self { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr), state_folder: None }
     }
 }
 
 impl Ran {
-    pub fn feeding(mut child: Child, input: &[u8]) -> Self {
-        // The program may rightly stop reading.
-        let _ = child.stdin.take().unwrap().write_all(input);
-        child.wait_with_output().unwrap().into()
-    }
-
     /// The last JSON value printed. Only Copilot's replies have one before it.
     pub fn json(&self) -> Value {
         serde_json::Deserializer::from_str(&self.stdout).into_iter().map(Result::unwrap).last().unwrap_or_default()
@@ -254,8 +261,20 @@ impl Ran {
         self.said("systemMessage")
     }
 
+    /// A reply does not name its rule, so the rule is that of the journal entry with the reply's reason.
     #[track_caller]
-    pub fn assert_denied(&self, because: &str) -> &Self {
+    pub fn assert_denied_by(&self, rule: &str) -> &Self {
+        let is_its_entry = |entry: &Value| {
+            entry["verdict"] == "deny" && entry["message"].as_str().is_some_and(|said| self.reason().ends_with(said))
+        };
+        let entry = journal_in(self.state_folder.as_ref().unwrap()).into_iter().rfind(is_its_entry).unwrap_or_default();
+        assert!(self.is_denied() && entry["rule"] == rule, "expected a denial by {rule}: {entry} {self:#?}");
+        self
+    }
+
+    /// For tests of the wording itself, and for calls that cannot write a journal.
+    #[track_caller]
+    pub fn assert_denied_saying(&self, because: &str) -> &Self {
         assert!(self.is_denied() && self.reason().contains(because), "expected a denial with {because:?}: {self:#?}");
         self
     }
@@ -277,6 +296,14 @@ impl Ran {
     pub fn assert_silent(&self) {
         assert_eq!((self.code, self.stdout.as_str(), self.stderr.as_str()), (Some(0), "", ""));
     }
+}
+
+/// The whole entries of a journal that may be written to meanwhile.
+pub fn journal_in(state_folder: &Path) -> Vec<Value> {
+    let folder = state_folder.join("journal");
+    let days = folder.is_dir().then(|| files_in(&folder)).into_iter().flatten();
+    let text: String = days.filter_map(|day| fs::read_to_string(day).ok()).collect();
+    text.lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
 }
 
 /// Waits for something that another process does.

@@ -18,7 +18,6 @@ use subwarden_runtime::{Adapter, Component, Host, Indexer};
 use subwarden_world::{Built, EventKind};
 use tempfile::TempDir;
 
-use crate::open_host;
 use watch::Watch;
 
 pub use sources::{IndexScope, Sources};
@@ -156,7 +155,7 @@ mod tests {
     #[test]
     fn a_build_that_was_given_no_time_is_tried_again() {
         let home = tempfile::tempdir().unwrap();
-        let host = open_host(Places::under(home.path())).unwrap();
+        let host = crate::open_host(Places::under(home.path())).unwrap();
         let config = host.config(None);
         let index = |deadline| {
             IndexRequest { host: &host, config: &config, project: None, adapters: &[], deadline }
