@@ -145,7 +145,7 @@ fn it_names_why_the_gate_does_not_work() {
     let doctor = || user.run(&["doctor", "--client", "codex"]).stdout;
     assert_has(&doctor(), r#"is not denied. Nothing is denied, since budget.mode is "observe""#);
     user.run(&["plugin", "disable", "budget-policy"]);
-    assert_has(&doctor(), "To mend it: subwarden plugin enable budget-policy");
-    assert_has(&user.run(&["plugin", "disable", "prompt-router"]).stdout, "+agents now allows nothing");
-    assert_has(&doctor(), "To mend it: subwarden plugin enable prompt-router");
+    assert_has(&doctor(), "To fix it: subwarden plugin enable budget-policy");
+    assert_has(&user.run(&["plugin", "disable", "prompt-router"]).stdout, "no prompt can allow subagents");
+    assert_has(&doctor(), "To fix it: subwarden plugin enable prompt-router");
 }

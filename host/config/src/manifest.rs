@@ -149,6 +149,9 @@ pub struct LogPlaces {
 pub struct ClassifierRole {
     /// The rules of its findings, so that a mistyped `--fail-on` is an error and not a pass.
     pub findings: Vec<String>,
+    /// The rules whose findings the HTML report marks on a thread, each with its label.
+    #[serde(default)]
+    pub badges: BTreeMap<String, String>,
 }
 
 /// The only files that `install` and `uninstall` show the adapter, and write for it.

@@ -102,7 +102,7 @@ pub fn run(options: &Options) -> Result<Status> {
         let mut plan = Plan::install(&host, adapter, project.as_deref(), request)?;
         adapter.grant_access(project.as_deref(), &config);
         let obstacles = adapter.check_config()?.into_iter().filter_map(|check| Some((check.message, check.remedy?)));
-        plan.notes.extend(obstacles.map(|(message, remedy)| format!("Warning: {message} To mend it: {remedy}")));
+        plan.notes.extend(obstacles.map(|(message, remedy)| format!("Warning: {message} To fix it: {remedy}")));
         harmless.extend(plan.harmless_roles.iter().map(|role| (adapter.client.to_owned(), role.clone())));
         Ok(plan)
     });

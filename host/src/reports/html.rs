@@ -1,5 +1,6 @@
 //! An audit as one page that needs no other file, and is not allowed to fetch any.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -10,7 +11,8 @@ const PAGE: &str = include_str!("page/page.html");
 const STYLE: &str = include_str!("page/page.css");
 const SCRIPT: &str = include_str!("page/page.js");
 
-pub fn write(out: &mut dyn Write, audit: &Audit) -> io::Result<()> {
+/// `badges` has a label for each rule whose findings are marked on a thread.
+pub fn write(out: &mut dyn Write, audit: &Audit, badges: &BTreeMap<String, String>) -> io::Result<()> {
     // A browser reads every line end as a line feed before it hashes, whatever the checkout has.
     let [style, script] = [STYLE, SCRIPT].map(|source| source.replace('\r', ""));
     let [style_hash, script_hash] = [&style, &script].map(|source| BASE64_STANDARD.encode(Sha256::digest(source)));
@@ -18,7 +20,7 @@ pub fn write(out: &mut dyn Write, audit: &Audit) -> io::Result<()> {
         "default-src 'none'; base-uri 'none'; form-action 'none'; style-src 'sha256-{style_hash}'; script-src 'sha256-{script_hash}'"
     );
     // The data goes in last, so that nothing in it is taken for a placeholder.
-    let data = serde_json::to_string(audit)?.replace('<', "\\u003c");
+    let [data, badges] = [serde_json::to_string(audit)?, serde_json::to_string(badges)?].map(|json| json.replace('<', "\\u003c"));
     let page = PAGE.replace("{{policy}}", &policy).replace("{{style}}", &style).replace("{{script}}", &script);
-    out.write_all(page.replace("{{data}}", &data).as_bytes())
+    out.write_all(page.replace("{{badges}}", &badges).replacen("{{data}}", &data, 1).as_bytes())
 }

@@ -5,7 +5,7 @@ mod thresholds;
 use std::io::{self, Write};
 use std::path::{PathBuf, absolute};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use subwarden_audit_document::Audit;
 use subwarden_engine::text::escape_json;
 
@@ -46,14 +46,16 @@ pub struct Options {
     no_cache: bool,
 }
 
-type Writer = fn(&mut dyn Write, &Audit) -> io::Result<()>;
+type Writer<'a> = &'a dyn Fn(&mut dyn Write, &Audit) -> io::Result<()>;
 
 pub fn run(options: &Options) -> Result<Status> {
+    let (host, config) = inquiry::host()?;
+    let classifier = host.registry.classifier()?.manifest.classifier.as_ref().context("no classifier is installed")?;
     let formats: [(_, Writer); 4] = [
-        (&options.json, |out, audit| write_json(out, audit)),
-        (&options.ndjson, write_threads),
-        (&options.markdown, markdown::write),
-        (&options.html, html::write),
+        (&options.json, &|out, audit| write_json(out, audit)),
+        (&options.ndjson, &write_threads),
+        (&options.markdown, &markdown::write),
+        (&options.html, &|out, audit| html::write(out, audit, &classifier.badges)),
     ];
     let reports: Vec<_> = formats.into_iter().filter_map(|(path, write)| Some((path.as_ref()?, write))).collect();
     for (place, (path, _)) in reports.iter().enumerate() {
@@ -63,9 +65,7 @@ pub fn run(options: &Options) -> Result<Status> {
             "two reports cannot both go to {place_name}"
         );
     }
-    let (host, config) = inquiry::host()?;
-    let rules = host.registry.classifier()?.manifest.classifier.as_ref().map_or(&[][..], |role| &role.findings);
-    options.fail_on.iter().try_for_each(|threshold| threshold.check(rules))?;
+    options.fail_on.iter().try_for_each(|threshold| threshold.check(&classifier.findings))?;
 
     let (audit, coverage) = crate::audit::report(&host, &config, &options.logs.inquiry()?, !options.no_cache)?;
     if audit.threads.is_empty() {

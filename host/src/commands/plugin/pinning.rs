@@ -98,7 +98,7 @@ pub fn switch(host: &Host, name: &str, is_on: bool) -> Result<Status> {
     let state = match is_on {
         true => "on",
         false if component.manifest.may(EffectKind::SetGate) => {
-            "off. It read your opt-ins, so +agents now allows nothing"
+            "off. It read your opt-ins, so no prompt can allow subagents now"
         }
         false => "off. To see that the gate still holds, run: subwarden doctor",
     };

@@ -2,6 +2,7 @@
 
 const audit = JSON.parse(document.getElementById("audit").textContent);
 const { summary, kpis, threads, findings, days, warnings, skipped } = audit;
+const badgeLabels = Object.entries(JSON.parse(document.getElementById("badges").textContent));
 
 // The keys are those of a day in the document, and the classes that carry the colours.
 const SERIES = [
@@ -324,7 +325,7 @@ function badgesOf({ thread, parent }) {
   return [
     thread.status === "failed" && ["failed", "bad"],
     thread.status === "cancelled" && ["cancelled"],
-    thread.findings.includes("no-opt-in") && ["no opt-in", "warn"],
+    ...badgeLabels.map(([rule, label]) => thread.findings.includes(rule) && [label, "warn"]),
     thread.retryOf && ["retry (inferred)"],
     thread.forkTurns === "all" && ["full history"],
     thread.tokensUncertain && ["uncertain"],
