@@ -10,7 +10,10 @@ use crate::support::{User, assert_has, files_under, merged};
 fn a_final_denial_tells_the_model_to_stop_and_the_user_how_to_allow() {
     let user = User::new();
     let codex = Codex::new(&user);
-    assert_has(&codex.spawn("a").assert_denied_saying("do the work yourself, and do not try again").user_message(), "+agents");
+    assert_has(
+        &codex.spawn("a").assert_denied_saying("do the work yourself, and do not try again").user_message(),
+        "+agents",
+    );
     codex.prompt("+agents go");
     codex.admits(2);
     assert_has(&codex.spawn("c").assert_denied_saying("This is final").user_message(), "+agents=3");
@@ -117,7 +120,9 @@ fn a_full_history_fork_is_correctable_and_costs_no_slot() {
             .spawn_with("fork", json!({ "fork_turns": turns }))
             .assert_denied_saying(r#"Call again with `fork_turns: "none"`"#);
     }
-    codex.tool("spawn_agent", json!({ "message": "m", "fork_context": true })).assert_denied_saying("`fork_context: false`");
+    codex
+        .tool("spawn_agent", json!({ "message": "m", "fork_context": true }))
+        .assert_denied_saying("`fork_context: false`");
     codex
         .tool("spawn_agent", json!({ "message": "m", "task_name": "v2_with_no_namespace" }))
         .assert_denied_by("full-history");

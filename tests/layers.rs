@@ -54,7 +54,10 @@ fn crates() -> Imports {
     let folder = |path: &str| path[workspace_root.len() + 1..].trim_end_matches("/Cargo.toml").to_owned();
     let imports = |package: Package| {
         let linked = package.dependencies.iter().filter(|dependency| dependency.kind.as_deref() != Some("dev"));
-        (folder(&package.manifest_path), linked.filter_map(|dependency| dependency.path.as_deref()).map(folder).collect())
+        (
+            folder(&package.manifest_path),
+            linked.filter_map(|dependency| dependency.path.as_deref()).map(folder).collect(),
+        )
     };
     packages.into_iter().map(imports).collect()
 }

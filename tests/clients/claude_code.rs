@@ -5,8 +5,9 @@ use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
 
-use super::model::{Moment, 
-    Dialect, ROOT, Request, Step, Task, Usage, event, marked_in_messages, messages, with_child_id, without_nulls,
+use super::model::{
+    Dialect, Moment, ROOT, Request, Step, Task, Usage, event, marked_in_messages, messages, with_child_id,
+    without_nulls,
 };
 use super::scenarios::{self, hold_on, one_by_one};
 use super::{Client, Lab};
@@ -175,7 +176,12 @@ fn a_finished_child_is_not_restarted_past_the_budget() {
     };
     lab.prompt(
         "+agents go",
-        [Task::named("a").into(), restart("first"), Step::Say("Waiting.").when(Moment::SubagentsEnded(2)), restart("second")],
+        [
+            Task::named("a").into(),
+            restart("first"),
+            Step::Say("Waiting.").when(Moment::SubagentsEnded(2)),
+            restart("second"),
+        ],
     );
     assert_eq!(lab.model.requests("a").len(), 2);
     lab.assert_denied("second", "follow-ups-spent");

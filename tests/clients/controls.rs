@@ -23,7 +23,10 @@ pub fn a_question_that_nobody_answers_starts_no_subagent<C: Client>() {
 pub fn a_halt_denies_the_call_and_ends_the_subagent_where_it_can<C: Client>() {
     let lab = with_probe::<C>("halt");
     lab.model.script("a", ["1", "2"].map(|id| Step::Shell { id, command: "touch ran" }));
-    lab.prompt("+agents go", [Task::named("a").into(), Step::Shell { id: "own", command: "touch ran" }, Step::Say("End.")]);
+    lab.prompt(
+        "+agents go",
+        [Task::named("a").into(), Step::Shell { id: "own", command: "touch ran" }, Step::Say("End.")],
+    );
     assert!(!lab.user.project.join("ran").exists());
     assert_eq!(lab.model.requests("a").len(), if C::CAN_HALT { 1 } else { 3 });
     // The main agent is denied, and goes on.

@@ -5,8 +5,8 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use super::model::{Moment, 
-    Dialect, ROOT, Request, Step, Task, Usage, marked_in_messages, messages, with_child_id, without_nulls,
+use super::model::{
+    Dialect, Moment, ROOT, Request, Step, Task, Usage, marked_in_messages, messages, with_child_id, without_nulls,
 };
 use super::scenarios::{self, hold_on, one_by_one};
 use super::{Client, Lab};

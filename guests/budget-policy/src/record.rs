@@ -1,7 +1,10 @@
 //! Records what happened in the ledger, and builds the journal's spawn and completion events.
 
 use serde::Serialize;
-use subwarden_sdk::v0_2::{Actor, Child, ChildEnd, ChildStart, Ending, ErrorClass, EventBody, Fact, History, Message, Outcome, PromptOrigin, Rejection, Route, Spawn};
+use subwarden_sdk::v0_2::{
+    Actor, Child, ChildEnd, ChildStart, Ending, ErrorClass, EventBody, Fact, History, Message, Outcome, PromptOrigin,
+    Rejection, Route, Spawn,
+};
 
 use crate::ledger::{Attempt, Ledger, Status, Task};
 use crate::{Call, rules};

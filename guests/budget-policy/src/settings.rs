@@ -1,8 +1,8 @@
 //! The `[budget]` section of the configuration, including the price tiers of models.
 
 use serde::{Deserialize, Deserializer};
-pub use subwarden_sdk::v0_2::mode::Mode;
 pub use subwarden_sdk::tiers::Tier;
+pub use subwarden_sdk::v0_2::mode::Mode;
 use subwarden_sdk::v0_2::{Effort, Gate, GateMode};
 
 #[derive(Deserialize)]

@@ -1,6 +1,9 @@
 //! A stand-in for the host, so that rules can be unit-tested without building a component.
 
-use subwarden_sdk::v0_2::{Actor, Child, ChildEnd, Effect, Ending, ErrorClass, EventBody, Gate, GateMode, History, Message, ModelChoice, Outcome, Policy, Recipient, Route, Spawn};
+use subwarden_sdk::v0_2::{
+    Actor, Child, ChildEnd, Effect, Ending, ErrorClass, EventBody, Gate, GateMode, History, Message, ModelChoice,
+    Outcome, Policy, Recipient, Route, Spawn,
+};
 
 use crate::ledger::Ledger;
 use crate::settings::Settings;
@@ -69,8 +72,7 @@ impl Session {
             assert!(keys.contains_key(&name), "manifest.toml declares no setting `{name}`");
             values.insert(name, value);
         }
-        let gate =
-            Gate::new(GateMode::Requested, "test");
+        let gate = Gate::new(GateMode::Requested, "test");
         Self {
             turn: 1,
             gate,

@@ -83,8 +83,7 @@ fn client_loads(call: &Call, folder: &Mount, text: &str) -> bool {
 fn client_falls_back(call: &Call, mounts: &Mounts) -> bool {
     let client = &call.session.client;
     let has_own = |folder: Mount| client.instruction_files.iter().any(|name| folder.path.join(name).exists());
-    client.fallback_instructions.as_deref() == Some(AGENTS_MD)
-        && !mounts.upward().any(has_own)
+    client.fallback_instructions.as_deref() == Some(AGENTS_MD) && !mounts.upward().any(has_own)
 }
 
 /// Compares strings instead of paths, because the host may use a different separator from the sandbox.

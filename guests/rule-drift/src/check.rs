@@ -102,6 +102,7 @@ fn first_issue(path: &str, text: &str, team_version: Option<&str>) -> Option<(u3
     if !own_text.into_iter().any(wording::may_mention_delegation) {
         return None;
     }
-    let document = Document { path: path.into(), text: text[..text.floor_char_boundary(MAX_QUICK_BYTES)].into() };
+    let document =
+        Document { is_role: false, path: path.into(), text: text[..text.floor_char_boundary(MAX_QUICK_BYTES)].into() };
     Some((legacy::findings(&document).first()?.line?, "has a stale rule about subagents"))
 }

@@ -25,11 +25,8 @@ pub fn findings(document: &Document) -> Vec<Finding> {
 /// Returns the document's sentences about delegation. A suppressed sentence is marked as harmless.
 pub fn mentions(document: &Document) -> Vec<Mention> {
     let text = &document.text;
-    let mut mentions = if document.path.ends_with(".toml") {
-        toml_mentions(text)
-    } else {
-        wording::mentions(text, document.is_role)
-    };
+    let mut mentions =
+        if document.path.ends_with(".toml") { toml_mentions(text) } else { wording::mentions(text, document.is_role) };
     if text.contains(SUPPRESSION) {
         let (lines, suppressed) = (Lines::of(text), suppressed_lines(text));
         for mention in &mut mentions {

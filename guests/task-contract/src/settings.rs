@@ -1,8 +1,8 @@
 //! The `[contracts]` section.
 
 use serde::Deserialize;
-pub use subwarden_sdk::v0_2::mode::Mode;
 pub use subwarden_sdk::tiers::Tier;
+pub use subwarden_sdk::v0_2::mode::Mode;
 
 use crate::contract::Phase;
 

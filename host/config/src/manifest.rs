@@ -230,7 +230,9 @@ impl Manifest {
             roles.into_iter().filter(|&has| has).count() == 1,
             "its manifest must have one of [policy], [adapter], [classifier] and [indexer]"
         );
-        if let Some(AdapterRole { home, edits, logs, skills, foreign_skills, roles, instructions, .. }) = &manifest.adapter {
+        if let Some(AdapterRole { home, edits, logs, skills, foreign_skills, roles, instructions, .. }) =
+            &manifest.adapter
+        {
             let others = [skills, foreign_skills].into_iter().chain(roles);
             let others = others.flat_map(|Folders { project, client_home, home }| [project, client_home, home]);
             let files = instructions.entry_points.iter().chain([&instructions.startup]);

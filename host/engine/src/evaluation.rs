@@ -6,8 +6,8 @@ use subwarden_world::{
     Effect, Event, EventKind, Gate, Note, Outcome, Session, SessionRecord, Settlement, StoredGate, Verdict,
 };
 
-use crate::policy::SubscriptionState;
 use crate::fallback::fit_to_client;
+use crate::policy::SubscriptionState;
 use crate::results::drop_overridden;
 use crate::validation::validate;
 use crate::{ComponentError, Declaration, EvalContext, HOST, HookError, HookResults, PendingWork, Policy, PolicyInput};

@@ -2,8 +2,8 @@
 
 use serde_json::{Map, Value};
 use subwarden_world::{
-    Actor, Artifact, Denial, Effect, Event, EventBody, EventKind, Explanation, NamedKind, Note, Notice, Objection, Outcome,
-    Verdict,
+    Actor, Artifact, Denial, Effect, Event, EventBody, EventKind, Explanation, NamedKind, Note, Notice, Objection,
+    Outcome, Verdict,
 };
 
 use crate::text::{MAX_MESSAGE_BYTES, clip, escape_control_chars, message_text, sign};

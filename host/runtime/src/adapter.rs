@@ -114,9 +114,7 @@ impl<'h> Adapter<'h> {
         outcome: Outcome,
     ) -> Result<Reply, ComponentError> {
         let (request, environment) = (Arc::clone(request), self.environment(state));
-        self.call(move |store, adapter| {
-            adapter.encode(store, &request, &environment, outcome)
-        })
+        self.call(move |store, adapter| adapter.encode(store, &request, &environment, outcome))
     }
 
     pub fn generate(&self, command: HookCommand, fragment: bool) -> Result<Vec<HookConfig>, ComponentError> {
@@ -138,9 +136,7 @@ impl<'h> Adapter<'h> {
 
     pub fn diagnose(&self, command: HookCommand, limits: Limits) -> Result<Diagnosis, ComponentError> {
         let environment = self.environment(None);
-        self.call(move |store, adapter| {
-            adapter.diagnose(store, command, limits, &environment)
-        })
+        self.call(move |store, adapter| adapter.diagnose(store, command, limits, &environment))
     }
 
     fn environment(&self, state: Option<String>) -> Environment {

@@ -22,8 +22,7 @@ impl<'h> Classifier<'h> {
     /// If none is installed.
     pub fn start(host: &'h Host) -> anyhow::Result<Self> {
         let component = host.registry.classifier()?;
-        let guest =
-            component.start(&host.sandbox, exports::Classifier::bind);
+        let guest = component.start(&host.sandbox, exports::Classifier::bind);
         Ok(Self { component, guest })
     }
 
@@ -46,15 +45,13 @@ impl<'h> Classifier<'h> {
         settings: String,
     ) -> Result<String, ComponentError> {
         let environment = Environment { settings, state: None, folders: Vec::new() };
-        let pending = self.guest.call(move |store, classifier| {
-            classifier.report(store, selection, known, &environment)
-        });
+        let pending =
+            self.guest.call(move |store, classifier| classifier.report(store, selection, known, &environment));
         flatten(pending.wait(Host::command_deadline()))
     }
 
     pub fn scripts(&self, selection: Selection) -> Result<Vec<Script>, ComponentError> {
-        let pending =
-            self.guest.call(move |store, classifier| classifier.scripts(store, selection));
+        let pending = self.guest.call(move |store, classifier| classifier.scripts(store, selection));
         flatten(pending.wait(Host::command_deadline()))
     }
 }

@@ -2,7 +2,6 @@
 
 use anyhow::{Context, Result, anyhow};
 use subwarden_config::Config;
-use subwarden_engine::ComponentError;
 use subwarden_sandbox::{Guest, Store};
 use subwarden_world::{Draft, Environment, Failure, Finding, SessionRecord, Standing, exports};
 
@@ -25,8 +24,7 @@ impl<'h> ContractKeeper<'h> {
         let mut policies = host.registry.policies();
         let keeper = policies.find_map(|component| Some((component, component.manifest.contracts.as_ref()?)));
         let (component, role) = keeper.context("no policy keeps task contracts")?;
-        let guest = component
-            .start(&host.sandbox, exports::ContractKeeper::bind);
+        let guest = component.start(&host.sandbox, exports::ContractKeeper::bind);
         Ok(Self { component, folder: &role.folder, guest })
     }
 

@@ -20,8 +20,7 @@ impl Indexer {
 
     pub fn build(&self, sources: Sources, settings: String, deadline: Instant) -> Result<Built, ComponentError> {
         let environment = Environment { settings, state: None, folders: Vec::new() };
-        let pending =
-            self.0.call(move |store, indexer| indexer.build(store, &sources, &environment));
+        let pending = self.0.call(move |store, indexer| indexer.build(store, &sources, &environment));
         flatten(pending.wait(deadline))
     }
 }

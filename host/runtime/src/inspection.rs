@@ -193,9 +193,11 @@ impl Powers {
 
 fn data_in(NamedKind(kind): NamedKind) -> &'static str {
     match kind {
-        EventKind::SessionStarted | EventKind::SessionEnded | EventKind::Compaction | EventKind::TurnEnded | EventKind::PromptMissed => {
-            "that it happened"
-        }
+        EventKind::SessionStarted
+        | EventKind::SessionEnded
+        | EventKind::Compaction
+        | EventKind::TurnEnded
+        | EventKind::PromptMissed => "that it happened",
         EventKind::Prompt => "the whole text of your prompts",
         EventKind::Spawn => "a subagent's task, role and model",
         EventKind::Message => "messages to subagents",

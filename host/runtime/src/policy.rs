@@ -3,7 +3,9 @@
 use std::time::Instant;
 
 use subwarden_config::Config;
-use subwarden_engine::{Declaration, EvalContext, FailureRules, Policy, PolicyEngine, PolicyInput, Response, SharedSettings};
+use subwarden_engine::{
+    Declaration, EvalContext, FailureRules, Policy, PolicyEngine, PolicyInput, Response, SharedSettings,
+};
 use subwarden_sandbox::{Guest, Sandbox, Store};
 use subwarden_world::exports::Policy as Exports;
 use subwarden_world::{Abilities, Effect, Environment, Failure, Folder, Outcome, Profile, Settlement};

@@ -5,7 +5,6 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow};
 use subwarden_config::Config;
 use subwarden_config::manifest::RulesRole;
-use subwarden_engine::ComponentError;
 use subwarden_sandbox::{Glob, Guest, Store};
 use subwarden_world::{
     Checked, ClientFiles, Environment, Failure, Instruction, Listing, Pin, Problem, Review, RoleBook, RoleFile, exports,
@@ -40,8 +39,7 @@ impl<'h> RuleChecker<'h> {
     /// If none is installed.
     pub fn start(host: &'h Host, project: &Path, config: &Config) -> Result<Self> {
         let (component, role) = Self::installed(host)?;
-        let guest =
-            component.start(&host.sandbox, exports::RuleChecker::bind);
+        let guest = component.start(&host.sandbox, exports::RuleChecker::bind);
         let roots = Roots {
             project: Some(project),
             configured: Some((config, &host.places.home)),
@@ -99,14 +97,14 @@ impl<'h> RuleChecker<'h> {
         existing: Vec<(String, Vec<u8>)>,
         pins: Vec<Pin>,
     ) -> Result<Review> {
-        self.call(move |store, rules, environment| {
-            rules.review_roles(store, &rendered, &existing, pins, environment)
-        })
+        self.call(move |store, rules, environment| rules.review_roles(store, &rendered, &existing, pins, environment))
     }
 
     fn call<T: Send + 'static>(
         &self,
-        call: impl FnOnce(&mut Store, &exports::RuleChecker, &Environment) -> wasmtime::Result<Result<T, Failure>> + Send + 'static,
+        call: impl FnOnce(&mut Store, &exports::RuleChecker, &Environment) -> wasmtime::Result<Result<T, Failure>>
+        + Send
+        + 'static,
     ) -> Result<T> {
         let environment = self.environment.clone();
         let pending = self.guest.call(move |store, rules| call(store, rules, &environment));

@@ -154,7 +154,8 @@ impl Ruling {
     fn of(results: &HookResults) -> Self {
         match (&results.outcome.denial, &results.first_objection) {
             (Some(denial), _) => {
-                let is_its_note = |note: &&Note| note.verdict == subwarden_world::Verdict::Deny && note.rule == denial.rule;
+                let is_its_note =
+                    |note: &&Note| note.verdict == subwarden_world::Verdict::Deny && note.rule == denial.rule;
                 let reason = results.notes.iter().find(is_its_note).and_then(|note| note.message.clone());
                 Self { verdict: Verdict::Denied, rule: Some(denial.rule.clone()), reason }
             }

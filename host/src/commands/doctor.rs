@@ -120,7 +120,12 @@ fn examine_self(host: &Host, config: &Config, clients: &[&str]) -> Vec<Check> {
     if host.registry.gate_policy().is_none() {
         let remedy = enabling(host, |manifest| manifest.may(EffectKind::SetGate))
             .unwrap_or_else(|| "subwarden plugin list".into());
-        checks.push(problem(Failure, "components", "No component reads opt-ins, so no prompt can allow subagents.", remedy));
+        checks.push(problem(
+            Failure,
+            "components",
+            "No component reads opt-ins, so no prompt can allow subagents.",
+            remedy,
+        ));
     }
     // A folder that is not there yet is made in the nearest one that is.
     let state = &host.places.state;

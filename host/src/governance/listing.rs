@@ -38,7 +38,8 @@ pub fn of(project: &Path, checker: &RuleChecker) -> (Listing, Vec<Problem>) {
     entries.sort_by(|a, b| a.path().cmp(b.path()));
 
     let real_project = fs::canonicalize(project).unwrap_or_else(|_| project.to_owned());
-    let (mut listing, mut problems) = (Listing { files: Vec::new(), links: Vec::new(), clients: checker.clients.clone() }, Vec::new());
+    let (mut listing, mut problems) =
+        (Listing { files: Vec::new(), links: Vec::new(), clients: checker.clients.clone() }, Vec::new());
     for entry in entries {
         let Some(path) = relative(entry.path(), project) else { continue };
         if entry.path_is_symlink() {

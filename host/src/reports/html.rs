@@ -20,7 +20,8 @@ pub fn write(out: &mut dyn Write, audit: &Audit, badges: &BTreeMap<String, Strin
         "default-src 'none'; base-uri 'none'; form-action 'none'; style-src 'sha256-{style_hash}'; script-src 'sha256-{script_hash}'"
     );
     // The data goes in last, so that nothing in it is taken for a placeholder.
-    let [data, badges] = [serde_json::to_string(audit)?, serde_json::to_string(badges)?].map(|json| json.replace('<', "\\u003c"));
+    let [data, badges] =
+        [serde_json::to_string(audit)?, serde_json::to_string(badges)?].map(|json| json.replace('<', "\\u003c"));
     let page = PAGE.replace("{{policy}}", &policy).replace("{{style}}", &style).replace("{{script}}", &script);
     out.write_all(page.replace("{{badges}}", &badges).replacen("{{data}}", &data, 1).as_bytes())
 }

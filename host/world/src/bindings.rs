@@ -41,7 +41,19 @@ pub mod calls {
                 include subwarden:plugin/rule-checker@0.2.0;
             }
         ",
-        with: { "subwarden": super::types::subwarden },
+        with: {
+            "subwarden:plugin/base@0.1.0": super::types::subwarden::plugin0_1_0::base,
+            "subwarden:plugin/clients@0.1.0": super::types::subwarden::plugin0_1_0::clients,
+            "subwarden:plugin/effects@0.1.0": super::types::subwarden::plugin0_1_0::effects,
+            "subwarden:plugin/events@0.1.0": super::types::subwarden::plugin0_1_0::events,
+            "subwarden:plugin/log-facts@0.1.0": super::types::subwarden::plugin0_1_0::log_facts,
+            "subwarden:plugin/plans@0.1.0": super::types::subwarden::plugin0_1_0::plans,
+            "subwarden:plugin/role-facts@0.1.0": super::types::subwarden::plugin0_1_0::role_facts,
+            "subwarden:plugin/clients@0.2.0": super::types::subwarden::plugin0_2_0::clients,
+            "subwarden:plugin/effects@0.2.0": super::types::subwarden::plugin0_2_0::effects,
+            "subwarden:plugin/events@0.2.0": super::types::subwarden::plugin0_2_0::events,
+            "subwarden:plugin/log-facts@0.2.0": super::types::subwarden::plugin0_2_0::log_facts,
+        },
     });
 }
 

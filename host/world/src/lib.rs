@@ -4,8 +4,8 @@
 //! it was built against, and converts what goes in and what comes out.
 
 mod bindings;
-pub mod exports;
 mod convert;
+pub mod exports;
 mod methods;
 mod names;
 mod note;

@@ -1,8 +1,8 @@
 //! Constructors and queries for the generated types.
 
 use crate::{
-    Abilities, ChildEnd, Ending, Event, EventBody, EventKind, Gate, GateMode, Message, Outcome, Profile, Prompt, PromptOrigin,
-    Selection, Spawn, ToolCall,
+    Abilities, ChildEnd, Ending, Event, EventBody, EventKind, Gate, GateMode, Message, Outcome, Profile, Prompt,
+    PromptOrigin, Selection, Spawn, ToolCall,
 };
 
 impl Event {

@@ -1,7 +1,10 @@
 //! Decodes a hook payload into client-neutral events.
 
 use subwarden_sdk::v0_2::roster::OpenCall;
-use subwarden_sdk::v0_2::{Child, ChildStart, CompactionStage, Ending, ErrorClass, Event, EventBody, Failure, Message, Prompt, PromptOrigin, Recipient, Report, Route, SessionSource, ToolAction, ToolCall, ToolResult, TurnEnd, fingerprint};
+use subwarden_sdk::v0_2::{
+    Child, ChildStart, CompactionStage, Ending, ErrorClass, Event, EventBody, Failure, Message, Prompt, PromptOrigin,
+    Recipient, Report, Route, SessionSource, ToolAction, ToolCall, ToolResult, TurnEnd, fingerprint,
+};
 
 use crate::payload::{Hook, Payload};
 use crate::tools::{self, Arguments, Response, Tool};

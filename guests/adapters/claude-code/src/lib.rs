@@ -12,9 +12,11 @@ mod spawn;
 mod tools;
 
 use serde::{Deserialize, Serialize};
-use subwarden_sdk::v0_2::roster::Roster;
 use subwarden_sdk::turns::SeenTurns;
-use subwarden_sdk::v0_2::{Abilities, Adapter, Capability, Control, Decoding, Failure, Location, Outcome, Profile, Request, Strength};
+use subwarden_sdk::v0_2::roster::Roster;
+use subwarden_sdk::v0_2::{
+    Abilities, Adapter, Capability, Control, Decoding, Failure, Location, Outcome, Profile, Request, Strength,
+};
 
 use payload::Payload;
 

@@ -4,7 +4,10 @@ use serde_json::{Value, json};
 use subwarden_sdk::setup::{
     Cap, Document, Hooks, JsonFile, Layout, Meaning, Survey, TIMEOUT, apply_caps, check_concurrency, restore_caps,
 };
-use subwarden_sdk::v0_2::{Check, Diagnosis, Failure, Folder, HookCommand, HookConfig, InstallPlan, InstallRequest, Limits, Request, Scope, SettingsFile, Setup};
+use subwarden_sdk::v0_2::{
+    Check, Diagnosis, Failure, Folder, HookCommand, HookConfig, InstallPlan, InstallRequest, Limits, Request, Scope,
+    SettingsFile, Setup,
+};
 
 use crate::ClaudeCode;
 use crate::files::SETTINGS;

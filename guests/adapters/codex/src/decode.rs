@@ -1,8 +1,11 @@
 //! Decodes a hook payload into client-neutral events.
 
-use subwarden_sdk::v0_2::roster::OpenCall;
 use subwarden_sdk::transcript::Transcript;
-use subwarden_sdk::v0_2::{Actor, ChildStart, CompactionStage, Ending, Event, EventBody, Failure, Message, Prompt, PromptOrigin, Recipient, Report, Route, SessionSource, ToolCall, ToolResult, TurnEnd, fingerprint};
+use subwarden_sdk::v0_2::roster::OpenCall;
+use subwarden_sdk::v0_2::{
+    Actor, ChildStart, CompactionStage, Ending, Event, EventBody, Failure, Message, Prompt, PromptOrigin, Recipient,
+    Report, Route, SessionSource, ToolCall, ToolResult, TurnEnd, fingerprint,
+};
 
 use crate::payload::{Hook, Payload};
 use crate::state::{State, WaitingFor};

@@ -14,7 +14,9 @@ mod state;
 mod toml_file;
 mod tools;
 
-use subwarden_sdk::v0_2::{Adapter, Capability, Control, Decoding, Failure, Location, Outcome, Profile, Request, Strength};
+use subwarden_sdk::v0_2::{
+    Adapter, Capability, Control, Decoding, Failure, Location, Outcome, Profile, Request, Strength,
+};
 
 use payload::Payload;
 use state::State;

@@ -5,7 +5,10 @@
 
 use serde_json::json;
 use subwarden_sdk::setup::{Cap, Document, Hooks, JsonFile, Layout, Meaning, TIMEOUT, apply_caps, restore_caps};
-use subwarden_sdk::v0_2::{Check, Diagnosis, Failure, Folder, HookCommand, HookConfig, InstallPlan, InstallRequest, Limits, Scope, SettingsFile, Setup};
+use subwarden_sdk::v0_2::{
+    Check, Diagnosis, Failure, Folder, HookCommand, HookConfig, InstallPlan, InstallRequest, Limits, Scope,
+    SettingsFile, Setup,
+};
 
 use crate::payload::Hook;
 use crate::toml_file::TomlFile;

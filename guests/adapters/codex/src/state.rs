@@ -2,9 +2,9 @@
 //! the adapter looks both up in the rollouts.
 
 use serde::{Deserialize, Serialize};
-use subwarden_sdk::v0_2::roster::{Member, OpenCall, Roster};
 use subwarden_sdk::transcript::Transcript;
 use subwarden_sdk::turns::SeenTurns;
+use subwarden_sdk::v0_2::roster::{Member, OpenCall, Roster};
 use subwarden_sdk::v0_2::{Child, Event};
 
 use crate::rollout::{self, Answer};

@@ -1,8 +1,8 @@
 //! Edits `config.toml` while keeping its comments and key order. The host preserves its line endings.
 
 use serde_json::Value;
-use subwarden_sdk::v0_2::SettingsFile;
 use subwarden_sdk::setup::Document;
+use subwarden_sdk::v0_2::SettingsFile;
 use toml_edit::{DocumentMut, Item, RawString, Table};
 
 pub struct TomlFile<'a> {

@@ -2,7 +2,10 @@
 
 use serde::Deserialize;
 use subwarden_sdk::v0_2::roster::OpenCall;
-use subwarden_sdk::v0_2::{ConsentSign, Child, ChildStart, CompactionStage, Decoding, Ending, ErrorClass, Event, EventBody, Message, Prompt, PromptOrigin, Recipient, Report, Route, SessionSource, ToolAction, ToolCall, ToolResult, TurnEnd};
+use subwarden_sdk::v0_2::{
+    Child, ChildStart, CompactionStage, ConsentSign, Decoding, Ending, ErrorClass, Event, EventBody, Message, Prompt,
+    PromptOrigin, Recipient, Report, Route, SessionSource, ToolAction, ToolCall, ToolResult, TurnEnd,
+};
 
 use crate::identity::CallSignature;
 use crate::payload::{Hook, Payload};

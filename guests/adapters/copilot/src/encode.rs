@@ -4,8 +4,8 @@
 //! which would skip the user's own permission prompt.
 
 use serde_json::json;
-use subwarden_sdk::v0_2::Outcome;
 use subwarden_sdk::json::without_nulls;
+use subwarden_sdk::v0_2::Outcome;
 
 use crate::State;
 use crate::payload::{Hook, Payload};

@@ -13,7 +13,9 @@ mod tools;
 
 use serde::{Deserialize, Serialize};
 use subwarden_sdk::v0_2::roster::Roster;
-use subwarden_sdk::v0_2::{Abilities, Adapter, Capability, Control, Decoding, Failure, Location, Outcome, Profile, Request, Strength};
+use subwarden_sdk::v0_2::{
+    Abilities, Adapter, Capability, Control, Decoding, Failure, Location, Outcome, Profile, Request, Strength,
+};
 
 use identity::{CallSignature, Deliveries};
 use payload::{Hook, Payload};

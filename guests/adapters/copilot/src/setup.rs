@@ -1,11 +1,14 @@
 //! Installs our hook file and Copilot's own caps, and checks that the hooks will run.
 
 use serde_json::{Value, json};
+use subwarden_sdk::roles;
 use subwarden_sdk::setup::{
     Cap, Document, Hooks, JsonFile, Layout, Meaning, Survey, TIMEOUT, apply_caps, check_concurrency, restore_caps,
 };
-use subwarden_sdk::roles;
-use subwarden_sdk::v0_2::{Check, Diagnosis, Failure, Folder, HookCommand, HookConfig, InstallPlan, InstallRequest, Limits, Request, Scope, SettingsFile, Setup};
+use subwarden_sdk::v0_2::{
+    Check, Diagnosis, Failure, Folder, HookCommand, HookConfig, InstallPlan, InstallRequest, Limits, Request, Scope,
+    SettingsFile, Setup,
+};
 
 use crate::Copilot;
 use crate::payload::Hook;

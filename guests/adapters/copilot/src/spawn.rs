@@ -1,9 +1,9 @@
 //! Works out the role and model that a `task` call will really use.
 
 use serde::Deserialize;
+use subwarden_sdk::roles;
 use subwarden_sdk::setup::HOME;
 use subwarden_sdk::transcript::Transcript;
-use subwarden_sdk::roles;
 use subwarden_sdk::v0_2::{History, ModelChoice, Route, Spawn};
 
 use crate::payload::Payload;

@@ -53,4 +53,3 @@ impl Capability {
         Self { control, strength, note: (!note.is_empty()).then(|| note.into()) }
     }
 }
-

@@ -11,7 +11,9 @@ use std::path::{Path, PathBuf};
 
 use catalog_builder::{Role, SourceFolder, Sources};
 use serde_json::{Map, Value, json};
-use subwarden_sdk::v0_2::{Actor, Context, Denial, Effect, Event, EventBody, Folder, Gate, GateMode, Outcome, Policy, Profile, Prompt, Session};
+use subwarden_sdk::v0_2::{
+    Actor, Context, Denial, Effect, Event, EventBody, Folder, Gate, GateMode, Outcome, Policy, Profile, Prompt, Session,
+};
 use tempfile::TempDir;
 
 use crate::state::State;

@@ -22,7 +22,7 @@ fn the_starter_is_unpinned_and_clean() {
     assert_eq!(roles.len(), 6);
     for role in roles {
         let Rendered { path, content } = render(&role);
-        assert_eq!((role.models, legacy::findings(&Document { path, text: content })), (vec![], vec![]));
+        assert_eq!((role.models, legacy::findings(&Document { is_role: true, path, text: content })), (vec![], vec![]));
     }
 }
 

@@ -1,6 +1,6 @@
 use proptest::prelude::*;
 
-use super::{quick_check, Folder, rules_of, seeded};
+use super::{Folder, quick_check, rules_of, seeded};
 use crate::inventory::Class;
 use crate::project::Document;
 use crate::wording::{Claim, Language};
@@ -39,7 +39,8 @@ fn the_built_in_policy_and_the_rewrites_are_clean() {
     assert_eq!((folder.check().findings, folder.check().files_checked), (vec![], 2));
     for claim in [Claim::Liberal, Claim::Default, Claim::Automatic, Claim::SavesTokens] {
         for language in [Language::English, Language::Italian, Language::Chinese] {
-            let document = Document { path: "AGENTS.md".into(), text: legacy::rewrite(claim, language).into() };
+            let document =
+                Document { is_role: false, path: "AGENTS.md".into(), text: legacy::rewrite(claim, language).into() };
             assert_eq!(legacy::findings(&document), []);
         }
     }
@@ -200,7 +201,7 @@ proptest! {
 
     #[test]
     fn any_markdown_gives_findings_that_lie_within_it(pieces in prop::collection::vec(prop::sample::select(&FRAGMENTS[..]), 0..30)) {
-        let document = Document { path: ".claude/agents/a.md".into(), text: pieces.concat() };
+        let document = Document { is_role: true, path: ".claude/agents/a.md".into(), text: pieces.concat() };
         for finding in legacy::findings(&document) {
             let (start, end) = finding.columns.unwrap();
             let line = finding.source_line.unwrap();

@@ -53,7 +53,8 @@ impl Folder {
         };
         let manifest: toml::Value = toml::from_str(include_str!("../../manifest.toml")).unwrap();
         let adapters = adapters();
-        let lists = adapters.iter().map(|adapter| &adapter["instructions"]["files"]).chain([&manifest["rules"]["files"]]);
+        let lists =
+            adapters.iter().map(|adapter| &adapter["instructions"]["files"]).chain([&manifest["rules"]["files"]]);
         let globs: Vec<_> = lists.flat_map(strings).map(|glob| glob::Pattern::new(&glob).unwrap()).collect();
         let all = glob::glob(&format!("{}/**/*", glob::Pattern::escape(self.root().to_str().unwrap()))).unwrap();
         let relative =

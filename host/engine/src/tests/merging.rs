@@ -59,7 +59,8 @@ fn the_first_rewrite_wins_and_stands_beside_a_question() {
 
 #[test]
 fn a_denial_drops_rewrites_and_context_and_keeps_warnings() {
-    let Outcome { rewrite, contexts, warnings, .. } = merged([rewrite("r"), context("c"), warn("w"), deny("d")]).outcome;
+    let Outcome { rewrite, contexts, warnings, .. } =
+        merged([rewrite("r"), context("c"), warn("w"), deny("d")]).outcome;
     assert_eq!((rewrite, contexts.len(), warnings.len()), (None, 0, 1));
 }
 

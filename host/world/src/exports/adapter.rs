@@ -63,7 +63,12 @@ impl Adapter {
         }
     }
 
-    pub fn generate(&self, store: impl AsContextMut, command: HookCommand, fragment: bool) -> Fallible<Vec<HookConfig>> {
+    pub fn generate(
+        &self,
+        store: impl AsContextMut,
+        command: HookCommand,
+        fragment: bool,
+    ) -> Fallible<Vec<HookConfig>> {
         match &self.setup {
             V0_2(setup) => setup.call_generate(store, &command, fragment),
             V0_1(setup) => Ok(setup.call_generate(store, &command.into(), fragment)?.map(|file| vec![file.into()])),

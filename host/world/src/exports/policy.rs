@@ -66,9 +66,9 @@ impl Policy {
                 .map(|kept| Settlement::new(kept.state, kept.facts.into_iter().map(Effect::Journal), kept.artifacts)),
             V0_1(judge) => {
                 let Some(event) = events::to_old(event.clone()) else { return Ok(Ok(Settlement::default())) };
-                judge
-                    .call_commit(store, &event, &session.into(), environment, &outcome.into())?
-                    .map(|kept| Settlement::new(kept.state, kept.facts.into_iter().map(effects::of_fact), kept.artifacts))
+                judge.call_commit(store, &event, &session.into(), environment, &outcome.into())?.map(|kept| {
+                    Settlement::new(kept.state, kept.facts.into_iter().map(effects::of_fact), kept.artifacts)
+                })
             }
         })
     }

@@ -42,8 +42,12 @@ impl Indexer {
     }
 
     pub fn build(&self, store: impl AsContextMut, sources: &Sources, environment: &Environment) -> Fallible<Built> {
-        let convert =
-            |index::Built { index, catalog, problems, wanted }| Built { index, catalog, problems, wanted: each(wanted) };
+        let convert = |index::Built { index, catalog, problems, wanted }| Built {
+            index,
+            catalog,
+            problems,
+            wanted: each(wanted),
+        };
         Ok(self.0.call_build(store, sources, environment)?.map(convert))
     }
 }

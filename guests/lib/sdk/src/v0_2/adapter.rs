@@ -8,8 +8,8 @@ use serde::de::DeserializeOwned;
 use super::bindings::adapter::exports::subwarden::plugin0_2_0::hooks::{self, Decoded, Reply};
 use super::bindings::adapter::exports::subwarden::plugin0_2_0::setup;
 use super::{
-    Abilities, Check, Diagnosis, Environment, Event, Failure, HookCommand, HookConfig, InstallPlan, InstallRequest, Limits, Location,
-    Outcome, Profile, Request, SettingsFile, Setup,
+    Abilities, Check, Diagnosis, Environment, Event, Failure, HookCommand, HookConfig, InstallPlan, InstallRequest,
+    Limits, Location, Outcome, Profile, Request, SettingsFile, Setup,
 };
 
 /// How an adapter translates its client's hook calls.

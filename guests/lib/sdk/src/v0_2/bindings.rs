@@ -1,14 +1,19 @@
 //! The code generated from WIT 0.2. A type that is the same in 0.1 is the same Rust type.
+//!
+//! Each world gets a name of its own, because the generator names crate-wide macros after worlds.
 
 pub mod policy {
     wit_bindgen::generate!({
         path: "../../../wit",
-        world: "policy",
+        inline: "package subwarden:sdk; world policy-v2 { include subwarden:plugin/policy@0.2.0; }",
         pub_export_macro: true,
         export_macro_name: "export_policy_world_0_2",
         generate_unused_types: true,
         additional_derives: [PartialEq, serde::Serialize, serde::Deserialize],
         with: {
+            "subwarden:plugin/clients@0.2.0": generate,
+            "subwarden:plugin/effects@0.2.0": generate,
+            "subwarden:plugin/events@0.2.0": generate,
             "subwarden:plugin/base@0.1.0": crate::bindings::policy::subwarden::plugin::base,
             "subwarden:plugin/clients@0.1.0": crate::bindings::policy::subwarden::plugin::clients,
             "subwarden:plugin/effects@0.1.0": crate::bindings::policy::subwarden::plugin::effects,
@@ -20,7 +25,7 @@ pub mod policy {
 pub mod adapter {
     wit_bindgen::generate!({
         path: "../../../wit",
-        world: "adapter",
+        inline: "package subwarden:sdk; world adapter-v2 { include subwarden:plugin/adapter@0.2.0; }",
         pub_export_macro: true,
         export_macro_name: "export_adapter_world_0_2",
         additional_derives: [PartialEq],
@@ -51,7 +56,7 @@ pub mod adapter {
 pub mod rule_checker {
     wit_bindgen::generate!({
         path: "../../../wit",
-        world: "rule-checker",
+        inline: "package subwarden:sdk; world rule-checker-v2 { include subwarden:plugin/rule-checker@0.2.0; }",
         pub_export_macro: true,
         export_macro_name: "export_rule_checker_world_0_2",
         with: {

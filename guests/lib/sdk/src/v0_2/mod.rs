@@ -44,7 +44,9 @@ pub use adapter::{Adapter, Decoding};
 pub use bindings::adapter::exports::subwarden::plugin0_2_0::hooks::Location;
 pub use bindings::judge::{BudgetMode, Session};
 pub use bindings::policy::subwarden::plugin0_2_0::clients::{Abilities, Capability, Control, Profile};
-pub use bindings::policy::subwarden::plugin0_2_0::effects::{Effect, Gate, Objection, Outcome, Question, RoleAllowance};
+pub use bindings::policy::subwarden::plugin0_2_0::effects::{
+    Effect, Gate, Objection, Outcome, Question, RoleAllowance,
+};
 pub use bindings::policy::subwarden::plugin0_2_0::events::{
     Answer, ClientMode, ConsentSign, Event, EventBody, EventKind, ModelUsage, Prompt, PromptOrigin, Spawn, ThreadUsage,
     TokenCounts, TypedCommand,
