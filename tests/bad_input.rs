@@ -7,7 +7,7 @@ use std::process::Command;
 use serde_json::json;
 
 use crate::support::codex::{Codex, HOOK, opted_in};
-use crate::support::{Ran, User, assert_has, files_in, files_under, merged, wait_until};
+use crate::support::{User, assert_has, files_in, files_under, merged, wait_until};
 
 #[test]
 fn unreadable_input_is_journalled_and_changes_nothing() {

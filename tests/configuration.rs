@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::support::codex::{Codex, opted_in};
-use crate::support::{Ran, User, assert_has, merged};
+use crate::support::{User, assert_has, merged};
 
 fn with_project_config(user: User, toml: impl AsRef<[u8]>) -> User {
     user.write(user.project.join(".subwarden/config.toml"), toml);

@@ -18,7 +18,7 @@ fn admitted_of(codex: &Codex, processes: usize, round: usize) -> usize {
         let run = |(command, payload): (&mut std::process::Command, &serde_json::Value)| {
             let child = command.spawn().unwrap();
             release.wait();
-            user.finish(child, payload.to_string().as_bytes())
+            codex.user.finish(child, payload.to_string().as_bytes())
         };
         let threads: Vec<_> = children.iter_mut().zip(&payloads).map(|pair| scope.spawn(move || run(pair))).collect();
         threads.into_iter().map(|thread| thread.join().unwrap()).collect()

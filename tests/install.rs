@@ -10,7 +10,7 @@ use serde_json::Value;
 use subwarden::setup::Plan;
 use subwarden_runtime::Adapter;
 
-use crate::support::{Ran, User, assert_has, files_in, files_under, succeed};
+use crate::support::{User, assert_has, files_in, files_under, succeed};
 
 /// Settings as people have them: other hooks, odd layout, CRLF, a byte order mark, comments.
 const THEIRS: [(&str, &str); 5] = [

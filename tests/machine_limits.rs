@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::support::codex::{Codex, HOOK, opted_in};
 use crate::support::guests::PROBE_MANIFEST;
-use crate::support::{Ran, User, assert_has, files_in, incident, is_root};
+use crate::support::{User, assert_has, files_in, incident, is_root};
 
 #[test]
 #[cfg(target_os = "linux")]

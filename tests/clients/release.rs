@@ -6,7 +6,6 @@ use std::path::PathBuf;
 
 use super::Lab;
 use super::codex::Codex;
-use super::model::ROOT;
 use super::scenarios::{COMPLEX_PROMPT, one_by_one};
 use crate::support::{Ran, User, assert_has, files_in, manual, succeed};
 

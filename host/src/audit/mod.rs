@@ -51,7 +51,7 @@ pub struct Coverage {
 pub fn report(host: &Host, config: &Config, inquiry: &AuditQuery, use_cache: bool) -> Result<(Audit, Coverage)> {
     let (classifier, scan) = gather(host, config, inquiry, Purpose::Audit { use_cache })?;
     let known = Circumstances { offsets: offsets(&TimeZone::system()), tiers: config.model_tiers() };
-    let json = classifier.report(inquiry.selection.clone(), known, config.json_for(classifier.component));
+    let json = classifier.report(inquiry.selection.clone(), known, config.json_for(&classifier.component.manifest));
     let json = json.map_err(|error| failed(&classifier, &error))?;
     let mut audit: Audit =
         serde_json::from_str(&json).with_context(|| format!("{} returned no audit", classifier.component.name()))?;

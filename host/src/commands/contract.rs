@@ -9,7 +9,7 @@ use serde_json::json;
 use subwarden_audit_document::counted;
 use subwarden_engine::text::escape_control_chars;
 use subwarden_runtime::places::visible_files;
-use subwarden_runtime::{ContractKeeper, Host, Places};
+use subwarden_runtime::{ContractKeeper, Places};
 use subwarden_world::Draft;
 
 use super::standing::Standing;

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use anyhow::Result;
-use subwarden_runtime::{Host, Places};
+use subwarden_runtime::Places;
 use subwarden_world::Request;
 
 use super::{Status, warn};

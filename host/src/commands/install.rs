@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use subwarden_config::USER_FILE;
 use subwarden_engine::text::{escape_control_chars, escape_line};
 use subwarden_runtime::{Adapter, Host, Places};
-use subwarden_world::{CapsMode, InstallRequest, bindings};
+use subwarden_world::{CapsMode, InstallRequest};
 
 use super::{BAD, DOUBTFUL, GOOD, HEADING, Status, confirm, warn};
 use crate::open_host;
@@ -92,7 +92,7 @@ pub fn run(options: &Options) -> Result<Status> {
     let outcome = target.each(&host, &clients, |adapter| {
         let request = InstallRequest {
             command: setup::hook_command(adapter, &binary, &host.config(None)),
-            scope: if project.is_some() { wit::Scope::Project } else { wit::Scope::User },
+            scope: if project.is_some() { subwarden_world::Scope::Project } else { subwarden_world::Scope::User },
             caps,
             limits: config.limits(),
             default_model: options.subagent_model.clone(),

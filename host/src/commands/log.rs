@@ -109,6 +109,7 @@ fn print(out: &mut dyn Write, entry: &Entry, zone: &TimeZone) -> io::Result<()> 
     let (style, verdict) = match note.verdict {
         Verdict::Deny => (BAD, "deny"),
         Verdict::Error => (BAD, "error"),
+        Verdict::Ask => (DOUBTFUL, "ask"),
         Verdict::Warn => (DOUBTFUL, "warn"),
         Verdict::Change => (DOUBTFUL, "change"),
         Verdict::Advise => (GOOD, "advise"),

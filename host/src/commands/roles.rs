@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde_json::json;
-use subwarden_runtime::{Host, Places, RuleChecker};
+use subwarden_runtime::{Places, RuleChecker};
 
 use super::standing::Standing;
 use super::{Status, print_json, syncing};

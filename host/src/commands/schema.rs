@@ -9,7 +9,7 @@ use schemars::transform::RecursiveTransform;
 use subwarden_audit_document::Audit;
 use subwarden_config::json_schema;
 use subwarden_engine::text::escape_json;
-use subwarden_runtime::{Host, Places};
+use subwarden_runtime::Places;
 
 use super::{Status, Versioned, project_at, warn};
 use crate::open_host;

@@ -9,7 +9,7 @@ use anyhow::Result;
 use serde::Serialize;
 use subwarden_audit_document::grouped;
 use subwarden_engine::text::escape_line;
-use subwarden_runtime::{ContractKeeper, Host, Places};
+use subwarden_runtime::{ContractKeeper, Places};
 use subwarden_world::{Selection, Standing};
 
 use super::{DOUBTFUL, HEADING, QUIET, Status, print_json, warn};

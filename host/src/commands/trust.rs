@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use subwarden_config::project_files;
 use subwarden_engine::text::{escape_control_chars, escape_line};
 use subwarden_runtime::inspection::Inspection;
-use subwarden_runtime::{Host, Places, project};
+use subwarden_runtime::{Places, project};
 use subwarden_store::Trust;
 
 use super::plugin::review;

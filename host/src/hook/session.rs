@@ -35,7 +35,7 @@ impl<'h> Call<'h> {
         let (host, client) = (self.host, self.adapter.client);
         let (storage, mut engine) = (host.storage(), host.engine());
         location.kind.into_iter().for_each(|kind| engine.preload(kind, None));
-        let root = location.aliases.iter().find_map(|alias| storage.resolve(client, alias));
+        let root = location.aliases.iter().find_map(|alias| storage.resolve_alias(client, alias));
         let mut stored = storage.open(client, root.as_ref().unwrap_or(&location.session));
         location.kind.into_iter().for_each(|kind| engine.preload(kind, Some(&stored.record)));
 

@@ -150,7 +150,7 @@ impl IndexRequest<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Places;
+    use subwarden_runtime::Places;
 
     #[test]
     fn a_build_that_was_given_no_time_is_tried_again() {

@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow};
 use subwarden_config::manifest::Folders;
 use subwarden_config::project_files::PACKS as PROJECT_PACKS;
 use subwarden_sandbox::{Glob, Grant, Links};
-use subwarden_world::{Source, bindings};
+use subwarden_world::Source;
 
 use super::IndexRequest;
 
@@ -125,7 +125,7 @@ impl Sources {
         })
     }
 
-    pub fn listed(&self) -> wit::Sources {
+    pub fn listed(&self) -> subwarden_world::Sources {
         let source = |(folder, path): (&Folder, String)| Source {
             path,
             label: folder.label.clone(),
@@ -134,7 +134,7 @@ impl Sources {
         };
         let (packs, skills): (Vec<_>, Vec<_>) =
             self.mounted().partition(|(folder, _)| folder.content == Content::Packs);
-        wit::Sources {
+        subwarden_world::Sources {
             skills: skills.into_iter().map(source).collect(),
             packs: packs.into_iter().map(source).collect(),
             roles: Vec::new(),

@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use subwarden_config::bounded;
 use subwarden_runtime::places::resolve_links;
 use subwarden_store::files;

@@ -43,7 +43,7 @@ pub struct Storage<'a>(pub &'a Path);
 
 impl Storage<'_> {
     /// The root session that an earlier call tied this id to.
-    pub fn resolve_links(&self, client: &str, alias: &str) -> Option<String> {
+    pub fn resolve_alias(&self, client: &str, alias: &str) -> Option<String> {
         fs::read_to_string(self.path_for(ALIASES, client, alias)).ok().filter(|root| !root.is_empty())
     }
 
