@@ -15,7 +15,7 @@ env:
 jobs:
   linux:
     runs-on: ubuntu-24.04
-    timeout-minutes: 60
+    timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
@@ -27,6 +27,8 @@ jobs:
       # The real clients run in a network namespace, which Ubuntu keeps from ordinary users.
       - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
+      - run: sudo apt-get install --yes musl-tools
+      - run: scripts/test-release
       - run: scripts/package
       - uses: actions/upload-artifact@v4
         with:
