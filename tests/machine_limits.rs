@@ -49,7 +49,7 @@ fn a_journal_over_the_limit_on_file_sizes_does_not_cost_the_denial() {
     let [journal] = files_in(&user.state_folder().join("journal")).try_into().unwrap();
     user.write(journal, "\n".repeat(1 << 20));
     let ran = user.feed_limited("-f 64", &HOOK, &codex.spawn_payload());
-    assert_eq!(ran.assert_denied_by("over-budget").code, Some(0));
+    assert_eq!(ran.assert_denied_saying("budget").code, Some(0));
     assert_has(&ran.stderr, "cannot write the journal");
 }
 
@@ -80,7 +80,7 @@ fn a_user_with_no_home_is_told_so_and_the_gate_stays_shut() {
         user.finish(command.spawn().unwrap(), input)
     };
     assert_has(
-        &run(&HOOK, &Codex::new(&user).spawn_payload()).assert_denied_by("no-opt-in").user_message(),
+        &run(&HOOK, &Codex::new(&user).spawn_payload()).assert_denied_saying("has not asked").user_message(),
         "set HOME",
     );
     for command in [&["explain", "go"][..], &["doctor"]] {

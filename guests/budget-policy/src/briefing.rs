@@ -22,7 +22,7 @@ pub fn effects(call: &Call, ledger: &Ledger) -> Vec<Effect> {
         effects.push(Effect::explain("limit", format!("This turn may start {}.", subagents(limit)), Some(fields)));
     }
     // Observe mode must not change what the model does, and an unchanged gate needs no second briefing.
-    if settings.mode == Mode::Observe || ledger.briefed.as_ref() == Some(gate) {
+    if settings.mode == Mode::Observe || ledger.briefed == Some(gate.into()) {
         return effects;
     }
     if gate.mode != GateMode::Off {

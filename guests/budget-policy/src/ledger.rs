@@ -1,7 +1,7 @@
 //! Tracks what the session has spent: its tasks, their attempts, and this turn's follow-ups.
 
 use serde::{Deserialize, Serialize};
-use subwarden_sdk::v0_2::{Effort, Gate};
+use subwarden_sdk::v0_2::{Effort, Gate, GateMode};
 
 /// How many tasks of earlier turns are kept, so that a subagent that ends late can still be journalled.
 const MAX_PAST_TASKS: usize = 64;
@@ -23,7 +23,23 @@ pub struct Ledger {
     /// Calls of this turn that started a workflow.
     pub workflows: Vec<String>,
     /// The gate that the model was last told about in this turn.
-    pub briefed: Option<Gate>,
+    pub briefed: Option<BriefedGate>,
+}
+
+/// The parts of a gate that a briefing depends on. It is stored, so it must not change with the WIT's gate.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct BriefedGate {
+    pub mode: GateMode,
+    children: Option<u32>,
+    history: bool,
+    workflow: bool,
+    reason: String,
+}
+
+impl From<&Gate> for BriefedGate {
+    fn from(&Gate { mode, children, history, workflow, ref reason, .. }: &Gate) -> Self {
+        Self { mode, children, history, workflow, reason: reason.clone() }
+    }
 }
 
 /// One piece of delegated work. It counts once against the budget, however many attempts it takes.

@@ -13,7 +13,7 @@ use crate::{Call, rules};
 pub fn event(call: &Call, outcome: &Outcome, ledger: &mut Ledger) -> Vec<Fact> {
     let fact = match &call.event.body {
         EventBody::Prompt(prompt) if prompt.origin == PromptOrigin::Human => {
-            ledger.briefed = Some(call.session.gate.clone());
+            ledger.briefed = Some((&call.session.gate).into());
             None
         }
         EventBody::Spawn(spawn) if !ledger.has_seen(&spawn.call) => Some(spawned(call, ledger, spawn)),

@@ -140,6 +140,7 @@ impl TestSession {
                 Effect::SendBack(notice) => outcome.send_back = Some(notice),
                 Effect::ReplaceReport(notice) => outcome.replacement = Some(notice),
                 Effect::Journal(fact) => self.facts.push(fact),
+                Effect::WouldDeny(objection) => self.facts.push(Fact::new("would_deny", &objection.rule, &json!({}))),
                 other => panic!("undeclared effect {other:?}"),
             }
         }

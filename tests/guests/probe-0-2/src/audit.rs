@@ -1,5 +1,7 @@
 //! A log reader that makes one thread of each file, and a classifier that counts cache writes.
 
+#![expect(unsafe_code, reason = "the generated exports use it")]
+
 use std::cell::{Cell, RefCell};
 
 use exports::subwarden::plugin0_2_0::{audit, logs};
