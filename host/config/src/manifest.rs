@@ -277,7 +277,7 @@ impl Manifest {
 
     /// # Errors
     /// If the other already does what only one component may.
-    pub fn fits_beside(&self, other: &Self) -> Result<()> {
+    pub fn check_compatible_with(&self, other: &Self) -> Result<()> {
         let (name, both) = (&other.name, |holds: fn(&Self) -> bool| holds(self) && holds(other));
         ensure!(!both(|it| it.may(EffectKind::SetGate)), "only {name} may move the gate");
         ensure!(!both(|it| it.indexer.is_some()), "{name} already builds the index");

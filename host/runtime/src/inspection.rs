@@ -146,7 +146,7 @@ impl Powers {
         for event in role.events.iter().chain(&role.events_on_demand).chain(&role.events_while_delegating) {
             self.add(Kind::Sees, event, data_in(*event));
         }
-        role.effects.iter().for_each(|&effect| self.add(Kind::May, effect, reach_of(effect)));
+        role.effects.iter().for_each(|&effect| self.add(Kind::May, effect, describe_effect(effect)));
     }
 
     fn of_adapter(
@@ -213,7 +213,7 @@ fn data_in(NamedKind(kind): NamedKind) -> &'static str {
     }
 }
 
-fn reach_of(effect: EffectKind) -> &'static str {
+fn describe_effect(effect: EffectKind) -> &'static str {
     match effect {
         EffectKind::AddContext => "put text before the model, which can steer it",
         EffectKind::Warn => "show you a message",

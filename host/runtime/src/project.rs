@@ -49,9 +49,9 @@ pub fn components(project: &Path, lock: &[u8], installed: &Registry) -> Result<V
             ensure!(installed.named(component.name()).is_none(), "a project cannot replace {}", component.name());
             for other in &components {
                 ensure!(other.name() != component.name(), "{} is pinned twice", other.name());
-                component.manifest.fits_beside(&other.manifest)?;
+                component.manifest.check_compatible_with(&other.manifest)?;
             }
-            installed.has_room_for(&component.manifest).map(|()| component)
+            installed.check_conflicts(&component.manifest).map(|()| component)
         };
         components.push(attempt().with_context(|| path.display().to_string())?);
     }

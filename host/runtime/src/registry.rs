@@ -59,17 +59,17 @@ impl Registry {
 
     /// # Errors
     /// If a component of another name already does what only one may.
-    pub fn has_room_for(&self, manifest: &Manifest) -> Result<()> {
+    pub fn check_conflicts(&self, manifest: &Manifest) -> Result<()> {
         let mut others = self.components.iter().filter(|other| other.name() != manifest.name);
-        others.try_for_each(|other| manifest.fits_beside(&other.manifest))
+        others.try_for_each(|other| manifest.check_compatible_with(&other.manifest))
     }
 
     /// A component takes the place of an earlier one of the same name.
     ///
     /// # Errors
-    /// As [`Self::has_room_for`].
+    /// As [`Self::check_conflicts`].
     pub fn add(&mut self, component: Component) -> Result<()> {
-        self.has_room_for(&component.manifest)?;
+        self.check_conflicts(&component.manifest)?;
         match self.components.iter_mut().find(|other| other.name() == component.name()) {
             Some(replaced) => *replaced = component,
             None => self.components.push(component),

@@ -72,7 +72,7 @@ impl<'a> Entry<'a> {
     }
 
     /// Whether the entry can be written, and no process is at work on it.
-    pub(crate) fn awaits_compiling(&self) -> bool {
+    pub(crate) fn needs_compiling(&self) -> bool {
         self.lock_file().is_ok_and(|lock| !matches!(lock.try_lock(), Err(TryLockError::WouldBlock)))
     }
 

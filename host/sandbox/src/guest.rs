@@ -82,8 +82,8 @@ impl Sandbox {
                     job(&mut running);
                 }
             });
-            let refused = || Rc::new(RefCell::new(Err(Error::System("gave it no thread; see `ulimit -u`".into()))));
-            thread.map_or_else(|_| Runner::Caller(refused()), |_| Runner::Thread(jobs))
+            let no_thread = || Rc::new(RefCell::new(Err(Error::System("gave it no thread; see `ulimit -u`".into()))));
+            thread.map_or_else(|_| Runner::Caller(no_thread()), |_| Runner::Thread(jobs))
         };
         Guest { runner, granted: Cell::new(None), watch }
     }

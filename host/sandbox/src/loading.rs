@@ -17,7 +17,7 @@ pub(crate) type Linked = InstancePre<Confinement>;
 #[derive(Default)]
 pub(crate) struct Loader {
     cache: Option<PathBuf>,
-    cache_trouble: OnceLock<String>,
+    cache_error: OnceLock<String>,
     /// Once it is set, guests get only code that is compiled already. It lists those that got none.
     deferred: OnceLock<Mutex<Vec<Source>>>,
     added: OnceLock<Result<Runtime, Error>>,
@@ -122,7 +122,7 @@ impl Loader {
         if let (Some(entry), Some(lock), Some(folder)) = (entry, lock, &self.cache)
             && let Err(error) = lock.and_then(|_held| entry.write(&component))
         {
-            self.cache_trouble.get_or_init(|| format!("{}: {error}", folder.display()));
+            self.cache_error.get_or_init(|| format!("{}: {error}", folder.display()));
         }
         Ok(component)
     }
@@ -152,15 +152,15 @@ impl Sandbox {
     }
 
     /// Whether another process could compile this component into the cache, and none is doing so.
-    pub fn awaits_compiling(&self, source: &Source) -> bool {
+    pub fn needs_compiling(&self, source: &Source) -> bool {
         let loader = &self.0.loader;
         let entry = loader.added().ok().and_then(|runtime| loader.entry(&runtime.engine, source));
-        entry.is_some_and(|entry| entry.awaits_compiling())
+        entry.is_some_and(|entry| entry.needs_compiling())
     }
 
     /// Why compiled code could not be kept, if that happened. Added components still run, slowly.
-    pub fn cache_trouble(&self) -> Option<&str> {
-        self.0.loader.cache_trouble.get().map(String::as_str)
+    pub fn cache_error(&self) -> Option<&str> {
+        self.0.loader.cache_error.get().map(String::as_str)
     }
 }
 

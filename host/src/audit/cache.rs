@@ -15,15 +15,15 @@ use super::discover::Found;
 
 /// Stands for all that decides what is read from a log, beside the log.
 #[derive(Clone, Copy)]
-pub struct Readers([u8; 32]);
+pub struct ReaderFingerprint([u8; 32]);
 
-impl Readers {
+impl ReaderFingerprint {
     pub fn of(parts: impl Iterator<Item = impl AsRef<[u8]>>) -> Self {
         let version = Sha256::new().chain_update(env!("CARGO_PKG_VERSION")).chain_update(Version::LATEST.number());
         Self(parts.fold(version, |hash, part| hash.chain_update(part).chain_update([0])).finalize().into())
     }
 
-    fn seal(self, content: &[u8]) -> [u8; 32] {
+    fn checksum(self, content: &[u8]) -> [u8; 32] {
         Sha256::new().chain_update(self.0).chain_update(content).finalize().into()
     }
 }
@@ -31,7 +31,7 @@ impl Readers {
 pub struct Cache {
     file: PathBuf,
     root: PathBuf,
-    readers: Readers,
+    readers: ReaderFingerprint,
     content: Vec<u8>,
 }
 
@@ -50,12 +50,12 @@ pub struct Stored<'a> {
 }
 
 impl Cache {
-    pub fn open(folder: &Path, root: &Path, readers: Readers) -> Self {
+    pub fn open(folder: &Path, root: &Path, readers: ReaderFingerprint) -> Self {
         let real_root = fs::canonicalize(root).unwrap_or_else(|_| root.to_owned());
         let file = folder.join(format!("{:.32x}", Sha256::digest(real_root.as_os_str().as_encoded_bytes())));
         let mut content = fs::read(&file).unwrap_or_default();
-        let sealed = content.split_last_chunk().filter(|(entries, seal)| readers.seal(entries) == **seal);
-        content.truncate(sealed.map_or(0, |(entries, _)| entries.len()));
+        let verified = content.split_last_chunk().filter(|(entries, checksum)| readers.checksum(entries) == **checksum);
+        content.truncate(verified.map_or(0, |(entries, _)| entries.len()));
         Self { file, root: root.to_owned(), readers, content }
     }
 
@@ -73,7 +73,7 @@ impl Cache {
     pub fn save(&self, entries: &[Entry]) -> std::io::Result<()> {
         self.file.parent().into_iter().for_each(subwarden_store::prune_cache);
         let mut content = postcard::to_stdvec(entries).map_err(std::io::Error::other)?;
-        content.extend(self.readers.seal(&content));
+        content.extend(self.readers.checksum(&content));
         subwarden_store::replace(&self.file, &content)
     }
 

@@ -48,10 +48,10 @@ pub struct Coverage {
 
 /// # Errors
 /// If a path does not exist, or the classifier fails. A bad file is only listed as skipped.
-pub fn report(host: &Host, config: &Config, inquiry: &AuditQuery, use_cache: bool) -> Result<(Audit, Coverage)> {
-    let (classifier, scan) = gather(host, config, inquiry, Purpose::Audit { use_cache })?;
+pub fn report(host: &Host, config: &Config, query: &AuditQuery, use_cache: bool) -> Result<(Audit, Coverage)> {
+    let (classifier, scan) = gather(host, config, query, Purpose::Audit { use_cache })?;
     let known = Circumstances { offsets: offsets(&TimeZone::system()), tiers: config.model_tiers() };
-    let json = classifier.report(inquiry.selection.clone(), known, config.json_for(&classifier.component.manifest));
+    let json = classifier.report(query.selection.clone(), known, config.json_for(&classifier.component.manifest));
     let json = json.map_err(|error| failed(&classifier, &error))?;
     let mut audit: Audit =
         serde_json::from_str(&json).with_context(|| format!("{} returned no audit", classifier.component.name()))?;
@@ -61,22 +61,17 @@ pub fn report(host: &Host, config: &Config, inquiry: &AuditQuery, use_cache: boo
 
 /// # Errors
 /// As [`report`].
-pub fn simulate(host: &Host, config: &Config, inquiry: &AuditQuery) -> Result<(Simulation, Coverage)> {
-    let (classifier, scan) = gather(host, config, inquiry, Purpose::Replay)?;
-    let scripts = classifier.scripts(inquiry.selection.clone()).map_err(|error| failed(&classifier, &error))?;
+pub fn simulate(host: &Host, config: &Config, query: &AuditQuery) -> Result<(Simulation, Coverage)> {
+    let (classifier, scan) = gather(host, config, query, Purpose::Replay)?;
+    let scripts = classifier.scripts(query.selection.clone()).map_err(|error| failed(&classifier, &error))?;
     let simulation = Simulation { warnings: scan.warnings, skipped: scan.skipped, ..replay::all(host, scripts)? };
     Ok((simulation, scan.coverage))
 }
 
-fn gather<'h>(
-    host: &'h Host,
-    config: &Config,
-    inquiry: &AuditQuery,
-    purpose: Purpose,
-) -> Result<(Classifier<'h>, Scan)> {
+fn gather<'h>(host: &'h Host, config: &Config, query: &AuditQuery, purpose: Purpose) -> Result<(Classifier<'h>, Scan)> {
     let classifier = Classifier::start(host)?;
-    let mut sources = discover::sources(host, &inquiry.paths)?;
-    sources.iter_mut().for_each(|source| source.files.retain(|file| file.stamp.modified >= inquiry.changed_since));
+    let mut sources = discover::sources(host, &query.paths)?;
+    sources.iter_mut().for_each(|source| source.files.retain(|file| file.stamp.modified >= query.changed_since));
     let mut scan = scan::all(host, config, sources, purpose)?;
     classifier.add(std::mem::take(&mut scan.logs)).map_err(|error| failed(&classifier, &error))?;
     Ok((classifier, scan))

@@ -47,11 +47,11 @@ pub struct Replayed {
     pub total_tokens: Option<u64>,
     pub denied_at_the_time: bool,
     #[serde(flatten)]
-    pub ruling: Ruling,
+    pub decision: Decision,
 }
 
 #[derive(Serialize)]
-pub struct Ruling {
+pub struct Decision {
     pub verdict: Verdict,
     pub rule: Option<String>,
     pub reason: Option<String>,
@@ -79,7 +79,7 @@ pub fn all(host: &Host, scripts: Vec<Script>) -> Result<Simulation> {
             );
         }
         let profile = &profiles[&script.client];
-        if !play(host, &mut engine, script, profile, &mut simulation) {
+        if !replay_script(host, &mut engine, script, profile, &mut simulation) {
             engine = host.engine();
         }
     }
@@ -87,7 +87,13 @@ pub fn all(host: &Host, scripts: Vec<Script>) -> Result<Simulation> {
 }
 
 /// False if a policy failed, which leaves the engine without it.
-fn play(host: &Host, engine: &mut Engine, script: Script, profile: &Profile, simulation: &mut Simulation) -> bool {
+fn replay_script(
+    host: &Host,
+    engine: &mut Engine,
+    script: Script,
+    profile: &Profile,
+    simulation: &mut Simulation,
+) -> bool {
     let Script { client, session, project, cues } = script;
     let folder = project.as_deref().map(Path::new).filter(|folder| folder.is_absolute() && folder.is_dir());
     let config = host.config(folder.map(|folder| host.places.project_of(folder)).as_deref());
@@ -102,8 +108,8 @@ fn play(host: &Host, engine: &mut Engine, script: Script, profile: &Profile, sim
             EventBody::ChildStarted(ChildStart { child, .. }) => Some((child.id.clone(), None, child.role.clone())),
             _ => None,
         };
-        let ruling = if matches!(&event.actor, Actor::Child(child) if never_started.contains(&child.id)) {
-            Ruling::new(
+        let decision = if matches!(&event.actor, Actor::Child(child) if never_started.contains(&child.id)) {
+            Decision::new(
                 Verdict::Denied,
                 Some("parent-denied"),
                 "The subagent that asked for it would not have started.",
@@ -117,17 +123,17 @@ fn play(host: &Host, engine: &mut Engine, script: Script, profile: &Profile, sim
             failure = failure.or(results.errors.first().map(|error| error.message.clone()));
             let lacking = aftermath.as_ref().and_then(|aftermath| aftermath.lacking.as_ref()).or(failure.as_ref());
             match lacking {
-                _ if is_start => Ruling::new(
+                _ if is_start => Decision::new(
                     Verdict::Allowed,
                     Some("no-call"),
                     "A skill started it, with no call that a hook could stop.",
                 ),
-                Some(why) => Ruling::new(Verdict::Unknown, None, why),
-                None => Ruling::of(&results),
+                Some(why) => Decision::new(Verdict::Unknown, None, why),
+                None => Decision::of(&results),
             }
         };
         if let Some(((call, task_name, role), Aftermath { children, tokens, was_denied, .. })) = spawn.zip(aftermath) {
-            never_started.extend(children.iter().filter(|_| ruling.verdict == Verdict::Denied).cloned());
+            never_started.extend(children.iter().filter(|_| decision.verdict == Verdict::Denied).cloned());
             simulation.add(Replayed {
                 client: client.clone(),
                 session_id: session.clone(),
@@ -139,14 +145,14 @@ fn play(host: &Host, engine: &mut Engine, script: Script, profile: &Profile, sim
                 thread_ids: children,
                 total_tokens: tokens,
                 denied_at_the_time: was_denied,
-                ruling,
+                decision,
             });
         }
     }
     failure.is_none()
 }
 
-impl Ruling {
+impl Decision {
     fn new(verdict: Verdict, rule: Option<&str>, reason: &str) -> Self {
         Self { verdict, rule: rule.map(str::to_owned), reason: Some(reason.to_owned()) }
     }
@@ -173,7 +179,7 @@ impl Simulation {
     fn add(&mut self, spawn: Replayed) {
         let tally = &mut self.summary;
         tally.spawns += 1;
-        match spawn.ruling.verdict {
+        match spawn.decision.verdict {
             Verdict::Allowed => tally.allowed += 1,
             Verdict::Warned => tally.warned += 1,
             Verdict::Unknown => tally.unknown += 1,

@@ -12,7 +12,7 @@ use subwarden_runtime::Host;
 use subwarden_world::Log;
 
 use super::Coverage;
-use super::cache::{Cache, Readers};
+use super::cache::{Cache, ReaderFingerprint};
 use super::discover::{Found, Source, remark};
 use super::worker::{Content, Worker};
 use crate::terminal::warn;
@@ -39,10 +39,11 @@ pub struct Scan {
 /// # Errors
 /// If the machine could not run a reader. Totals without those files would pass for true ones.
 pub fn all(host: &Host, config: &Config, sources: Vec<Source>, purpose: Purpose) -> Result<Scan> {
-    let keeper = host.registry.gate_policy();
-    let gate_settings = keeper.map(|keeper| config.json_for(&keeper.manifest)).unwrap_or_default();
-    let components = host.registry.clients().map(|(adapter, _)| adapter).chain(keeper);
-    let readers = Readers::of(components.map(|component| component.source.digest()).chain([gate_settings.as_str()]));
+    let gate_policy = host.registry.gate_policy();
+    let gate_settings = gate_policy.map(|gate_policy| config.json_for(&gate_policy.manifest)).unwrap_or_default();
+    let components = host.registry.clients().map(|(adapter, _)| adapter).chain(gate_policy);
+    let readers =
+        ReaderFingerprint::of(components.map(|component| component.source.digest()).chain([gate_settings.as_str()]));
     let use_cache = purpose == Purpose::Audit { use_cache: true };
     let open = |source: &Source| {
         (use_cache && source.root.exists()).then(|| Cache::open(&host.places.audit_cache, &source.root, readers))
@@ -78,7 +79,7 @@ pub fn all(host: &Host, config: &Config, sources: Vec<Source>, purpose: Purpose)
                 }
                 None => {
                     let content = fresh.next().expect("each unread file was read");
-                    let bytes = (use_cache && content.is_lasting()).then(|| postcard::to_stdvec(&content).ok());
+                    let bytes = (use_cache && content.is_cacheable()).then(|| postcard::to_stdvec(&content).ok());
                     added.extend(bytes.flatten().map(|bytes| (file, bytes)));
                     content
                 }
@@ -111,7 +112,7 @@ impl Scan {
                 self.coverage.logs.push(file.path.clone());
             }
             Content::NoLog(reason) | Content::Unread(reason) => self.skipped.push(remark(&file.path, reason)),
-            Content::Starved(reason) => bail!("cannot read {}: {reason}", file.path.display()),
+            Content::SystemFailure(reason) => bail!("cannot read {}: {reason}", file.path.display()),
         }
         Ok(())
     }
@@ -130,7 +131,7 @@ fn most_workers() -> usize {
 }
 
 /// The content of each file, in their order.
-fn read<'h>(files: &[&Found], hire: impl Fn(ProgressBar) -> Worker<'h> + Sync) -> Vec<Content> {
+fn read<'h>(files: &[&Found], new_worker: impl Fn(ProgressBar) -> Worker<'h> + Sync) -> Vec<Content> {
     let bytes = files.iter().map(|file| file.stamp.bytes).sum();
     // It draws nothing unless standard error is a terminal.
     let progress = if bytes >= LONG_RUN_BYTES { ProgressBar::new(bytes) } else { ProgressBar::hidden() };
@@ -144,7 +145,7 @@ fn read<'h>(files: &[&Found], hire: impl Fn(ProgressBar) -> Worker<'h> + Sync) -
     queue.sort_by_key(|&place| Reverse(files[place].stamp.bytes));
     let next = AtomicUsize::new(0);
     let work = || {
-        let mut worker = hire(progress.clone());
+        let mut worker = new_worker(progress.clone());
         let places = std::iter::from_fn(|| queue.get(next.fetch_add(1, Ordering::Relaxed)));
         places.map(|&place| (place, worker.read(files[place]))).collect::<Vec<_>>()
     };

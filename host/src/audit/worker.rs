@@ -27,12 +27,12 @@ pub enum Content {
     /// With the reason, which may pass.
     Unread(String),
     /// The machine, not the file, kept it from being read.
-    Starved(String),
+    SystemFailure(String),
 }
 
 impl Content {
     /// Whether it will be the same for as long as the file is.
-    pub fn is_lasting(&self) -> bool {
+    pub fn is_cacheable(&self) -> bool {
         matches!(self, Self::Log { has_gates: true, .. } | Self::NoLog(_))
     }
 }
@@ -76,7 +76,7 @@ impl<'h> Worker<'h> {
                 Err(ComponentError::Reported(Failure::BadInput(why))) => return Content::NoLog(why),
                 Err(error) if error.is_system_failure() => {
                     *running = None;
-                    return Content::Starved(format!("{} {error}", component.name()));
+                    return Content::SystemFailure(format!("{} {error}", component.name()));
                 }
                 Err(error) => {
                     *running = None;
@@ -110,7 +110,7 @@ impl<'h> Worker<'h> {
         let mut has_gates = true;
         if let Err(error) = self.gates.add_gates(&mut facts) {
             if error.cause.is_some_and(|cause| cause.is_system_failure()) {
-                return Content::Starved(error.message);
+                return Content::SystemFailure(error.message);
             }
             facts.warnings.push(format!("its opt-ins are unknown, since {}", error.message));
             has_gates = false;

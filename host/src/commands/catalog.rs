@@ -59,13 +59,13 @@ pub fn run(options: &Options) -> Result<Status> {
     };
     let built = request.build(if options.user { IndexScope::InUse } else { IndexScope::Project })?;
     built.problems.iter().for_each(|problem| warn(problem));
-    let is_sound = built.problems.is_empty();
+    let has_no_problems = built.problems.is_empty();
 
     let mut out = std::io::stdout().lock();
     let mut change = match &options.output {
         Some(path) if super::destination::is_stdout(path) => {
             out.write_all(built.catalog.as_bytes())?;
-            return Ok(Status::of(is_sound));
+            return Ok(Status::of(has_no_problems));
         }
         Some(path) => Change::read(std::path::absolute(path)?, None)?,
         None => Change::read(project.join(FILE), Some(&project))?,
@@ -89,5 +89,5 @@ pub fn run(options: &Options) -> Result<Status> {
             escape_control_chars(&change.diff().replace('\r', ""))
         )?,
     }
-    Ok(Status::of(is_sound && (is_current || options.action == Action::Build)))
+    Ok(Status::of(has_no_problems && (is_current || options.action == Action::Build)))
 }

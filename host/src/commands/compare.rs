@@ -10,7 +10,7 @@ use subwarden_config::Config;
 use subwarden_runtime::Host;
 use subwarden_world::Selection;
 
-use super::{Status, destination, inquiry, print_json, warn};
+use super::{Status, destination, print_json, query, warn};
 use crate::SCHEMA_VERSION;
 use crate::audit::{self, AuditQuery};
 use crate::reports::comparison::Comparison;
@@ -38,7 +38,7 @@ pub struct Options {
 
 pub fn run(options: &Options) -> Result<Status> {
     ensure!(options.label.len() <= options.runs.len(), "there are more labels than runs");
-    let (host, config) = inquiry::host()?;
+    let (host, config) = query::host()?;
     let (mut audits, mut inputs) = (Vec::new(), options.runs.clone());
     for (place, run) in options.runs.iter().enumerate() {
         let is_named_json =

@@ -23,7 +23,7 @@ pub struct Options {
 pub fn run(options: &Options, command_line: Command) -> Result<Status> {
     let registry = Registry::load(BUILT_INS, &Places::of_user()?.config)?;
     let clients: Vec<_> = registry.clients().map(|(_, role)| role.client.clone()).collect();
-    let mut command_line = offering(&clients, command_line);
+    let mut command_line = with_client_values(&clients, command_line);
     // The generator panics if a write fails, as one to a closed pipe does.
     let mut script = Vec::new();
     clap_complete::generate(options.shell, &mut command_line, "subwarden", &mut script);
@@ -32,10 +32,10 @@ pub fn run(options: &Options, command_line: Command) -> Result<Status> {
 }
 
 /// Adapters name the clients, so the command line cannot list them itself.
-fn offering(clients: &[String], command: Command) -> Command {
+fn with_client_values(clients: &[String], command: Command) -> Command {
     let offer = |option: Arg| match option.get_long() {
         Some("client") => option.value_parser(PossibleValuesParser::new(clients.to_vec())),
         _ => option,
     };
-    command.mut_args(offer).mut_subcommands(|inner| offering(clients, inner))
+    command.mut_args(offer).mut_subcommands(|inner| with_client_values(clients, inner))
 }

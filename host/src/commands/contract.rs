@@ -12,7 +12,7 @@ use subwarden_runtime::places::visible_files;
 use subwarden_runtime::{ContractKeeper, Places};
 use subwarden_world::Draft;
 
-use super::standing::Standing;
+use super::sync_status::SyncStatus;
 use super::{Status, print_json};
 use crate::open_host;
 use crate::reports::diagnostics::{self, Diagnostic, shown};
@@ -73,22 +73,22 @@ pub fn run(options: &Options) -> Result<Status> {
     let folder = project.join(keeper.folder);
     match &options.action {
         Action::New { name, phase, print } => {
-            deliver(keeper.scaffold(name.clone(), phase.clone())?, &folder, project, *print)
+            output_draft(keeper.scaffold(name.clone(), phase.clone())?, &folder, project, *print)
         }
         Action::Repair { task, session, print } => {
-            let is_meant = |id: &str, theirs: Option<&Path>| match session {
+            let is_selected = |id: &str, theirs: Option<&Path>| match session {
                 Some(prefix) => id.starts_with(prefix),
                 None => theirs.and_then(|theirs| fs::canonicalize(theirs).ok()) == fs::canonicalize(project).ok(),
             };
             let sessions = host.storage().sessions(None);
             let sessions = sessions
                 .iter()
-                .filter(|(_, record)| keeper.knows(record) && is_meant(&record.session, record.project.as_deref()));
+                .filter(|(_, record)| keeper.knows(record) && is_selected(&record.session, record.project.as_deref()));
             let mut drafts = sessions.map(|(_, record)| keeper.repair(task.clone(), &config, record));
             let Some(latest) = drafts.next() else {
                 bail!("no stored session of {} has had a subagent", project.display())
             };
-            deliver(latest.or_else(|why| drafts.find_map(Result::ok).ok_or(why))?, &folder, project, *print)
+            output_draft(latest.or_else(|why| drafts.find_map(Result::ok).ok_or(why))?, &folder, project, *print)
         }
         Action::Check { files, json } => {
             let contracts = read(files, &folder, project)?;
@@ -103,7 +103,7 @@ pub fn run(options: &Options) -> Result<Status> {
                     .and_then(|(text, line)| text.lines().nth(line.checked_sub(1)? as usize))
                     .map(str::to_owned);
             }
-            let is_fine = Standing::of(&findings, &[], false) == Standing::Ok;
+            let is_fine = SyncStatus::of(&findings, &[], false) == SyncStatus::Ok;
             if *json {
                 let findings: Vec<_> = findings.iter().map(|finding| Diagnostic::of(finding, None)).collect();
                 print_json(&json!({ "status": if is_fine { "ok" } else { "invalid" }, "findings": findings }))?;
@@ -136,7 +136,7 @@ fn read(named: &[PathBuf], folder: &Path, project: &Path) -> Result<Vec<(String,
     if named.is_empty() { &listed[..] } else { named }.iter().map(read).collect()
 }
 
-fn deliver(Draft { file_name, text }: Draft, folder: &Path, project: &Path, print: bool) -> Result<Status> {
+fn output_draft(Draft { file_name, text }: Draft, folder: &Path, project: &Path, print: bool) -> Result<Status> {
     let mut out = std::io::stdout().lock();
     if print {
         write!(out, "{}", escape_control_chars(&text))?;

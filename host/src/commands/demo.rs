@@ -77,14 +77,14 @@ pub fn run(_: &Options) -> Result<Status> {
         // Each act is a new session under the same id.
         fs::create_dir_all(&host.places.state)?;
         fs::remove_dir_all(&host.places.state)?;
-        let play = |payload| play(&host, &script.client, payload);
+        let call_hook = |payload| call_hook(&host, &script.client, payload);
         writeln!(out, "\n{HEADING}{}{HEADING:#}\n  > {}", act.title, act.prompt.label)?;
-        play(&act.prompt.payload)?;
+        call_hook(&act.prompt.payload)?;
 
         let (steps, mut started, mut last_reason) = (&script.scenes[&act.scene], 0, None);
         for step in steps {
             let label = format!("{:<52}", step.label);
-            match play(&step.payload)?.into_iter().find(|entry| entry.note.verdict == Verdict::Deny) {
+            match call_hook(&step.payload)?.into_iter().find(|entry| entry.note.verdict == Verdict::Deny) {
                 Some(Entry { note, .. }) => {
                     writeln!(out, "  {label} {BAD}denied{BAD:#} {QUIET}({}){QUIET:#}", note.rule)?;
                     if note.message != last_reason {
@@ -100,7 +100,7 @@ pub fn run(_: &Options) -> Result<Status> {
                 }
                 None => {
                     started += 1;
-                    step.then.iter().try_for_each(|payload| play(payload).map(drop))?;
+                    step.then.iter().try_for_each(|payload| call_hook(payload).map(drop))?;
                     let aftermath = step.aftermath.as_ref().map(|text| format!(", {DOUBTFUL}{text}{DOUBTFUL:#}"));
                     writeln!(out, "  {label} {GOOD}started{GOOD:#}{}", aftermath.unwrap_or_default())?;
                 }
@@ -118,18 +118,18 @@ fn review(host: &Host, script: &Script, out: &mut dyn Write) -> Result<()> {
     let folder = host.places.home.join("logs");
     fs::create_dir(&folder)?;
     LOGS.iter().enumerate().try_for_each(|(place, log)| fs::write(folder.join(format!("{place}.jsonl")), log))?;
-    let (config, inquiry) =
+    let (config, query) =
         (host.config(None), AuditQuery { paths: vec![folder], selection: Selection::default(), changed_since: None });
 
     writeln!(out, "\n{HEADING}{}{HEADING:#}", script.audit_title)?;
-    let (report, _) = audit::report(host, &config, &inquiry, false)?;
+    let (report, _) = audit::report(host, &config, &query, false)?;
     terminal::print_totals(out, &report)?;
     terminal::print_session(out, &report.threads, Extent::BRIEF)?;
     writeln!(out, "\n{HEADING}{}{HEADING:#}", script.simulation_title)?;
-    Ok(simulation::print_totals(out, &audit::simulate(host, &config, &inquiry)?.0)?)
+    Ok(simulation::print_totals(out, &audit::simulate(host, &config, &query)?.0)?)
 }
 
-fn play(host: &Host, client: &str, payload: &Map<String, Value>) -> Result<Vec<Entry>> {
+fn call_hook(host: &Host, client: &str, payload: &Map<String, Value>) -> Result<Vec<Entry>> {
     let answer = Call::start(host, client)?.answer(Request { payload: serde_json::to_vec(payload)?, event_name: None });
     match answer.errors.first() {
         Some(error) => bail!("{}", error.message),

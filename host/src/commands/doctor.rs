@@ -118,7 +118,7 @@ fn examine_self(host: &Host, config: &Config, clients: &[&str]) -> Vec<Check> {
         checks.push(fine("configuration", "The configuration is valid."));
     }
     if host.registry.gate_policy().is_none() {
-        let remedy = enabling(host, |manifest| manifest.may(EffectKind::SetGate))
+        let remedy = enable_command(host, |manifest| manifest.may(EffectKind::SetGate))
             .unwrap_or_else(|| "subwarden plugin list".into());
         checks.push(problem(
             Failure,
@@ -136,7 +136,7 @@ fn examine_self(host: &Host, config: &Config, clients: &[&str]) -> Vec<Check> {
             problem(Failure, "state_writable", message, "make that folder writable, or set XDG_STATE_HOME")
         }
     });
-    if let Some(why) = host.sandbox.cache_trouble() {
+    if let Some(why) = host.sandbox.cache_error() {
         let message = format!("Added components are slow, since their compiled code cannot be kept in {why}.");
         checks.push(problem(Warning, "cache", message, "remove that folder, or set XDG_CACHE_HOME"));
     }
@@ -214,25 +214,25 @@ fn self_test(host: &Host, client: &str, spawn: Request, denial_mark: &str) -> Re
     }
     let errors: String = answer.errors.iter().map(|error| format!(" {}", error.message)).collect();
     let config = host.config(None);
-    let told = host
+    let summary_lines = host
         .registry
         .policies()
         .filter(|policy| policy.manifest.states_the_budget())
         .flat_map(|policy| config.summary_of(&policy.manifest));
-    let stance: String = told.take(usize::from(errors.is_empty())).map(|line| format!(" {line}")).collect();
-    let remedy = enabling(host, Manifest::states_the_budget)
+    let summary: String = summary_lines.take(usize::from(errors.is_empty())).map(|line| format!(" {line}")).collect();
+    let remedy = enable_command(host, Manifest::states_the_budget)
         .unwrap_or_else(|| format!("let the policies enforce, in {}", host.places.config.join(USER_FILE).display()));
     Ok(problem(
         CheckStatus::Failure,
         "self_test",
-        format!("A spawn that nobody asked for is not denied.{errors}{stance}"),
+        format!("A spawn that nobody asked for is not denied.{errors}{summary}"),
         remedy,
     ))
 }
 
 /// The command that turns on a built-in component of this kind, if the user has turned one off.
-fn enabling(host: &Host, is_meant: impl Fn(&Manifest) -> bool) -> Option<String> {
-    let component = host.registry.disabled.iter().find(|component| is_meant(&component.manifest))?;
+fn enable_command(host: &Host, is_selected: impl Fn(&Manifest) -> bool) -> Option<String> {
+    let component = host.registry.disabled.iter().find(|component| is_selected(&component.manifest))?;
     Some(format!("subwarden plugin enable {}", component.name()))
 }
 

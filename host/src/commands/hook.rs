@@ -29,9 +29,10 @@ pub struct Options {
 
 pub fn run(options: Options) -> Result<Status> {
     // With nowhere to keep an opt-in, the gate still has to stay shut.
-    let (places, homeless) = Places::of_user().map_or_else(|why| (Places::nowhere(), Some(why)), |found| (found, None));
+    let (places, home_error) =
+        Places::of_user().map_or_else(|why| (Places::nowhere(), Some(why)), |found| (found, None));
     let mut host = open_host(places)?;
-    host.registry.problems.extend(homeless.map(|why| why.to_string()));
+    host.registry.problems.extend(home_error.map(|why| why.to_string()));
     host.sandbox.leave_cleanup_to_exit();
     host.sandbox.defer_compiling();
     let call = Call::start(&host, &options.client)?;

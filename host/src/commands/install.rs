@@ -106,7 +106,7 @@ pub fn run(options: &Options) -> Result<Status> {
         harmless.extend(plan.harmless_roles.iter().map(|role| (adapter.client.to_owned(), role.clone())));
         Ok(plan)
     });
-    if let Some(why) = host.sandbox.cache_trouble() {
+    if let Some(why) = host.sandbox.cache_error() {
         warn(&format!("added components will be slow, since their compiled code cannot be kept in {why}"));
     }
     outcome?;
@@ -119,7 +119,7 @@ pub fn run(options: &Options) -> Result<Status> {
             escape_line(&binary)
         )?;
     }
-    if let Some(why) = setup::why_fleeting(binary.as_ref()) {
+    if let Some(why) = setup::why_path_is_unstable(binary.as_ref()) {
         writeln!(
             out,
             "{DOUBTFUL}The hook calls {}, which {why}.{DOUBTFUL:#} If it goes, subagents run unchecked. \
@@ -177,7 +177,7 @@ impl Target {
             writeln!(out, "{HEADING}{client}{HEADING:#}")?;
             let planned =
                 Adapter::start(host, client, Host::command_deadline()).and_then(|mut adapter| plan(&mut adapter));
-            if let Err(error) = planned.and_then(|plan| self.carry_out(&mut out, host, plan)) {
+            if let Err(error) = planned.and_then(|plan| self.execute(&mut out, host, plan)) {
                 warn(&format!("{error:#}"));
                 failed.push(client);
             }
@@ -187,7 +187,7 @@ impl Target {
         Ok(())
     }
 
-    fn carry_out(&self, out: &mut impl Write, host: &Host, mut plan: Plan) -> Result<()> {
+    fn execute(&self, out: &mut impl Write, host: &Host, mut plan: Plan) -> Result<()> {
         let mut lines = std::mem::take(&mut plan.notes);
         if plan.changes.is_empty() {
             lines.insert(0, "Nothing to change.".into());

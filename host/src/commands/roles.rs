@@ -7,7 +7,7 @@ use anyhow::Result;
 use serde_json::json;
 use subwarden_runtime::{Places, RuleChecker};
 
-use super::standing::Standing;
+use super::sync_status::SyncStatus;
 use super::{Status, print_json, syncing};
 use crate::governance::edits;
 use crate::governance::roles::{self, Survey};
@@ -48,7 +48,7 @@ pub fn run(options: &Options) -> Result<Status> {
     let config = host.config(Some(project)).strict()?;
     let checker = RuleChecker::start(&host, project, &config)?;
     let starting = matches!(options.action, Action::Sync(_));
-    let Survey { review, writable, has_book } =
+    let Survey { review, writable, defines_roles } =
         roles::survey(&host, &checker, project, &config, &options.client, starting)?;
     match &options.action {
         Action::Sync(syncing) => {
@@ -57,10 +57,10 @@ pub fn run(options: &Options) -> Result<Status> {
                 review.findings.iter().filter(|finding| review.edits.iter().all(|edit| edit.path != finding.path));
             diagnostics::print(&mut anstream::stderr(), project, &left.cloned().collect::<Vec<_>>(), &[])?;
             let may_write = |path: &Path| writable.iter().any(|allowed| path.starts_with(allowed));
-            syncing::carry_out(&host, syncing, &[(project, edits::vet(project, review, may_write)?)])
+            syncing::execute(&host, syncing, &[(project, edits::validate(project, review, may_write)?)])
         }
         Action::Check { json } => {
-            let standing = Standing::of(&review.findings, &review.problems, false);
+            let sync_status = SyncStatus::of(&review.findings, &review.problems, false);
             if *json {
                 let findings: Vec<_> = review.findings.iter().map(|finding| Diagnostic::of(finding, None)).collect();
                 let problems: Vec<_> = review
@@ -68,18 +68,18 @@ pub fn run(options: &Options) -> Result<Status> {
                     .iter()
                     .map(|problem| json!({ "path": problem.path, "cause": problem.cause }))
                     .collect();
-                print_json(&json!({ "status": standing.name(), "findings": findings, "problems": problems }))?;
+                print_json(&json!({ "status": sync_status.name(), "findings": findings, "problems": problems }))?;
             } else {
                 let mut out = anstream::stdout().lock();
                 diagnostics::print(&mut out, project, &review.findings, &review.problems)?;
-                let scope = if has_book {
+                let scope = if defines_roles {
                     "Roles checked"
                 } else {
                     "The project defines no roles, so only pinned models were checked"
                 };
                 writeln!(out, "{scope}: {}.", diagnostics::tally(&review.findings))?;
             }
-            Ok(standing.into())
+            Ok(sync_status.into())
         }
     }
 }

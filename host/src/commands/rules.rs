@@ -11,7 +11,7 @@ use subwarden_engine::text::{escape_json, escape_line};
 use subwarden_runtime::{Host, Places, RuleChecker};
 use subwarden_world::{Checked, Instruction};
 
-use super::standing::Standing;
+use super::sync_status::SyncStatus;
 use super::{HEADING, QUIET, Status, destination, print_json, syncing, warn};
 use crate::governance::{self, edits};
 use crate::open_host;
@@ -125,8 +125,8 @@ impl Scope<'_> {
             let sarif = diagnostics::sarif(&self.checker(&self.projects[0])?.describe()?, reviews());
             destination::write(path, |out| writeln!(out, "{}", escape_json(format!("{sarif:#}"))))?;
         }
-        let standings = reviews().map(|(_, findings, problems)| Standing::of(findings, problems, is_strict));
-        let worst = standings.max().unwrap_or(Standing::Ok);
+        let statuses = reviews().map(|(_, findings, problems)| SyncStatus::of(findings, problems, is_strict));
+        let worst = statuses.max().unwrap_or(SyncStatus::Ok);
         if json {
             print_checks_as_json(&results, worst, is_strict)?;
         } else if !prints_sarif {
@@ -137,9 +137,9 @@ impl Scope<'_> {
 
     fn sync(&self, options: &syncing::Options) -> Result<Status> {
         let plans = self.each(|checker, project| {
-            edits::vet(project, governance::plan_sync(checker, project)?, |path| checker.role.may_write(path))
+            edits::validate(project, governance::plan_sync(checker, project)?, |path| checker.role.may_write(path))
         })?;
-        syncing::carry_out(self.host, options, &plans)
+        syncing::execute(self.host, options, &plans)
     }
 
     fn inventory(&self, json: bool) -> Result<Status> {
@@ -176,16 +176,16 @@ impl Scope<'_> {
             "{} is not a folder; make it, and it will be filled with the built-in policy",
             folder.display()
         );
-        let plan = edits::vet(folder, checker.publish(version)?, |path| checker.may_publish(path))?;
-        syncing::carry_out(self.host, options, &[(folder, plan)])
+        let plan = edits::validate(folder, checker.publish(version)?, |path| checker.may_publish(path))?;
+        syncing::execute(self.host, options, &[(folder, plan)])
     }
 }
 
-fn print_checks_as_json(results: &[(&Path, Checked)], status: Standing, is_strict: bool) -> Result<()> {
+fn print_checks_as_json(results: &[(&Path, Checked)], status: SyncStatus, is_strict: bool) -> Result<()> {
     let (mut projects, mut findings, mut problems) = (Vec::new(), Vec::new(), Vec::new());
     for (project, Checked { review, policy_version, files }) in results {
         let (status, path) =
-            (Standing::of(&review.findings, &review.problems, is_strict).name(), project.to_string_lossy());
+            (SyncStatus::of(&review.findings, &review.problems, is_strict).name(), project.to_string_lossy());
         projects
             .push(json!({ "project": path, "status": status, "policyVersion": policy_version, "filesChecked": files }));
         findings.extend(review.findings.iter().map(|finding| Diagnostic::of(finding, Some(project))));
@@ -207,7 +207,7 @@ fn print_checks(results: &[(&Path, Checked)], is_strict: bool) -> Result<()> {
     table.add(["Project", "Status", "Files", "Policy", "Findings"].map(String::from));
     for (project, Checked { review, policy_version, files }) in results {
         diagnostics::print(&mut out, project, &review.findings, &review.problems)?;
-        let status = Standing::of(&review.findings, &review.problems, is_strict).name().into();
+        let status = SyncStatus::of(&review.findings, &review.problems, is_strict).name().into();
         table.add([
             escape_line(&project.to_string_lossy()),
             status,

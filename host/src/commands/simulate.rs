@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 
-use super::{Status, inquiry, print_json, warn};
+use super::{Status, print_json, query, warn};
 use crate::reports::simulation;
 use crate::reports::terminal::{self, Extent};
 
@@ -15,7 +15,7 @@ use crate::reports::terminal::{self, Extent};
 #[command(after_help = examples!("simulate --since 7d"))]
 pub struct Options {
     #[command(flatten)]
-    logs: inquiry::Options,
+    logs: query::Options,
     /// Also run this component, which need not be installed. It sees what the logs hold
     #[arg(long, value_name = "FILE")]
     plugin: Vec<std::path::PathBuf>,
@@ -28,8 +28,8 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result<Status> {
-    let (host, config) = inquiry::host_with(&options.plugin)?;
-    let (simulation, coverage) = crate::audit::simulate(&host, &config, &options.logs.inquiry()?)?;
+    let (host, config) = query::host_with(&options.plugin)?;
+    let (simulation, coverage) = crate::audit::simulate(&host, &config, &options.logs.query()?)?;
     if coverage.logs.is_empty() {
         options.logs.explain_emptiness(&coverage)?;
     } else if simulation.spawns.is_empty() && options.logs.narrows() {

@@ -65,9 +65,9 @@ pub fn run(options: &Options) -> Result<Status> {
     let (keeper, since) = (ContractKeeper::start(&host)?, SystemTime::now() - MAX_SILENCE);
     let (mut children, mut configs) = (Vec::new(), BTreeMap::new());
     for (theirs, record) in host.storage().sessions(Some(since)) {
-        let is_meant = client.is_none_or(|client| *client == theirs)
+        let is_selected = client.is_none_or(|client| *client == theirs)
             && options.session.as_ref().is_none_or(|id| record.session.starts_with(id));
-        if !is_meant || !keeper.knows(&record) {
+        if !is_selected || !keeper.knows(&record) {
             continue;
         }
         let config = configs.entry(record.project.clone()).or_insert_with(|| host.config(record.project.as_deref()));
@@ -92,8 +92,8 @@ pub fn run(options: &Options) -> Result<Status> {
         ));
     }
     if !children.is_empty() {
-        let inquiry = AuditQuery { paths: Vec::new(), selection: Selection::default(), changed_since: Some(since) };
-        let threads = audit::report(&host, &host.config(None), &inquiry, false)?.0.threads;
+        let query = AuditQuery { paths: Vec::new(), selection: Selection::default(), changed_since: Some(since) };
+        let threads = audit::report(&host, &host.config(None), &query, false)?.0.threads;
         let tokens: BTreeMap<_, _> =
             threads.iter().map(|thread| ((&thread.client, &thread.thread_id), thread.total_tokens)).collect();
         for child in &mut children {

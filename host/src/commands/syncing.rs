@@ -55,7 +55,7 @@ enum Outcome {
 }
 
 /// `plans` are the vetted edits under each root.
-pub fn carry_out(host: &Host, options: &Options, plans: &[(&Path, Vec<Planned>)]) -> Result<Status> {
+pub fn execute(host: &Host, options: &Options, plans: &[(&Path, Vec<Planned>)]) -> Result<Status> {
     let outcome = |planned: &Planned| match planned.needs_consent && !options.apply {
         true => Outcome::NeedsApply,
         false if options.dry_run || options.check => Outcome::Planned,

@@ -19,7 +19,7 @@ pub struct Planned {
 /// # Errors
 /// If the review has problems, or an edit is of a file that `may_write` refuses, that leads out of
 /// `root`, or that is not what the plan was made from.
-pub fn vet(root: &Path, review: Review, may_write: impl Fn(&Path) -> bool) -> Result<Vec<Planned>> {
+pub fn validate(root: &Path, review: Review, may_write: impl Fn(&Path) -> bool) -> Result<Vec<Planned>> {
     let problems: Vec<_> = review
         .problems
         .iter()

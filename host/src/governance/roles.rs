@@ -17,7 +17,7 @@ pub struct Survey {
     /// The only paths that its edits may be under.
     pub writable: Vec<PathBuf>,
     /// The project defines roles.
-    pub has_book: bool,
+    pub defines_roles: bool,
 }
 
 /// With `starting`, a project that defines no roles gets the starter's.
@@ -44,7 +44,7 @@ pub fn survey(
             Ok(book) => book,
             Err(problem) => {
                 let review = Review { findings: Vec::new(), problems: vec![problem], edits: Vec::new() };
-                return Ok(Survey { review, writable: Vec::new(), has_book: true });
+                return Ok(Survey { review, writable: Vec::new(), defines_roles: true });
             }
         };
     // By the project's folders, not by this machine's clients, so that every clone agrees.
@@ -78,10 +78,10 @@ pub fn survey(
                     failed(),
                     file.path
                 );
-                let namesakes = installed.iter().filter(|other| other.name == role.name);
-                let namesakes = namesakes.filter_map(|other| other.file.as_ref()?.strip_prefix("/project/"));
+                let same_name = installed.iter().filter(|other| other.name == role.name);
+                let same_name = same_name.filter_map(|other| other.file.as_ref()?.strip_prefix("/project/"));
                 problems.extend(
-                    namesakes.filter(|path| *path != file.path && Path::new(path).starts_with(folder)).map(|path| {
+                    same_name.filter(|path| *path != file.path && Path::new(path).starts_with(folder)).map(|path| {
                         Problem {
                             path: path.into(),
                             cause: format!("{book} has a role named {} too; rename one", role.name),
@@ -105,7 +105,7 @@ pub fn survey(
 
     let mut review = checker.review_roles(rendered, existing, pins)?;
     review.problems.append(&mut problems);
-    let has_book = starter.is_none();
+    let defines_roles = starter.is_none();
     if let Some(starter) = starter.filter(|_| starting) {
         let summary = "start from the built-in roles".into();
         review.edits.insert(
@@ -114,7 +114,7 @@ pub fn survey(
         );
         writable.extend(checker.role.may_write(book.as_ref()).then(|| book.into()));
     }
-    Ok(Survey { review, writable, has_book })
+    Ok(Survey { review, writable, defines_roles })
 }
 
 /// What to call a file that an adapter found, and where it is.

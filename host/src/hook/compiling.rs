@@ -23,9 +23,9 @@ pub struct Uncompiled<'s> {
 
 impl<'s> Uncompiled<'s> {
     /// Starts `subwarden plugin compile` for them, unless a process is at it already.
-    pub fn hand_over(sandbox: &'s Sandbox, project: Option<&Path>) -> Self {
+    pub fn start_compiling(sandbox: &'s Sandbox, project: Option<&Path>) -> Self {
         let sources = sandbox.take_deferred();
-        if sources.iter().any(|source| sandbox.awaits_compiling(source))
+        if sources.iter().any(|source| sandbox.needs_compiling(source))
             && let Ok(program) = std::env::current_exe()
         {
             let mut command = Command::new(program);

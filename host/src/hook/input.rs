@@ -55,10 +55,10 @@ enum Input {
 fn reader() -> impl FnMut(&mut Vec<u8>, Duration) -> Input {
     use rustix::event::{PollFd, PollFlags, poll};
     use rustix::io::retry_on_intr;
-    |payload, patience| {
-        let (input, patience) = (std::io::stdin(), patience.try_into().ok());
+    |payload, timeout| {
+        let (input, timeout) = (std::io::stdin(), timeout.try_into().ok());
         payload.reserve(4 << 10);
-        if retry_on_intr(|| poll(&mut [PollFd::new(&input, PollFlags::IN)], patience.as_ref())) != Ok(1) {
+        if retry_on_intr(|| poll(&mut [PollFd::new(&input, PollFlags::IN)], timeout.as_ref())) != Ok(1) {
             return Input::Silent;
         }
         match rustix::io::read(&input, rustix::buffer::spare_capacity(payload)) {
@@ -78,7 +78,7 @@ fn reader() -> impl FnMut(&mut Vec<u8>, Duration) -> Input {
             && sender.send(buffer[..count].to_vec()).is_ok()
         {}
     });
-    move |payload, patience| match chunks.recv_timeout(patience).map(|chunk| payload.extend(chunk)) {
+    move |payload, timeout| match chunks.recv_timeout(timeout).map(|chunk| payload.extend(chunk)) {
         Ok(()) => Input::Read,
         Err(std::sync::mpsc::RecvTimeoutError::Timeout) => Input::Silent,
         Err(std::sync::mpsc::RecvTimeoutError::Disconnected) => Input::Ended,

@@ -62,7 +62,7 @@ impl<'h> Call<'h> {
         let request = Arc::new(request);
         let mut located = self.adapter.locate(&request);
         // Nothing can be evaluated without the adapter, so the call waits for an added one to compile.
-        let uncompiled = Uncompiled::hand_over(&self.host.sandbox, None);
+        let uncompiled = Uncompiled::start_compiling(&self.host.sandbox, None);
         // An adapter that timed out gets a second try, because an overloaded machine may have paused us.
         if !uncompiled.is_empty() || located.as_ref().is_err_and(ComponentError::is_timeout) {
             uncompiled.wait(self.deadline - POLICY_TIME);
@@ -94,8 +94,8 @@ impl<'h> Call<'h> {
         let mut evaluated = self.evaluate(&mut session, engine, request, location, profile);
         // A denial stands whatever an uncompiled policy would have said, so it does not wait for one.
         let is_final = self.results.outcome.denial.as_ref().is_some_and(|denial| !is_caused_by_failure(denial));
-        let (awaited, until) =
-            Uncompiled::hand_over(&self.host.sandbox, session.project.as_deref()).small(self.deadline - POLICY_TIME);
+        let (awaited, until) = Uncompiled::start_compiling(&self.host.sandbox, session.project.as_deref())
+            .small(self.deadline - POLICY_TIME);
         if !is_final && !awaited.is_empty() {
             // Nothing has been saved yet, so other calls can have the session while this one waits.
             let recovered = session.stored.recovered.take();

@@ -31,7 +31,7 @@ impl Call<'_> {
         let mut is_outdated = false;
         if let Err(why) = stored.save() {
             if evaluated.starts_turn {
-                stored.retire();
+                stored.set_aside();
             }
             let message = format!("{why}. Until that is fixed, opt-ins and counts are not remembered.");
             self.results.report(HookError::of_host("state-not-saved", message));
@@ -120,7 +120,7 @@ impl Call<'_> {
                 format!("this session's state was damaged, so it starts afresh; the old file is {}", aside.display()),
             )
         });
-        let cache = host.sandbox.cache_trouble().map(|why| {
+        let cache = host.sandbox.cache_error().map(|why| {
             ("cache-unusable", format!("added components are slow, since their compiled code cannot be kept in {why}"))
         });
         let problems = (config.errors.iter().chain(&config.ignored).map(|why| ("configuration", why.clone())))

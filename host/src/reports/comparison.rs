@@ -102,10 +102,10 @@ impl Comparison {
         row("With full history", &|run| run.summary.full_history_spawns.to_string());
         row("Denied by a hook", &|run| run.summary.denied_spawns.to_string());
         row("Audit findings", &|run| run.findings.to_string());
-        let doubts =
+        let uncertain =
             |run: &Run| run.summary.uncertain_threads + run.summary.uncounted_threads + run.summary.missing_children;
-        if self.runs.iter().any(|run| doubts(run) > 0) {
-            row("Threads uncertain or uncounted", &|run| doubts(run).to_string());
+        if self.runs.iter().any(|run| uncertain(run) > 0) {
+            row("Threads uncertain or uncounted", &|run| uncertain(run).to_string());
         }
         table
     }

@@ -69,13 +69,13 @@ fn caveats(audit: &Audit) -> Vec<String> {
     let missing = audit.summary.missing_children;
     let missing = (missing > 0)
         .then(|| format!("Not counted: {} whose logs were not among the inputs.", counted(missing.into(), "subagent")));
-    let doubts = audit.threads.iter().filter_map(|thread| {
+    let uncertain = audit.threads.iter().filter_map(|thread| {
         Some(format!("The total of {} is uncertain: {}.", thread.thread_id, thread.tokens_uncertain.as_ref()?))
     });
     let uncounted = audit.summary.uncounted_threads;
     let uncounted = (uncounted > 0)
         .then(|| format!("Counted as 0: {} whose logs give no tokens.", counted(uncounted.into(), "thread")));
-    missing.into_iter().chain(uncounted).chain(doubts).collect()
+    missing.into_iter().chain(uncounted).chain(uncertain).collect()
 }
 
 /// The sessions, those whose subagents used most first.
@@ -95,8 +95,8 @@ fn total_of<'a>(threads: impl Iterator<Item = &'a Thread>) -> u64 {
 
 /// The findings of each rule, the largest first, each with its thread's label.
 fn findings_by_rule(audit: &Audit) -> Vec<Vec<(String, &Finding)>> {
-    let troubled = audit.threads.iter().filter(|thread| !thread.findings.is_empty());
-    let labels: HashMap<_, _> = troubled.map(|thread| (thread.thread_id.as_str(), thread.label())).collect();
+    let with_findings = audit.threads.iter().filter(|thread| !thread.findings.is_empty());
+    let labels: HashMap<_, _> = with_findings.map(|thread| (thread.thread_id.as_str(), thread.label())).collect();
     let mut groups: Vec<Vec<(String, &Finding)>> = Vec::new();
     for finding in &audit.findings {
         let labelled = (labels.get(finding.thread_id.as_str()).cloned().unwrap_or_default(), finding);
@@ -123,8 +123,8 @@ fn traits(thread: &Thread) -> String {
         turns => Some(format!("fork of {turns}")),
     });
     let retry = thread.retry_of.as_ref().map(|_| "retry (inferred)".to_owned());
-    let doubt = thread.tokens_uncertain.as_ref().map(|_| "uncertain".to_owned());
-    [status, retry, fork, doubt].into_iter().flatten().collect::<Vec<_>>().join(", ")
+    let uncertain = thread.tokens_uncertain.as_ref().map(|_| "uncertain".to_owned());
+    [status, retry, fork, uncertain].into_iter().flatten().collect::<Vec<_>>().join(", ")
 }
 
 fn model(thread: &Thread) -> String {

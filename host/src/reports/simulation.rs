@@ -19,7 +19,7 @@ pub fn print(out: &mut dyn Write, simulation: &Simulation, all: bool) -> io::Res
     print_totals(out, simulation)?;
     let mut sessions: Vec<_> = simulation.spawns.chunk_by(|a, b| a.session_id == b.session_id).collect();
     sessions.sort_by_key(|spawns| {
-        let denied = spawns.iter().filter(|spawn| spawn.ruling.verdict == Verdict::Denied);
+        let denied = spawns.iter().filter(|spawn| spawn.decision.verdict == Verdict::Denied);
         std::cmp::Reverse(denied.map(|spawn| u128::from(spawn.total_tokens.unwrap_or(0)) + 1).sum::<u128>())
     });
     let (listed, unlisted) = sessions.split_at(if all { sessions.len() } else { sessions.len().min(BRIEF_SESSIONS) });
@@ -68,7 +68,7 @@ fn print_session(out: &mut dyn Write, spawns: &[Replayed]) -> io::Result<()> {
     let mut table = Table::new([(Left, Style::new()), (Right, Style::new()), (Left, DOUBTFUL), (Left, QUIET)]);
     let mut reasons = Vec::new();
     for spawn in spawns {
-        let verdict = match spawn.ruling.verdict {
+        let verdict = match spawn.decision.verdict {
             Verdict::Allowed => "passes",
             Verdict::Warned => "warned",
             Verdict::Denied => "denied",
@@ -76,10 +76,10 @@ fn print_session(out: &mut dyn Write, spawns: &[Replayed]) -> io::Result<()> {
         };
         let label = spawn.task_name.as_ref().or(spawn.agent_role.as_ref()).unwrap_or(&spawn.call_id);
         let then = spawn.denied_at_the_time.then_some("(a hook denied it at the time)");
-        let notes: Vec<_> = spawn.ruling.rule.as_deref().into_iter().chain(then).collect();
+        let notes: Vec<_> = spawn.decision.rule.as_deref().into_iter().chain(then).collect();
         table.add([name(label), tokens(spawn.total_tokens), verdict.into(), escape_line(&notes.join(" "))]);
-        let rule = spawn.ruling.rule.as_deref().unwrap_or(verdict);
-        if let Some(reason) = spawn.ruling.reason.as_deref().filter(|&reason| !reasons.contains(&(rule, reason))) {
+        let rule = spawn.decision.rule.as_deref().unwrap_or(verdict);
+        if let Some(reason) = spawn.decision.reason.as_deref().filter(|&reason| !reasons.contains(&(rule, reason))) {
             reasons.push((rule, reason));
         }
     }

@@ -35,16 +35,16 @@ impl Table {
         let widths: Vec<_> = (0..self.columns.len()).map(width).collect();
         for row in &self.rows {
             // Padding is owed until more text follows, so that no line ends in spaces.
-            let mut owed = 0;
+            let mut padding = 0;
             for ((cell, &(align, style)), &width) in
                 row.iter().zip(&self.columns).zip(&widths).filter(|(_, width)| **width > 0)
             {
                 let spare = width - cell.width();
-                owed += 2 + if align == Align::Right { spare } else { 0 };
+                padding += 2 + if align == Align::Right { spare } else { 0 };
                 if !cell.is_empty() {
-                    write!(out, "{:1$}{style}{cell}{style:#}", "", std::mem::take(&mut owed))?;
+                    write!(out, "{:1$}{style}{cell}{style:#}", "", std::mem::take(&mut padding))?;
                 }
-                owed += if align == Align::Left { spare } else { 0 };
+                padding += if align == Align::Left { spare } else { 0 };
             }
             writeln!(out)?;
         }

@@ -14,7 +14,7 @@ use subwarden_store::{Original, Receipt, Storage};
 use subwarden_world::{Failure, HookCommand, InstallPlan, InstallRequest};
 
 pub use change::Change;
-pub use programs::{binary_path, on_path, why_fleeting};
+pub use programs::{binary_path, on_path, why_path_is_unstable};
 
 /// The arguments are final: a client may tie its trust to them.
 pub fn hook_command(adapter: &Adapter, binary: &str, config: &Config) -> HookCommand {
@@ -53,7 +53,7 @@ pub struct Plan {
     /// What stands afterwards.
     receipt: Option<Receipt>,
     /// Folders of ours that go if they are left empty.
-    spare_folders: Vec<PathBuf>,
+    created_folders: Vec<PathBuf>,
 }
 
 impl Plan {
@@ -93,7 +93,7 @@ impl Plan {
             }
         }
         let answer = adapter.uninstall(receipt.memo, changes.iter().map(Change::as_settings_file).collect());
-        Ok(Self { spare_folders: receipt.folders, ..Self::new(adapter, root, changes, answer)? })
+        Ok(Self { created_folders: receipt.folders, ..Self::new(adapter, root, changes, answer)? })
     }
 
     fn new(
@@ -120,7 +120,7 @@ impl Plan {
             client,
             root,
             receipt: None,
-            spare_folders: Vec::new(),
+            created_folders: Vec::new(),
         })
     }
 
@@ -140,8 +140,8 @@ impl Plan {
         if !is_install {
             storage.keep_receipt(&self.client, &self.root, None)?;
         }
-        self.spare_folders.sort();
-        for folder in self.spare_folders.iter().rev() {
+        self.created_folders.sort();
+        for folder in self.created_folders.iter().rev() {
             // It fails if the folder holds anything, which is the point.
             let _ = std::fs::remove_dir(folder);
         }

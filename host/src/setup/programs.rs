@@ -36,7 +36,7 @@ fn own_path() -> Result<PathBuf> {
 }
 
 /// Why a hook that calls us by this path is likely to lose us, if it is.
-pub fn why_fleeting(binary: &Path) -> Option<&'static str> {
+pub fn why_path_is_unstable(binary: &Path) -> Option<&'static str> {
     if binary.to_string_lossy().contains(env!("CARGO_PKG_VERSION")) {
         return Some("has this release's number in it");
     }

@@ -25,10 +25,10 @@ pub fn replace(target: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -
     write(file.as_file_mut())?;
     match old {
         Some(old) => {
-            give(file.as_file(), &old);
+            set_owner(file.as_file(), &old);
             file.as_file().set_permissions(old.permissions())?;
         }
-        None => give_to_folders_owner(&file),
+        None => inherit_folder_owner(&file),
     }
     file.as_file().sync_all()?;
     file.persist(target)?;
@@ -49,15 +49,15 @@ pub fn create_folders(folder: &Path, mode: u32) -> io::Result<()> {
     builder.recursive(true).create(folder)?;
     for made in missing.into_iter().rev() {
         if let Some(above) = users_folder_above(made) {
-            give_folder(made, &above);
+            set_folder_owner(made, &above);
         }
     }
     Ok(())
 }
 
 /// What root makes in a user's folder is for that user, whose hooks must be able to change it.
-pub fn give_to_folders_owner(file: &NamedTempFile) {
-    users_folder_above(file.path()).iter().for_each(|folder| give(file.as_file(), folder));
+pub fn inherit_folder_owner(file: &NamedTempFile) {
+    users_folder_above(file.path()).iter().for_each(|folder| set_owner(file.as_file(), folder));
 }
 
 /// The folder that holds `path`, if we are root and it is someone else's.
@@ -69,17 +69,17 @@ fn users_folder_above(path: &Path) -> Option<Metadata> {
 
 /// Only root may give a file away, and some file systems have no owners. The file then stays ours.
 #[cfg(unix)]
-fn give(file: &File, like: &Metadata) {
+fn set_owner(file: &File, like: &Metadata) {
     use std::os::unix::fs::{MetadataExt, fchown};
     let _ = fchown(file, Some(like.uid()), Some(like.gid())).or_else(|_| fchown(file, None, Some(like.gid())));
 }
 
 /// The user could have put a link in the new folder's place, and must not be given what it leads to.
 #[cfg(unix)]
-fn give_folder(folder: &Path, like: &Metadata) {
+fn set_folder_owner(folder: &Path, like: &Metadata) {
     use rustix::fs::{Mode, OFlags, open};
     if let Ok(opened) = open(folder, OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC, Mode::empty()) {
-        give(&opened.into(), like);
+        set_owner(&opened.into(), like);
     }
 }
 
@@ -89,7 +89,7 @@ fn users_folder_above(_: &Path) -> Option<Metadata> {
 }
 
 #[cfg(not(unix))]
-fn give(_: &File, _: &Metadata) {}
+fn set_owner(_: &File, _: &Metadata) {}
 
 #[cfg(not(unix))]
-fn give_folder(_: &Path, _: &Metadata) {}
+fn set_folder_owner(_: &Path, _: &Metadata) {}

@@ -95,7 +95,7 @@ pub fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
 
 /// As [`replace`], for a file that a power cut may as well leave empty. Before it renames one file
 /// over another, ext4 sends the new one to the disk; before it exchanges the two, it does not.
-fn replace_in_haste(path: &Path, content: &[u8]) -> io::Result<()> {
+fn replace_without_flush(path: &Path, content: &[u8]) -> io::Result<()> {
     let file = written_beside(path, content)?;
     #[cfg(target_os = "linux")]
     {
@@ -110,7 +110,7 @@ fn replace_in_haste(path: &Path, content: &[u8]) -> io::Result<()> {
 
 fn written_beside(path: &Path, content: &[u8]) -> io::Result<NamedTempFile> {
     let mut file = in_private_folder(path, |folder| NamedTempFile::new_in(folder))?;
-    files::give_to_folders_owner(&file);
+    files::inherit_folder_owner(&file);
     file.as_file_mut().write_all(content)?;
     Ok(file)
 }

@@ -38,13 +38,13 @@ impl Storage<'_> {
     /// If it cannot be read, or is from a newer release.
     pub fn receipt(&self, client: &str, root: &Path) -> Result<Receipt> {
         let path = self.receipt_path(client, root);
-        let subject = || format!("cannot use {}, the record of an earlier install", path.display());
-        let damaged = || format!("{}; remove it to go on without", subject());
+        let cannot_use = || format!("cannot use {}, the record of an earlier install", path.display());
+        let damaged = || format!("{}; remove it to go on without", cannot_use());
         let bytes = match fs::read(&path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Receipt::default()),
             read => read.with_context(damaged)?,
         };
-        version::check_json(&bytes, VERSION).with_context(subject)?;
+        version::check_json(&bytes, VERSION).with_context(cannot_use)?;
         serde_json::from_slice(&bytes).with_context(damaged)
     }
 

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use subwarden_world::SessionRecord;
 
-use crate::{SESSIONS, Storage, open_private, replace, replace_in_haste, version};
+use crate::{SESSIONS, Storage, open_private, replace, replace_without_flush, version};
 
 const STATE_FILE: &str = "state.json";
 pub(super) const LOCK_FILE: &str = "lock";
@@ -105,7 +105,7 @@ impl StoredSession {
     pub fn save(&mut self) -> Result<(), String> {
         let bytes = serde_json::to_vec(&self.record).map_err(|error| error.to_string())?;
         if bytes != self.saved || self.lock.is_err() {
-            self.write(&self.folder.join(STATE_FILE), &bytes, replace_in_haste)?;
+            self.write(&self.folder.join(STATE_FILE), &bytes, replace_without_flush)?;
             self.saved = bytes;
         }
         Ok(())
@@ -113,7 +113,7 @@ impl StoredSession {
 
     /// Puts the stored file aside, so that an earlier turn's gate does not stay in force. This
     /// takes no space, and so works on a full disk.
-    pub fn retire(&self) {
+    pub fn set_aside(&self) {
         let path = self.folder.join(STATE_FILE);
         // The failure to save has been reported, and there is nothing more to try.
         let _ = self.lock.as_ref().map(|_| fs::rename(&path, path.with_extension("stale")));

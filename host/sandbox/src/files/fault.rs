@@ -8,11 +8,11 @@ use crate::Error;
 /// absent, the guest would give a wrong answer, which might be cached.
 pub(super) fn machine_fault(error: &io::Error) -> Option<Error> {
     use io::ErrorKind::{Interrupted, OutOfMemory, StaleNetworkFileHandle, TimedOut};
-    let is_passing = matches!(error.kind(), Interrupted | OutOfMemory | StaleNetworkFileHandle | TimedOut);
+    let is_transient = matches!(error.kind(), Interrupted | OutOfMemory | StaleNetworkFileHandle | TimedOut);
     #[cfg(unix)]
-    let is_passing = {
+    let is_transient = {
         use rustix::io::Errno;
-        is_passing || matches!(Errno::from_io_error(error), Some(Errno::MFILE | Errno::NFILE | Errno::IO))
+        is_transient || matches!(Errno::from_io_error(error), Some(Errno::MFILE | Errno::NFILE | Errno::IO))
     };
-    is_passing.then(|| Error::System(format!("failed to read a file: {error}")))
+    is_transient.then(|| Error::System(format!("failed to read a file: {error}")))
 }

@@ -10,7 +10,7 @@ use subwarden_audit_document::Audit;
 use subwarden_engine::text::escape_json;
 
 use super::destination::{self, STDOUT};
-use super::{Status, Versioned, inquiry, warn, write_json};
+use super::{Status, Versioned, query, warn, write_json};
 use crate::reports::terminal::{self, Extent};
 use crate::reports::{html, markdown};
 use thresholds::Threshold;
@@ -22,7 +22,7 @@ use thresholds::Threshold;
 #[command(after_help = examples!("audit --since 7d --html audit.html", "audit logs --fail-on no-opt-in,maxDepth=1"))]
 pub struct Options {
     #[command(flatten)]
-    logs: inquiry::Options,
+    logs: query::Options,
     /// Print JSON, or with =FILE write it there
     #[arg(long, value_name = "FILE", num_args = 0..=1, require_equals = true, default_missing_value = STDOUT)]
     json: Option<PathBuf>,
@@ -49,7 +49,7 @@ pub struct Options {
 type Writer<'a> = &'a dyn Fn(&mut dyn Write, &Audit) -> io::Result<()>;
 
 pub fn run(options: &Options) -> Result<Status> {
-    let (host, config) = inquiry::host()?;
+    let (host, config) = query::host()?;
     let classifier = host.registry.classifier()?.manifest.classifier.as_ref().context("no classifier is installed")?;
     let formats: [(_, Writer); 4] = [
         (&options.json, &|out, audit| write_json(out, audit)),
@@ -67,7 +67,7 @@ pub fn run(options: &Options) -> Result<Status> {
     }
     options.fail_on.iter().try_for_each(|threshold| threshold.check(&classifier.findings))?;
 
-    let (audit, coverage) = crate::audit::report(&host, &config, &options.logs.inquiry()?, !options.no_cache)?;
+    let (audit, coverage) = crate::audit::report(&host, &config, &options.logs.query()?, !options.no_cache)?;
     if audit.threads.is_empty() {
         options.logs.explain_emptiness(&coverage)?;
     }

@@ -16,7 +16,7 @@ pub fn compile(host: &Host, project: Option<&Path>) -> Result<Status> {
     let host = extended.as_ref().unwrap_or(host);
     host.registry.problems.iter().for_each(|why| warn(why));
     let ready = host.compile_added()?;
-    if let Some(why) = host.sandbox.cache_trouble() {
+    if let Some(why) = host.sandbox.cache_error() {
         bail!("compiled code cannot be kept in {why}");
     }
     match ready.as_slice() {
@@ -27,8 +27,8 @@ pub fn compile(host: &Host, project: Option<&Path>) -> Result<Status> {
 }
 
 pub fn verify(host: &Host, name: Option<&str>) -> Result<Status> {
-    let is_meant = |component: &&Component| name.is_none_or(|name| component.name() == name);
-    let all = host.registry.all().iter().chain(&host.registry.disabled).filter(is_meant);
+    let is_selected = |component: &&Component| name.is_none_or(|name| component.name() == name);
+    let all = host.registry.all().iter().chain(&host.registry.disabled).filter(is_selected);
     let built_in: Vec<_> = all.filter_map(|component| Some((component, component.source.native_code()?))).collect();
     ensure!(!built_in.is_empty(), "there is no such built-in component; see `subwarden plugin list`");
     let (mut out, mut differing) = (io::stdout().lock(), 0);

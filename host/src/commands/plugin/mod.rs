@@ -133,7 +133,7 @@ pub fn run(options: &Options) -> Result<Status> {
 }
 
 /// Compiles a file and puts it in use until this process ends. Returns its name.
-pub fn try_out(host: &mut Host, file: &Path) -> Result<String> {
+pub fn load_for_this_run(host: &mut Host, file: &Path) -> Result<String> {
     let source = read(file)?.source;
     let attempt = || {
         let component = Component::validated(source)?;

@@ -21,14 +21,14 @@ fn copy_of(name: &str, digest: &str) -> String {
 pub fn add(host: &Host, file: &Path, sha256: Option<&str>, is_agreed: bool) -> Result<Status> {
     let (component, mut lock) = (super::read(file)?, LockEditor::open(&host.places.config)?);
     let (name, digest, inspection) = (component.name(), component.source.digest(), Inspection::of(&component)?);
-    let refused = || format!("{} was not added", file.display());
+    let not_added = || format!("{} was not added", file.display());
     let replaced = host.registry.named(name);
-    let vet = || {
+    let validate = || {
         ensure!(sha256.is_none_or(|wanted| wanted.trim().eq_ignore_ascii_case(digest)), "its SHA-256 is {digest}");
         ensure!(inspection.refusals.is_empty(), "{}", inspection.refusals.join("; "));
-        host.registry.has_room_for(&component.manifest)
+        host.registry.check_conflicts(&component.manifest)
     };
-    vet().with_context(refused)?;
+    validate().with_context(not_added)?;
 
     let mut out = anstream::stdout().lock();
     review::print_identity(&mut out, &inspection)?;
@@ -45,10 +45,10 @@ pub fn add(host: &Host, file: &Path, sha256: Option<&str>, is_agreed: bool) -> R
         writeln!(out, "Nothing was changed.")?;
         return Ok(Status::Findings);
     }
-    host.sandbox.load(&component.source).with_context(refused)?;
+    host.sandbox.load(&component.source).with_context(not_added)?;
 
     let copy = copy_of(name, digest);
-    subwarden_store::replace(&host.places.config.join(&copy), component.source.bytes()).with_context(refused)?;
+    subwarden_store::replace(&host.places.config.join(&copy), component.source.bytes()).with_context(not_added)?;
     let mut unpinned = lock.unpin(name, replaced.and_then(|old| old.pinned_at.as_deref()));
     lock.pin(name, &copy, digest);
     lock.save()?;
@@ -90,7 +90,7 @@ pub fn switch(host: &Host, name: &str, is_on: bool) -> Result<Status> {
         "you added {name}; to take it out, run: subwarden plugin remove {name}"
     );
     if is_on {
-        host.registry.has_room_for(&component.manifest)?;
+        host.registry.check_conflicts(&component.manifest)?;
     }
     let mut lock = LockEditor::open(&host.places.config)?;
     lock.set_disabled(name, !is_on);

@@ -35,7 +35,7 @@ struct Outcome {
 }
 
 /// What came of one step.
-struct Seen {
+struct StepResult {
     notes: Vec<Note>,
     said: String,
     errors: Vec<HookError>,
@@ -49,9 +49,9 @@ pub fn run(user: &Host, file: &Path, cases: &Path, json: bool) -> Result<Status>
         places.cache.clone_from(&user.places.cache);
         subwarden_store::replace(&places.config.join(USER_FILE), case.config.as_bytes())?;
         let mut host = open_host(places)?;
-        let name = super::try_out(&mut host, file)?;
+        let name = super::load_for_this_run(&mut host, file)?;
         let (failures, slowest) =
-            play(&host, &name, &case, &project).with_context(|| format!("in the case {:?}", case.name))?;
+            run_case(&host, &name, &case, &project).with_context(|| format!("in the case {:?}", case.name))?;
 
         let component = host.registry.named(&name).context("it was not loaded")?;
         let limits = component.manifest.limits();
@@ -65,7 +65,7 @@ pub fn run(user: &Host, file: &Path, cases: &Path, json: bool) -> Result<Status>
 }
 
 /// The failures, and the time of the slowest step.
-fn play(host: &Host, name: &str, case: &Case, project: &Path) -> Result<(Vec<String>, Duration)> {
+fn run_case(host: &Host, name: &str, case: &Case, project: &Path) -> Result<(Vec<String>, Duration)> {
     let (config, profile) = (host.config(None).strict()?, Profile::of_no_client());
     let (mut record, mut failures, mut slowest) = (SessionRecord::new("test"), Vec::new(), Duration::ZERO);
     for (number, step) in (1..).zip(&case.steps) {
@@ -73,7 +73,7 @@ fn play(host: &Host, name: &str, case: &Case, project: &Path) -> Result<(Vec<Str
         let seen = if let Some((client, payload)) = case.client.as_ref().zip(step.payload.clone()) {
             let answer =
                 Call::start(host, client)?.answer(Request { payload: payload.into(), event_name: step.event.clone() });
-            Seen {
+            StepResult {
                 notes: answer.entries.into_iter().map(|entry| entry.note).collect(),
                 said: answer.stdout,
                 errors: answer.errors,
@@ -92,7 +92,7 @@ fn play(host: &Host, name: &str, case: &Case, project: &Path) -> Result<(Vec<Str
                 .chain(results.outcome.contexts.iter().map(|context| context.text.as_str()))
                 .collect::<Vec<_>>()
                 .join(" ");
-            Seen { notes: results.notes, said, errors: results.errors }
+            StepResult { notes: results.notes, said, errors: results.errors }
         };
         slowest = slowest.max(started.elapsed());
         failures.extend(seen.against(step, name).into_iter().map(|failure| format!("step {number}: {failure}")));
@@ -100,7 +100,7 @@ fn play(host: &Host, name: &str, case: &Case, project: &Path) -> Result<(Vec<Str
     Ok((failures, slowest))
 }
 
-impl Seen {
+impl StepResult {
     fn against(self, step: &Step, name: &str) -> Vec<String> {
         let mut failures: Vec<_> = self.errors.into_iter().map(|error| error.message).collect();
         let own = self.notes.iter().filter(|note| note.component == name);

@@ -42,14 +42,14 @@ pub fn host() -> Result<(Host, Config)> {
 /// With these component files in use too, for this run alone.
 pub fn host_with(plugins: &[PathBuf]) -> Result<(Host, Config)> {
     let mut host = open_host(Places::of_user()?)?;
-    plugins.iter().try_for_each(|file| super::plugin::try_out(&mut host, file).map(drop))?;
+    plugins.iter().try_for_each(|file| super::plugin::load_for_this_run(&mut host, file).map(drop))?;
     let config = host.config(None).strict()?;
     host.registry.problems.iter().for_each(|why| warn(why));
     Ok((host, config))
 }
 
 impl Options {
-    pub fn inquiry(&self) -> Result<AuditQuery> {
+    pub fn query(&self) -> Result<AuditQuery> {
         ensure!(
             self.since.zip(self.until).is_none_or(|(since, until)| since < until),
             "--since must be before --until"

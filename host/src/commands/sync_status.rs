@@ -6,14 +6,14 @@ use super::Status;
 
 /// How files stand, the best first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Standing {
+pub enum SyncStatus {
     Ok,
     Stale,
     /// A file could not be checked.
     Error,
 }
 
-impl Standing {
+impl SyncStatus {
     pub fn of(findings: &[Finding], problems: &[Problem], is_strict: bool) -> Self {
         match findings.iter().any(|finding| finding.is_error || is_strict) {
             _ if !problems.is_empty() => Self::Error,
@@ -31,12 +31,12 @@ impl Standing {
     }
 }
 
-impl From<Standing> for Status {
-    fn from(standing: Standing) -> Self {
-        match standing {
-            Standing::Ok => Self::Fine,
-            Standing::Stale => Self::Findings,
-            Standing::Error => Self::Failed,
+impl From<SyncStatus> for Status {
+    fn from(sync_status: SyncStatus) -> Self {
+        match sync_status {
+            SyncStatus::Ok => Self::Fine,
+            SyncStatus::Stale => Self::Findings,
+            SyncStatus::Error => Self::Failed,
         }
     }
 }
