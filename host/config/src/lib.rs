@@ -265,9 +265,9 @@ fn host_keys() -> BTreeMap<String, Key> {
         stricter: Some(Direction::Earlier),
         ..key(
             Value::Text("allow".into()),
-            "What becomes of a spawn that a policy could not check. One that the budget cannot count is always denied.",
+            "What happens to a spawn that a policy could not check. A spawn that the budget cannot count is always denied.",
         )
     };
-    let retention = key(Value::Count(30), "How long sessions and the journal are kept. 0 is for ever.");
+    let retention = key(Value::Count(30), "How long sessions and the journal are kept. 0 keeps them forever.");
     [(ON_ERROR.into(), on_error), (RETENTION_DAYS.into(), retention)].into()
 }

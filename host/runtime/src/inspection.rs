@@ -154,7 +154,7 @@ impl Powers {
         AdapterRole { client, program, home, edits, logs, skills, foreign_skills, roles, instructions }: &AdapterRole,
     ) {
         self.add(Kind::Sees, client, "every hook call of this client: prompts, tool calls and their results");
-        self.add(Kind::May, "reply", "word every answer to the client, and so drop a denial");
+        self.add(Kind::May, "reply", "write every reply to the client, so it could drop a denial");
         self.add_all(Kind::May, program, "have this program looked for on PATH");
         let moved = home.variable.as_ref().map(|variable| format!(", unless ${variable} moves it")).unwrap_or_default();
         self.add(
@@ -215,11 +215,11 @@ fn data_in(NamedKind(kind): NamedKind) -> &'static str {
 
 fn describe_effect(effect: EffectKind) -> &'static str {
     match effect {
-        EffectKind::AddContext => "put text before the model, which can steer it",
+        EffectKind::AddContext => "add text to the model's context, which can steer it",
         EffectKind::Warn => "show you a message",
         EffectKind::RewriteInput => "change the arguments of a call that it sees",
         EffectKind::Deny => "deny a call that it sees, and tell the model why",
-        EffectKind::SendBack => "make a subagent go on, with an instruction",
+        EffectKind::SendBack => "make a subagent continue, with an instruction",
         EffectKind::ReplaceReport => "replace what a subagent reports",
         EffectKind::SaveArtifact => "keep files in the session's state folder",
         EffectKind::Journal => "write to the journal",

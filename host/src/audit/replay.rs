@@ -126,7 +126,7 @@ fn replay_script(
                 _ if is_start => Decision::new(
                     Verdict::Allowed,
                     Some("no-call"),
-                    "A skill started it, with no call that a hook could stop.",
+                    "A skill started it, with no call that a hook could deny.",
                 ),
                 Some(why) => Decision::new(Verdict::Unknown, None, why),
                 None => Decision::of(&results),

@@ -28,10 +28,10 @@ pub struct Options {
     /// Print JSON
     #[arg(long)]
     json: bool,
-    /// Write the table as Markdown, or with - print it so
+    /// Write the table as Markdown, or with - print it
     #[arg(long, value_name = "FILE", conflicts_with = "json")]
     markdown: Option<PathBuf>,
-    /// Neither read nor keep what earlier audits read
+    /// Do not read or write the audit cache
     #[arg(long)]
     no_cache: bool,
 }

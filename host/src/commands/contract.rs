@@ -142,7 +142,7 @@ fn output_draft(Draft { file_name, text }: Draft, folder: &Path, project: &Path,
         write!(out, "{}", escape_control_chars(&text))?;
         return Ok(Status::Fine);
     }
-    ensure!(Path::new(&file_name).file_name() == Some(file_name.as_ref()), "{file_name:?} is no plain file name");
+    ensure!(Path::new(&file_name).file_name() == Some(file_name.as_ref()), "{file_name:?} is not a plain file name");
     let mut change = Change::read(folder.join(&file_name), Some(project))?;
     let shown = shown(folder, &file_name);
     ensure!(change.before.is_none(), "{shown} exists, and was left alone; --print shows the draft");

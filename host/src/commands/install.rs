@@ -30,7 +30,7 @@ pub struct Options {
     /// Set the client's default model for subagents, unless you have set one
     #[arg(long, value_name = "MODEL", requires = "client")]
     subagent_model: Option<String>,
-    /// Likewise their default reasoning effort
+    /// Set the client's default reasoning effort for subagents, unless you have set one
     #[arg(long, value_name = "EFFORT", requires = "client")]
     subagent_effort: Option<String>,
     /// Let the built-in roles that a client uses in its ordinary work run without an opt-in
@@ -122,7 +122,7 @@ pub fn run(options: &Options) -> Result<Status> {
     if let Some(why) = setup::why_path_is_unstable(binary.as_ref()) {
         writeln!(
             out,
-            "{DOUBTFUL}The hook calls {}, which {why}.{DOUBTFUL:#} If it goes, subagents run unchecked. \
+            "{DOUBTFUL}The hook calls {}, which {why}.{DOUBTFUL:#} If it is removed, subagents run unchecked. \
              Put the program in a folder on your PATH, and install from there.\n",
             escape_line(&binary)
         )?;
@@ -165,7 +165,7 @@ impl Target {
         }
         host.places
             .working_project()?
-            .context("your home folder is no project; run this inside one, or leave out --scope")
+            .context("your home folder is not a project; run this inside one, or leave out --scope")
             .map(Some)
     }
 

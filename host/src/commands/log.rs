@@ -42,7 +42,7 @@ pub struct Options {
     /// Only the last N entries
     #[arg(short = 'n', long, value_name = "N")]
     last: Option<usize>,
-    /// Go on showing entries as they are written
+    /// Keep showing entries as they are written
     #[arg(short, long)]
     follow: bool,
     /// Print one JSON object a line

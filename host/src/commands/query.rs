@@ -29,7 +29,7 @@ pub struct Options {
     /// Only sessions that worked in or under this folder
     #[arg(long, value_name = "DIR")]
     project: Vec<PathBuf>,
-    /// Only sessions with a thread whose id starts so
+    /// Only sessions with a thread whose id starts with this
     #[arg(long, value_name = "ID")]
     session: Option<String>,
 }

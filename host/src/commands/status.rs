@@ -25,7 +25,7 @@ const MAX_SILENCE: Duration = Duration::from_secs(24 * 60 * 60);
 #[derive(clap::Args)]
 #[command(after_help = examples!("status --client codex"))]
 pub struct Options {
-    /// Only sessions whose id starts so
+    /// Only sessions whose id starts with this
     #[arg(long, value_name = "ID")]
     session: Option<String>,
     /// Only this client

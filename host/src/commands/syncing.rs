@@ -106,7 +106,7 @@ fn print(changes: &[Entry], is_brief: bool) -> Result<()> {
         backup.iter().try_for_each(|backup| writeln!(out, "  its backup is {}", backup.display()))?;
     }
     if changes.is_empty() {
-        writeln!(out, "All is up to date.")?;
+        writeln!(out, "Everything is up to date.")?;
     }
     Ok(())
 }

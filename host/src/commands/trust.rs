@@ -71,7 +71,7 @@ pub fn run(options: &Options) -> Result<Status> {
     for pack in packs.iter().map(PathBuf::as_path).map(Path::to_string_lossy) {
         writeln!(
             out,
-            "{HEADING}{}{HEADING:#} could put its words before the model, and block tools.",
+            "{HEADING}{}{HEADING:#} could add text to the model's context, and deny tool calls.",
             escape_line(&pack)
         )?;
     }

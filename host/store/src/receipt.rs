@@ -39,7 +39,7 @@ impl Storage<'_> {
     pub fn receipt(&self, client: &str, root: &Path) -> Result<Receipt> {
         let path = self.receipt_path(client, root);
         let cannot_use = || format!("cannot use {}, the record of an earlier install", path.display());
-        let damaged = || format!("{}; remove it to go on without", cannot_use());
+        let damaged = || format!("{}; remove it to continue without it", cannot_use());
         let bytes = match fs::read(&path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Receipt::default()),
             read => read.with_context(damaged)?,

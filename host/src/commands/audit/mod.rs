@@ -41,7 +41,7 @@ pub struct Options {
     /// Exit with 1 if there are findings of a rule (no-opt-in, or any), or a figure is over its limit (maxDepth=1)
     #[arg(long, value_name = "NAME[=MOST]", value_delimiter = ',')]
     fail_on: Vec<Threshold>,
-    /// Neither read nor keep what earlier audits read
+    /// Do not read or write the audit cache
     #[arg(long)]
     no_cache: bool,
 }

@@ -37,7 +37,7 @@ impl Threshold {
             [ANY_FINDING].into_iter().chain(rules.iter().chain(figures.keys()).map(String::as_str)).collect();
         ensure!(
             names.iter().any(|name| self.is(name)),
-            "--fail-on knows no {:?}; it knows {}",
+            "--fail-on does not know {:?}; it knows {}",
             self.name,
             names.join(", ")
         );

@@ -67,7 +67,7 @@ enum Action {
     Add {
         /// The component
         file: PathBuf,
-        /// Refuse the file unless it has this digest
+        /// Reject the file unless it has this digest
         #[arg(long, value_name = "HEX")]
         sha256: Option<String>,
         /// Do not ask

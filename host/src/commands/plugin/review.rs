@@ -56,7 +56,7 @@ pub fn inspect(host: &Host, component: &str, against: Option<Option<&str>>, json
     // An installed name wins, so that no file in a project can pose as what is installed.
     let look_at = |name: &str| match host.registry.named(name) {
         Some(installed) => Inspection::of(installed),
-        None if !Path::new(name).exists() => anyhow::bail!("{name} is no file, and no installed component"),
+        None if !Path::new(name).exists() => anyhow::bail!("{name} is neither a file nor an installed component"),
         None => Inspection::of(&super::read(name.as_ref())?),
     };
     let inspection = &look_at(component)?;
@@ -88,7 +88,7 @@ pub fn inspect(host: &Host, component: &str, against: Option<Option<&str>>, json
 
 pub fn print_identity(out: &mut impl Write, it: &Inspection) -> io::Result<()> {
     writeln!(out, "{HEADING}{} {}{HEADING:#}", it.name, escape_line(&it.version))?;
-    writeln!(out, "  It says of itself: {}", escape_line(&it.description))?;
+    writeln!(out, "  Its own description: {}", escape_line(&it.description))?;
     writeln!(out, "  SHA-256 {}", it.sha256)?;
     writeln!(
         out,

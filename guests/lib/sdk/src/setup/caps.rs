@@ -132,7 +132,7 @@ pub fn check_concurrency(id: &str, cap: &Cap, value: Option<&Value>, limits: &Li
         (Some(cap), Some(most)) if cap < u64::from(most) => Check::warning(
             id,
             format!(
-                "{name} is {cap}, lower than the {most} subagents that you may ask for: the client refuses more than {cap} at once."
+                "{name} is {cap}, lower than the {most} subagents that you may ask for: the client rejects more than {cap} at once."
             ),
             format!("nothing, if {cap} at once is the backstop that you want; otherwise raise {name}"),
         ),

@@ -35,7 +35,7 @@ impl Survey {
     /// Takes in one file, and gives back its path and content. One that did not parse is a failed check.
     pub fn add(&mut self, parsed: Result<(String, Value), String>) -> (String, Value) {
         let (file, settings) = parsed.unwrap_or_else(|why| {
-            let remedy = format!("mend that file, then run: {}", self.install());
+            let remedy = format!("fix that file, then run: {}", self.install());
             self.checks.push(Check::failure("settings_readable", why, remedy));
             Default::default()
         });
