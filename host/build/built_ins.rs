@@ -12,10 +12,10 @@ use crate::{Result, cargo};
 
 const TARGET: &str = "wasm32-wasip2";
 
-/// Logs are searched sixteen bytes at a time.
+/// Enables SIMD, so that logs are searched sixteen bytes at a time.
 const GUEST_FLAGS: &str = "-Ctarget-feature=+simd128";
 
-/// Their folders under `guests/`. Policies run in this order.
+/// The built-in components, by their folders under `guests/`. Policies run in this order.
 const BUILT_INS: &[&str] = &[
     "prompt-router",
     "budget-policy",
@@ -47,7 +47,7 @@ pub fn embed() -> Result<()> {
     for (folder, name) in BUILT_INS.iter().zip(&packages) {
         let file = format!("{}.wasm", name.replace('-', "_"));
         let bytes = fs::read(built.join(&file))?;
-        // A copy, so that another profile's build cannot change the bytes after they are hashed.
+        // The bytes are copied, so that another profile's build cannot change them after they are hashed.
         let (copy, digest) = (out.join(file), format!("{:x}", Sha256::digest(&bytes)));
         fs::write(&copy, &bytes)?;
         let code = precompiler.compile(&copy, &digest)?;

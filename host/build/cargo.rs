@@ -1,4 +1,4 @@
-//! Running cargo from within the build, for what is not built for the host's target.
+//! Runs cargo from the build script, for the parts that are not built for the host's target.
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -6,7 +6,7 @@ use std::process::Command;
 
 use crate::Result;
 
-/// One folder for all of the host's profiles and targets, apart from the one that the outer cargo has locked.
+/// The target folder that all profiles and targets share. It is separate because the outer cargo locks its own.
 pub fn target_dir() -> Result<PathBuf> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let is_cargos = |folder: &&Path| folder.join("CACHEDIR.TAG").exists();

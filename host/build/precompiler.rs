@@ -12,7 +12,7 @@ const PACKAGE: &str = "subwarden-precompile";
 
 pub struct Precompiler {
     program: PathBuf,
-    /// Of the program, and so of wasmtime's version and settings.
+    /// The program's digest, which changes with wasmtime's version and settings.
     digest: String,
     target: String,
 }
@@ -40,7 +40,7 @@ impl Precompiler {
         if !Command::new(&self.program).arg(&self.target).args([component, &code]).status()?.success() {
             return Err(format!("{} could not be compiled for {}", component.display(), self.target).into());
         }
-        // Only the latest is kept. It appears whole, since another profile's build may be looking for it.
+        // Only the latest code is kept. It is written atomically, since another profile's build may be looking for it.
         let _ = fs::remove_dir_all(&folder);
         let partial = kept.with_extension(std::process::id().to_string());
         fs::create_dir_all(&folder)?;

@@ -49,7 +49,7 @@ enum Command {
     Hook(hook::Options),
 }
 
-/// The same for `hook` alone, which must not wait while the options of all commands are built.
+/// The command line of `hook` alone, so that a hook call does not spend time building the other commands' options.
 #[derive(Parser)]
 #[command(name = "subwarden")]
 enum HookOnly {

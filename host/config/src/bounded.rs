@@ -7,7 +7,7 @@ use std::path::Path;
 use cap_std::ambient_authority;
 use cap_std::fs::Dir;
 
-/// Of a file that is read on every hook call.
+/// The size limit, in bytes, for a file that is read on every hook call.
 pub const MAX_TEXT_BYTES: u64 = 1 << 20;
 
 /// None if it does not exist.
@@ -15,7 +15,7 @@ pub fn read(path: &Path, most: u64) -> io::Result<Option<Vec<u8>>> {
     whole(path.metadata().map(|found| (found.is_file(), found.len())), || File::open(path), most)
 }
 
-/// As [`read`], and no link leads out of `root`.
+/// Like [`read`], but does not follow a link out of `root`.
 pub fn read_within(root: &Path, path: &Path, most: u64) -> io::Result<Option<Vec<u8>>> {
     match Dir::open_ambient_dir(root, ambient_authority()) {
         Ok(root) => whole(

@@ -23,7 +23,7 @@ pub fn read_own(path: &Path) -> Result<String, String> {
     text_of(bounded::read(path, MAX_TEXT_BYTES))
 }
 
-/// A project's file, which may not lead out of the project: messages would quote what it led to.
+/// Reads a project's file. A link may not lead out of the project, because error messages would quote its target.
 pub fn read_confined(project: &Path, relative: &str) -> Result<String, String> {
     text_of(bounded::read_within(project, relative.as_ref(), MAX_TEXT_BYTES))
 }

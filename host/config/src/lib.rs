@@ -34,16 +34,16 @@ const MAX_ERRORS: usize = 10;
 pub struct Config {
     /// The keys, each holding the value in force as its `default`.
     sections: BTreeMap<String, BTreeMap<String, Key>>,
-    /// Files that were skipped, and keys that were.
+    /// The errors for files and keys that were skipped.
     pub errors: Vec<String>,
-    /// What a project asked for and did not get.
+    /// The project's settings that were ignored because it is not trusted.
     pub ignored: Vec<String>,
 }
 
 #[derive(Clone, Copy)]
 struct Layer {
     may_loosen: bool,
-    /// It may have sections for components that are not loaded here.
+    /// Whether the file may have sections for components that are not loaded here.
     has_own_components: bool,
 }
 
@@ -75,7 +75,7 @@ impl Config {
         config
     }
 
-    /// For commands other than `hook`, which must go on whatever happens.
+    /// Turns configuration errors into a failure. `hook` does not use this, because it must always reply.
     ///
     /// # Errors
     /// If any file or key was left out for a mistake.
@@ -98,7 +98,7 @@ impl Config {
         }
     }
 
-    /// For a flag that stands in for a setting.
+    /// Overrides a text setting with the value of a command-line flag.
     pub fn set_text(&mut self, component: &Manifest, key: &str, text: &str) {
         let keys = component.settings.as_ref().and_then(|schema| self.sections.get_mut(&schema.section));
         if let Some(key) = keys.and_then(|keys| keys.get_mut(key)) {
@@ -106,7 +106,7 @@ impl Config {
         }
     }
 
-    /// What a policy says of itself under the settings in force.
+    /// The policy's summary lines that apply under the current settings.
     pub fn summary_of(&self, component: &Manifest) -> Vec<String> {
         let holds = |line: &&SummaryLine| {
             line.when.iter().all(|wanted| self.values_of(component).any(|setting| setting == wanted))
@@ -183,7 +183,7 @@ impl Config {
         matches!(self.host_value(ON_ERROR), Value::Text(choice) if choice == "deny")
     }
 
-    /// How long sessions and journal entries are kept. None is for ever.
+    /// How long sessions and journal entries are kept. None means forever.
     pub fn retention(&self) -> Option<Duration> {
         match self.host_value(RETENTION_DAYS) {
             &Value::Count(days @ 1..) => Some(Duration::from_secs(u64::from(days) * 24 * 60 * 60)),

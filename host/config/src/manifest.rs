@@ -41,7 +41,7 @@ pub struct Manifest {
 #[serde(deny_unknown_fields)]
 pub struct PolicyRole {
     pub events: Vec<NamedKind>,
-    /// Events that it sees only while its index asks for them.
+    /// Events that the policy sees only while its index asks for them.
     #[serde(default)]
     pub events_on_demand: Vec<NamedKind>,
     /// Events that it sees only from a subagent, while the gate is open, or once it has state in the session.
@@ -84,7 +84,7 @@ pub struct Instructions {
     pub startup: Vec<String>,
     /// Groups of files. In each group, the first file that exists should carry the delegation policy.
     pub entry_points: Vec<Vec<String>>,
-    /// It also loads the files that those import with `@path`.
+    /// Whether the client also loads the files that those import with `@path`.
     pub follows_imports: bool,
     /// All its instruction files, skills and roles.
     #[serde(deserialize_with = "globs")]
@@ -139,7 +139,7 @@ pub struct ContractsRole {
 pub struct LogPlaces {
     /// Under the client's home.
     pub folders: Vec<String>,
-    /// Globs for the whole paths of what else the client keeps there, which is passed over in silence.
+    /// Globs for the absolute paths of the client's other files there. The audit skips them without a warning.
     #[serde(default)]
     pub companions: Vec<String>,
 }
@@ -168,7 +168,7 @@ pub struct Edits {
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct ClientHome {
-    /// The environment variable that moves it.
+    /// The environment variable that overrides the folder.
     pub variable: Option<String>,
     /// Its usual place, under the user's home.
     pub default: String,
@@ -207,7 +207,7 @@ struct Requested {
 }
 
 impl Default for Requested {
-    /// Seconds, not milliseconds, of time: on a busy machine a lost verdict is worse than a slow one.
+    /// The time limit is several seconds, because on a busy machine a lost verdict is worse than a slow one.
     fn default() -> Self {
         Self { time_ms: 4_000, memory_mib: 64, output_kib: 1024 }
     }
@@ -246,7 +246,7 @@ impl Manifest {
             "its settings need a section's name"
         );
         for key in manifest.read.configured.keys() {
-            // Otherwise it could choose a folder that no review shows.
+            // Otherwise the component could choose a folder that the user never sees in a review.
             let setting = manifest.settings.as_ref().and_then(|schema| schema.keys.get(key));
             ensure!(
                 setting.is_some_and(Key::is_unset_text),
@@ -264,7 +264,7 @@ impl Manifest {
     }
 
     /// # Errors
-    /// If it could not be part of a path and of a command line.
+    /// If the name is not safe to use in a path and on a command line.
     pub fn check_name(name: &str) -> Result<()> {
         let plain = name.starts_with(|c: char| c.is_ascii_lowercase())
             && name.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-');
@@ -276,7 +276,7 @@ impl Manifest {
     }
 
     /// # Errors
-    /// If the other already does what only one component may.
+    /// If `other` already has a role that only one component may have.
     pub fn check_compatible_with(&self, other: &Self) -> Result<()> {
         let (name, both) = (&other.name, |holds: fn(&Self) -> bool| holds(self) && holds(other));
         ensure!(!both(|it| it.may(EffectKind::SetGate)), "only {name} may move the gate");
@@ -294,7 +294,7 @@ impl Manifest {
         Ok(())
     }
 
-    /// Other policies, `install` and `audit` go by its settings.
+    /// Whether its settings define the budget that other policies, `install` and `audit` use.
     pub fn states_the_budget(&self) -> bool {
         self.settings.iter().flat_map(|schema| schema.keys.values()).any(|key| key.means.is_some())
     }

@@ -1,4 +1,4 @@
-//! Where a project keeps the files that wait for `subwarden trust`.
+//! The paths of the project files that need `subwarden trust`.
 
 use std::path::{Component, Path};
 

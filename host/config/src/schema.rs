@@ -17,19 +17,19 @@ pub struct Schema {
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Key {
-    /// It also gives the key's type.
+    /// The default value, which also determines the key's type.
     pub default: Value,
-    /// For `subwarden schema config`, and so for editors.
+    /// The text that editors show, through `subwarden schema config`.
     pub description: Option<String>,
     /// The texts that are allowed. Empty allows any.
     #[serde(default)]
     pub choices: Vec<String>,
-    /// The way in which a project may move the value. Without one, it may not.
+    /// The direction in which an untrusted project may change the value. With None, it may not change it.
     pub stricter: Option<Direction>,
     pub means: Option<Meaning>,
 }
 
-/// What a key stands for, where `install`, `doctor` and `audit` need to know it of any policy.
+/// The meaning of a key, so that `install`, `doctor` and `audit` can find it in any policy's settings.
 #[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Meaning {

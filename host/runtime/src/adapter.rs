@@ -89,7 +89,7 @@ impl<'h> Adapter<'h> {
         Roots { project: self.project.as_deref(), client_home: Some(&self.home), ..Roots::default() }
     }
 
-    /// Also asks for the profile, which saves a trip to the guest's thread.
+    /// Finds the call's session. It also fetches the profile, which saves a round trip to the guest's thread.
     pub fn locate(&self, request: &Arc<Request>) -> Result<Option<(Location, Profile)>, ComponentError> {
         let request = Arc::clone(request);
         self.call(move |store, adapter| {

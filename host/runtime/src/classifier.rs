@@ -16,7 +16,7 @@ pub struct Classifier<'h> {
 }
 
 impl<'h> Classifier<'h> {
-    /// It is given no files.
+    /// Starts the component without file access.
     ///
     /// # Errors
     /// If none is installed.

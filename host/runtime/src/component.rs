@@ -7,7 +7,7 @@ use subwarden_world::{Failure, versions};
 
 use crate::lock;
 
-/// Room for a language's whole runtime.
+/// The size limit for a component, in bytes. It leaves room for an embedded language runtime.
 pub const MAX_COMPONENT_BYTES: u64 = 128 << 20;
 
 /// A component that is built in, or that the user pinned.

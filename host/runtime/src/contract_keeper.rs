@@ -16,7 +16,7 @@ pub struct ContractKeeper<'h> {
 }
 
 impl<'h> ContractKeeper<'h> {
-    /// It is given no files.
+    /// Starts the component without file access.
     ///
     /// # Errors
     /// If none is installed.
@@ -28,7 +28,7 @@ impl<'h> ContractKeeper<'h> {
         Ok(Self { component, folder: &role.folder, guest })
     }
 
-    /// Whether it has anything to say of a session.
+    /// Whether the policy has stored state in this session.
     pub fn knows(&self, session: &SessionRecord) -> bool {
         session.has_state_of(self.component.name())
     }

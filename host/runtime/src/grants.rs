@@ -17,7 +17,7 @@ pub struct Roots<'a> {
     pub project: Option<&'a Path>,
     pub client_home: Option<&'a Path>,
     pub index: Option<&'a Path>,
-    /// Only when a session starts.
+    /// The working folder and those above it. This is set only when a session starts.
     pub upward: Option<Upward<'a>>,
     /// The settings that name folders, and the home folder that `~` stands for in them.
     pub configured: Option<(&'a Config, &'a Path)>,
@@ -84,7 +84,8 @@ impl Component {
 }
 
 impl<'a> Upward<'a> {
-    /// Up to the home folder. One that anybody may write to, such as `/tmp`, gives nobody instructions.
+    /// The folders from the working folder up to the home folder. Shared folders such as `/tmp` are left out, because
+    /// anybody could put instructions there.
     fn folders(self) -> impl Iterator<Item = &'a Path> {
         let within_home = self.cwd.ancestors().position(|folder| folder == self.home).map(|level| level + 1);
         self.cwd.ancestors().take(within_home.unwrap_or(MAX_UPWARD).min(MAX_UPWARD)).filter(|folder| !is_shared(folder))
@@ -104,7 +105,7 @@ fn is_shared(_: &Path) -> bool {
     false
 }
 
-/// A relative folder may be a project's choice, so no link leads it out of the project.
+/// Resolves a folder setting. A project may have chosen a relative folder, so links may not lead out of the project.
 pub fn configured_folder(text: &str, home: &Path, project: Option<&Path>) -> Option<(PathBuf, Links)> {
     let path = Path::new(text.trim());
     match path.strip_prefix("~") {

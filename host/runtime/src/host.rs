@@ -43,7 +43,8 @@ impl Host {
         Storage(&self.places.state)
     }
 
-    /// This host with a project's own components too, or with why they are left out. None if it has none.
+    /// A copy of this host with the project's own components, or with the reason why they are not loaded. Returns None
+    /// if the project has none.
     pub fn within(&self, project: &Path) -> Option<Self> {
         project.join(project_files::LOCK).symlink_metadata().ok()?;
         let mut registry = Registry::load(self.built_ins, &self.places.config).ok()?;

@@ -1,4 +1,4 @@
-//! All that a component could see and do, read from its bytes without running it.
+//! Lists everything that a component could see and do, from its bytes and without running it.
 
 use anyhow::Result;
 use serde::Serialize;
@@ -39,7 +39,7 @@ pub struct Power {
     pub kind: Kind,
     /// An event, an effect, a glob or a path.
     pub name: String,
-    /// What that comes to, for a person.
+    /// An explanation for the user.
     pub meaning: String,
 }
 
@@ -54,7 +54,7 @@ pub enum Kind {
 
 impl Inspection {
     /// # Errors
-    /// If its bytes are no component.
+    /// If its bytes are not a component.
     pub fn of(Component { manifest, source, .. }: &Component) -> Result<Self> {
         let (interfaces, limits) = (source.interfaces()?, manifest.limits());
         let unoffered =

@@ -24,7 +24,7 @@ pub struct Lock {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Pin {
-    /// By which an entry can be removed even when its file is gone or altered.
+    /// The name lets the user remove an entry even when its file is missing or altered.
     pub name: Option<String>,
     /// Absolute, or from the folder of the lock file.
     pub path: PathBuf,

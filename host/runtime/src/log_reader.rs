@@ -10,7 +10,7 @@ use subwarden_world::{FileFacts, exports};
 use crate::Component;
 use crate::component::flatten;
 
-/// Bytes per piece. Two copies of one stay within a core's cache.
+/// Bytes per piece. The size lets two copies of a piece fit in a core's cache.
 const PIECE_BYTES: usize = 128 << 10;
 
 /// Bytes from which an adapter must recognise its client's file.
@@ -29,10 +29,10 @@ pub struct LogStream {
     rest: Box<dyn Read + Send>,
 }
 
-/// What came of offering a file to an adapter.
+/// The result of offering a file to an adapter.
 pub enum Reading {
     Read(FileFacts),
-    /// It is not this client's, and is handed back.
+    /// The file is not this client's, so the stream is returned for the next adapter.
     Foreign(LogStream),
     Unreadable(io::Error),
 }
@@ -70,7 +70,7 @@ impl LogReader {
     }
 
     /// # Errors
-    /// If the adapter refuses the file or fails. After a [`ComponentError::Sandbox`] it is of no more use.
+    /// If the adapter rejects the file or fails. After a [`ComponentError::Sandbox`], the reader cannot be used again.
     pub fn read(&self, mut stream: LogStream, replay: bool) -> Result<Reading, ComponentError> {
         let pending = self.0.call_in_steps(move |store, logs, steps| {
             if !logs.recognise(&mut *store, &stream.path, stream.head())? {

@@ -13,10 +13,10 @@ pub struct Places {
     pub state: PathBuf,
     /// Compiled components.
     pub cache: PathBuf,
-    /// What earlier audits read.
+    /// The facts that earlier audits read from logs.
     pub audit_cache: PathBuf,
     pub index_cache: PathBuf,
-    /// Variables such as a client's own home variable apply. They do not once `home` is chosen.
+    /// Whether variables such as a client's home variable apply. They are ignored when `home` is given explicitly.
     honours_variables: bool,
 }
 
@@ -49,7 +49,7 @@ impl Places {
         }
     }
 
-    /// Folders that hold nothing and cannot be made.
+    /// Paths that do not exist and cannot be created, for a user without a home folder.
     pub fn nowhere() -> Self {
         Self::under(Path::new(if cfg!(windows) { r"\\.\NUL" } else { "/dev/null" }))
     }

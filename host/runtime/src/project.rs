@@ -1,4 +1,4 @@
-//! What a project brings that waits for `subwarden trust`: looser settings, components and packs.
+//! The parts of a project that need `subwarden trust`: looser settings, components and packs.
 
 use std::path::{Path, PathBuf};
 

@@ -58,7 +58,7 @@ impl Registry {
     }
 
     /// # Errors
-    /// If a component of another name already does what only one may.
+    /// If a component of another name already has a role that only one may have.
     pub fn check_conflicts(&self, manifest: &Manifest) -> Result<()> {
         let mut others = self.components.iter().filter(|other| other.name() != manifest.name);
         others.try_for_each(|other| manifest.check_compatible_with(&other.manifest))
@@ -150,7 +150,7 @@ impl Registry {
     }
 
     pub fn schemas(&self) -> impl Iterator<Item = &Schema> {
-        // Of two with one section, the later counts.
+        // If two components declare the same section, the later one wins.
         self.disabled.iter().chain(&self.components).filter_map(|component| component.manifest.settings.as_ref())
     }
 }

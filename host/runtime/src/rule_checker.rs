@@ -25,7 +25,7 @@ pub struct RuleChecker<'h> {
 
 impl<'h> RuleChecker<'h> {
     /// # Errors
-    /// If none is.
+    /// If no rule checker is installed.
     pub fn installed(host: &'h Host) -> Result<(&'h Component, &'h RulesRole)> {
         let mut components = host.registry.all().iter();
         components
@@ -61,7 +61,7 @@ impl<'h> RuleChecker<'h> {
         self.environment.folders.iter().find(|folder| folder.mount == mount).map(|folder| Path::new(&folder.host_path))
     }
 
-    /// In the policy folder it may change what it may read.
+    /// Whether the checker may write this file in the policy folder. It may write the files that it may read.
     pub fn may_publish(&self, path: &Path) -> bool {
         let globs = self.component.manifest.read.configured.get(&self.role.policy_setting);
         globs.is_some_and(|globs| globs.0.iter().any(|glob| glob.shows_file(path)))

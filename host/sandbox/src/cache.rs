@@ -14,7 +14,7 @@ use std::time::Duration;
 use wasmtime::Engine;
 use wasmtime::component::Component;
 
-/// Entries older than this go when a new one is written. One still in use is simply compiled again.
+/// Entries older than this are removed when a new one is written. An entry that is still in use is compiled again.
 const MAX_AGE: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 
 const CHECKSUM_BYTES: usize = size_of::<u32>();
@@ -87,7 +87,7 @@ impl<'a> Entry<'a> {
         Ok(())
     }
 
-    /// It starts with the name, so that an entry does not hold under another component's.
+    /// The checksum covers the entry's name, so that an entry is not valid under another component's name.
     fn checksum(&self) -> crc32fast::Hasher {
         let mut checksum = crc32fast::Hasher::new();
         checksum.update(self.name.as_bytes());
@@ -111,7 +111,7 @@ impl<'a> Entry<'a> {
         for entry in fs::read_dir(self.folder).into_iter().flatten().flatten() {
             let age = entry.metadata().and_then(|metadata| metadata.modified()).map(|at| at.elapsed());
             if matches!(age, Ok(Ok(age)) if age > MAX_AGE) {
-                // It is only a cache: what stays costs disk space and nothing else.
+                // A failure is ignored, because a leftover entry only costs disk space.
                 let _ = fs::remove_file(entry.path());
             }
         }

@@ -1,4 +1,4 @@
-//! How long a guest may go on.
+//! Tracks how long a guest may keep running.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -10,7 +10,7 @@ use crate::Error;
 /// How long compiling may take. It is our work, not the guest's, so its own limit does not apply.
 const LOAD_TIME: Duration = Duration::from_secs(300);
 
-/// Time between two looks at the deadlines of guests that run on their callers' threads.
+/// Time between deadline checks for guests that run on their callers' threads.
 const TICK: Duration = Duration::from_millis(100);
 
 pub(crate) struct Deadline {
@@ -23,7 +23,7 @@ pub(crate) struct Deadline {
 struct Step {
     began: Instant,
     limit: Duration,
-    /// When a caller that makes the call itself must have its thread back.
+    /// The caller's own deadline, if the call runs on the caller's thread.
     latest: Option<Instant>,
     is_abandoned: bool,
 }

@@ -1,4 +1,4 @@
-//! The ways in which the sandbox stops or refuses a component.
+//! The ways in which the sandbox stops or rejects a component.
 
 use std::io;
 use std::time::Duration;
@@ -13,7 +13,7 @@ use crate::limits::MAX_HANDLES;
 /// the component's name.
 #[derive(Debug, Clone, thiserror::Error)]
 pub enum Error {
-    /// It is no valid component of the expected kind.
+    /// It is not a valid component of the expected kind.
     #[error("cannot be loaded: {0}")]
     Load(String),
     /// It imports an interface that is never offered.
@@ -66,7 +66,7 @@ impl Error {
         if is_out_of_memory(&error) { Self::no_memory() } else { Self::load(error) }
     }
 
-    /// Puts wasmtime's account of a failed call in the user's terms.
+    /// Converts wasmtime's error for a failed call into one that the user can understand.
     pub(crate) fn of_call(error: &wasmtime::Error, limits: Limits, log: String) -> Self {
         if let Some(ours) = error.downcast_ref::<Self>() {
             return ours.clone();

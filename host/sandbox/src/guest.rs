@@ -27,7 +27,7 @@ type Job<B> = Box<dyn FnOnce(&mut Running<B>) + Send>;
 /// A started component, with the exports `B`. Once a call fails, all later ones do.
 pub struct Guest<B> {
     runner: Runner<B>,
-    /// They travel with the next call, which spares waking the thread for them.
+    /// The grants are sent with the next call, so that the thread is not woken just for them.
     granted: Cell<Option<Vec<Grant>>>,
     watch: Arc<Watch>,
 }
@@ -115,7 +115,7 @@ impl<B> Drop for Guest<B> {
     fn drop(&mut self) {
         if self.watch.sandbox.0.exiting.load(Ordering::Relaxed) {
             match &self.runner {
-                // While a sender lives, the guest's thread sleeps on.
+                // The guest's thread stays asleep as long as a sender exists.
                 Runner::Thread(jobs) => std::mem::forget(jobs.clone()),
                 Runner::Caller(running) => std::mem::forget(Rc::clone(running)),
             }

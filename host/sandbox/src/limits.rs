@@ -54,7 +54,7 @@ impl ResourceLimiter for Meter {
         self.memory = self.memory.saturating_add(desired.saturating_sub(current));
         self.peak_memory.fetch_max(self.memory, Ordering::Relaxed);
         if self.memory > self.limits.memory {
-            // An error, not a refusal: the guest would only abort, and the cause would be lost.
+            // This returns an error, not `false`, because the guest would then abort and the cause would be lost.
             return Err(Error::Memory(self.limits.memory).into());
         }
         Ok(true)

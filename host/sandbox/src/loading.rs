@@ -18,14 +18,14 @@ pub(crate) type Linked = InstancePre<Confinement>;
 pub(crate) struct Loader {
     cache: Option<PathBuf>,
     cache_error: OnceLock<String>,
-    /// Once it is set, guests get only code that is compiled already. It lists those that got none.
+    /// Once this is set, guests run only if they are already compiled. It lists the components that were not.
     deferred: OnceLock<Mutex<Vec<Source>>>,
     added: OnceLock<Result<Runtime, Error>>,
     /// Added components, by digest.
     loaded: Mutex<HashMap<String, Result<Linked, Error>>>,
 }
 
-/// Built-in and added components are confined alike. Their engines differ in where code may lie.
+/// Built-in and added components are confined in the same way. Their engines differ only in where code is loaded from.
 struct Runtime {
     engine: Engine,
     linker: OnceLock<Result<Linker<Confinement>, Error>>,
@@ -144,7 +144,7 @@ impl Sandbox {
         self.0.loader.deferred.get_or_init(Mutex::default);
     }
 
-    /// The components that have failed so since this was last asked.
+    /// The components that have failed with [`Error::NotCompiled`] since the last call.
     pub fn take_deferred(&self) -> Vec<Source> {
         let take =
             |list: &Mutex<Vec<Source>>| std::mem::take(&mut *list.lock().unwrap_or_else(PoisonError::into_inner));

@@ -18,7 +18,7 @@ pub struct Source {
     pub(crate) peak_memory: Arc<AtomicUsize>,
 }
 
-/// The names under which a component meets its host.
+/// The names of a component's imports and exports.
 #[derive(Default)]
 pub struct Interfaces {
     /// What it asks for.
@@ -91,7 +91,7 @@ impl Source {
     /// What the component really imports and exports, whatever it says of itself.
     ///
     /// # Errors
-    /// If the bytes are no component.
+    /// If the bytes are not a component.
     pub fn interfaces(&self) -> Result<Interfaces, Error> {
         let mut found = Interfaces::default();
         self.walk(|payload, is_outermost| match payload {

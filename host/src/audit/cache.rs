@@ -1,6 +1,6 @@
-//! What earlier audits read: one private file for each path that was audited.
+//! The audit cache: one private file for each path that was audited.
 //!
-//! It holds facts, and no text of prompts, tasks or reports. Anything wrong with it is a miss.
+//! It holds facts, and no text of prompts, tasks or reports. A damaged or outdated file counts as a cache miss.
 
 use std::collections::HashMap;
 use std::fs;
@@ -13,7 +13,7 @@ use subwarden_world::versions::Version;
 
 use super::discover::Found;
 
-/// Stands for all that decides what is read from a log, beside the log.
+/// A hash of everything besides the log that affects what is read from it: versions, components and settings.
 #[derive(Clone, Copy)]
 pub struct ReaderFingerprint([u8; 32]);
 
@@ -37,7 +37,7 @@ pub struct Cache {
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Entry<'a> {
-    /// From the audited path.
+    /// The file's path, relative to the audited path.
     name: &'a [u8],
     stamp: Stamp,
     pub facts: &'a [u8],

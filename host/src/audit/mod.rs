@@ -1,7 +1,7 @@
 //! Auditing past sessions, and replaying them:
 //!
 //! ```text
-//! discover files -> cache, or an adapter and the gate's keeper (on all cores) -> classifier -> report or scripts
+//! discover files -> cache, or an adapter and the gate policy (on all cores) -> classifier -> report or scripts
 //! ```
 
 mod cache;
@@ -38,9 +38,9 @@ pub struct AuditQuery {
     pub changed_since: Option<SystemTime>,
 }
 
-/// What was read, beside the result.
+/// The files and folders that an audit covered.
 pub struct Coverage {
-    /// The files that an adapter took for its client's.
+    /// The files that an adapter recognised as its client's logs.
     pub logs: Vec<PathBuf>,
     /// Where they were looked for.
     pub roots: Vec<PathBuf>,

@@ -1,4 +1,4 @@
-//! Putting past sessions to the installed policies, on state that is thrown away.
+//! Replays past sessions through the installed policies, on temporary state.
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
@@ -27,9 +27,10 @@ pub struct Tally {
     pub warned: u32,
     pub denied: u32,
     pub unknown: u32,
-    /// What the children of the denied spawns used. It is no saving.
+    /// The tokens that the subagents of denied spawns used. This is not a saving, since the main agent would have done
+    /// some of the work.
     pub denied_child_tokens: u64,
-    /// Denied spawns whose children's tokens are not in the logs.
+    /// Denied spawns whose subagents' tokens are not in the logs.
     pub denied_without_tokens: u32,
 }
 
@@ -86,7 +87,7 @@ pub fn all(host: &Host, scripts: Vec<Script>) -> Result<Simulation> {
     Ok(simulation)
 }
 
-/// False if a policy failed, which leaves the engine without it.
+/// Replays one session. Returns false if a policy failed, because the engine can no longer use that policy.
 fn replay_script(
     host: &Host,
     engine: &mut Engine,
@@ -115,7 +116,7 @@ fn replay_script(
                 "The subagent that asked for it would not have started.",
             )
         } else {
-            // Today's files are not those of that day, so the policies get none.
+            // The project's files may have changed since the session, so the policies get none.
             let mut context = host.context(&config, profile, Roots::default(), Host::command_deadline());
             context.now = at;
             let mut results = HookResults::default();

@@ -17,7 +17,7 @@ use super::discover::{Found, Source, remark};
 use super::worker::{Content, Worker};
 use crate::terminal::warn;
 
-/// Bytes to read from which a progress bar is worth its flicker.
+/// A progress bar is shown when there are at least this many bytes to read. A shorter run would only make it flicker.
 const LONG_RUN_BYTES: u64 = 256 << 20;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -37,10 +37,10 @@ pub struct Scan {
 }
 
 /// # Errors
-/// If the machine could not run a reader. Totals without those files would pass for true ones.
+/// If the system could not run a reader. Totals that left out those files would look complete.
 pub fn all(host: &Host, config: &Config, sources: Vec<Source>, purpose: Purpose) -> Result<Scan> {
     let gate_policy = host.registry.gate_policy();
-    let gate_settings = gate_policy.map(|gate_policy| config.json_for(&gate_policy.manifest)).unwrap_or_default();
+    let gate_settings = gate_policy.map(|policy| config.json_for(&policy.manifest)).unwrap_or_default();
     let components = host.registry.clients().map(|(adapter, _)| adapter).chain(gate_policy);
     let readers =
         ReaderFingerprint::of(components.map(|component| component.source.digest()).chain([gate_settings.as_str()]));
@@ -118,12 +118,12 @@ impl Scan {
     }
 }
 
-/// One for each core, as far as a limit such as `ulimit -v` leaves room.
+/// The number of workers: one for each core, or fewer under a limit such as `ulimit -v`.
 fn most_workers() -> usize {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     #[cfg(unix)]
     if let Some(limit) = rustix::process::getrlimit(rustix::process::Resource::As).current {
-        // Its readers, their threads and the allocator's arenas for those.
+        // Bytes of address space for a worker's readers, their threads and those threads' allocator arenas.
         const ADDRESSES_PER_WORKER: u64 = 1 << 30;
         return cores.min((limit / ADDRESSES_PER_WORKER) as usize);
     }
@@ -140,7 +140,7 @@ fn read<'h>(files: &[&Found], new_worker: impl Fn(ProgressBar) -> Worker<'h> + S
     {
         progress.set_style(style);
     }
-    // The largest first, so that no core is left alone with one at the end.
+    // The largest files go first, so that one core is not still reading a large file when the others are done.
     let mut queue: Vec<_> = (0..files.len()).collect();
     queue.sort_by_key(|&place| Reverse(files[place].stamp.bytes));
     let next = AtomicUsize::new(0);

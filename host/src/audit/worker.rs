@@ -22,16 +22,16 @@ pub enum Content {
         facts: FileFacts,
         has_gates: bool,
     },
-    /// With the reason.
+    /// The file is not a log, for the given reason.
     NoLog(String),
-    /// With the reason, which may pass.
+    /// The file could not be read, for a reason that may be temporary.
     Unread(String),
-    /// The machine, not the file, kept it from being read.
+    /// A system failure, such as a lack of memory, kept the file from being read.
     SystemFailure(String),
 }
 
 impl Content {
-    /// Whether it will be the same for as long as the file is.
+    /// Whether the result stays valid until the file changes.
     pub fn is_cacheable(&self) -> bool {
         matches!(self, Self::Log { has_gates: true, .. } | Self::NoLog(_))
     }
@@ -39,7 +39,7 @@ impl Content {
 
 pub struct Worker<'h> {
     host: &'h Host,
-    /// The one that read the last file comes first. Each is started when it is first needed.
+    /// The adapter that read the last file is tried first. Each is started when it is first needed.
     adapters: Vec<(&'h Component, &'h str, Option<LogReader>)>,
     gates: GateReplay<'h>,
     replay: bool,
@@ -81,7 +81,7 @@ impl<'h> Worker<'h> {
                 Err(error) => {
                     *running = None;
                     let content = Content::Unread(format!("{} {error}", component.name()));
-                    // A broken adapter must not keep the others from their files.
+                    // A broken adapter moves to the end, so that it does not keep the others from reading their files.
                     self.adapters[place..].rotate_left(1);
                     return content;
                 }

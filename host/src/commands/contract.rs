@@ -117,7 +117,7 @@ pub fn run(options: &Options) -> Result<Status> {
     }
 }
 
-/// Each with its path from the project.
+/// Reads the contracts, each with its path relative to the project.
 fn read(named: &[PathBuf], folder: &Path, project: &Path) -> Result<Vec<(String, Vec<u8>)>> {
     let mut listed: Vec<_> = visible_files(folder).collect();
     listed.sort();

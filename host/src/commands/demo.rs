@@ -40,7 +40,7 @@ struct Script {
     audit_title: String,
     simulation_title: String,
     closing: String,
-    /// Named lists of steps, which several acts can play.
+    /// Named lists of steps, which several acts can share.
     scenes: std::collections::BTreeMap<String, Vec<Step>>,
     acts: Vec<Act>,
 }
@@ -60,7 +60,7 @@ struct Step {
     /// What the client does next if the call is not denied.
     #[serde(default)]
     then: Vec<Map<String, Value>>,
-    /// What those payloads mean.
+    /// A description of the payloads in `then`, for the user.
     aftermath: Option<String>,
 }
 

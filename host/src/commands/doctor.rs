@@ -35,7 +35,7 @@ pub struct Options {
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Report<'a> {
-    /// That of the worst check.
+    /// The status of the worst check.
     status: &'static str,
     checks: Vec<Finding<'a>>,
     /// By client, then by event.
@@ -64,7 +64,7 @@ pub fn run(options: &Options) -> Result<Status> {
         of_clients.extend(checks.into_iter().map(|check| Finding { client: Some(client), check }));
         last_fired.insert(client, fired);
     }
-    // Any other folder could be a whole disk.
+    // Only a real project is scanned, because any other folder could be a whole disk.
     let of_project = project.iter().filter(|project| Places::is_project(project)).flat_map(|project| {
         governance::health::checks(&host, project, &config).unwrap_or_else(|error| {
             vec![problem(
@@ -160,7 +160,7 @@ fn examine(
 ) -> Result<Vec<Check>> {
     let mut adapter = Adapter::start(host, client, Host::command_deadline())?;
     adapter.grant_access(project, config);
-    // A project's choice to fail closed does not shape the user's entries.
+    // A project's `on_error` setting does not affect the user's hook entries.
     let command = setup::hook_command(&adapter, &setup::binary_path(None)?, &host.config(None));
     let Diagnosis { mut checks, binaries, reinstall, spawn, denial_mark } =
         match adapter.diagnose(command, config.limits()) {
@@ -183,7 +183,7 @@ fn examine(
     Ok(checks)
 }
 
-/// It is never run: a project's settings could name anything.
+/// Checks the hook's binary without running it, because a project's settings could name any program.
 fn check_binary(binary: &str, install: &str) -> Check {
     let path = Path::new(binary);
     let found = if path.is_absolute() { Some(path.to_owned()) } else { setup::on_path(binary).next() };

@@ -28,7 +28,7 @@ pub struct Options {
 }
 
 pub fn run(options: Options) -> Result<Status> {
-    // With nowhere to keep an opt-in, the gate still has to stay shut.
+    // Without a home folder no opt-in can be stored, but the gate still has to stay closed.
     let (places, home_error) =
         Places::of_user().map_or_else(|why| (Places::nowhere(), Some(why)), |found| (found, None));
     let mut host = open_host(places)?;

@@ -20,7 +20,7 @@ use subwarden_world::Verdict;
 use super::{BAD, DOUBTFUL, GOOD, QUIET, Status, warn, when};
 use crate::BUILT_INS;
 
-/// Time between two looks at the journal with `--follow`.
+/// How often `--follow` polls the journal.
 const FOLLOW_INTERVAL: Duration = Duration::from_millis(200);
 
 /// Show past decisions, oldest first
@@ -78,7 +78,8 @@ pub fn run(options: &Options) -> Result<Status> {
     out.flush()?;
     if !options.follow {
         if let Some(client) = options.client.as_ref().filter(|_| !shown.get()) {
-            // Only now, since the journal may hold entries of an adapter that has been removed.
+            // The client's name is checked only now, since the journal may hold entries of an adapter that has been
+            // removed.
             Registry::load(BUILT_INS, &places.config)?.adapter(client)?;
         }
         if !shown.get() && !options.json {
@@ -116,7 +117,7 @@ fn print(out: &mut dyn Write, entry: &Entry, zone: &TimeZone) -> io::Result<()> 
         Verdict::Note => (GOOD, "note"),
     };
     let time = entry.time.to_zoned(zone.clone()).strftime("%Y-%m-%d %H:%M:%S");
-    // The end of an id, because ids that are ordered by time all start alike.
+    // The end of the id is shown, because ids that are ordered by time all start alike.
     let id = entry.session.as_deref().unwrap_or("-");
     let place = escape_line(&format!("{} {}", entry.client, &id[id.floor_char_boundary(id.len().saturating_sub(8))..]));
     let fields = note.fields.iter().filter_map(|(name, value)| match value {

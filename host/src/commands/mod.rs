@@ -36,7 +36,7 @@ use subwarden_runtime::Host;
 
 use crate::terminal::{BAD, DOUBTFUL, GOOD, HEADING, QUIET, warn};
 
-/// How a command that ran to its end went.
+/// The result of a command that ran to completion.
 pub enum Status {
     Fine,
     Findings,

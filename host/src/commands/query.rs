@@ -1,4 +1,4 @@
-//! The options by which `audit` and `simulate` are told which logs to read.
+//! The options that select the logs for `audit` and `simulate`.
 
 use std::path::PathBuf;
 
@@ -39,7 +39,7 @@ pub fn host() -> Result<(Host, Config)> {
     host_with(&[])
 }
 
-/// With these component files in use too, for this run alone.
+/// Like [`host`], but also loads these component files for this run.
 pub fn host_with(plugins: &[PathBuf]) -> Result<(Host, Config)> {
     let mut host = open_host(Places::of_user()?)?;
     plugins.iter().try_for_each(|file| super::plugin::load_for_this_run(&mut host, file).map(drop))?;
@@ -74,7 +74,7 @@ impl Options {
     /// Says why nothing was found.
     ///
     /// # Errors
-    /// If one session was asked for.
+    /// If the user asked for one session and it does not exist.
     pub fn explain_emptiness(&self, coverage: &Coverage) -> Result<()> {
         let roots: Vec<_> = coverage.roots.iter().take(8).map(|root| root.display().to_string()).collect();
         let roots = roots.join(", ");

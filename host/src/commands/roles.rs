@@ -52,7 +52,7 @@ pub fn run(options: &Options) -> Result<Status> {
         roles::survey(&host, &checker, project, &config, &options.client, starting)?;
     match &options.action {
         Action::Sync(syncing) => {
-            // What a sync cannot mend.
+            // These are the findings that a sync cannot fix.
             let left =
                 review.findings.iter().filter(|finding| review.edits.iter().all(|edit| edit.path != finding.path));
             diagnostics::print(&mut anstream::stderr(), project, &left.cloned().collect::<Vec<_>>(), &[])?;

@@ -18,7 +18,7 @@ use crate::open_host;
 use crate::reports::table::Align::{Left, Right};
 use crate::reports::table::{Table, name};
 
-/// A session or a log that has not changed for this long has no child at work.
+/// A session or a log that has not changed for this long is assumed to have no running subagent.
 const MAX_SILENCE: Duration = Duration::from_secs(24 * 60 * 60);
 
 /// Show the subagents at work: their state, budget, files and tokens so far
@@ -54,7 +54,7 @@ struct Child {
     state: String,
     budgets_left: BTreeMap<String, u32>,
     owned_files: Vec<String>,
-    /// As far as the client has written its log.
+    /// The tokens that the client has logged so far.
     total_tokens: Option<u64>,
 }
 

@@ -1,10 +1,10 @@
-//! What a check of files comes to.
+//! The overall status of a check of rules, roles or contracts.
 
 use subwarden_world::{Finding, Problem};
 
 use super::Status;
 
-/// How files stand, the best first.
+/// Whether the checked files are up to date. The variants are ordered from best to worst.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum SyncStatus {
     Ok,

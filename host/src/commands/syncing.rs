@@ -54,7 +54,7 @@ enum Outcome {
     NeedsApply,
 }
 
-/// `plans` are the vetted edits under each root.
+/// Shows or applies `plans`, which hold the validated edits under each root.
 pub fn execute(host: &Host, options: &Options, plans: &[(&Path, Vec<Planned>)]) -> Result<Status> {
     let outcome = |planned: &Planned| match planned.needs_consent && !options.apply {
         true => Outcome::NeedsApply,

@@ -9,7 +9,7 @@ use subwarden_world::{Edit, Review};
 use crate::setup::Change;
 
 pub struct Planned {
-    /// From the root.
+    /// The file's path, relative to the root.
     pub path: String,
     pub summary: String,
     pub needs_consent: bool,
@@ -17,8 +17,8 @@ pub struct Planned {
 }
 
 /// # Errors
-/// If the review has problems, or an edit is of a file that `may_write` refuses, that leads out of
-/// `root`, or that is not what the plan was made from.
+/// If the review has problems, or if an edit is to a file that `may_write` rejects, that is outside `root`, or that has
+/// changed since the plan was made.
 pub fn validate(root: &Path, review: Review, may_write: impl Fn(&Path) -> bool) -> Result<Vec<Planned>> {
     let problems: Vec<_> = review
         .problems

@@ -1,4 +1,4 @@
-//! What `doctor` says of a project's rules and roles. Stale files weaken no gate, so they only warn.
+//! The `doctor` checks of a project's rules and roles. Stale files do not weaken the gate, so these checks only warn.
 
 use std::path::Path;
 
@@ -9,7 +9,7 @@ use subwarden_world::{Check, CheckStatus, Finding, Problem};
 
 use super::roles;
 
-/// The rules about wording. All others of `rules check` are about the policy's copies.
+/// The prefix of the rules about wording. The other rules of `rules check` are about the policy's copies.
 const WORDING_RULES: &str = "legacy-";
 
 /// # Errors

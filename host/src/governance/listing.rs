@@ -1,4 +1,4 @@
-//! Walking a project for the files that a manifest names, on all cores, past what is ignored.
+//! Lists the project files that a manifest names. The walk uses all cores and skips ignored files.
 
 use std::fs;
 use std::path::Path;

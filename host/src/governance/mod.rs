@@ -16,7 +16,7 @@ use subwarden_world::{Checked, Instruction, Problem, Review};
 pub fn check(checker: &RuleChecker, project: &Path) -> Result<Checked> {
     let (listing, mut problems) = listing::of(project, checker);
     let mut checked = checker.check(listing)?;
-    // A file that leaves the project looks absent to the checker, and is not.
+    // The checker sees a link out of the project as a missing file, so its findings about that file are wrong.
     checked.review.findings.retain(|finding| problems.iter().all(|problem| problem.path != finding.path));
     checked.review.problems.append(&mut problems);
     Ok(checked)

@@ -20,7 +20,7 @@ pub struct Survey {
     pub defines_roles: bool,
 }
 
-/// With `starting`, a project that defines no roles gets the starter's.
+/// With `starting`, a project that defines no roles gets the starter roles.
 ///
 /// # Errors
 /// If a client is unknown, or a component fails.
@@ -47,7 +47,7 @@ pub fn survey(
                 return Ok(Survey { review, writable: Vec::new(), defines_roles: true });
             }
         };
-    // By the project's folders, not by this machine's clients, so that every clone agrees.
+    // The project's folders decide which clients are in use, so that every clone gets the same result on any machine.
     let has_any_folder = adapters.iter().any(|(_, folder)| project.join(folder).is_dir());
     let is_in_use = |folder: &str| !has_any_folder || project.join(folder).is_dir();
 
@@ -88,7 +88,8 @@ pub fn survey(
                         }
                     }),
                 );
-                // The place to mend a pin is the book, not the file that is made from it.
+                // A pinned model is reported in the list of roles, because the user fixes it there and not in the
+                // generated file.
                 pinned.retain(|(path, _, model)| *path != file.path || Some(model) != role.model.as_ref());
                 pinned.extend(role.model.map(|model| (book.clone(), book_text.clone(), model)));
                 rendered.push(file);

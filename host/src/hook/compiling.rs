@@ -9,7 +9,8 @@ use std::time::{Duration, Instant};
 
 use subwarden_sandbox::{Sandbox, Source};
 
-/// Bytes of a policy that is worth waiting for. One in Rust is smaller, and compiles within a second.
+/// The size, in bytes, of the largest policy that a call waits for. A Rust policy is smaller and compiles within a
+/// second.
 const MAX_AWAITED_BYTES: usize = 2 << 20;
 
 /// How long a call waits for such policies.
@@ -43,7 +44,7 @@ impl<'s> Uncompiled<'s> {
         Self { sandbox, sources }
     }
 
-    /// Only the small ones, with the time to wait for them.
+    /// Keeps only the small components, and returns the deadline for waiting for them.
     pub fn small(mut self, latest: Instant) -> (Self, Instant) {
         self.sources.retain(|source| source.bytes().len() <= MAX_AWAITED_BYTES);
         (self, latest.min(Instant::now() + POLICY_WAIT))

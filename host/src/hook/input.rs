@@ -50,7 +50,7 @@ enum Input {
     Ended,
 }
 
-/// Appends what standard input has within a time.
+/// Returns a function that appends the input that arrives within a timeout.
 #[cfg(target_os = "linux")]
 fn reader() -> impl FnMut(&mut Vec<u8>, Duration) -> Input {
     use rustix::event::{PollFd, PollFlags, poll};
@@ -68,7 +68,7 @@ fn reader() -> impl FnMut(&mut Vec<u8>, Duration) -> Input {
     }
 }
 
-/// Elsewhere not every kind of input can be polled, but the wait for a thread can have a timeout.
+/// Other systems cannot poll every kind of input, so a thread reads it and the caller waits with a timeout.
 #[cfg(not(target_os = "linux"))]
 fn reader() -> impl FnMut(&mut Vec<u8>, Duration) -> Input {
     let (sender, chunks) = std::sync::mpsc::sync_channel(1);

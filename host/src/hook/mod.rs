@@ -1,7 +1,7 @@
 //! One hook call, from the client's payload to its reply:
 //!
 //! ```text
-//! locate -> lock the root session -> decode -> evaluate -> encode -> save, journal
+//! locate -> lock the session -> decode -> evaluate -> encode -> save, journal
 //! ```
 //!
 //! The decisions themselves are made in `subwarden_engine`. Nothing here returns early on a failure

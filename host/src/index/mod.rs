@@ -29,7 +29,7 @@ const WATCH: &str = "watch";
 pub struct Index {
     /// What the policy is given. None if no index could be kept.
     pub folder: Option<PathBuf>,
-    /// The events on demand that the policy has a use for.
+    /// The on-demand events that the policy needs with this index.
     pub wanted: Vec<EventKind>,
     /// What was skipped, for the user.
     pub problems: Vec<String>,
@@ -45,18 +45,18 @@ struct Stored<'a> {
     watch: Watch<'a>,
 }
 
-/// Whose skills and roles an index is of.
+/// The project and the clients whose skills and roles are indexed.
 pub struct IndexRequest<'a> {
     pub host: &'a Host,
     pub config: &'a Config,
     pub project: Option<&'a Path>,
-    /// They have entered the project.
+    /// These adapters must already have been granted access to the project.
     pub adapters: &'a [&'a Adapter<'a>],
     pub deadline: Instant,
 }
 
 impl IndexRequest<'_> {
-    /// The stored index, built anew if need be. What goes wrong is among its problems.
+    /// Returns the stored index, and rebuilds it if needed. Errors are listed in its `problems`.
     pub fn index(&self, scope: IndexScope) -> Index {
         let Some((indexer, policy)) = self.host.registry.indexer() else { return Index::default() };
         let settings = self.config.json_for(&policy.manifest);
@@ -115,11 +115,11 @@ impl IndexRequest<'_> {
     fn rebuild(&self, indexer: &Component, settings: String, scope: IndexScope, folder: &Path) -> Result<Index> {
         subwarden_store::prune_cache(&self.host.places.index_cache);
         let sources = Sources::of(self, scope);
-        // Before the files are read, so that a change made meanwhile is seen next time.
+        // The stamps are taken before the files are read, so that a change made meanwhile is detected next time.
         let watched = watch::survey(&sources, folder.join(CATALOG));
         let Built { index, mut problems, wanted, .. } = self.run(indexer, settings, &sources)?;
         problems.extend(sources.withheld.into_iter().chain(watched.misnamed()));
-        // A prompt's index has the same problems, and tells them.
+        // Index errors are reported on prompts, so leave them out of tool calls.
         problems.retain(|_| scope != IndexScope::Packs);
         let stored = Stored { wanted, problems, watch: watched.watch() };
         let watch = postcard::to_stdvec(&stored)?;

@@ -19,9 +19,9 @@ const USER_PACKS: &str = "packs";
 pub enum IndexScope {
     /// What the hook uses: the project's skills, and the user's skills and packs.
     InUse,
-    /// What a tool call needs. It does not wait for the skills, or fail with them.
+    /// Only the packs. A tool call needs no skills, so it does not wait for them or fail when they are broken.
     Packs,
-    /// What is the same in every clone.
+    /// Only the project's own files, which are the same in every clone.
     Project,
 }
 
@@ -47,9 +47,9 @@ pub struct Folder {
 pub struct Sources {
     pub scope: IndexScope,
     pub project: Option<PathBuf>,
-    /// The one that wins first.
+    /// The folders in order of precedence, the highest first.
     pub folders: Vec<Folder>,
-    /// Why some are not used.
+    /// The message that explains why the project's packs are not used.
     pub withheld: Option<String>,
 }
 
@@ -97,7 +97,8 @@ impl Sources {
             sources.add(project, "", PROJECT_PACKS, true, Content::Packs);
             return sources;
         }
-        // A pack puts its words before the model and can block tools, so a clone's must not load by itself.
+        // A pack adds text to the model's context and can deny tool calls, so a project's packs load only once they are
+        // trusted.
         sources.add(project, "", PROJECT_PACKS, true, Content::Withheld);
         sources.withheld = project.filter(|project| project.join(PROJECT_PACKS).is_dir()).map(|_| format!("{PROJECT_PACKS} is not used, since you have not trusted it as it is now; to review it, run: subwarden trust"));
         sources
@@ -141,7 +142,7 @@ impl Sources {
         }
     }
 
-    /// The project is one grant, so that a link from one of its folders of skills to another holds.
+    /// The project is a single grant, so that a link from one of its skill folders to another can be followed.
     pub fn grants(&self) -> Result<Vec<Grant>> {
         let any_skill = format!("**/{SKILL_FILE}");
         let globs = |texts: Vec<String>| {

@@ -1,4 +1,4 @@
-//! Knowing, without opening a file or listing a folder, that no source of an index has changed.
+//! Detects whether any source of an index has changed, without opening a file or listing a folder.
 
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -19,7 +19,7 @@ const MAX_PATHS: usize = 20_000;
 /// Paths with a hash of their stamps. A folder's stamp changes when it gains or loses a name.
 #[derive(Serialize, Deserialize)]
 pub struct Watch<'a> {
-    /// It must only be there.
+    /// The catalog's path. Only its existence is checked.
     catalog: &'a str,
     #[serde(borrow)]
     paths: Vec<&'a str>,
@@ -39,7 +39,7 @@ impl Watch<'_> {
 }
 
 impl Watched {
-    /// What is passed over for the case of its name, which is easy to miss.
+    /// Warnings about files that are skipped because of the letter case of their names, which is easy to miss.
     pub fn misnamed(&self) -> impl Iterator<Item = String> {
         self.paths.iter().filter_map(|path| {
             Some(format!("{path} is skipped, since letter case counts; rename it to {}", proper_name(path.as_ref())?))
@@ -76,7 +76,7 @@ fn paths_in(folder: &Folder, project: Option<&Path>) -> Vec<PathBuf> {
     });
     while let Some(entry) = entries.next().filter(|_| paths.len() < MAX_PATHS) {
         match entry {
-            // What lies beside a skill is its own material.
+            // The other files in a skill's folder belong to that skill, so they are not watched.
             Ok(entry) if holds_skills && entry.path().join(SKILL_FILE).exists() => {
                 paths.push(entry.path().join(SKILL_FILE));
                 entries.skip_current_dir();
@@ -86,7 +86,7 @@ fn paths_in(folder: &Folder, project: Option<&Path>) -> Vec<PathBuf> {
                     && !entry.file_type().is_dir()
                     && !entry.file_name().eq_ignore_ascii_case(SKILL_FILE) => {}
             Ok(entry) => paths.push(entry.into_path()),
-            // A link that leads nowhere today may lead to a skill tomorrow.
+            // A broken link is watched, because its target may appear later.
             Err(error) => paths.extend(error.path().map(Path::to_owned)),
         }
     }

@@ -27,7 +27,7 @@ struct Run {
     findings: usize,
     summary: Summary,
     kpis: Kpis,
-    /// Against the first run.
+    /// The difference from the first run.
     change: Option<Change>,
 }
 

@@ -112,7 +112,7 @@ pub fn sarif<'a>(
     let location = |path: &str| json!({ "artifactLocation": { "uri": uri(path), "uriBaseId": "PROJECT" } });
     let result = |finding: &Finding| {
         let mut place = location(&finding.path);
-        // Code scanning refuses a result with no region.
+        // Code scanning rejects a result with no region.
         place["region"] = json!({ "startLine": finding.line.unwrap_or(1) });
         if let Some((from, to)) = finding.columns {
             (place["region"]["startColumn"], place["region"]["endColumn"]) = (from.into(), to.into());

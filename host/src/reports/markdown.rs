@@ -1,4 +1,4 @@
-//! An audit as Markdown, whole.
+//! Writes a complete audit as Markdown.
 
 use std::io::{self, Write};
 

@@ -64,7 +64,7 @@ fn spawn_counts(summary: &Summary) -> String {
     format!("{calls}{}. Depth {}. {time} on the clock.", counts.collect::<String>(), summary.max_depth)
 }
 
-/// What makes the totals less than certain.
+/// The reasons why the totals may be inaccurate.
 fn caveats(audit: &Audit) -> Vec<String> {
     let missing = audit.summary.missing_children;
     let missing = (missing > 0)
@@ -78,7 +78,7 @@ fn caveats(audit: &Audit) -> Vec<String> {
     missing.into_iter().chain(uncounted).chain(uncertain).collect()
 }
 
-/// The sessions, those whose subagents used most first.
+/// The sessions, ordered by their subagents' tokens, the highest first.
 fn sessions(audit: &Audit) -> Vec<&[Thread]> {
     let mut sessions: Vec<_> =
         audit.threads.chunk_by(|a, b| (&a.session_id, &a.client) == (&b.session_id, &b.client)).collect();

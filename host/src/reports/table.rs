@@ -34,7 +34,7 @@ impl Table {
         let width = |column: usize| self.rows.iter().map(|row| row[column].width()).max().unwrap_or(0);
         let widths: Vec<_> = (0..self.columns.len()).map(width).collect();
         for row in &self.rows {
-            // Padding is owed until more text follows, so that no line ends in spaces.
+            // Padding is written only when more text follows, so that no line ends in spaces.
             let mut padding = 0;
             for ((cell, &(align, style)), &width) in
                 row.iter().zip(&self.columns).zip(&widths).filter(|(_, width)| **width > 0)

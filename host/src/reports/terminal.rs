@@ -132,7 +132,7 @@ pub fn print_remarks(out: &mut dyn Write, warnings: &[Remark], skipped: &[Remark
 
 fn print_list(out: &mut dyn Write, lines: impl ExactSizeIterator<Item = String>, extent: Extent) -> io::Result<()> {
     let count = lines.len();
-    // Saying that one line was left out takes a line too.
+    // A single extra line is shown, because saying that it was left out would take a line too.
     let shown = if count - 1 > extent.examples { extent.examples } else { count };
     lines.take(shown).try_for_each(|line| writeln!(out, "  {}", escape_line(&line)))?;
     if shown < count {

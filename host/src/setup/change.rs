@@ -16,9 +16,9 @@ use super::line_endings;
 const MAX_FILE_BYTES: u64 = 16 << 20;
 
 pub struct Change {
-    /// As the user knows it.
+    /// The path as the user knows it, with links unresolved.
     pub path: PathBuf,
-    /// Where its links lead. Writing there keeps a link into a dotfiles folder a link.
+    /// The path with links resolved. Writing there preserves a link into a dotfiles folder.
     target: PathBuf,
     /// None if it does not exist.
     pub before: Option<String>,
@@ -95,7 +95,7 @@ impl Change {
         self.verify()?;
         let attempt = || -> io::Result<()> {
             let Some(content) = &self.after else {
-                // A link would be left leading nowhere.
+                // A link to the file is removed too, because it would be broken.
                 fs::remove_file(&self.target)?;
                 return if self.path.is_symlink() { fs::remove_file(&self.path) } else { Ok(()) };
             };

@@ -16,7 +16,7 @@ use subwarden_world::{Failure, HookCommand, InstallPlan, InstallRequest};
 pub use change::Change;
 pub use programs::{binary_path, on_path, why_path_is_unstable};
 
-/// The arguments are final: a client may tie its trust to them.
+/// The command that the client runs. Its arguments must never change, because a client may tie its trust to them.
 pub fn hook_command(adapter: &Adapter, binary: &str, config: &Config) -> HookCommand {
     HookCommand {
         binary: binary.into(),
@@ -50,9 +50,9 @@ pub struct Plan {
     pub harmless_roles: Vec<String>,
     client: String,
     root: PathBuf,
-    /// What stands afterwards.
+    /// The receipt to store. It is None for an uninstall.
     receipt: Option<Receipt>,
-    /// Folders of ours that go if they are left empty.
+    /// Folders that an install created. They are removed if they are left empty.
     created_folders: Vec<PathBuf>,
 }
 
@@ -68,7 +68,7 @@ impl Plan {
         receipt.memo = answer.as_mut().ok().and_then(|answer| answer.memo.take());
         let plan = Self::new(adapter, root, changes, answer)?;
         for change in &plan.changes {
-            // A file that only we have changed still goes back to what it was before the first time.
+            // If only we have changed the file, the receipt keeps its content from before the first install.
             let earlier = receipt.files.remove(&change.path).filter(|earlier| earlier.written == change.before);
             let before = earlier.map_or_else(|| change.before.clone(), |earlier| earlier.before);
             receipt.files.insert(change.path.clone(), Original { before, written: change.after.clone() });
@@ -81,8 +81,8 @@ impl Plan {
     /// As [`Self::install`].
     pub fn uninstall(host: &Host, adapter: &Adapter, project: Option<&Path>) -> Result<Self> {
         let (root, mut changes, mut receipt) = read(host, adapter, project)?;
-        // An untouched file gets its very bytes back. The adapter still looks, as those may hold
-        // entries of ours that were copied in by hand.
+        // A file that is unchanged since the install gets its original bytes back. The adapter still checks them,
+        // because they may hold entries of ours that were copied in by hand.
         for change in &mut changes {
             // A file that we made, and that the user has since linked into place, is theirs to keep.
             if let Some(original) =
@@ -132,7 +132,7 @@ impl Plan {
         let storage = host.storage();
         self.changes.iter().try_for_each(Change::verify)?;
         let is_install = self.receipt.is_some();
-        // The receipt comes before the changes and goes after them, so that none is ever without it.
+        // The receipt is written before an install and removed after an uninstall, so that every change can be undone.
         if is_install && !self.changes.is_empty() {
             storage.keep_receipt(&self.client, &self.root, self.receipt)?;
         }
@@ -142,7 +142,7 @@ impl Plan {
         }
         self.created_folders.sort();
         for folder in self.created_folders.iter().rev() {
-            // It fails if the folder holds anything, which is the point.
+            // This fails if the folder is not empty, and such a folder should stay.
             let _ = std::fs::remove_dir(folder);
         }
         Ok(done)

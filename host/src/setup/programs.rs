@@ -25,7 +25,8 @@ fn is_windows_path(path: &str) -> bool {
     matches!(path.as_bytes(), [b'\\', b'\\', ..] | [b'a'..=b'z' | b'A'..=b'Z', b':', b'\\' | b'/', ..])
 }
 
-/// A link that leads here, on `PATH` or as we were called: upgrades keep it and replace its target.
+/// This program's path. A link to it, on `PATH` or as we were called, is preferred, because upgrades keep the link and
+/// replace its target.
 fn own_path() -> Result<PathBuf> {
     let program = env::current_exe().context("cannot tell where this program is; pass --binary")?;
     let real = fs::canonicalize(&program)?;
@@ -35,7 +36,7 @@ fn own_path() -> Result<PathBuf> {
     Ok(candidates.find(|candidate| fs::canonicalize(candidate).is_ok_and(|target| target == real)).unwrap_or(program))
 }
 
-/// Why a hook that calls us by this path is likely to lose us, if it is.
+/// The reason why this path is likely to stop working, if there is one.
 pub fn why_path_is_unstable(binary: &Path) -> Option<&'static str> {
     if binary.to_string_lossy().contains(env!("CARGO_PKG_VERSION")) {
         return Some("has this release's number in it");

@@ -1,4 +1,4 @@
-//! What the caches share: telling that a file has changed, and forgetting what is no longer used.
+//! Helpers that the caches share: detecting that a file has changed, and removing old entries.
 
 use std::fs::Metadata;
 use std::path::Path;
@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 /// Time since an entry was written after which it is removed, to be made again if it is needed.
 const MAX_AGE: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 
-/// Changes whenever a file does.
+/// File metadata that changes whenever the file does.
 #[derive(Clone, Copy, PartialEq, Hash, Serialize, Deserialize)]
 pub struct Stamp {
     pub bytes: u64,

@@ -15,12 +15,12 @@ pub fn replace(target: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -
     let (folder, old) = (target.parent().ok_or(io::ErrorKind::IsADirectory)?, fs::metadata(target).ok());
     #[cfg_attr(not(unix), expect(unused_mut, reason = "only Unix has modes"))]
     let mut builder = tempfile::Builder::new();
-    // As any new file: the user's umask decides. A replacement starts private.
+    // A new file gets its permissions from the user's umask. A replacement starts private.
     #[cfg(unix)]
     if old.is_none() {
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
     }
-    // The kind alone, since the full error names the temporary file.
+    // Only the error's kind is kept, since the full error names the temporary file.
     let mut file = builder.tempfile_in(folder).map_err(|error| error.kind())?;
     write(file.as_file_mut())?;
     match old {
@@ -55,7 +55,7 @@ pub fn create_folders(folder: &Path, mode: u32) -> io::Result<()> {
     Ok(())
 }
 
-/// What root makes in a user's folder is for that user, whose hooks must be able to change it.
+/// When the root user creates a file in a user's folder, that user must own it so that their hooks can change it.
 pub fn inherit_folder_owner(file: &NamedTempFile) {
     users_folder_above(file.path()).iter().for_each(|folder| set_owner(file.as_file(), folder));
 }

@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! sessions/<client>-<hash>/   lock, state.json, artifacts/<component>/
-//! aliases/<client>-<hash>     the root session of a child's id
+//! aliases/<client>-<hash>     the main agent's session for a subagent's id
 //! journal/<day>.jsonl
 //! fired/<client>/<event>      empty; its time is when the event last fired
 //! installs/<client>-<hash>    what `uninstall` needs to restore
@@ -42,7 +42,7 @@ const JOURNAL: &str = "journal";
 pub struct Storage<'a>(pub &'a Path);
 
 impl Storage<'_> {
-    /// The root session that an earlier call tied this id to.
+    /// The main agent's session that an earlier call linked this id to.
     pub fn resolve_alias(&self, client: &str, alias: &str) -> Option<String> {
         fs::read_to_string(self.path_for(ALIASES, client, alias)).ok().filter(|root| !root.is_empty())
     }
@@ -115,7 +115,7 @@ fn written_beside(path: &Path, content: &[u8]) -> io::Result<NamedTempFile> {
     Ok(file)
 }
 
-/// The folder is nearly always there, so it is only made once `create` has missed it.
+/// The folder nearly always exists, so it is created only after `create` fails to find it.
 fn in_private_folder<T>(path: &Path, mut create: impl FnMut(&Path) -> io::Result<T>) -> io::Result<T> {
     let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
     match create(folder) {

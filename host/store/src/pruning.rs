@@ -10,24 +10,25 @@ use crate::{ALIASES, JOURNAL, SESSIONS, Storage, replace};
 /// Time between two sweeps for old files.
 const INTERVAL: Duration = Duration::from_secs(24 * 60 * 60);
 
-/// Entries of one folder that one call removes. The client waits meanwhile, and later calls go on.
+/// The most entries that one call removes from a folder. The client is waiting, so later calls remove the rest.
 const MAX_REMOVED: usize = 32;
 
 impl Storage<'_> {
-    /// Removes some of what has not changed for `retention`, unless none was left within the last day.
+    /// Removes some entries that are older than `retention`. It does nothing for a day after a sweep has removed them
+    /// all.
     pub fn prune(&self, retention: Duration) {
         let marker = self.0.join("pruned");
         if age(&marker).is_none_or(|age| age >= INTERVAL) {
             let removed = [SESSIONS, ALIASES, JOURNAL].map(|folder| remove_older(&self.0.join(folder), retention));
             if !removed.contains(&MAX_REMOVED) {
-                // Without the marker, the next call only looks again.
+                // A failure is ignored, because without the marker the next call just sweeps again.
                 let _ = replace(&marker, b"");
             }
         }
     }
 }
 
-/// Returns how many entries went. What cannot be removed is tried again next time.
+/// Returns how many entries were removed. An entry that cannot be removed is tried again next time.
 pub(super) fn remove_older(folder: &Path, most: Duration) -> usize {
     let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
     let old = paths.filter(|path| age(path).is_some_and(|age| age > most));

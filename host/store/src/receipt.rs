@@ -48,7 +48,7 @@ impl Storage<'_> {
         serde_json::from_slice(&bytes).with_context(damaged)
     }
 
-    /// None removes it.
+    /// Stores the receipt, or removes it if `receipt` is None.
     pub fn keep_receipt(&self, client: &str, root: &Path, receipt: Option<Receipt>) -> io::Result<()> {
         let path = self.receipt_path(client, root);
         match receipt {

@@ -1,4 +1,4 @@
-//! One root session's state file, held under its lock.
+//! One session's state file, held under its lock.
 
 use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io;
@@ -59,11 +59,11 @@ impl Storage<'_> {
     }
 }
 
-/// A file of its own: the state file is replaced by rename, which would leave a lock on it behind.
+/// Locks a separate file. The state file is replaced by rename, so a lock on it would stay with the old file.
 fn lock(folder: &Path) -> io::Result<File> {
     let file = open_private(&folder.join(LOCK_FILE), OpenOptions::new().write(true))?;
     let started = Instant::now();
-    // Polling, because a blocking lock has no timeout. Waiters back off so the holder gets the processor.
+    // This polls, because a blocking lock has no timeout. Waiters back off so that the holder gets the processor.
     loop {
         match file.try_lock() {
             Ok(()) => return Ok(file),
@@ -121,7 +121,8 @@ impl StoredSession {
 
     /// Marks the session as in use. A resumed one may have nothing to save.
     pub fn keep_from_pruning(&self) {
-        // Its folder's time counts, which a new file moves on every system. One that cannot be written cannot be pruned.
+        // Pruning goes by the folder's modification time, and creating a file updates that on every system. A failure
+        // is ignored, because a folder that cannot be written cannot be pruned either.
         let _ = tempfile::NamedTempFile::new_in(&self.folder);
     }
 
@@ -141,7 +142,8 @@ impl StoredSession {
     }
 
     fn write(&self, path: &Path, content: &[u8], replace: fn(&Path, &[u8]) -> io::Result<()>) -> Result<(), String> {
-        // The kind alone: the full error names a random temporary file, and would never repeat.
+        // Only the error's kind is kept. The full error names a random temporary file, so repeats would not be
+        // recognised.
         let written = self
             .lock
             .as_ref()

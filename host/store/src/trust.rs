@@ -11,7 +11,7 @@ use crate::{Storage, replace, version};
 const FOLDER: &str = "trust";
 const VERSION: u32 = 1;
 
-/// The three parts stand alone: a change to one leaves the others trusted.
+/// The trusted digests. They are independent: a change to one part leaves the others trusted.
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 pub struct Trust {
     pub settings: Option<String>,
@@ -23,7 +23,7 @@ pub struct Trust {
 #[serde(rename_all = "camelCase")]
 struct Record {
     schema_version: u32,
-    /// For a person who looks: the file's name is its hash.
+    /// The project's path, for a person who reads the file, whose name is only a hash.
     #[serde(default)]
     project: String,
     #[serde(flatten)]

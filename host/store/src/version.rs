@@ -1,4 +1,4 @@
-//! Refusing what a later release stored, before anything else of it is read or changed.
+//! Rejects data that a later release stored, before any more of it is read or changed.
 
 use serde::Deserialize;
 
@@ -13,8 +13,8 @@ pub fn check(found: u32, known: u32) -> Result<(), TooNew> {
     if found > known { Err(TooNew { found, known }) } else { Ok(()) }
 }
 
-/// Looks only at `schemaVersion`, since a later release may have changed all else. What has none
-/// passes, and is for its reader to refuse.
+/// Checks only `schemaVersion`, since a later release may have changed everything else. JSON without one passes, and
+/// its reader must reject it.
 pub fn check_json(json: &[u8], known: u32) -> Result<(), TooNew> {
     of_json(json).map_or(Ok(()), |found| check(found, known))
 }

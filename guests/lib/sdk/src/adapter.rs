@@ -46,7 +46,7 @@ pub trait Setup {
     /// Adds our entries to the files that the manifest lists for the scope.
     fn install(request: &InstallRequest, files: &[SettingsFile]) -> Result<InstallPlan, Failure>;
 
-    /// Takes them out again.
+    /// Removes our entries from those files.
     fn uninstall(memo: Option<&str>, files: &[SettingsFile]) -> Result<InstallPlan, Failure>;
 
     /// Says whether the client will really run the hook.

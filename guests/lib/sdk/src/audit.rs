@@ -25,7 +25,7 @@ pub trait Classifier {
         settings: &Self::Settings,
     ) -> impl Serialize;
 
-    /// The selected sessions that asked for children, as events.
+    /// The selected sessions that asked for subagents, as events.
     fn scripts(logs: Vec<Log>, selection: &Selection) -> Vec<Script>;
 }
 

@@ -22,7 +22,7 @@ impl Ending {
 }
 
 impl Child {
-    /// A subagent of which only this is known so far.
+    /// A subagent for which no other details are known yet.
     pub fn new(id: &str, role: Option<String>) -> Self {
         Self { id: id.into(), call: None, parent: None, depth: 1, role }
     }
@@ -83,12 +83,12 @@ impl GateMode {
 }
 
 impl Check {
-    /// A check that found all well.
+    /// A check that passed.
     pub fn ok(id: &str, message: impl Into<String>) -> Self {
         Self { id: id.into(), status: CheckStatus::Ok, message: message.into(), remedy: None }
     }
 
-    /// A check that found something to look at.
+    /// A check that found a problem worth a warning.
     pub fn warning(id: &str, message: impl Into<String>, remedy: impl Into<String>) -> Self {
         Self { status: CheckStatus::Warning, remedy: Some(remedy.into()), ..Self::ok(id, message) }
     }
@@ -112,7 +112,7 @@ impl Prompt {
 }
 
 impl ErrorClass {
-    /// Sorts an error message by the words that clients and model servers use.
+    /// Classifies an error message by the words that clients and model servers use.
     pub fn of(message: &str) -> Self {
         let message = message.to_lowercase().replace('_', " ");
         let has = |words: &[&str]| words.iter().any(|word| message.contains(word));

@@ -48,7 +48,7 @@ impl Outcome {
 }
 
 impl Capability {
-    /// A statement about one control. An empty note is none.
+    /// A statement about one control. An empty note is treated as no note.
     pub fn new(control: Control, strength: Strength, note: &str) -> Self {
         Self { control, strength, note: (!note.is_empty()).then(|| note.into()) }
     }

@@ -1,10 +1,10 @@
-//! Names for things that a client leaves unnamed.
+//! Ids for things that a client does not identify.
 
 use std::hash::{BuildHasher, Hasher, RandomState};
 
 use fnv::FnvHasher;
 
-/// Recognises a text again without storing it. Surrounding white space does not count.
+/// A fingerprint that identifies a text without storing it. Surrounding white space is ignored.
 ///
 /// This is FNV-1a. The standard hasher may change between Rust releases, and these are stored.
 pub fn fingerprint(text: &str) -> u64 {

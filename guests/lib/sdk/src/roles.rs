@@ -85,7 +85,7 @@ pub fn in_markdown(folders: &[&str]) -> impl Iterator<Item = InstalledRole> {
     })
 }
 
-/// A role with no `name` goes by its file's.
+/// A role with no `name` is named after its file.
 fn name_of<'a>(text: &'a str, file: &'a Path) -> Option<&'a str> {
     front_matter(text, "name").or_else(|| file.file_name()?.to_str()?.split('.').next())
 }
@@ -122,8 +122,8 @@ pub fn pinned_in_markdown(folders: &[&str], role: &str) -> ModelChoice {
     pinned.unwrap_or(ModelChoice::UNNAMED)
 }
 
-/// A one-line value of the front matter. Not through a YAML parser: descriptions with bare colons
-/// are common, and would hide the whole role.
+/// A one-line value of the front matter. A YAML parser is not used, because descriptions often have bare colons, which
+/// would make it reject the whole role.
 fn front_matter<'a>(text: &'a str, key: &str) -> Option<&'a str> {
     let yaml = subwarden_front_matter::split(text.trim_start_matches('\u{feff}').trim_start())?.yaml;
     let value = yaml.lines().find_map(|line| line.strip_prefix(key)?.trim_start().strip_prefix(':'))?;

@@ -113,7 +113,7 @@ impl<M, C> Roster<M, C> {
         id.map_or(Actor::Root, |id| self.member(id).map_or(Actor::Unknown, |member| Actor::Child(member.child.clone())))
     }
 
-    /// An addressee that is not known is taken to be restarted.
+    /// An unknown recipient is assumed to be restarted.
     pub fn recipient(&mut self, address: &str, starts_turn: bool) -> Recipient {
         let member = self.member(address);
         let restarts = starts_turn && !member.as_ref().is_some_and(|member| member.is_running());
@@ -137,8 +137,8 @@ impl<M, C> Roster<M, C> {
         Some(self.calls.remove(self.calls.iter().position(|call| call.id == id)?))
     }
 
-    /// Follows the policies' verdict on a call, and returns the subagents that it restarts. They run
-    /// from now, not from the client's answer, because they can stop again before that.
+    /// Applies the policies' verdict on a call, and returns the subagents that it restarts. They count as running from
+    /// now, because they can stop again before the client reports the call's result.
     pub fn settle(&mut self, id: &str, denied: bool) -> Vec<&mut Member<M>> {
         if denied {
             self.close(id);

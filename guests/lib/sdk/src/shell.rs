@@ -52,7 +52,7 @@ pub(crate) fn binary_in(line: &str) -> Option<String> {
     Some(binary)
 }
 
-/// Written out, not taken from a crate: clients tie their trust to these exact bytes.
+/// Quotes a word for a POSIX shell. No crate is used, because clients tie their trust to these exact bytes.
 fn posix_word(word: &str) -> String {
     if !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c)) {
         return word.to_owned();

@@ -15,7 +15,7 @@ pub enum Tier {
 impl Tier {
     pub const ALL: [Self; 4] = [Self::Light, Self::Standard, Self::Heavy, Self::Top];
 
-    /// The cheapest with a matching pattern, so that a `-mini` of an expensive family is light.
+    /// Finds the cheapest tier with a matching pattern, so that a `-mini` of an expensive family is light.
     /// `patterns` has a list for each tier, in order.
     pub fn of(model: &str, patterns: &[impl AsRef<[String]>]) -> Option<Self> {
         Self::ALL.into_iter().zip(patterns).find(|(_, patterns)| holds(patterns.as_ref(), model)).map(|(tier, _)| tier)

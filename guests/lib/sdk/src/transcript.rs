@@ -6,13 +6,13 @@
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 
-/// Bytes that one look may cover. Far more than a turn adds between two hook calls.
+/// The most bytes that one scan covers. This is far more than a turn adds between two hook calls.
 const MAX_SCAN_BYTES: u64 = 16 << 20;
 
 /// Bytes that a backward search reads first. What it seeks is usually in the last few lines.
 const FIRST_WINDOW_BYTES: u64 = 32 << 10;
 
-/// A transcript as long as it was when opened.
+/// An open transcript. Its length is fixed at the time of opening.
 pub struct Transcript {
     file: File,
     length: u64,
@@ -43,7 +43,7 @@ impl Transcript {
     /// The bytes from `offset` to the end of the last whole line within reach.
     pub fn since(&mut self, offset: u64) -> Vec<u8> {
         let mut bytes = self.read(offset, self.length.min(offset.saturating_add(MAX_SCAN_BYTES)));
-        // A line longer than one look is passed over in pieces, none of which parses.
+        // A line that is longer than one scan is skipped in pieces, none of which parses.
         if let Some(end) = memchr::memrchr(b'\n', &bytes) {
             bytes.truncate(end + 1);
         } else if (bytes.len() as u64) < MAX_SCAN_BYTES {
@@ -52,7 +52,7 @@ impl Transcript {
         bytes
     }
 
-    /// What `read` makes of the last line that it makes anything of.
+    /// Searches backward, and returns the first result that `read` gives for a line.
     pub fn find_last<T>(&mut self, mut read: impl FnMut(&[u8]) -> Option<T>) -> Option<T> {
         let (mut end, mut window) = (self.length, FIRST_WINDOW_BYTES);
         let floor = self.length.saturating_sub(MAX_SCAN_BYTES);

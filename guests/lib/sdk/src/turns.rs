@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::fingerprint;
 
-/// Ids remembered. A call's hook may run after the next prompt's, but never long after.
+/// How many ids are remembered. A call's hook may run after the next prompt's hook, but never long after.
 const MAX_IDS: usize = 16;
 
 /// Fingerprints of the ids that a client gave to the main agent's latest prompts, whoever wrote them.
@@ -24,8 +24,8 @@ impl SeenTurns {
         is_new
     }
 
-    /// Records the id that the main agent works under. True, once, if no prompt came with it. With no id
-    /// known there is nothing to compare, as in a state that an earlier release stored.
+    /// Records the id that the main agent works under. Returns true, once, if no prompt came with that id. Returns
+    /// false if no ids are known yet, as in a state that an earlier release stored.
     pub fn reveals_missed_prompt(&mut self, id: &str) -> bool {
         let knows_any = !self.0.is_empty();
         self.enter(id) && knows_any

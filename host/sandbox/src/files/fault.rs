@@ -1,11 +1,11 @@
-//! Telling a fault of the machine from a fact about a file.
+//! Distinguishes system failures from errors that are about the file itself.
 
 use std::io;
 
 use crate::Error;
 
-/// The error that ends a guest's call, if the machine kept it from a file. Told that the file is
-/// absent, the guest would give a wrong answer, which might be cached.
+/// The error that ends a guest's call if a system failure kept it from reading a file. If the guest were told that the
+/// file is absent, it would give a wrong answer that might be cached.
 pub(super) fn machine_fault(error: &io::Error) -> Option<Error> {
     use io::ErrorKind::{Interrupted, OutOfMemory, StaleNetworkFileHandle, TimedOut};
     let is_transient = matches!(error.kind(), Interrupted | OutOfMemory | StaleNetworkFileHandle | TimedOut);

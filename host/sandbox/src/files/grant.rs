@@ -1,4 +1,4 @@
-//! The decision whether a path may be read, and the opening that cannot be raced.
+//! Decides whether a path may be read, and opens it without a race between the check and the use.
 
 use std::fs::File;
 use std::io;
@@ -87,7 +87,7 @@ impl Grant {
             return Err(io::ErrorKind::PermissionDenied.into());
         }
         let mut options = OpenOptions::new();
-        // Not blocking, in case the file has just been swapped for a pipe.
+        // The open does not block, in case the file has just been replaced with a pipe.
         options.read(true).nonblock(true);
         let file = match (self.links, found.path.parent(), found.path.file_name()) {
             (Links::Confined, Some(folder), Some(name)) => {
@@ -117,7 +117,7 @@ impl Grant {
         if self.links == Links::Followed {
             return Dir::open_ambient_dir(self.root.join(folder), ambient_authority());
         }
-        // The path was free of links when it was matched. One that appears since is a swap.
+        // The path had no links when it was matched, so a link that appears now was swapped in and is not followed.
         let root = self.handle()?.try_clone()?;
         folder.iter().try_fold(root, |parent, name| parent.open_dir_nofollow(name))
     }

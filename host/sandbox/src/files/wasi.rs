@@ -71,7 +71,7 @@ impl Files<'_> {
     }
 }
 
-/// Whatever keeps a guest from a file makes it look absent, unless the machine is at fault.
+/// Reports any error to the guest as a missing file, unless it is a system failure.
 fn absent(error: io::Error) -> FsError {
     machine_fault(&error).map_or(ErrorCode::NoEntry.into(), FsError::trap)
 }
@@ -117,7 +117,7 @@ impl types::Host for Files<'_> {
     }
 }
 
-/// Defines calls that would change something, each as a refusal.
+/// Defines the calls that would write, so that each fails with a read-only error.
 macro_rules! read_only {
     ($($name:ident($($argument:ty),*) -> $result:ty;)*) => {$(
         fn $name(&mut self, _: Fd, $(_: $argument),*) -> FsResult<$result> {

@@ -74,7 +74,7 @@ pub fn run(options: &Options) -> Result<Status> {
     for (path, _) in &reports {
         destination::check(path, coverage.logs.iter().chain(&coverage.roots))?;
     }
-    // Files first, so that they are written even if the reader of our output has gone.
+    // Files are written first, so that a closed standard output does not prevent them.
     let (printed, written): (Vec<_>, Vec<_>) = reports.into_iter().partition(|(path, _)| destination::is_stdout(path));
     for (path, write) in written.iter().chain(&printed) {
         destination::write(path, |out| write(out, &audit))?;
@@ -84,7 +84,7 @@ pub fn run(options: &Options) -> Result<Status> {
         terminal::print(&mut out, &audit, if options.all { Extent::ALL } else { Extent::BRIEF })?;
         out.flush()?;
     } else if options.ndjson.as_deref().is_some_and(destination::is_stdout) {
-        // This format has no place for them.
+        // NDJSON has no place for warnings and skipped files, so they go to standard error.
         terminal::print_remarks(&mut anstream::stderr(), &audit.warnings, &audit.skipped, Extent::BRIEF)?;
     }
     written.iter().for_each(|(path, _)| warn(&format!("wrote {}", path.display())));

@@ -30,7 +30,7 @@ impl FromStr for Threshold {
 
 impl Threshold {
     /// # Errors
-    /// If it names neither one of `rules` nor a figure, which would never fail.
+    /// If the threshold names neither one of `rules` nor a figure. Such a threshold would never fail.
     pub fn check(&self, rules: &[String]) -> Result<()> {
         let figures = figures(&Audit::default());
         let names: Vec<_> =
@@ -44,7 +44,7 @@ impl Threshold {
         Ok(())
     }
 
-    /// What to tell the user, if the audit is over it. A figure that is null is not.
+    /// The message for the user if the audit exceeds the threshold. A null figure never exceeds it.
     pub fn breach(&self, audit: &Audit) -> Option<String> {
         let findings = audit.findings.iter().filter(|finding| self.is(ANY_FINDING) || self.is(&finding.rule));
         let value = match figures(audit).into_iter().find(|(name, _)| self.is(name)) {
@@ -55,7 +55,7 @@ impl Threshold {
             .then(|| format!("--fail-on {}: found {value}, and the most allowed is {}", self.name, self.most))
     }
 
-    /// In any case, with or without hyphens and underscores.
+    /// Compares names, ignoring letter case, hyphens and underscores.
     fn is(&self, name: &str) -> bool {
         let letters = |name: &str| name.chars().filter(char::is_ascii_alphanumeric).collect::<String>();
         letters(&self.name).eq_ignore_ascii_case(&letters(name))

@@ -26,7 +26,7 @@ pub struct Case {
     /// Stands for the user's `config.toml`.
     #[serde(default)]
     pub config: String,
-    /// With one, each step is a payload for its adapter.
+    /// If a client is named, each step is a payload for its adapter.
     pub client: Option<String>,
     pub steps: Vec<Step>,
 }
@@ -48,7 +48,7 @@ pub struct Step {
     /// Each verdict of the component with its rule, as `deny no-reviewers`.
     #[serde(default)]
     pub expect: Vec<String>,
-    /// A part of what is said.
+    /// Text that the step's output must contain.
     pub says: Option<String>,
 }
 
@@ -88,7 +88,7 @@ pub fn read(path: &Path) -> Result<Vec<Case>> {
 }
 
 impl Step {
-    /// A well-formed step has one, unless it is a payload.
+    /// The step's events. A well-formed step has exactly one, unless it is a payload.
     pub fn events(&self, number: usize) -> Vec<Event> {
         let (call, child) = (format!("call-{number}"), |id: &str| Child {
             id: id.into(),

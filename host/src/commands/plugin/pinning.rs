@@ -71,11 +71,11 @@ pub fn remove(host: &Host, name: &str) -> Result<Status> {
     Ok(Status::Fine)
 }
 
-/// A file that the user pinned by hand is theirs.
+/// Removes the copies that `add` made. A file that the user pinned by hand is left alone.
 fn remove_copies(host: &Host, pins: &[Pin]) {
     let is_copy = |pin: &&Pin| pin.name.as_ref().is_some_and(|name| *pin.path == *copy_of(name, &pin.sha256));
     for Pin { path, .. } in pins.iter().filter(is_copy) {
-        // One that stays is never loaded again.
+        // A failure is ignored, because an unpinned copy is never loaded again.
         let _ = std::fs::remove_file(host.places.config.join(path));
     }
 }

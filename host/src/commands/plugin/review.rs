@@ -18,7 +18,7 @@ use crate::reports::table::Table;
 struct Report<'a> {
     #[serde(flatten)]
     inspection: &'a Inspection,
-    /// These very bytes are in use, and so have their powers.
+    /// Whether exactly these bytes are installed, and so have the listed powers.
     granted: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     diff: Option<Diff<'a>>,
@@ -51,7 +51,7 @@ impl<'a> Diff<'a> {
     }
 }
 
-/// `against` holds None for the installed component of the same name.
+/// `against` is `Some(None)` to compare with the installed component of the same name.
 pub fn inspect(host: &Host, component: &str, against: Option<Option<&str>>, json: bool) -> Result<Status> {
     // An installed name wins, so that no file in a project can pose as what is installed.
     let look_at = |name: &str| match host.registry.named(name) {

@@ -21,7 +21,7 @@ use crate::open_host;
 #[serde(rename_all = "camelCase")]
 struct Report {
     cases: Vec<Outcome>,
-    /// With the built-in components' share.
+    /// This includes the time of the built-in components.
     slowest_step_ms: f64,
     time_limit_ms: u128,
     peak_memory_mib: f64,
@@ -34,7 +34,7 @@ struct Outcome {
     failures: Vec<String>,
 }
 
-/// What came of one step.
+/// The result of one step.
 struct StepResult {
     notes: Vec<Note>,
     said: String,

@@ -1,6 +1,6 @@
 //! The calls whose results a reader is waiting for.
 
-/// A result comes within its call's batch, so older calls will never get one.
+/// The most calls that are tracked. A result arrives in the same batch as its call, so older calls never get one.
 const MAX_CALLS: usize = 256;
 
 /// The ids of the latest calls that have no result yet.
@@ -21,7 +21,7 @@ impl Awaited {
         self.0.iter().any(|awaited| awaited == call)
     }
 
-    /// Whether it was awaited.
+    /// Removes the call, and returns whether its result was awaited.
     pub fn remove(&mut self, call: &str) -> bool {
         self.0.iter().position(|awaited| awaited == call).map(|at| self.0.remove(at)).is_some()
     }

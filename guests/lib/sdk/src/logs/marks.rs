@@ -1,11 +1,11 @@
-//! Hashes by which records and tasks are recognised again without their text.
+//! Fingerprints that detect duplicate records and similar tasks without storing their text.
 
 use crate::fingerprint;
 
 /// The length from which an id is taken to be random.
 const UNIQUE_ID_BYTES: usize = 20;
 
-/// Builds the mark of a record from all that tells it from others.
+/// Builds a record's fingerprint from the fields that distinguish it from other records.
 #[derive(Clone, Copy, Default)]
 pub struct Mark(u64);
 
@@ -14,8 +14,8 @@ impl Mark {
         Self::default().and_text(text)
     }
 
-    /// The mark of a record with this id. A proxy or a local model server may number its answers
-    /// from 1 in each session, so a short id counts only with its time.
+    /// The fingerprint of a record with this id. A proxy or a local model server may number its answers from 1 in each
+    /// session, so a short id is combined with its time.
     pub fn of_id(id: &str, at: u64) -> Self {
         if id.len() >= UNIQUE_ID_BYTES { Self::of(id) } else { Self::of(id).and(at) }
     }
@@ -24,7 +24,7 @@ impl Mark {
         self.and(fingerprint(text))
     }
 
-    /// One step of SplitMix64, so that near numbers give unrelated marks.
+    /// One step of SplitMix64, so that close numbers give unrelated fingerprints.
     pub fn and(self, number: u64) -> Self {
         let mut mixed = (self.0.rotate_left(1) ^ number).wrapping_add(0x9e37_79b9_7f4a_7c15);
         mixed = (mixed ^ (mixed >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
@@ -37,10 +37,10 @@ impl Mark {
     }
 }
 
-/// Words that a likeness is made from. A task says what it is about at its start.
+/// The most words that are hashed. A task usually states its topic at the start.
 const MAX_WORDS: usize = 200;
 
-/// The SimHash of a text's pairs of words: like texts differ in few bits, and others in about 32.
+/// The SimHash of a text's word pairs. Similar texts differ in few bits, and unrelated ones in about 32.
 pub fn likeness(text: &str) -> u64 {
     let (mut votes, mut before) = ([0_i32; 64], Mark::default());
     for word in text.split_whitespace().take(MAX_WORDS) {

@@ -26,7 +26,7 @@ use crate::Failure;
 use crate::bindings::log_reader::exports::subwarden::plugin::logs::Guest;
 use crate::json::name_within;
 
-/// Lines at a file's start among which a client's own must show.
+/// How many lines at the start of a file are checked to recognise its client.
 const HEAD_LINES: usize = 50;
 
 /// Bytes of an id or a name. Real ones are far shorter, and reports repeat them.
@@ -37,10 +37,10 @@ pub trait LogReader: Sized + 'static {
     /// Whether one of the first lines of a file shows that it is this client's. It may be cut.
     fn recognises(file_name: &str, line: Json) -> bool;
 
-    /// Only for a `replay` may the facts hold the texts of tasks.
+    /// Starts reading a file. The facts may hold the texts of tasks only if `replay` is set.
     fn new(file_name: &str, replay: bool) -> Self;
 
-    /// None if the line matters, and lacks something that it must have.
+    /// Reads one line. Returns None if the line is relevant but lacks a required field.
     fn read(&mut self, line: Line) -> Option<()>;
 
     /// `Failure::BadInput` lists the file as skipped, with that reason.

@@ -1,4 +1,4 @@
-//! Filling in a thread's facts as its log goes by.
+//! Helpers that fill in a thread's facts while its log is read.
 
 use super::marks::likeness;
 use super::{
@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{ModelChoice, Route};
 
-/// Steps back that the answer to a spawn is looked for. It comes within the same batch of calls.
+/// How many steps back to search for the spawn that a result belongs to. Both are in the same batch of calls.
 const SPAWN_WINDOW: usize = 512;
 
 /// What a tool call says about progress.
@@ -80,7 +80,7 @@ impl ThreadFacts {
         })
     }
 
-    /// Notes the model that it runs on, without allocating for the same one again.
+    /// Records the thread's model. It does not allocate if the model is unchanged.
     pub fn runs_on(&mut self, model: &str) {
         if !model.is_empty() && self.model.as_deref() != Some(model) {
             self.model = Some(model[..model.floor_char_boundary(super::MAX_NAME_BYTES)].to_owned());
@@ -117,7 +117,7 @@ impl LoggedSpawn {
 impl StepBody {
     /// What a human wrote in `line`.
     pub fn prompt(text: String, starts_turn: bool, asks_for_children: bool, line: Line) -> Self {
-        // A pasted image is dropped too, but then the text is far shorter than what is kept of a string.
+        // A pasted image also counts as dropped bytes. A text this short was not cut, so it is still whole.
         let is_whole = line.dropped == 0 || text.len() < 512;
         Self::Prompted(LoggedPrompt { text: is_whole.then_some(text), starts_turn, asks_for_children, gate: None })
     }

@@ -27,7 +27,8 @@ pub fn time(json: Json) -> Option<u64> {
     static PARSER: DateTimeParser = DateTimeParser::new();
     let text = json.escaped()?;
     let parse = || u64::try_from(PARSER.parse_timestamp(text).ok()?.as_millisecond()).ok();
-    // A full parse was a tenth of all the work, and most records share their minute with the last.
+    // The minute is cached, because a full parse took a tenth of the time and most records share the previous one's
+    // minute.
     let Some((minute, &[s1 @ b'0'..=b'5', s2, b'.', m1, m2, m3, b'Z'])) = text.split_first_chunk::<17>() else {
         return parse();
     };

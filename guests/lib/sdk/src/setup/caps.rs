@@ -1,4 +1,4 @@
-//! A client's own limits on children, as a backstop for when the hook does not run.
+//! A client's own limits on subagents, as a backstop for when the hook does not run.
 
 use serde_json::Value;
 
@@ -77,7 +77,7 @@ pub fn apply_caps(
         let (name, present) = (cap.key.join("."), document.get(&cap.key));
         plan.notes.push(match (&present, request.caps) {
             (Some(present), _) if *present == ours => format!("{name} is {present}."),
-            // A default has no value of ours: the user has named one, and so asked for it.
+            // Subwarden proposes no default model or effort. If there is one here, the user asked for it.
             (None, CapsMode::Propose) if matches!(cap.meaning, Meaning::Concurrency | Meaning::Depth) => {
                 format!("Proposed as a backstop: {name} = {ours}. To write it, add --native-caps.")
             }
@@ -87,7 +87,7 @@ pub fn apply_caps(
             _ => {
                 memo.note_if_empty(&cap.key[..1], document.get(&cap.key[..1]));
                 document.set(&cap.key, Some(&ours))?;
-                // Overwriting a value of ours must not lose the user's from before it.
+                // When we overwrite a value that we wrote earlier, the user's original value must stay in the memo.
                 let earlier = memo.written.extract_if(.., |entry| entry.key == cap.key).next();
                 let before = earlier
                     .filter(|entry| Some(&entry.ours) == present.as_ref())
@@ -118,7 +118,7 @@ pub fn restore_caps(document: &mut dyn Document, memo: Option<&str>) -> Result<(
     Ok(())
 }
 
-/// Whether the client's cap on running children is set, and fits what a user may ask for.
+/// Checks that the client's cap on running subagents is set, and allows as many as a user may ask for.
 pub fn check_concurrency(id: &str, cap: &Cap, value: Option<&Value>, limits: &Limits, install: &str) -> Check {
     let name = cap.key.join(".");
     let Some(value) = value else {

@@ -112,7 +112,7 @@ impl Layout {
         removed
     }
 
-    /// Returns the place of the first item that went whole.
+    /// Returns the index of the first item that was removed entirely.
     fn remove_from(self, list: &CstArray, except: Option<usize>) -> Option<usize> {
         let mut first = None;
         for (place, item) in list.elements().into_iter().enumerate().filter(|(place, _)| Some(*place) != except) {

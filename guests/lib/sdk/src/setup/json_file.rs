@@ -11,7 +11,7 @@ pub struct JsonFile {
     path: String,
     root: CstRootNode,
     original: Option<String>,
-    /// What it meant when it was read.
+    /// The file's parsed value when it was read.
     read_as: Value,
 }
 
@@ -26,7 +26,7 @@ impl JsonFile {
         let path = &file.path;
         let text = file.content.as_deref().map(|text| text.trim_start_matches(BYTE_ORDER_MARK));
         let text = text.filter(|text| !text.trim().is_empty()).unwrap_or("{}\n");
-        // The editing parser takes comments whatever it is told.
+        // The editing parser accepts comments regardless of its options.
         if !allow_comments && let Err(error) = serde_json::from_str::<serde::de::IgnoredAny>(text) {
             return Err(format!("{path}:{}: not valid JSON: {error}", error.line()));
         }

@@ -17,7 +17,7 @@ pub struct Entry {
     pub handler: Value,
 }
 
-/// What a client's settings hold of ours, gathered file by file.
+/// Our entries in a client's settings, collected file by file.
 pub struct Survey {
     client: &'static str,
     layout: Layout,
@@ -97,12 +97,12 @@ impl Survey {
         self.project.as_ref().is_some_and(|project| entry.file.starts_with(&format!("{project}/.")))
     }
 
-    /// There are entries, and all are the project's.
+    /// Whether there are entries, and all of them are in the project's settings.
     pub fn is_project_only(&self) -> bool {
         !self.entries.is_empty() && self.entries.iter().all(|entry| self.is_in_project(entry))
     }
 
-    /// The command that mends most things.
+    /// The install command, which fixes most problems.
     pub fn install(&self) -> String {
         format!(
             "subwarden install --client {}{}",
