@@ -219,7 +219,7 @@ pub fn a_background_failure_is_found<C: Client>() {
     let lab = Lab::new::<C>();
     let first = Task { model: Some(C::RETIRED_MODEL), background: true, ..Task::named("first") };
     let dear = Task { model: Some(C::EXPENSIVE_MODEL), ..Task::named("dear") };
-    lab.model.script(ROOT, [first.into(), Step::Say("Waiting.")]);
+    lab.model.script(ROOT, [first.into(), Step::Say("Waiting.").when(Moment::SubagentsEnded(1))]);
     lab.prompt("+agents go", [dear.into(), Task::named("modest").into()]);
     assert_eq!(lab.model.children(), ["first", "modest"]);
     lab.assert_denied("dear", "dearer-retry");

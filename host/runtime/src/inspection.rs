@@ -1,4 +1,4 @@
-//! All that a component could see and do, read from its bytes without running it.
+//! Lists everything that a component could see and do, from its bytes and without running it.
 
 use anyhow::Result;
 use serde::Serialize;
@@ -39,7 +39,7 @@ pub struct Power {
     pub kind: Kind,
     /// An event, an effect, a glob or a path.
     pub name: String,
-    /// What that comes to, for a person.
+    /// An explanation for the user.
     pub meaning: String,
 }
 
@@ -54,7 +54,7 @@ pub enum Kind {
 
 impl Inspection {
     /// # Errors
-    /// If its bytes are no component.
+    /// If its bytes are not a component.
     pub fn of(Component { manifest, source, .. }: &Component) -> Result<Self> {
         let (interfaces, limits) = (source.interfaces()?, manifest.limits());
         let unoffered =
@@ -146,7 +146,7 @@ impl Powers {
         for event in role.events.iter().chain(&role.events_on_demand).chain(&role.events_while_delegating) {
             self.add(Kind::Sees, event, data_in(*event));
         }
-        role.effects.iter().for_each(|&effect| self.add(Kind::May, effect, reach_of(effect)));
+        role.effects.iter().for_each(|&effect| self.add(Kind::May, effect, describe_effect(effect)));
     }
 
     fn of_adapter(
@@ -154,7 +154,7 @@ impl Powers {
         AdapterRole { client, program, home, edits, logs, skills, foreign_skills, roles, instructions }: &AdapterRole,
     ) {
         self.add(Kind::Sees, client, "every hook call of this client: prompts, tool calls and their results");
-        self.add(Kind::May, "reply", "word every answer to the client, and so drop a denial");
+        self.add(Kind::May, "reply", "write every reply to the client, so it could drop a denial");
         self.add_all(Kind::May, program, "have this program looked for on PATH");
         let moved = home.variable.as_ref().map(|variable| format!(", unless ${variable} moves it")).unwrap_or_default();
         self.add(
@@ -213,13 +213,13 @@ fn data_in(NamedKind(kind): NamedKind) -> &'static str {
     }
 }
 
-fn reach_of(effect: EffectKind) -> &'static str {
+fn describe_effect(effect: EffectKind) -> &'static str {
     match effect {
-        EffectKind::AddContext => "put text before the model, which can steer it",
+        EffectKind::AddContext => "add text to the model's context, which can steer it",
         EffectKind::Warn => "show you a message",
         EffectKind::RewriteInput => "change the arguments of a call that it sees",
         EffectKind::Deny => "deny a call that it sees, and tell the model why",
-        EffectKind::SendBack => "make a subagent go on, with an instruction",
+        EffectKind::SendBack => "make a subagent continue, with an instruction",
         EffectKind::ReplaceReport => "replace what a subagent reports",
         EffectKind::SaveArtifact => "keep files in the session's state folder",
         EffectKind::Journal => "write to the journal",

@@ -27,7 +27,7 @@ type Job<B> = Box<dyn FnOnce(&mut Running<B>) + Send>;
 /// A started component, with the exports `B`. Once a call fails, all later ones do.
 pub struct Guest<B> {
     runner: Runner<B>,
-    /// They travel with the next call, which spares waking the thread for them.
+    /// The grants are sent with the next call, so that the thread is not woken just for them.
     granted: Cell<Option<Vec<Grant>>>,
     watch: Arc<Watch>,
 }
@@ -82,8 +82,8 @@ impl Sandbox {
                     job(&mut running);
                 }
             });
-            let refused = || Rc::new(RefCell::new(Err(Error::System("gave it no thread; see `ulimit -u`".into()))));
-            thread.map_or_else(|_| Runner::Caller(refused()), |_| Runner::Thread(jobs))
+            let no_thread = || Rc::new(RefCell::new(Err(Error::System("gave it no thread; see `ulimit -u`".into()))));
+            thread.map_or_else(|_| Runner::Caller(no_thread()), |_| Runner::Thread(jobs))
         };
         Guest { runner, granted: Cell::new(None), watch }
     }
@@ -115,7 +115,7 @@ impl<B> Drop for Guest<B> {
     fn drop(&mut self) {
         if self.watch.sandbox.0.exiting.load(Ordering::Relaxed) {
             match &self.runner {
-                // While a sender lives, the guest's thread sleeps on.
+                // The guest's thread stays asleep as long as a sender exists.
                 Runner::Thread(jobs) => std::mem::forget(jobs.clone()),
                 Runner::Caller(running) => std::mem::forget(Rc::clone(running)),
             }

@@ -1,4 +1,4 @@
-//! Putting past sessions to the installed policies, on state that is thrown away.
+//! Replays past sessions through the installed policies, on temporary state.
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
@@ -27,9 +27,10 @@ pub struct Tally {
     pub warned: u32,
     pub denied: u32,
     pub unknown: u32,
-    /// What the children of the denied spawns used. It is no saving.
+    /// The tokens that the subagents of denied spawns used. This is not a saving, since the main agent would have done
+    /// some of the work.
     pub denied_child_tokens: u64,
-    /// Denied spawns whose children's tokens are not in the logs.
+    /// Denied spawns whose subagents' tokens are not in the logs.
     pub denied_without_tokens: u32,
 }
 
@@ -47,11 +48,11 @@ pub struct Replayed {
     pub total_tokens: Option<u64>,
     pub denied_at_the_time: bool,
     #[serde(flatten)]
-    pub ruling: Ruling,
+    pub decision: Decision,
 }
 
 #[derive(Serialize)]
-pub struct Ruling {
+pub struct Decision {
     pub verdict: Verdict,
     pub rule: Option<String>,
     pub reason: Option<String>,
@@ -79,15 +80,21 @@ pub fn all(host: &Host, scripts: Vec<Script>) -> Result<Simulation> {
             );
         }
         let profile = &profiles[&script.client];
-        if !play(host, &mut engine, script, profile, &mut simulation) {
+        if !replay_script(host, &mut engine, script, profile, &mut simulation) {
             engine = host.engine();
         }
     }
     Ok(simulation)
 }
 
-/// False if a policy failed, which leaves the engine without it.
-fn play(host: &Host, engine: &mut Engine, script: Script, profile: &Profile, simulation: &mut Simulation) -> bool {
+/// Replays one session. Returns false if a policy failed, because the engine can no longer use that policy.
+fn replay_script(
+    host: &Host,
+    engine: &mut Engine,
+    script: Script,
+    profile: &Profile,
+    simulation: &mut Simulation,
+) -> bool {
     let Script { client, session, project, cues } = script;
     let folder = project.as_deref().map(Path::new).filter(|folder| folder.is_absolute() && folder.is_dir());
     let config = host.config(folder.map(|folder| host.places.project_of(folder)).as_deref());
@@ -102,14 +109,14 @@ fn play(host: &Host, engine: &mut Engine, script: Script, profile: &Profile, sim
             EventBody::ChildStarted(ChildStart { child, .. }) => Some((child.id.clone(), None, child.role.clone())),
             _ => None,
         };
-        let ruling = if matches!(&event.actor, Actor::Child(child) if never_started.contains(&child.id)) {
-            Ruling::new(
+        let decision = if matches!(&event.actor, Actor::Child(child) if never_started.contains(&child.id)) {
+            Decision::new(
                 Verdict::Denied,
                 Some("parent-denied"),
                 "The subagent that asked for it would not have started.",
             )
         } else {
-            // Today's files are not those of that day, so the policies get none.
+            // The project's files may have changed since the session, so the policies get none.
             let mut context = host.context(&config, profile, Roots::default(), Host::command_deadline());
             context.now = at;
             let mut results = HookResults::default();
@@ -117,17 +124,17 @@ fn play(host: &Host, engine: &mut Engine, script: Script, profile: &Profile, sim
             failure = failure.or(results.errors.first().map(|error| error.message.clone()));
             let lacking = aftermath.as_ref().and_then(|aftermath| aftermath.lacking.as_ref()).or(failure.as_ref());
             match lacking {
-                _ if is_start => Ruling::new(
+                _ if is_start => Decision::new(
                     Verdict::Allowed,
                     Some("no-call"),
-                    "A skill started it, with no call that a hook could stop.",
+                    "A skill started it, with no call that a hook could deny.",
                 ),
-                Some(why) => Ruling::new(Verdict::Unknown, None, why),
-                None => Ruling::of(&results),
+                Some(why) => Decision::new(Verdict::Unknown, None, why),
+                None => Decision::of(&results),
             }
         };
         if let Some(((call, task_name, role), Aftermath { children, tokens, was_denied, .. })) = spawn.zip(aftermath) {
-            never_started.extend(children.iter().filter(|_| ruling.verdict == Verdict::Denied).cloned());
+            never_started.extend(children.iter().filter(|_| decision.verdict == Verdict::Denied).cloned());
             simulation.add(Replayed {
                 client: client.clone(),
                 session_id: session.clone(),
@@ -139,14 +146,14 @@ fn play(host: &Host, engine: &mut Engine, script: Script, profile: &Profile, sim
                 thread_ids: children,
                 total_tokens: tokens,
                 denied_at_the_time: was_denied,
-                ruling,
+                decision,
             });
         }
     }
     failure.is_none()
 }
 
-impl Ruling {
+impl Decision {
     fn new(verdict: Verdict, rule: Option<&str>, reason: &str) -> Self {
         Self { verdict, rule: rule.map(str::to_owned), reason: Some(reason.to_owned()) }
     }
@@ -173,7 +180,7 @@ impl Simulation {
     fn add(&mut self, spawn: Replayed) {
         let tally = &mut self.summary;
         tally.spawns += 1;
-        match spawn.ruling.verdict {
+        match spawn.decision.verdict {
             Verdict::Allowed => tally.allowed += 1,
             Verdict::Warned => tally.warned += 1,
             Verdict::Unknown => tally.unknown += 1,

@@ -12,12 +12,12 @@ use subwarden_runtime::Host;
 use subwarden_world::Log;
 
 use super::Coverage;
-use super::cache::{Cache, Readers};
+use super::cache::{Cache, ReaderFingerprint};
 use super::discover::{Found, Source, remark};
 use super::worker::{Content, Worker};
 use crate::terminal::warn;
 
-/// Bytes to read from which a progress bar is worth its flicker.
+/// A progress bar is shown when there are at least this many bytes to read. A shorter run would only make it flicker.
 const LONG_RUN_BYTES: u64 = 256 << 20;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -37,12 +37,13 @@ pub struct Scan {
 }
 
 /// # Errors
-/// If the machine could not run a reader. Totals without those files would pass for true ones.
+/// If the system could not run a reader. Totals that left out those files would look complete.
 pub fn all(host: &Host, config: &Config, sources: Vec<Source>, purpose: Purpose) -> Result<Scan> {
-    let keeper = host.registry.gate_policy();
-    let gate_settings = keeper.map(|keeper| config.json_for(&keeper.manifest)).unwrap_or_default();
-    let components = host.registry.clients().map(|(adapter, _)| adapter).chain(keeper);
-    let readers = Readers::of(components.map(|component| component.source.digest()).chain([gate_settings.as_str()]));
+    let gate_policy = host.registry.gate_policy();
+    let gate_settings = gate_policy.map(|policy| config.json_for(&policy.manifest)).unwrap_or_default();
+    let components = host.registry.clients().map(|(adapter, _)| adapter).chain(gate_policy);
+    let readers =
+        ReaderFingerprint::of(components.map(|component| component.source.digest()).chain([gate_settings.as_str()]));
     let use_cache = purpose == Purpose::Audit { use_cache: true };
     let open = |source: &Source| {
         (use_cache && source.root.exists()).then(|| Cache::open(&host.places.audit_cache, &source.root, readers))
@@ -78,7 +79,7 @@ pub fn all(host: &Host, config: &Config, sources: Vec<Source>, purpose: Purpose)
                 }
                 None => {
                     let content = fresh.next().expect("each unread file was read");
-                    let bytes = (use_cache && content.is_lasting()).then(|| postcard::to_stdvec(&content).ok());
+                    let bytes = (use_cache && content.is_cacheable()).then(|| postcard::to_stdvec(&content).ok());
                     added.extend(bytes.flatten().map(|bytes| (file, bytes)));
                     content
                 }
@@ -111,18 +112,18 @@ impl Scan {
                 self.coverage.logs.push(file.path.clone());
             }
             Content::NoLog(reason) | Content::Unread(reason) => self.skipped.push(remark(&file.path, reason)),
-            Content::Starved(reason) => bail!("cannot read {}: {reason}", file.path.display()),
+            Content::SystemFailure(reason) => bail!("cannot read {}: {reason}", file.path.display()),
         }
         Ok(())
     }
 }
 
-/// One for each core, as far as a limit such as `ulimit -v` leaves room.
+/// The number of workers: one for each core, or fewer under a limit such as `ulimit -v`.
 fn most_workers() -> usize {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     #[cfg(unix)]
     if let Some(limit) = rustix::process::getrlimit(rustix::process::Resource::As).current {
-        // Its readers, their threads and the allocator's arenas for those.
+        // Bytes of address space for a worker's readers, their threads and those threads' allocator arenas.
         const ADDRESSES_PER_WORKER: u64 = 1 << 30;
         return cores.min((limit / ADDRESSES_PER_WORKER) as usize);
     }
@@ -130,7 +131,7 @@ fn most_workers() -> usize {
 }
 
 /// The content of each file, in their order.
-fn read<'h>(files: &[&Found], hire: impl Fn(ProgressBar) -> Worker<'h> + Sync) -> Vec<Content> {
+fn read<'h>(files: &[&Found], new_worker: impl Fn(ProgressBar) -> Worker<'h> + Sync) -> Vec<Content> {
     let bytes = files.iter().map(|file| file.stamp.bytes).sum();
     // It draws nothing unless standard error is a terminal.
     let progress = if bytes >= LONG_RUN_BYTES { ProgressBar::new(bytes) } else { ProgressBar::hidden() };
@@ -139,12 +140,12 @@ fn read<'h>(files: &[&Found], hire: impl Fn(ProgressBar) -> Worker<'h> + Sync) -
     {
         progress.set_style(style);
     }
-    // The largest first, so that no core is left alone with one at the end.
+    // The largest files go first, so that one core is not still reading a large file when the others are done.
     let mut queue: Vec<_> = (0..files.len()).collect();
     queue.sort_by_key(|&place| Reverse(files[place].stamp.bytes));
     let next = AtomicUsize::new(0);
     let work = || {
-        let mut worker = hire(progress.clone());
+        let mut worker = new_worker(progress.clone());
         let places = std::iter::from_fn(|| queue.get(next.fetch_add(1, Ordering::Relaxed)));
         places.map(|&place| (place, worker.read(files[place]))).collect::<Vec<_>>()
     };

@@ -22,24 +22,24 @@ pub enum Content {
         facts: FileFacts,
         has_gates: bool,
     },
-    /// With the reason.
+    /// The file is not a log, for the given reason.
     NoLog(String),
-    /// With the reason, which may pass.
+    /// The file could not be read, for a reason that may be temporary.
     Unread(String),
-    /// The machine, not the file, kept it from being read.
-    Starved(String),
+    /// A system failure, such as a lack of memory, kept the file from being read.
+    SystemFailure(String),
 }
 
 impl Content {
-    /// Whether it will be the same for as long as the file is.
-    pub fn is_lasting(&self) -> bool {
+    /// Whether the result stays valid until the file changes.
+    pub fn is_cacheable(&self) -> bool {
         matches!(self, Self::Log { has_gates: true, .. } | Self::NoLog(_))
     }
 }
 
 pub struct Worker<'h> {
     host: &'h Host,
-    /// The one that read the last file comes first. Each is started when it is first needed.
+    /// The adapter that read the last file is tried first. Each is started when it is first needed.
     adapters: Vec<(&'h Component, &'h str, Option<LogReader>)>,
     gates: GateReplay<'h>,
     replay: bool,
@@ -76,12 +76,12 @@ impl<'h> Worker<'h> {
                 Err(ComponentError::Reported(Failure::BadInput(why))) => return Content::NoLog(why),
                 Err(error) if error.is_system_failure() => {
                     *running = None;
-                    return Content::Starved(format!("{} {error}", component.name()));
+                    return Content::SystemFailure(format!("{} {error}", component.name()));
                 }
                 Err(error) => {
                     *running = None;
                     let content = Content::Unread(format!("{} {error}", component.name()));
-                    // A broken adapter must not keep the others from their files.
+                    // A broken adapter moves to the end, so that it does not keep the others from reading their files.
                     self.adapters[place..].rotate_left(1);
                     return content;
                 }
@@ -110,7 +110,7 @@ impl<'h> Worker<'h> {
         let mut has_gates = true;
         if let Err(error) = self.gates.add_gates(&mut facts) {
             if error.cause.is_some_and(|cause| cause.is_system_failure()) {
-                return Content::Starved(error.message);
+                return Content::SystemFailure(error.message);
             }
             facts.warnings.push(format!("its opt-ins are unknown, since {}", error.message));
             has_gates = false;

@@ -10,7 +10,7 @@ use subwarden_config::Config;
 use subwarden_runtime::Host;
 use subwarden_world::Selection;
 
-use super::{Status, destination, inquiry, print_json, warn};
+use super::{Status, destination, print_json, query, warn};
 use crate::SCHEMA_VERSION;
 use crate::audit::{self, AuditQuery};
 use crate::reports::comparison::Comparison;
@@ -28,17 +28,17 @@ pub struct Options {
     /// Print JSON
     #[arg(long)]
     json: bool,
-    /// Write the table as Markdown, or with - print it so
+    /// Write the table as Markdown, or with - print it
     #[arg(long, value_name = "FILE", conflicts_with = "json")]
     markdown: Option<PathBuf>,
-    /// Neither read nor keep what earlier audits read
+    /// Do not read or write the audit cache
     #[arg(long)]
     no_cache: bool,
 }
 
 pub fn run(options: &Options) -> Result<Status> {
     ensure!(options.label.len() <= options.runs.len(), "there are more labels than runs");
-    let (host, config) = inquiry::host()?;
+    let (host, config) = query::host()?;
     let (mut audits, mut inputs) = (Vec::new(), options.runs.clone());
     for (place, run) in options.runs.iter().enumerate() {
         let is_named_json =

@@ -30,7 +30,7 @@ pub struct Options {
     /// Set the client's default model for subagents, unless you have set one
     #[arg(long, value_name = "MODEL", requires = "client")]
     subagent_model: Option<String>,
-    /// Likewise their default reasoning effort
+    /// Set the client's default reasoning effort for subagents, unless you have set one
     #[arg(long, value_name = "EFFORT", requires = "client")]
     subagent_effort: Option<String>,
     /// Let the built-in roles that a client uses in its ordinary work run without an opt-in
@@ -106,7 +106,7 @@ pub fn run(options: &Options) -> Result<Status> {
         harmless.extend(plan.harmless_roles.iter().map(|role| (adapter.client.to_owned(), role.clone())));
         Ok(plan)
     });
-    if let Some(why) = host.sandbox.cache_trouble() {
+    if let Some(why) = host.sandbox.cache_error() {
         warn(&format!("added components will be slow, since their compiled code cannot be kept in {why}"));
     }
     outcome?;
@@ -119,10 +119,10 @@ pub fn run(options: &Options) -> Result<Status> {
             escape_line(&binary)
         )?;
     }
-    if let Some(why) = setup::why_fleeting(binary.as_ref()) {
+    if let Some(why) = setup::why_path_is_unstable(binary.as_ref()) {
         writeln!(
             out,
-            "{DOUBTFUL}The hook calls {}, which {why}.{DOUBTFUL:#} If it goes, subagents run unchecked. \
+            "{DOUBTFUL}The hook calls {}, which {why}.{DOUBTFUL:#} If it is removed, subagents run unchecked. \
              Put the program in a folder on your PATH, and install from there.\n",
             escape_line(&binary)
         )?;
@@ -165,7 +165,7 @@ impl Target {
         }
         host.places
             .working_project()?
-            .context("your home folder is no project; run this inside one, or leave out --scope")
+            .context("your home folder is not a project; run this inside one, or leave out --scope")
             .map(Some)
     }
 
@@ -177,7 +177,7 @@ impl Target {
             writeln!(out, "{HEADING}{client}{HEADING:#}")?;
             let planned =
                 Adapter::start(host, client, Host::command_deadline()).and_then(|mut adapter| plan(&mut adapter));
-            if let Err(error) = planned.and_then(|plan| self.carry_out(&mut out, host, plan)) {
+            if let Err(error) = planned.and_then(|plan| self.execute(&mut out, host, plan)) {
                 warn(&format!("{error:#}"));
                 failed.push(client);
             }
@@ -187,7 +187,7 @@ impl Target {
         Ok(())
     }
 
-    fn carry_out(&self, out: &mut impl Write, host: &Host, mut plan: Plan) -> Result<()> {
+    fn execute(&self, out: &mut impl Write, host: &Host, mut plan: Plan) -> Result<()> {
         let mut lines = std::mem::take(&mut plan.notes);
         if plan.changes.is_empty() {
             lines.insert(0, "Nothing to change.".into());

@@ -11,17 +11,17 @@ pub mod doctor;
 pub mod explain;
 pub mod generate;
 pub mod hook;
-mod inquiry;
 pub mod install;
 pub mod log;
 pub mod man;
 pub mod plugin;
+mod query;
 pub mod roles;
 pub mod rules;
 pub mod schema;
 pub mod simulate;
-mod standing;
 pub mod status;
+mod sync_status;
 mod syncing;
 pub mod trust;
 mod when;
@@ -36,7 +36,7 @@ use subwarden_runtime::Host;
 
 use crate::terminal::{BAD, DOUBTFUL, GOOD, HEADING, QUIET, warn};
 
-/// How a command that ran to its end went.
+/// The result of a command that ran to completion.
 pub enum Status {
     Fine,
     Findings,

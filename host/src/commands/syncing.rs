@@ -54,8 +54,8 @@ enum Outcome {
     NeedsApply,
 }
 
-/// `plans` are the vetted edits under each root.
-pub fn carry_out(host: &Host, options: &Options, plans: &[(&Path, Vec<Planned>)]) -> Result<Status> {
+/// Shows or applies `plans`, which hold the validated edits under each root.
+pub fn execute(host: &Host, options: &Options, plans: &[(&Path, Vec<Planned>)]) -> Result<Status> {
     let outcome = |planned: &Planned| match planned.needs_consent && !options.apply {
         true => Outcome::NeedsApply,
         false if options.dry_run || options.check => Outcome::Planned,
@@ -106,7 +106,7 @@ fn print(changes: &[Entry], is_brief: bool) -> Result<()> {
         backup.iter().try_for_each(|backup| writeln!(out, "  its backup is {}", backup.display()))?;
     }
     if changes.is_empty() {
-        writeln!(out, "All is up to date.")?;
+        writeln!(out, "Everything is up to date.")?;
     }
     Ok(())
 }

@@ -50,15 +50,15 @@ enum Input {
     Ended,
 }
 
-/// Appends what standard input has within a time.
+/// Returns a function that appends the input that arrives within a timeout.
 #[cfg(target_os = "linux")]
 fn reader() -> impl FnMut(&mut Vec<u8>, Duration) -> Input {
     use rustix::event::{PollFd, PollFlags, poll};
     use rustix::io::retry_on_intr;
-    |payload, patience| {
-        let (input, patience) = (std::io::stdin(), patience.try_into().ok());
+    |payload, timeout| {
+        let (input, timeout) = (std::io::stdin(), timeout.try_into().ok());
         payload.reserve(4 << 10);
-        if retry_on_intr(|| poll(&mut [PollFd::new(&input, PollFlags::IN)], patience.as_ref())) != Ok(1) {
+        if retry_on_intr(|| poll(&mut [PollFd::new(&input, PollFlags::IN)], timeout.as_ref())) != Ok(1) {
             return Input::Silent;
         }
         match rustix::io::read(&input, rustix::buffer::spare_capacity(payload)) {
@@ -68,7 +68,7 @@ fn reader() -> impl FnMut(&mut Vec<u8>, Duration) -> Input {
     }
 }
 
-/// Elsewhere not every kind of input can be polled, but the wait for a thread can have a timeout.
+/// Other systems cannot poll every kind of input, so a thread reads it and the caller waits with a timeout.
 #[cfg(not(target_os = "linux"))]
 fn reader() -> impl FnMut(&mut Vec<u8>, Duration) -> Input {
     let (sender, chunks) = std::sync::mpsc::sync_channel(1);
@@ -78,7 +78,7 @@ fn reader() -> impl FnMut(&mut Vec<u8>, Duration) -> Input {
             && sender.send(buffer[..count].to_vec()).is_ok()
         {}
     });
-    move |payload, patience| match chunks.recv_timeout(patience).map(|chunk| payload.extend(chunk)) {
+    move |payload, timeout| match chunks.recv_timeout(timeout).map(|chunk| payload.extend(chunk)) {
         Ok(()) => Input::Read,
         Err(std::sync::mpsc::RecvTimeoutError::Timeout) => Input::Silent,
         Err(std::sync::mpsc::RecvTimeoutError::Disconnected) => Input::Ended,

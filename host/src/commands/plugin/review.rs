@@ -18,7 +18,7 @@ use crate::reports::table::Table;
 struct Report<'a> {
     #[serde(flatten)]
     inspection: &'a Inspection,
-    /// These very bytes are in use, and so have their powers.
+    /// Whether exactly these bytes are installed, and so have the listed powers.
     granted: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     diff: Option<Diff<'a>>,
@@ -51,12 +51,12 @@ impl<'a> Diff<'a> {
     }
 }
 
-/// `against` holds None for the installed component of the same name.
+/// `against` is `Some(None)` to compare with the installed component of the same name.
 pub fn inspect(host: &Host, component: &str, against: Option<Option<&str>>, json: bool) -> Result<Status> {
     // An installed name wins, so that no file in a project can pose as what is installed.
     let look_at = |name: &str| match host.registry.named(name) {
         Some(installed) => Inspection::of(installed),
-        None if !Path::new(name).exists() => anyhow::bail!("{name} is no file, and no installed component"),
+        None if !Path::new(name).exists() => anyhow::bail!("{name} is neither a file nor an installed component"),
         None => Inspection::of(&super::read(name.as_ref())?),
     };
     let inspection = &look_at(component)?;
@@ -88,7 +88,7 @@ pub fn inspect(host: &Host, component: &str, against: Option<Option<&str>>, json
 
 pub fn print_identity(out: &mut impl Write, it: &Inspection) -> io::Result<()> {
     writeln!(out, "{HEADING}{} {}{HEADING:#}", it.name, escape_line(&it.version))?;
-    writeln!(out, "  It says of itself: {}", escape_line(&it.description))?;
+    writeln!(out, "  Its own description: {}", escape_line(&it.description))?;
     writeln!(out, "  SHA-256 {}", it.sha256)?;
     writeln!(
         out,

@@ -2,7 +2,9 @@
 
 use serde::Deserialize;
 use serde_json::json;
-use subwarden_sdk::v0_2::{Call, Effect, EventBody, Failure, Gate, GateMode, Nothing, Policy, RoleAllowance};
+use subwarden_sdk::v0_2::{
+    Call, Effect, EventBody, Failure, Gate, GateMode, Nothing, Policy, RoleAllowance, ToolAction, ToolCall,
+};
 
 subwarden_sdk::v0_2::export_policy!(Probe);
 
@@ -20,7 +22,9 @@ impl Policy for Probe {
     fn decide(Call { event, session, settings, .. }: &Call<Settings>, _: &Nothing) -> Result<Vec<Effect>, Failure> {
         Ok(vec![match (settings.act.as_str(), &event.body) {
             ("ask", EventBody::Spawn(_)) => Effect::ask("probe-ask", "May it start?", "Nobody could be asked."),
-            ("halt", EventBody::ToolRequested(_)) => Effect::halt("probe-halt", "Stop here."),
+            ("halt", EventBody::ToolRequested(ToolCall { action: ToolAction::Shell(_), .. })) => {
+                Effect::halt("probe-halt", "Stop here.")
+            }
             ("would-deny", EventBody::Spawn(_)) => Effect::would_deny("probe-objects", "It would have."),
             ("allow-scouts", EventBody::Answer(_)) => {
                 let roles = vec![RoleAllowance { roles: vec!["scout".into()], subagents: 1 }];

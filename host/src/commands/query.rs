@@ -1,4 +1,4 @@
-//! The options by which `audit` and `simulate` are told which logs to read.
+//! The options that select the logs for `audit` and `simulate`.
 
 use std::path::PathBuf;
 
@@ -29,7 +29,7 @@ pub struct Options {
     /// Only sessions that worked in or under this folder
     #[arg(long, value_name = "DIR")]
     project: Vec<PathBuf>,
-    /// Only sessions with a thread whose id starts so
+    /// Only sessions with a thread whose id starts with this
     #[arg(long, value_name = "ID")]
     session: Option<String>,
 }
@@ -39,17 +39,17 @@ pub fn host() -> Result<(Host, Config)> {
     host_with(&[])
 }
 
-/// With these component files in use too, for this run alone.
+/// Like [`host`], but also loads these component files for this run.
 pub fn host_with(plugins: &[PathBuf]) -> Result<(Host, Config)> {
     let mut host = open_host(Places::of_user()?)?;
-    plugins.iter().try_for_each(|file| super::plugin::try_out(&mut host, file).map(drop))?;
+    plugins.iter().try_for_each(|file| super::plugin::load_for_this_run(&mut host, file).map(drop))?;
     let config = host.config(None).strict()?;
     host.registry.problems.iter().for_each(|why| warn(why));
     Ok((host, config))
 }
 
 impl Options {
-    pub fn inquiry(&self) -> Result<AuditQuery> {
+    pub fn query(&self) -> Result<AuditQuery> {
         ensure!(
             self.since.zip(self.until).is_none_or(|(since, until)| since < until),
             "--since must be before --until"
@@ -74,7 +74,7 @@ impl Options {
     /// Says why nothing was found.
     ///
     /// # Errors
-    /// If one session was asked for.
+    /// If the user asked for one session and it does not exist.
     pub fn explain_emptiness(&self, coverage: &Coverage) -> Result<()> {
         let roots: Vec<_> = coverage.roots.iter().take(8).map(|root| root.display().to_string()).collect();
         let roots = roots.join(", ");
