@@ -75,7 +75,7 @@ fn a_call_that_the_client_rejected_gives_its_slot_back() {
         let codex = opted_in(&user);
         codex.spawn("bad").assert_passed();
         codex.reject("bad", error);
-        codex.spawn_with("dear", json!({ "model": "gpt-6.3-astra" })).assert_passed();
+        codex.spawn_with("costly", json!({ "model": "gpt-6.3-astra" })).assert_passed();
         assert_eq!(codex.admits(3), 1, "{error}");
     }
 }

@@ -140,7 +140,7 @@ fn a_roles_model_counts_unless_the_call_names_one() {
     let user = User::new().with_config("budget.max_model_tier = 'standard'");
     user.write(
         user.project.join(".claude/agents/x.md"),
-        "\u{feff}---\r\nname: deep\r\ndescription: Use when: always\r\nmodel: \"opus\" # dear\r\n---\r\nmodel: haiku",
+        "\u{feff}---\r\nname: deep\r\ndescription: Use when: always\r\nmodel: \"opus\" # costly\r\n---\r\nmodel: haiku",
     );
     prompt(&user, "1", "+agents go");
     spawn(&user, "a", json!({ "subagent_type": "deep" }))

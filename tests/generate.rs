@@ -16,7 +16,7 @@ fn command_in(config: &Value) -> &str {
     config["hooks"]["PreToolUse"][0]["hooks"][0]["command"].as_str().unwrap()
 }
 
-/// Codex silently skips an entry that has changed. A failure here is never mended by editing a fixture.
+/// Codex silently skips an entry that has changed. A failure here is never fixed by editing a fixture.
 #[test]
 fn the_entries_never_change() {
     let user = User::new();

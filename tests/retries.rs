@@ -1,4 +1,4 @@
-//! One retry for a failed task, never a dearer one.
+//! One retry for a failed task, never a more expensive one.
 
 use serde_json::json;
 
@@ -16,8 +16,8 @@ fn after_a_light_model_failed(user: &User) -> Codex<'_> {
 fn a_dearer_retry_is_refused_a_modest_one_runs_and_there_is_no_third() {
     let user = User::new();
     let codex = after_a_light_model_failed(&user);
-    let dear = codex.spawn_with("other_name", json!({ "model": "gpt-5.6-sol", "reasoning_effort": "high" }));
-    dear.assert_denied_saying("no model named")
+    let costly = codex.spawn_with("other_name", json!({ "model": "gpt-5.6-sol", "reasoning_effort": "high" }));
+    costly.assert_denied_saying("no model named")
         .assert_denied_saying("medium or lower")
         .assert_denied_saying("You can correct this");
     codex.launch("perf_again", json!({}));

@@ -226,13 +226,13 @@ mod v1 {
         };
         let steps = [
             script("unknown", "gpt-5.4-mini"),
-            script("dear", "gpt-6.3-astra"),
+            script("costly", "gpt-6.3-astra"),
             script("modest", "gpt-5.6-luna"),
             script("extra", "gpt-5.6-luna"),
         ];
         lab.prompt("+agents=1 go", steps);
         assert_eq!(lab.model.children(), ["modest"]);
-        lab.assert_denied("dear", "dearer-retry");
+        lab.assert_denied("costly", "dearer-retry");
     }
 }
 

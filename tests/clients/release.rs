@@ -90,7 +90,7 @@ fn pre_commit_stops_a_stale_rule() {
     let stale = try_hooks("Use subagents liberally.\n");
     assert_eq!(stale.code, Some(1), "{stale:#?}");
     assert_has(&stale.stdout, "legacy-liberal-delegation");
-    let mended = try_hooks("Use subagents only when the user asks for them.\n");
-    assert_eq!(mended.code, Some(0), "{mended:#?}");
-    assert_has(&mended.stdout, "Passed");
+    let fixed = try_hooks("Use subagents only when the user asks for them.\n");
+    assert_eq!(fixed.code, Some(0), "{fixed:#?}");
+    assert_has(&fixed.stdout, "Passed");
 }

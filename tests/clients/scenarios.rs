@@ -146,14 +146,14 @@ pub fn a_failed_child_gets_one_modest_retry<C: Client>() {
     let eager = Task { effort: Some("high"), ..Task::named("eager") };
     let steps = [
         on(C::RETIRED_MODEL, "first"),
-        on(C::EXPENSIVE_MODEL, "dear"),
+        on(C::EXPENSIVE_MODEL, "costly"),
         eager.into(),
         on(C::RETIRED_MODEL, "modest"),
         Task::named("third").into(),
     ];
     lab.prompt("+agents=4 find the slow paths", steps);
     assert_eq!(lab.model.children(), ["first", "modest"]);
-    lab.assert_denied("dear", "dearer-retry");
+    lab.assert_denied("costly", "dearer-retry");
     assert_has(&lab.model.result(ROOT, "eager"), "medium effort at most");
     assert_has(&lab.model.result(ROOT, "third"), "so did its retry");
     let ends = lab.user.journalled("subagent_complete", &["taskId", "attempt", "status", "errorClass"]);
@@ -218,11 +218,11 @@ pub fn a_notice_in_the_middle_of_a_turn_leaves_the_gate_open<C: Client>() {
 pub fn a_background_failure_is_found<C: Client>() {
     let lab = Lab::new::<C>();
     let first = Task { model: Some(C::RETIRED_MODEL), background: true, ..Task::named("first") };
-    let dear = Task { model: Some(C::EXPENSIVE_MODEL), ..Task::named("dear") };
+    let costly = Task { model: Some(C::EXPENSIVE_MODEL), ..Task::named("costly") };
     lab.model.script(ROOT, [first.into(), Step::Say("Waiting.").when(Moment::SubagentsEnded(1))]);
-    lab.prompt("+agents go", [dear.into(), Task::named("modest").into()]);
+    lab.prompt("+agents go", [costly.into(), Task::named("modest").into()]);
     assert_eq!(lab.model.children(), ["first", "modest"]);
-    lab.assert_denied("dear", "dearer-retry");
+    lab.assert_denied("costly", "dearer-retry");
 }
 
 /// `schedule` has the prompt "+agents use two subagents" delivered soon.
