@@ -9,7 +9,7 @@ use criterion::{BatchSize, Criterion, criterion_group, criterion_main};
 use subwarden::hook::Call;
 use subwarden::{BUILT_INS, open_host};
 use subwarden_engine::HookResults;
-use subwarden_runtime::{Adapter, Host, Places, Registry, Roots};
+use subwarden_runtime::{Adapter, Places, Registry, Roots};
 use subwarden_store::Storage;
 use subwarden_world::{Request, SessionRecord};
 

@@ -17,7 +17,8 @@ fn a_dearer_retry_is_refused_a_modest_one_runs_and_there_is_no_third() {
     let user = User::new();
     let codex = after_a_light_model_failed(&user);
     let costly = codex.spawn_with("other_name", json!({ "model": "gpt-5.6-sol", "reasoning_effort": "high" }));
-    costly.assert_denied_saying("no model named")
+    costly
+        .assert_denied_saying("no model named")
         .assert_denied_saying("medium or lower")
         .assert_denied_saying("You can correct this");
     codex.launch("perf_again", json!({}));

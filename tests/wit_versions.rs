@@ -28,6 +28,10 @@ classifier.findings = []
 
 /// Adds the component that was built by the release of WIT 0.1.
 fn add_released(user: &User, kind: &str) {
+    // As a policy it also keeps contracts and checks rules, which only one component may do.
+    for built_in in ["task-contract", "rule-drift"] {
+        user.run(&["plugin", "disable", built_in]);
+    }
     let folder = fixture("compatibility/0.1.0");
     let manifest = fs::read_to_string(folder.join(kind).with_extension("toml")).unwrap();
     user.add(&fs::read(folder.join("all-worlds.wasm")).unwrap(), &manifest);

@@ -1,7 +1,7 @@
 //! Keeps subagents within what the user allowed for the turn: how many may start, how deeply they may nest, how much
 //! history they may inherit, and how a failed one may be retried.
 //!
-//! The rules and their unit tests are in `rules.rs`, which also explains how to add one.
+//! The rules and their unit tests are in `rules.rs`.
 
 mod briefing;
 mod ledger;

@@ -1,13 +1,6 @@
 //! The budget rules. Each rule is a function that returns a [`Violation`] if a call breaks it.
 //!
-//! To add a rule:
-//!
-//! 1. Copy a function below, such as [`effort_ceiling`], and give it a new rule id.
-//! 2. Add it to [`SPAWN_RULES`], [`WORKFLOW_RULES`] or [`MESSAGE_RULES`].
-//! 3. Copy a test at the end of this file, and run `cargo test -p budget-policy`.
-//! 4. Add the rule id to the table in `docs/gate.md`.
-//!
-//! If the rule needs a setting, declare it in `manifest.toml` and add a field to [`Settings`].
+//! "Adding a budget rule" in `docs/architecture.md` lists the steps for a new one.
 
 use subwarden_sdk::v0_2::{Actor, Effort, GateMode, History, Message, Recipient, Route, Spawn};
 
@@ -65,13 +58,13 @@ fn too_deep(call: &Call, _: &Ledger, _: &Spawn) -> Option<Violation> {
             1 => "A subagent may not start subagents.".into(),
             _ => format!("Subagents may be nested at most {max_depth} deep."),
         };
-        Violation::new("too-deep", problem, "To allow deeper nesting, raise budget.max_depth.")
+        Violation::final_denial("too-deep", problem, "To allow deeper nesting, raise budget.max_depth.")
     })
 }
 
 fn workflow_without_opt_in(call: &Call, _: &Ledger, _: &Spawn) -> Option<Violation> {
     (!call.session.gate.workflow).then(|| {
-        Violation::new(
+        Violation::final_denial(
             "workflow",
             "The user has not asked for a workflow, which can start any number of subagents.",
             "To allow a workflow, put +workflow in your prompt.",
@@ -100,7 +93,7 @@ fn over_budget(call: &Call, ledger: &Ledger, spawn: &Spawn) -> Option<Violation>
         } else {
             format!("This turn allows {limit}; for more, raise budget.max_requested_children.")
         };
-        Violation::new("over-budget", problem, how_to_allow)
+        Violation::final_denial("over-budget", problem, how_to_allow)
     })
 }
 
@@ -187,7 +180,11 @@ fn effort_ceiling(call: &Call, _: &Ledger, spawn: &Spawn) -> Option<Violation> {
 fn already_retried(call: &Call, ledger: &Ledger, message: &Message) -> Option<Violation> {
     let mut keys = follow_ups(call, ledger, message).filter_map(|recipient| recipient.child.as_ref()?.call.as_deref());
     keys.any(|key| ledger.is_superseded(key)).then(|| {
-        Violation::new("retries-spent", "That subagent failed, and its task has been retried already.", HOW_TO_RETRY)
+        Violation::final_denial(
+            "retries-spent",
+            "That subagent failed, and its task has been retried already.",
+            HOW_TO_RETRY,
+        )
     })
 }
 
@@ -199,7 +196,7 @@ fn restart_while_closed(call: &Call, ledger: &Ledger, message: &Message) -> Opti
 fn follow_ups_spent(call: &Call, ledger: &Ledger, message: &Message) -> Option<Violation> {
     let (new, limit) = (follow_ups(call, ledger, message).count(), call.settings.max_follow_ups);
     (new > 0 && ledger.follow_ups.len() + new > limit as usize).then(|| {
-        Violation::new(
+        Violation::final_denial(
             "follow-ups-spent",
             format!("A turn may restart finished subagents at most {limit} times."),
             "To allow more restarts of finished subagents, raise budget.max_follow_ups.",
@@ -213,12 +210,12 @@ fn no_opt_in(call: &Call) -> Option<Violation> {
     let gate = &call.session.gate;
     (gate.mode == GateMode::Off).then(|| match gate.reason.as_str() {
         // The prompt may have held an opt-in, so the user needs a different explanation.
-        "prompt-not-read" => Violation::new(
+        "prompt-not-read" => Violation::final_denial(
             "no-opt-in",
             "Subwarden could not read this turn's prompt, so as far as it knows the user has not asked for subagents.",
             "This turn's prompt did not reach Subwarden. To allow subagents, send a prompt with +agents.",
         ),
-        _ => Violation::new(
+        _ => Violation::final_denial(
             "no-opt-in",
             "The user has not asked for subagents in this turn.",
             "To allow them, put +agents in your prompt.",
@@ -233,7 +230,7 @@ fn retries_spent(call: &Call, ledger: &Ledger) -> Option<Violation> {
             0 => "A subagent failed, and retries are off.",
             _ => "A subagent failed and so did its retry, which ends delegation for this turn.",
         };
-        Violation::new("retries-spent", problem, HOW_TO_RETRY)
+        Violation::final_denial("retries-spent", problem, HOW_TO_RETRY)
     })
 }
 

@@ -22,7 +22,7 @@ enum Remedy {
 
 impl Violation {
     /// A final violation, which the model cannot fix. `how_to_allow` is a sentence for the user.
-    pub fn new(rule: &'static str, problem: impl Into<String>, how_to_allow: impl Into<String>) -> Self {
+    pub fn final_denial(rule: &'static str, problem: impl Into<String>, how_to_allow: impl Into<String>) -> Self {
         Self { rule, problem: problem.into(), remedy: Remedy::HowToAllow(how_to_allow.into()) }
     }
 
