@@ -79,8 +79,8 @@ fn under_a_0_2_adapter_policies_of_both_versions_decide_on_one_call() {
     send(&user, prompt("+agents go", "Human"), true);
     let asked = send(&user, spawn("1"), true);
     assert_eq!((&asked["question"]["rule"], &asked["denial"]), (&json!("probe-ask"), &Value::Null));
-    // The 0.1 policy saw the first call go ahead, and denies a task that it has seen before.
-    let denied = send(&user, spawn("2"), true);
+    // The 0.1 policy saw the first call go ahead, and denies a call that it has seen before.
+    let denied = send(&user, spawn("1"), true);
     assert_eq!((&denied["question"], &denied["denial"]["rule"]), (&Value::Null, &json!("seen-before")));
     assert_eq!(verdicts(&user), ["ask new-probe probe-ask", "deny old-policy seen-before"]);
 }
