@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs};
+use std::{env, fs, thread};
 
 use sha2::{Digest, Sha256};
 
@@ -40,8 +40,11 @@ pub fn embed() -> Result<()> {
     println!("cargo::rustc-env=SUBWARDEN_GUEST_TARGET_DIR={}", cargo::target_dir()?.display());
     println!("cargo::rustc-env=SUBWARDEN_GUEST_FLAGS={GUEST_FLAGS}");
     let packages: Vec<_> = BUILT_INS.iter().map(|folder| folder.replace("adapters/", "adapter-")).collect();
+    // Each build has stretches in which it can use only one core, so the two run at the same time.
+    let precompiler = thread::spawn(Precompiler::build);
     let built = cargo::build("guest", TARGET, GUEST_FLAGS, packages.iter().flat_map(|name| ["--package", name]))?;
-    let (out, precompiler) = (PathBuf::from(env::var("OUT_DIR")?), Precompiler::build()?);
+    let precompiler = precompiler.join().map_err(|_| "the precompiler's build panicked")??;
+    let out = PathBuf::from(env::var("OUT_DIR")?);
 
     let mut list = String::from("[\n");
     for (folder, name) in BUILT_INS.iter().zip(&packages) {

@@ -6,7 +6,7 @@ mod incident;
 mod kit;
 mod precompiler;
 
-type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
 fn main() {
     if let Err(error) = built_ins::embed().and_then(|()| incident::embed()).and_then(|()| kit::embed()) {
