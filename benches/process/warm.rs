@@ -60,7 +60,7 @@ pub fn compare(folder: &Path, measured: &Program, earlier: Option<&Program>) {
         let [prompt, command] = heavy::turn_alone(home, turn);
         under_load(0, "codex, prompt in a session that never delegates".to_owned(), home, prompt);
         under_load(1, "codex, shell command in that session".to_owned(), home, command);
-        let label = format!("codex, a child's command after {EARLIER_CALLS}");
+        let label = format!("codex, a subagent's command after {EARLIER_CALLS}");
         under_load(2, label, long, heavy::child_writes(long, EARLIER_CALLS + turn));
         let [.., command] = CLIENTS[0].turn(extended, turn);
         measured.hook(extended, "codex", &heavy::prompt(extended, turn));
