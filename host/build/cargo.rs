@@ -1,7 +1,7 @@
 //! Runs cargo from the build script, for the parts that are not built for the host's target.
 
 use std::env;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 
 use crate::Result;
@@ -9,9 +9,10 @@ use crate::Result;
 /// The target folder that all profiles and targets share. It is separate because the outer cargo locks its own.
 pub fn target_dir() -> Result<PathBuf> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    let is_cargos = |folder: &&Path| folder.join("CACHEDIR.TAG").exists();
-    let innermost = out.ancestors().find(is_cargos).unwrap_or(&out);
-    // With `--target`, cargo marks that target's folder too.
+    // OUT_DIR is FOLDER/PROFILE/build/..., and with `--target` FOLDER ends in the target's name. Cargo marks only a
+    // folder that it made itself, so its marks cannot be relied on.
+    let build = out.ancestors().find(|folder| folder.ends_with("build"));
+    let innermost = build.and_then(|build| build.ancestors().nth(2)).unwrap_or(&out);
     let is_for_target = innermost.ends_with(env::var("TARGET")?);
     Ok(innermost.parent().filter(|_| is_for_target).unwrap_or(innermost).join("guests"))
 }
