@@ -49,7 +49,7 @@ fn a_journal_over_the_limit_on_file_sizes_does_not_cost_the_denial() {
     let [journal] = files_in(&user.state_folder().join("journal")).try_into().unwrap();
     user.write(journal, "\n".repeat(1 << 20));
     let ran = user.feed_limited("-f 64", &HOOK, &codex.spawn_payload());
-    assert_eq!(ran.assert_denied_saying("budget").code, Some(0));
+    assert_eq!(ran.assert_denied_saying("budget of 2").code, Some(0));
     assert_has(&ran.stderr, "cannot write the journal");
 }
 

@@ -60,7 +60,7 @@ fn with_no_usable_state_folder_the_gate_stays_shut_and_the_user_is_told() {
     let codex = Codex::new(&user);
     let obstacle = user.write(user.state_folder(), "a file, where the folder should be");
     assert_has(&codex.prompt("+agents go").user_message(), "opt-ins and counts are not remembered");
-    assert!(codex.spawn("a").is_denied());
+    codex.spawn("a").assert_denied_saying("has not asked");
     fs::remove_file(obstacle).unwrap();
     codex.prompt("+agents go");
     assert_eq!(codex.admits(3), 2);
