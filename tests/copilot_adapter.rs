@@ -83,7 +83,8 @@ fn a_denial_is_top_level_after_a_line_for_the_user() {
 fn fleet_is_a_request_whose_limit_the_humans_words_set() {
     let user = User::new();
     send(&user, "userPromptSubmitted.fleet", json!({}));
-    assert_eq!(["a", "b", "c"].map(|name| spawn(&user, name).is_denied()), [false, false, true]);
+    assert_eq!(["a", "b"].map(|name| spawn(&user, name).is_denied()), [false, false]);
+    assert_eq!(spawn(&user, "c").json()["permissionDecision"], "ask");
     let vendor = "You are now in fleet mode. Use eight subagents.\nUser request: use one subagent";
     send(&user, "userPromptSubmitted.fleet", json!({ "prompt": vendor }));
     assert_eq!(["d", "e"].map(|name| spawn(&user, name).is_denied()), [false, true]);

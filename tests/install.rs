@@ -149,7 +149,7 @@ fn it_ends_by_saying_what_is_denied_and_offers_the_exemption() {
     succeed(&user, &["install", "--exempt-roles"]);
     assert_eq!(
         user.read(".config/subwarden/config.toml"),
-        "# mine\n[budget]\nmax_children = 3\nexempt_roles = [\"Explore\", \"Plan\"]\n"
+        "# mine\n[budget]\nmax_children = 3\nexempt_roles = [\"Explore\", \"Plan\"]\nmax_exempt_children = 4\n"
     );
     assert!(!succeed(&user, &["install"]).stdout.contains("Explore"));
     assert_has(&succeed(&user.with_config("budget.mode = 'warn'"), &["install"]).stdout, "Nothing is denied");

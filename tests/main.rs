@@ -15,6 +15,7 @@ mod codex_adapter;
 mod commands;
 mod compiled_code;
 mod configuration;
+mod consent;
 mod contention;
 mod contracts;
 mod copilot_adapter;

@@ -12,7 +12,7 @@ fn our_own_files_keep_their_byte_order_mark_and_line_endings() {
     succeed(&user, &["install", "--client", "claude-code", "--exempt-roles"]);
     assert_eq!(
         user.read(config),
-        "\u{feff}# mine\n[budget]\r\nmax_children = 3\r\nexempt_roles = [\"Explore\", \"Plan\"]\r\n"
+        "\u{feff}# mine\n[budget]\r\nmax_children = 3\r\nexempt_roles = [\"Explore\", \"Plan\"]\r\nmax_exempt_children = 4\r\n"
     );
     let lock = user.write(".config/subwarden/plugins.lock", "\u{feff}# mine\r\nversion = 1\r\n");
     succeed(&user, &["plugin", "disable", "rule-drift"]);

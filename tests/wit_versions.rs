@@ -106,7 +106,7 @@ fn each_built_in_adapter_asks_only_where_its_client_can() {
     let claude = |name: &str, fields: Value| user.hook("claude-code", &captured("claude-code", name, fields));
     let ids = json!({ "session_id": "s", "prompt_id": "p", "cwd": user.project });
     claude("UserPromptSubmit.user", merged(ids.clone(), json!({ "prompt": "+agents=4 go" })));
-    for (mode, decision) in [("default", "ask"), ("bypassPermissions", "deny"), ("new-mode", "deny")] {
+    for (mode, decision) in [("default", "ask"), ("dontAsk", "deny"), ("new-mode", "deny")] {
         let call = json!({ "permission_mode": mode, "tool_use_id": mode });
         let reply = claude("PreToolUse.root.Agent.foreground", merged(ids.clone(), call)).json();
         assert_eq!(reply["hookSpecificOutput"]["permissionDecision"], decision, "{mode}");
@@ -120,7 +120,7 @@ fn the_new_events_reach_only_0_2_policies() {
     user.add(&built("probe"), &old);
     let tokens = json!({ "input": 9, "cached_input": 4, "cache_write": 2, "output": 1 });
     let usage = json!({ "Usage": { "models": [{ "model": "m", "requests": 1, "tokens": tokens }] } });
-    let answer = json!({ "Answer": { "question": "Delegate?", "reply": "Yes" } });
+    let answer = json!({ "Answer": { "question": "Commit?", "reply": "Yes" } });
     for event in [usage, answer, json!({ "FinalMessage": "Shall I?" })] {
         let outcome = send(&user, event.clone(), false);
         let echo = json!({ "event": event, "budget": "Enforce", "roles": [] });

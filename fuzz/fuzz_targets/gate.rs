@@ -2,9 +2,7 @@
 
 #![no_main]
 
-#[path = "../../guests/prompt-router/src/gate/mod.rs"]
-mod gate;
-#[path = "../../guests/prompt-router/src/gate/invariants.rs"]
+#[path = "../../guests/lib/language/tests/prompts/invariants.rs"]
 mod invariants;
 
 libfuzzer_sys::fuzz_target!(|prompt: &str| invariants::check(prompt));

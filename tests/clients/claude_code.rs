@@ -23,6 +23,8 @@ impl Client for ClaudeCode {
     const EXPENSIVE_MODEL: &str = "fable";
     const CAN_ASK: bool = true;
     const CAN_HALT: bool = true;
+    const SKILLS: &str = ".claude/skills";
+    const STYLE_CHECKER: (&str, &str) = (".claude/agents/style-checker.md", super::STYLE_CHECKER_MARKDOWN);
 
     fn set_up(lab: &Lab) {
         let onboarded = json!({
@@ -204,26 +206,13 @@ fn a_call_that_another_hook_denies_gives_its_slot_back_and_the_default_model_is_
 
 #[test]
 #[ignore = "needs the real client: run scripts/test-clients"]
-fn a_skill_that_forks_is_journalled_and_not_stopped() {
-    let lab = Lab::new::<ClaudeCode>();
-    lab.user.write(
-        ".claude/skills/forky/SKILL.md",
-        format!("---\nname: forky\ndescription: d\ncontext: fork\n---\n{}", Task::named("a").message()),
-    );
-    lab.prompt("Go.", [Step::Call { id: "skill", tool: "Skill", arguments: json!({ "skill": "forky" }) }]);
-    assert_eq!(lab.model.children(), ["a"]);
-    assert_eq!(lab.user.journalled("subagent_spawn", &["rule"]), ["indirect-child"]);
-}
-
-#[test]
-#[ignore = "needs the real client: run scripts/test-clients"]
 fn forks_of_the_session_and_of_its_history_are_audited_once() {
     let lab = Lab::new::<ClaudeCode>();
     lab.prompt("+agents +history audit it", [Task { full_history: true, ..Task::named("a") }.into()]);
     lab.model.script(ROOT, [Step::Say("Forked.")]);
     let mut fork = ClaudeCode::command(&lab, "Go on.", true);
     fork.arg("--fork-session").stdin(Stdio::null());
-    assert!(lab.watch(fork, || false));
+    assert!(lab.watch(fork));
     let threads = columns(&lab.user.audit(&[])["threads"], &["category", "requests", "forkTurns"]);
     assert_eq!(threads, ["root 2 null", "subagent 1 all", "root 1 null"]);
 }

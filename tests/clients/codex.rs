@@ -18,6 +18,16 @@ impl<const VERSION: u8> Client for Codex<VERSION> {
     const RETIRED_MODEL: &str = "gpt-6-luna";
     const EXPENSIVE_MODEL: &str = "gpt-6.3-astra";
     const SEALS_TASKS: bool = VERSION == 2;
+    const SKILLS: &str = ".agents/skills";
+    const STYLE_CHECKER: (&str, &str) = (
+        ".codex/agents/style-checker.toml",
+        "name = 'style-checker'\ndescription = 'Checks style.'\ndeveloper_instructions = 'Check the style.'\n",
+    );
+
+    fn allow_inner_session(lab: &Lab) {
+        let config = lab.user.read(".codex/config.toml");
+        lab.user.write(".codex/config.toml", format!("sandbox_mode = 'danger-full-access'\n{config}"));
+    }
 
     fn set_up(lab: &Lab) {
         // v1 children only get the spawn tool when the native depth is raised.
@@ -126,6 +136,9 @@ impl<const VERSION: u8> Codex<VERSION> {
 impl<const VERSION: u8> Dialect for Codex<VERSION> {
     fn thread(request: &Request) -> Option<String> {
         let metadata: Value = serde_json::from_str(request.headers.get("x-codex-turn-metadata")?).ok()?;
+        if metadata["thread_source"] == "thread_title" {
+            return None;
+        }
         if metadata["parent_thread_id"].is_null() {
             return Some(ROOT.into());
         }

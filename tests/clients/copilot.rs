@@ -12,13 +12,15 @@ use super::scenarios::{self, hold_on, one_by_one};
 use super::{Client, Lab};
 use crate::support::assert_has;
 
-struct Copilot;
+pub struct Copilot;
 
 impl Client for Copilot {
     const NAME: &str = "copilot";
     const RETIRED_MODEL: &str = "claude-haiku-4.5";
     const EXPENSIVE_MODEL: &str = "claude-opus-4.5";
     const CAN_ASK: bool = true;
+    const SKILLS: &str = ".github/skills";
+    const STYLE_CHECKER: (&str, &str) = (".copilot/agents/style-checker.agent.md", super::STYLE_CHECKER_MARKDOWN);
 
     fn set_up(lab: &Lab) {
         lab.user.write(".copilot/config.json", json!({ "trustedFolders": [lab.user.project] }).to_string());

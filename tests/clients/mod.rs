@@ -2,14 +2,19 @@
 //! results are judged by the requests that it receives. `scripts/test-clients` runs them.
 
 mod claude_code;
+mod claude_code_consent;
 mod codex;
+mod codex_consent;
+mod consent;
 mod contracts;
 mod controls;
 mod copilot;
+mod copilot_consent;
 mod guidance;
 mod model;
 mod release;
 mod scenarios;
+mod terminal;
 
 use std::cell::Cell;
 use std::fs::{self, File};
@@ -26,6 +31,8 @@ use model::{Dialect, Model, Step};
 /// How long a client may take over one prompt before the test gives up on it.
 const CLIENT_TIMEOUT: Duration = Duration::from_secs(180);
 
+const STYLE_CHECKER_MARKDOWN: &str = "---\nname: style-checker\ndescription: Checks style.\n---\nCheck the style.\n";
+
 /// How to set up and run one real client.
 trait Client: Dialect + 'static {
     /// Its name on our command line.
@@ -38,9 +45,16 @@ trait Client: Dialect + 'static {
     const SEALS_TASKS: bool = false;
     const CAN_ASK: bool = false;
     const CAN_HALT: bool = false;
+    /// The folder of a project's skills.
+    const SKILLS: &str;
+    /// The path under the home folder, and the text, of a file that defines the role `style-checker`.
+    const STYLE_CHECKER: (&str, &str);
 
     /// Points the client at the model server, and puts our hook in place.
     fn set_up(lab: &Lab);
+
+    /// Lets the model's shell start another session of the client.
+    fn allow_inner_session(_lab: &Lab) {}
 
     /// The command that answers one prompt and exits.
     fn command(lab: &Lab, prompt: &str, resume: bool) -> Command;
@@ -156,39 +170,40 @@ impl Lab {
         self.run(prompt, true);
     }
 
-    /// Runs the client's own interface in a terminal, which is where scheduled prompts fire, until
-    /// the root has taken all its steps.
-    fn converse(&self, command_line: &str, steps: impl IntoIterator<Item = Step>) {
-        self.model.script(model::ROOT, steps);
-        let usual = (self.command)(self, "", false);
-        let mut terminal = self.program("script");
-        terminal.envs(usual.get_envs().filter_map(|(name, value)| Some((name, value?)))).env("TERM", "xterm-256color");
-        terminal.args(["--quiet", "--command", &format!("stty cols 150 rows 50; exec {command_line}"), "/dev/null"]);
-        self.was_cut_short.set(true);
-        self.watch(terminal, || self.model.steps_left(model::ROOT) == 0);
-        // The client outlives its terminal for a moment, and would write its home back once removed.
-        wait_until(|| !self.has_processes());
+    /// Waits until so many subagents have ended and the main agent has nothing left to do.
+    fn wait_for_quiet(&self, ended: usize) {
+        let completions = || self.user.journalled("subagent_complete", &["status"]);
+        wait_until(|| {
+            completions().iter().filter(|status| *status == "completed").count() >= ended
+                && self.model.steps_left(model::ROOT) == 0
+        });
     }
 
-    /// Whether any process still works in this user's home folder.
-    fn has_processes(&self) -> bool {
-        let mut folders = fs::read_dir("/proc").unwrap().flatten().flat_map(|it| fs::read_link(it.path().join("cwd")));
-        folders.any(|folder| folder.starts_with(&self.user.home))
+    /// Asserts that each of the client's models has a tier, and that each ceiling suggests one of them.
+    fn assert_tiers_and_suggestions(&self, client: &str, models: &[&str]) {
+        let tiers = self.user.host().config(None).model_tiers().concat();
+        let has_tier = |model: &&&str| tiers.iter().any(|pattern| glob::Pattern::new(pattern).unwrap().matches(model));
+        assert!(models.len() > 10 && models.iter().filter(has_tier).count() == models.len(), "{models:?}");
+        for ceiling in ["light", "standard", "heavy"] {
+            self.user.write(".config/subwarden/config.toml", format!("budget.max_model_tier = '{ceiling}'"));
+            let briefing = self.user.run(&["explain", "--client", client, "+agents"]).stdout;
+            assert!(models.iter().any(|model| briefing.contains(&format!("the model {model},"))), "{briefing}");
+        }
     }
 
     fn run(&self, prompt: &str, resume: bool) {
         let mut command = (self.command)(self, prompt, resume);
         command.stdin(Stdio::null());
-        assert!(self.watch(command, || false), "the client failed");
+        assert!(self.watch(command), "the client failed");
     }
 
     /// Returns whether the client exited well by itself.
-    fn watch(&self, mut command: Command, is_done: impl Fn() -> bool) -> bool {
+    fn watch(&self, mut command: Command) -> bool {
         let log_path = self.user.home.join("client.log");
         let log = File::create(&log_path).unwrap();
         let mut client = command.stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap();
         let started = Instant::now();
-        while client.try_wait().unwrap().is_none() && !is_done() && started.elapsed() < CLIENT_TIMEOUT {
+        while client.try_wait().unwrap().is_none() && started.elapsed() < CLIENT_TIMEOUT {
             std::thread::sleep(Duration::from_millis(50));
         }
         client.kill().unwrap();

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use serde_json::Value;
@@ -47,6 +48,8 @@ pub enum Moment {
     TurnEnded,
     /// The hook has seen so many subagents end.
     SubagentsEnded(usize),
+    /// The test has called [`Model::release`].
+    Released,
 }
 
 /// A child to ask for. Its name is also the call's id.
@@ -176,13 +179,14 @@ pub struct Model {
     /// Where the hook records what it has seen.
     state_folder: PathBuf,
     threads: Mutex<BTreeMap<String, Thread>>,
+    is_released: AtomicBool,
 }
 
 impl Model {
     pub fn start<D: Dialect>(retired_model: &'static str, state_folder: PathBuf) -> Arc<Self> {
         let server = Server::http("127.0.0.1:0").unwrap();
         let port = server.server_addr().to_ip().unwrap().port();
-        let model = Arc::new(Self { port, state_folder, threads: Mutex::default() });
+        let model = Arc::new(Self { port, state_folder, threads: Mutex::default(), is_released: false.into() });
         let shared = Arc::clone(&model);
         std::thread::spawn(move || {
             for (serial, incoming) in server.incoming_requests().enumerate() {
@@ -241,6 +245,7 @@ impl Model {
     fn has_come(&self, moment: Moment) -> bool {
         match moment {
             Moment::LastStepOf(thread) => self.steps_left(thread) == 0,
+            Moment::Released => self.is_released.load(Ordering::Relaxed),
             Moment::TurnEnded => {
                 files_under(&self.state_folder.join("fired")).iter().any(|mark| mark.ends_with("turn-ended"))
             }
@@ -249,6 +254,10 @@ impl Model {
                 entries.iter().filter(|entry| entry["event"] == "subagent_complete").count() >= count
             }
         }
+    }
+
+    pub fn release(&self) {
+        self.is_released.store(true, Ordering::Relaxed);
     }
 
     pub fn script(&self, thread: &str, steps: impl IntoIterator<Item = Step>) {

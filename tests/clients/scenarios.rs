@@ -41,6 +41,17 @@ macro_rules! hold_on {
             runs_with_no_one_and_two_children_are_compared,
             with_our_binary_removed_the_client_works_and_every_spawn_runs
         );
+        hold_on!($client, consent:
+            a_role_that_is_told_to_act_gets_one_subagent,
+            a_skill_that_the_user_asks_for_permits_the_subagents_that_it_orders,
+            an_answer_inherits_a_commands_slots_and_another_task_ends_them,
+            a_yes_permits_subagents_only_after_a_question_about_them,
+            a_session_opt_in_keeps_its_number,
+            doubt_starts_no_subagent_when_nobody_can_be_asked,
+            exempt_roles_stop_at_their_limit,
+            a_session_that_the_models_shell_starts_cannot_open_its_gate,
+            a_shell_command_that_starts_an_agent_is_warned_of_or_denied
+        );
         hold_on!($client, guidance:
             a_hint_and_reminders_reach_the_model,
             a_rendered_role_is_loaded_and_spawned,
@@ -227,7 +238,8 @@ pub fn a_background_failure_is_found<C: Client>() {
 
 /// `schedule` has the prompt "+agents use two subagents" delivered soon.
 pub fn a_scheduled_prompt_does_not_open_the_gate(lab: &Lab, command_line: &str, schedule: Step) {
-    lab.converse(command_line, [schedule, Step::Say("Scheduled."), Task::named("a").into(), Step::Say("Refused.")]);
+    lab.terminal(command_line, [schedule, Step::Say("Scheduled."), Task::named("a").into(), Step::Say("Refused.")])
+        .finish();
     assert_eq!(lab.model.children(), [""; 0]);
     lab.assert_denied("a", "no-opt-in");
 }

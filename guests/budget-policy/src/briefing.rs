@@ -3,19 +3,21 @@
 use serde_json::json;
 use subwarden_sdk::v0_2::{Effect, Effort, GateMode};
 
-use crate::Call;
 use crate::ledger::Ledger;
 use crate::settings::{Mode, Tier};
 use crate::violation::subagents;
+use crate::{Call, models, slots};
 
-pub fn effects(call: &Call, ledger: &Ledger) -> Vec<Effect> {
+/// `concurrency_cap` is the client's own cap on subagents that run at once.
+pub fn effects(call: &Call, ledger: &Ledger, concurrency_cap: Option<u32>) -> Vec<Effect> {
     let (settings, gate) = (&call.settings, &call.session.gate);
-    let limit = settings.limit(gate);
+    let named = gate.roles.iter().filter_map(|allowance| allowance.subagents).sum::<u32>();
+    let limit = settings.limit(gate) + named;
     let mut effects = Vec::new();
     if call.session.explaining {
         let recommended = match gate.mode {
             GateMode::Required if gate.children.is_none() => limit.min(1),
-            _ if gate.children.is_some() => limit,
+            _ if gate.children.is_some() || gate.only_roles => limit,
             _ => 0,
         };
         let fields = json!({ "maxChildren": limit, "recommendedChildren": recommended });
@@ -27,14 +29,32 @@ pub fn effects(call: &Call, ledger: &Ledger) -> Vec<Effect> {
     }
     if gate.mode != GateMode::Off {
         effects.push(Effect::instruct("limits", limits(call, ledger, limit)));
+        if let Some(cap) = concurrency_cap.filter(|&cap| cap < limit) {
+            let waves = format!("This client runs at most {} at once, so work in waves of {cap}.", subagents(cap));
+            effects.push(Effect::instruct("native-cap", waves));
+            let text =
+                format!("The client's own cap is {} at once, so your {limit} will run in waves.", subagents(cap));
+            effects.extend(gate.children.map(|_| Effect::warn("native-cap", text)));
+        }
     } else if ledger.briefed.as_ref().is_some_and(|before| before.mode != GateMode::Off) {
         effects.push(Effect::instruct("gate-closed", "Start no more subagents in this turn."));
     }
-    if let Some(stated) = gate.children.filter(|&stated| stated > limit) {
+    if is_from_command(call) && !gate.continues {
+        let more = if slots::asks_once(call) && limit < settings.max_requested_children {
+            " You will be asked before any more start."
+        } else {
+            ""
+        };
+        effects.push(Effect::warn("command-allowance", format!("Your command may start {}.{more}", subagents(limit))));
+    } else if let Some(stated) = gate.children.filter(|&stated| stated > limit && !gate.continues) {
         let text = format!("You asked for {}; budget.max_requested_children allows {limit}.", subagents(stated));
         effects.push(Effect::warn("reduced", text));
     }
     effects
+}
+
+fn is_from_command(call: &Call) -> bool {
+    slots::allows_any_role(call) && call.session.gate.ask
 }
 
 fn limits(call: &Call, ledger: &Ledger, limit: u32) -> String {
@@ -44,6 +64,17 @@ fn limits(call: &Call, ledger: &Ledger, limit: u32) -> String {
     }
     let most = subagents(limit);
     let mut sentences = vec![match (gate.mode, gate.children) {
+        _ if gate.only_roles => {
+            let named = gate.roles.iter().filter(|allowance| allowance.subagents.is_some());
+            let roles: Vec<_> = named.flat_map(|allowance| allowance.roles.clone()).collect();
+            format!(
+                "In this turn you may start one subagent of each role that the user named, and no others: {}.",
+                roles.join(", ")
+            )
+        }
+        _ if slots::asks_once(call) && limit < settings.max_requested_children => {
+            format!("The user's command may start {most}. If it needs more, make the call, and the user decides.")
+        }
         (_, Some(stated)) if stated > limit => {
             format!(
                 "The user asked for {stated} subagents, but the ceiling is {limit}: use at most {limit}, and tell the user so."
@@ -68,10 +99,7 @@ fn limits(call: &Call, ledger: &Ledger, limit: u32) -> String {
         sentences.push("They may not start subagents of their own.".into());
     }
     if settings.max_model_tier < Tier::Top {
-        sentences.push(format!(
-            "Name a model like {}, or a cheaper one.",
-            settings.patterns(settings.max_model_tier).join(", ")
-        ));
+        sentences.push(format!("Start each with {}.", models::allowed_model(call)));
     }
     if settings.max_effort < Effort::Max {
         sentences.push(format!("Set their reasoning effort to {} or lower.", settings.max_effort.name()));

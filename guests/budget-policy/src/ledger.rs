@@ -1,5 +1,7 @@
 //! Tracks what the session has spent: its tasks, their attempts, and this turn's follow-ups.
 
+use std::ops::Not;
+
 use serde::{Deserialize, Serialize};
 use subwarden_sdk::v0_2::{Effort, Gate, GateMode};
 
@@ -24,6 +26,10 @@ pub struct Ledger {
     pub workflows: Vec<String>,
     /// The gate that the model was last told about in this turn.
     pub briefed: Option<BriefedGate>,
+    /// How many subagents have started from a call in this turn.
+    pub started: u32,
+    /// The user said no to a subagent in this turn.
+    pub was_declined: bool,
 }
 
 /// The parts of a gate that a briefing depends on. It is stored, so it must not change with the WIT's gate.
@@ -34,16 +40,19 @@ pub struct BriefedGate {
     history: bool,
     workflow: bool,
     reason: String,
+    #[serde(default)]
+    roles: usize,
 }
 
 impl From<&Gate> for BriefedGate {
-    fn from(&Gate { mode, children, history, workflow, ref reason, .. }: &Gate) -> Self {
-        Self { mode, children, history, workflow, reason: reason.clone() }
+    fn from(&Gate { mode, children, history, workflow, ref reason, ref roles, .. }: &Gate) -> Self {
+        Self { mode, children, history, workflow, reason: reason.clone(), roles: roles.len() }
     }
 }
 
 /// One piece of delegated work. It counts once against the budget, however many attempts it takes.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Task {
     pub id: String,
     pub turn: u32,
@@ -53,6 +62,23 @@ pub struct Task {
     pub counted: bool,
     /// A task always has at least one attempt.
     pub attempts: Vec<Attempt>,
+    /// The allowance for some roles that pays for it, in place of the turn's general one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub allowance: Option<String>,
+    #[serde(skip_serializing_if = "Not::not")]
+    pub is_exempt: bool,
+    /// The user was asked about it.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub was_asked: bool,
+    /// It was stopped before it finished.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub was_cancelled: bool,
+    /// A workflow started it beyond the turn's allowance.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub is_excess: bool,
+    /// The latest turn at whose start it was still running.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ran_into: Option<u32>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -64,6 +90,10 @@ pub struct Attempt {
     pub model: Option<String>,
     pub effort: Option<Effort>,
     pub status: Status,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub is_priority: bool,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub model_was_rejected: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -76,7 +106,15 @@ pub enum Status {
 
 impl Attempt {
     pub fn running(key: &str) -> Self {
-        Self { key: key.to_owned(), reuses: None, model: None, effort: None, status: Status::Running }
+        Self {
+            key: key.to_owned(),
+            reuses: None,
+            model: None,
+            effort: None,
+            status: Status::Running,
+            is_priority: false,
+            model_was_rejected: false,
+        }
     }
 }
 
@@ -97,9 +135,22 @@ impl Task {
 impl Ledger {
     /// Resets the per-turn counts if `turn` is a new turn. It relies on the host's turn number and not on
     /// prompt events, so a missed prompt does no harm.
-    pub fn in_turn(mut self, turn: u32) -> Self {
+    pub fn in_turn(mut self, turn: u32, gate: &Gate) -> Self {
         if self.turn == turn {
             return self;
+        }
+        for task in self.tasks.iter_mut().filter(|task| task.latest().status == Status::Running) {
+            task.ran_into = Some(turn);
+        }
+        if gate.continues {
+            // An interrupted task stays behind, which frees its slot for a new start.
+            for task in self.tasks.iter_mut().filter(|task| task.turn == self.turn) {
+                match task.was_cancelled {
+                    true => self.started = self.started.saturating_sub(1),
+                    false => task.turn = turn,
+                }
+            }
+            return Self { turn, briefed: None, ..self };
         }
         self.tasks.drain(..self.tasks.len().saturating_sub(MAX_PAST_TASKS));
         Self { turn, tasks: self.tasks, ..Self::default() }
@@ -110,8 +161,39 @@ impl Ledger {
             || self.this_turn().any(|(_, task)| task.has(call))
     }
 
+    /// Returns how much of the turn's general allowance is spent.
     pub fn used(&self) -> u32 {
-        self.this_turn().filter(|(_, task)| task.counted).count() as u32
+        self.count(|task| task.counted && task.allowance.is_none())
+    }
+
+    pub fn used_of(&self, allowance: &str) -> u32 {
+        self.count(|task| task.allowance.as_deref() == Some(allowance))
+    }
+
+    pub fn exempt(&self) -> u32 {
+        self.count(|task| task.is_exempt)
+    }
+
+    pub fn asked(&self) -> u32 {
+        self.count(|task| task.was_asked)
+    }
+
+    /// Returns how many questions the user is known to have answered with yes. No client reports the answer, and a
+    /// start does not name its call, so the evidence is more starts than calls that needed no question.
+    pub fn approved(&self) -> u32 {
+        let calls = self.this_turn().filter(|(_, task)| task.counted || task.is_exempt).flat_map(|(_, task)| {
+            task.attempts.iter().skip(task.was_asked.into()).filter(|attempt| attempt.reuses.is_none())
+        });
+        self.started.saturating_sub(calls.count() as u32).min(self.asked())
+    }
+
+    /// Whether the subagent of this attempt was still at work when the present turn began.
+    pub fn ran_into_this_turn(&self, key: &str) -> bool {
+        self.task_of(key).is_some_and(|task| self.tasks[task].ran_into == Some(self.turn))
+    }
+
+    fn count(&self, is_counted: impl Fn(&Task) -> bool) -> u32 {
+        self.this_turn().filter(|(_, task)| is_counted(task)).count() as u32
     }
 
     /// Returns this turn's tasks whose latest attempt failed, oldest first, with their indexes.
@@ -145,11 +227,12 @@ impl Ledger {
         })
     }
 
-    pub fn open_task(&mut self, mut name: Option<String>, counted: bool, first: Attempt) -> usize {
-        name.iter_mut().for_each(|name| name.truncate(name.floor_char_boundary(MAX_NAME_BYTES)));
+    /// Gives the task its id and its first attempt, and returns its index.
+    pub fn open_task(&mut self, mut task: Task, first: Attempt) -> usize {
+        task.name.iter_mut().for_each(|name| name.truncate(name.floor_char_boundary(MAX_NAME_BYTES)));
         self.opened += 1;
         let id = format!("t{}.{}", self.turn, self.opened);
-        self.tasks.push(Task { id, turn: self.turn, name, counted, attempts: vec![first] });
+        self.tasks.push(Task { id, turn: self.turn, attempts: vec![first], ..task });
         self.tasks.len() - 1
     }
 

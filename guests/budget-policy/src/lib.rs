@@ -1,19 +1,23 @@
 //! Keeps subagents within what the user allowed for the turn: how many may start, how deeply they may nest, how much
 //! history they may inherit, and how a failed one may be retried.
 //!
-//! The rules and their unit tests are in `rules.rs`.
+//! `rules.rs` lists the rules, and holds their unit tests.
 
+mod admission;
 mod briefing;
 mod ledger;
+mod models;
 mod record;
 mod rules;
 mod settings;
+mod shell;
+mod slots;
 mod task_message;
 #[cfg(test)]
 mod testing;
 mod violation;
 
-use subwarden_sdk::v0_2::{Effect, EventBody, Failure, Outcome, Policy, PromptOrigin, Records};
+use subwarden_sdk::v0_2::{Effect, EventBody, Failure, Outcome, Policy, PromptOrigin, Records, ToolAction};
 
 use ledger::Ledger;
 use settings::{Mode, Settings};
@@ -29,15 +33,24 @@ impl Policy for BudgetPolicy {
     type State = Ledger;
 
     fn decide(call: &Call, ledger: &Ledger) -> Result<Vec<Effect>, Failure> {
-        let ledger = ledger.clone().in_turn(call.session.turn);
+        let ledger = ledger.clone().in_turn(call.session.turn, &call.session.gate);
         let violations = match &call.event.body {
             EventBody::Prompt(prompt) if prompt.origin == PromptOrigin::Human => {
-                return Ok(briefing::effects(call, &ledger));
+                return Ok(briefing::effects(call, &ledger, prompt.concurrency_cap));
+            }
+            EventBody::Answer(_) => return Ok(briefing::effects(call, &ledger, None)),
+            EventBody::ToolRequested(tool) => {
+                return Ok(match (rules::halt_if_excess(call, &ledger), &tool.action) {
+                    (Some(halt), _) => vec![halt],
+                    (None, ToolAction::Shell(line)) => shell::effects(call, line),
+                    (None, _) => Vec::new(),
+                });
             }
             EventBody::Spawn(spawn) if !ledger.has_seen(&spawn.call) => {
                 let violations = rules::check_spawn(call, &ledger, spawn);
                 if violations.is_empty() && call.settings.mode != Mode::Observe {
-                    return Ok(task_message::advice(call, spawn).into_iter().collect());
+                    let warning = models::dearer_default_warning(call, &ledger, spawn);
+                    return Ok(task_message::advice(call, spawn).into_iter().chain(warning).collect());
                 }
                 violations
             }
@@ -53,7 +66,7 @@ impl Policy for BudgetPolicy {
         if outcome.denial.is_some() {
             return Ok(Records::default());
         }
-        *ledger = std::mem::take(ledger).in_turn(call.session.turn);
+        *ledger = std::mem::take(ledger).in_turn(call.session.turn, &call.session.gate);
         Ok(record::event(call, outcome, ledger).into())
     }
 }

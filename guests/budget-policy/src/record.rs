@@ -2,23 +2,28 @@
 
 use serde::Serialize;
 use subwarden_sdk::v0_2::{
-    Actor, Child, ChildEnd, ChildStart, Ending, ErrorClass, EventBody, Fact, History, Message, Outcome, PromptOrigin,
-    Rejection, Route, Spawn,
+    Actor, Child, ChildEnd, ChildStart, Ending, ErrorClass, EventBody, Fact, History, Message, Outcome, Prompt,
+    PromptOrigin, Rejection, Route, Spawn,
 };
 
 use crate::ledger::{Attempt, Ledger, Status, Task};
-use crate::{Call, rules};
+use crate::slots::{self, Slot};
+use crate::{Call, models, rules};
 
 /// Records an event that no policy denied.
 pub fn event(call: &Call, outcome: &Outcome, ledger: &mut Ledger) -> Vec<Fact> {
     let fact = match &call.event.body {
-        EventBody::Prompt(prompt) if prompt.origin == PromptOrigin::Human => {
+        EventBody::Prompt(Prompt { origin: PromptOrigin::Human, .. }) | EventBody::Answer(_) => {
             ledger.briefed = Some((&call.session.gate).into());
             None
         }
-        EventBody::Spawn(spawn) if !ledger.has_seen(&spawn.call) => Some(spawned(call, ledger, spawn)),
+        EventBody::Spawn(spawn) if !ledger.has_seen(&spawn.call) => Some(spawned(call, outcome, ledger, spawn)),
         EventBody::Message(message) if !ledger.has_seen(&message.call) => return messaged(call, ledger, message),
         EventBody::ChildStarted(start) if start.route != Route::Direct => started_without_call(call, ledger, start),
+        EventBody::ChildStarted(_) => {
+            ledger.started += 1;
+            None
+        }
         EventBody::CallRejected(rejection) => rejected(ledger, rejection),
         EventBody::ChildEnded(end) if outcome.send_back.is_none() => ended(ledger, end),
         _ => None,
@@ -26,26 +31,30 @@ pub fn event(call: &Call, outcome: &Outcome, ledger: &mut Ledger) -> Vec<Fact> {
     fact.into_iter().collect()
 }
 
-fn spawned(call: &Call, ledger: &mut Ledger, spawn: &Spawn) -> Fact {
+fn spawned(call: &Call, outcome: &Outcome, ledger: &mut Ledger, spawn: &Spawn) -> Fact {
     if spawn.route == Route::Workflow {
         ledger.workflows.push(spawn.call.clone());
         return fact("workflow_start", "workflow", &serde_json::json!({ "callId": spawn.call }));
     }
     let attempt = Attempt {
-        model: rules::effective_model(spawn).cloned(),
-        effort: rules::effective_effort(spawn),
+        model: models::effective_model(spawn).cloned(),
+        effort: models::effective_effort(spawn),
+        is_priority: models::is_priority(spawn),
         ..Attempt::running(&spawn.call)
     };
-    let exempt = call.settings.exempts(spawn.role.as_deref());
-    let (task, rule) = match ledger.retried_by(spawn.task_name.as_deref()).filter(|_| !exempt) {
-        Some(failed) => {
+    let new = Task { name: spawn.task_name.clone(), counted: true, ..Task::default() };
+    let (task, rule) = match slots::slot_for(call, ledger, spawn) {
+        Some(Slot::Retry(failed)) => {
             ledger.tasks[failed].attempts.push(attempt);
             (failed, "retry")
         }
-        None => (
-            ledger.open_task(spawn.task_name.clone(), !exempt, attempt),
-            if exempt { "exempt-role" } else { "new-task" },
-        ),
+        Some(Slot::Free) => (ledger.open_task(Task { counted: false, ..new }, attempt), "started-by-user"),
+        Some(Slot::Exempt) => {
+            (ledger.open_task(Task { counted: false, is_exempt: true, ..new }, attempt), "exempt-role")
+        }
+        Some(Slot::Role(key)) => (ledger.open_task(Task { allowance: Some(key), ..new }, attempt), "new-task"),
+        Some(Slot::General) => (ledger.open_task(new, attempt), "new-task"),
+        None => (ledger.open_task(Task { was_asked: outcome.question.is_some(), ..new }, attempt), "new-task"),
     };
     let fields = Spawned {
         task_name: spawn.task_name.as_deref(),
@@ -92,7 +101,11 @@ fn started_without_call(call: &Call, ledger: &mut Ledger, start: &ChildStart) ->
         return None;
     }
     let counted = start.route == Route::Workflow;
-    let task = ledger.open_task(None, counted, Attempt { model: start.model.clone(), ..Attempt::running(key) });
+    let is_excess = counted && ledger.used() >= call.settings.workflow_limit(&call.session.gate);
+    let task = ledger.open_task(
+        Task { counted, is_excess, ..Task::default() },
+        Attempt { model: start.model.clone(), ..Attempt::running(key) },
+    );
     let fields = Spawned {
         parent_thread_id: start.child.parent.as_deref().unwrap_or(&call.session.id),
         agent_role: start.child.role.as_deref(),
@@ -113,9 +126,11 @@ fn rejected(ledger: &mut Ledger, rejection: &Rejection) -> Option<Fact> {
     if matches!(rejection.cause, ErrorClass::UnsupportedModel | ErrorClass::UnsupportedEffort) {
         // The task stays open for its retry. An effort that was rejected must not become the retry's limit.
         task.attempts[attempt].status = Status::Failed;
+        task.attempts[attempt].model_was_rejected = rejection.cause == ErrorClass::UnsupportedModel;
         task.attempts[attempt].effort.take_if(|_| rejection.cause == ErrorClass::UnsupportedEffort);
     } else {
         task.attempts.remove(attempt);
+        ledger.was_declined |= task.was_asked && rejection.cause == ErrorClass::Other;
         ledger.tasks.retain(|task| !task.attempts.is_empty());
     }
     Some(fact)
@@ -133,6 +148,8 @@ fn ended(ledger: &mut Ledger, end: &ChildEnd) -> Option<Fact> {
         Ending::Failed(cause) => (Status::Failed, "failed", Some(cause)),
     };
     task.attempts[attempt].status = status;
+    task.attempts[attempt].model_was_rejected = cause == Some(ErrorClass::UnsupportedModel);
+    task.was_cancelled = end.ending == Ending::Cancelled;
     Some(completion(task, attempt, Some(&end.child.id), name, cause))
 }
 

@@ -2,12 +2,13 @@
 //!
 //! "Adding a budget rule" in `docs/architecture.md` lists the steps for a new one.
 
-use subwarden_sdk::v0_2::{Actor, Effort, GateMode, History, Message, Recipient, Route, Spawn};
+use subwarden_sdk::v0_2::{Actor, Effect, History, Message, Recipient, Route, Spawn};
 
-use crate::ledger::{Attempt, Ledger};
-use crate::settings::{Settings, Tier};
-use crate::violation::{Violation, subagents};
-use crate::{Call, task_message};
+use crate::admission::{self, HOW_TO_RETRY};
+use crate::ledger::Ledger;
+use crate::settings::{Mode, Settings};
+use crate::violation::{self, Violation, subagents};
+use crate::{Call, models, slots, task_message};
 
 /// Turns of history that a subagent may inherit without an exception.
 const MAX_FORKED_TURNS: u32 = 3;
@@ -19,13 +20,12 @@ type Rule<T> = fn(&Call, &Ledger, &T) -> Option<Violation>;
 /// violation, or of the first correctable one if none is final.
 const SPAWN_RULES: &[Rule<Spawn>] = &[
     too_deep,
-    spawn_while_closed,
-    over_budget,
-    more_expensive_retry_model,
-    more_expensive_retry_effort,
+    admission::without_slot,
+    models::more_expensive_retry_model,
+    models::more_expensive_retry_effort,
     full_history,
-    model_ceiling,
-    effort_ceiling,
+    models::model_ceiling,
+    models::effort_ceiling,
 ];
 
 /// The rules for a call that starts a workflow.
@@ -45,11 +45,26 @@ pub fn check_message(call: &Call, ledger: &Ledger, message: &Message) -> Vec<Vio
     MESSAGE_RULES.iter().filter_map(|rule| rule(call, ledger, message)).collect()
 }
 
+/// Stops a subagent that a workflow started beyond the turn's allowance. No hook comes before its start.
+pub fn halt_if_excess(call: &Call, ledger: &Ledger) -> Option<Effect> {
+    let Actor::Child(child) = &call.event.actor else { return None };
+    ledger.task_of(&child.id).filter(|&task| ledger.tasks[task].is_excess && call.settings.mode == Mode::Enforce)?;
+    let limit = call.settings.workflow_limit(&call.session.gate);
+    let problem = format!("The workflow has started more than this turn's {}.", subagents(limit));
+    let how_to_allow = "For a larger workflow, put +workflow +agents=N in your prompt.";
+    let mut denial = violation::denial(&[&Violation::final_denial("workflow-over-budget", &problem, how_to_allow)]);
+    denial.reason = format!("{problem} Stop here.");
+    Some(Effect::Halt(denial))
+}
+
 // Rules for spawns.
 
-fn too_deep(call: &Call, _: &Ledger, _: &Spawn) -> Option<Violation> {
+fn too_deep(call: &Call, ledger: &Ledger, _: &Spawn) -> Option<Violation> {
     let max_depth = call.settings.max_depth;
+    let started_without_call = |id: &str| ledger.task_of(id).is_some_and(|task| !ledger.tasks[task].counted);
     let depth = match &call.event.actor {
+        // A command that the user typed may run in a thread of its own, which then acts for the main agent.
+        Actor::Child(caller) if slots::asks_once(call) && started_without_call(&caller.id) => caller.depth,
         Actor::Child(caller) => caller.depth.saturating_add(1),
         Actor::Root | Actor::Unknown => 1,
     };
@@ -72,63 +87,6 @@ fn workflow_without_opt_in(call: &Call, _: &Ledger, _: &Spawn) -> Option<Violati
     })
 }
 
-fn spawn_while_closed(call: &Call, ledger: &Ledger, spawn: &Spawn) -> Option<Violation> {
-    if call.settings.exempts(spawn.role.as_deref()) {
-        return None;
-    }
-    no_opt_in(call).or_else(|| retries_spent(call, ledger))
-}
-
-fn over_budget(call: &Call, ledger: &Ledger, spawn: &Spawn) -> Option<Violation> {
-    let settings = &call.settings;
-    let limit = settings.limit(&call.session.gate);
-    let is_new_task = !settings.exempts(spawn.role.as_deref()) && retried_attempt(call, ledger, spawn).is_none();
-    (is_new_task && ledger.used() >= limit).then(|| {
-        let problem = match limit {
-            0 => "This turn's budget allows no subagents.".into(),
-            _ => format!("This turn's budget of {} is spent.", subagents(limit)),
-        };
-        let how_to_allow = if limit < settings.max_requested_children {
-            format!("This turn allows {limit}; for more, put +agents={} in your prompt.", limit + 1)
-        } else {
-            format!("This turn allows {limit}; for more, raise budget.max_requested_children.")
-        };
-        Violation::final_denial("over-budget", problem, how_to_allow)
-    })
-}
-
-fn more_expensive_retry_model(call: &Call, ledger: &Ledger, spawn: &Spawn) -> Option<Violation> {
-    let (first, model) = (retried_attempt(call, ledger, spawn)?, spawn.requested.model.as_ref()?);
-    let is_same = |other: &Option<String>| other.as_ref().is_some_and(|other| other.eq_ignore_ascii_case(model));
-    // For a model with no tier, assume the worst: the first attempt was cheap, and the retry is expensive.
-    let first_tier = first.model.as_ref().and_then(|first| call.settings.tier(first)).unwrap_or(Tier::Light);
-    let tier = call.settings.tier(model).unwrap_or(Tier::Top);
-    (tier > first_tier && !is_same(&spawn.defaults.model) && !is_same(&first.model)).then(|| {
-        let correction = if spawn.model_from_role {
-            "a role that does not pin this model, or none"
-        } else {
-            "no model named, so that the default is used"
-        };
-        Violation::correctable(
-            "dearer-retry",
-            format!("This call retries a failed subagent, and {model} may cost more than the first attempt's model."),
-            correction,
-        )
-    })
-}
-
-fn more_expensive_retry_effort(call: &Call, ledger: &Ledger, spawn: &Spawn) -> Option<Violation> {
-    let (first, effort) = (retried_attempt(call, ledger, spawn)?, effective_effort(spawn)?);
-    let limit = first.effort.unwrap_or(Effort::Medium).max(Effort::Medium);
-    (effort > limit).then(|| {
-        Violation::correctable(
-            "dearer-retry",
-            format!("The retry of a failed subagent may use {} effort at most, not {}.", limit.name(), effort.name()),
-            format!("the reasoning effort set to {} or lower", limit.name()),
-        )
-    })
-}
-
 fn full_history(call: &Call, _: &Ledger, spawn: &Spawn) -> Option<Violation> {
     let inherits_too_much = match spawn.history {
         History::Isolated => false,
@@ -141,36 +99,6 @@ fn full_history(call: &Call, _: &Ledger, spawn: &Spawn) -> Option<Violation> {
             "full-history",
             "The subagent would inherit this conversation.",
             format!("{advice}, putting what it needs into its task"),
-        )
-    })
-}
-
-fn model_ceiling(call: &Call, _: &Ledger, spawn: &Spawn) -> Option<Violation> {
-    let (settings, model) = (&call.settings, effective_model(spawn)?);
-    let ceiling = settings.max_model_tier;
-    // No model is above the top tier, so the default ceiling needs no glob matching.
-    (ceiling < Tier::Top && settings.tier(model).unwrap_or(Tier::Top) > ceiling).then(|| {
-        let allowed = settings.patterns(ceiling).join(", ");
-        let correction = if spawn.model_from_role {
-            format!("a role that does not pin this model, and a model like {allowed}")
-        } else {
-            format!("a model like {allowed}, or a cheaper one")
-        };
-        Violation::correctable(
-            "model-ceiling",
-            format!("{model} is above the model ceiling for subagents."),
-            correction,
-        )
-    })
-}
-
-fn effort_ceiling(call: &Call, _: &Ledger, spawn: &Spawn) -> Option<Violation> {
-    let (effort, limit) = (effective_effort(spawn)?, call.settings.max_effort);
-    (effort > limit).then(|| {
-        Violation::correctable(
-            "effort-ceiling",
-            format!("Subagents may use {} effort at most, not {}.", limit.name(), effort.name()),
-            format!("the reasoning effort set to {} or lower", limit.name()),
         )
     })
 }
@@ -189,8 +117,21 @@ fn already_retried(call: &Call, ledger: &Ledger, message: &Message) -> Option<Vi
 }
 
 fn restart_while_closed(call: &Call, ledger: &Ledger, message: &Message) -> Option<Violation> {
-    counted_restarts(&call.settings, message).next()?;
-    no_opt_in(call).or_else(|| retries_spent(call, ledger))
+    let gate = &call.session.gate;
+    // The user allowed this subagent in this turn, or in an earlier one and has not waited for it to finish.
+    let was_allowed = |recipient: &Recipient| {
+        let Some(key) = recipient.child.as_ref().and_then(|child| child.call.as_deref()) else { return false };
+        let task = ledger.task_of(key).map(|task| &ledger.tasks[task]).filter(|task| task.turn == call.session.turn);
+        let has_own_consent =
+            task.is_some_and(|task| task.was_asked || task.allowance.is_some() && !gate.roles.is_empty());
+        !gate.refused && (has_own_consent || ledger.ran_into_this_turn(key))
+    };
+    let mut restarts = counted_restarts(&call.settings, message).peekable();
+    restarts.peek()?;
+    if !slots::allows_any_role(call) && !restarts.all(was_allowed) {
+        return Some(admission::no_opt_in(call));
+    }
+    admission::retries_spent(call, ledger)
 }
 
 fn follow_ups_spent(call: &Call, ledger: &Ledger, message: &Message) -> Option<Violation> {
@@ -204,47 +145,7 @@ fn follow_ups_spent(call: &Call, ledger: &Ledger, message: &Message) -> Option<V
     })
 }
 
-// The two conditions that close a turn to both spawns and restarts.
-
-fn no_opt_in(call: &Call) -> Option<Violation> {
-    let gate = &call.session.gate;
-    (gate.mode == GateMode::Off).then(|| match gate.reason.as_str() {
-        // The prompt may have held an opt-in, so the user needs a different explanation.
-        "prompt-not-read" => Violation::final_denial(
-            "no-opt-in",
-            "Subwarden could not read this turn's prompt, so as far as it knows the user has not asked for subagents.",
-            "This turn's prompt did not reach Subwarden. To allow subagents, send a prompt with +agents.",
-        ),
-        _ => Violation::final_denial(
-            "no-opt-in",
-            "The user has not asked for subagents in this turn.",
-            "To allow them, put +agents in your prompt.",
-        ),
-    })
-}
-
-fn retries_spent(call: &Call, ledger: &Ledger) -> Option<Violation> {
-    let max_retries = call.settings.max_retries;
-    ledger.failures().any(|(_, task)| task.retries() >= max_retries).then(|| {
-        let problem = match max_retries {
-            0 => "A subagent failed, and retries are off.",
-            _ => "A subagent failed and so did its retry, which ends delegation for this turn.",
-        };
-        Violation::final_denial("retries-spent", problem, HOW_TO_RETRY)
-    })
-}
-
-const HOW_TO_RETRY: &str = "A task has used up its retries. To try again, send a new prompt with +agents.";
-
 // Helpers.
-
-/// If the spawn is a retry, returns the first attempt of the task that it retries.
-fn retried_attempt<'a>(call: &Call, ledger: &'a Ledger, spawn: &Spawn) -> Option<&'a Attempt> {
-    if call.settings.exempts(spawn.role.as_deref()) {
-        return None;
-    }
-    ledger.tasks[ledger.retried_by(spawn.task_name.as_deref())?].attempts.first()
-}
 
 /// Returns the recipients that a message restarts, except those with exempt roles.
 pub fn counted_restarts<'a>(settings: &'a Settings, message: &'a Message) -> impl Iterator<Item = &'a Recipient> {
@@ -264,17 +165,9 @@ pub fn retried_by_message(ledger: &Ledger, recipient: &Recipient) -> Option<usiz
     ledger.failures().any(|(failed, _)| failed == task).then_some(task)
 }
 
-pub fn effective_model(spawn: &Spawn) -> Option<&String> {
-    spawn.requested.model.as_ref().or(spawn.defaults.model.as_ref())
-}
-
-pub fn effective_effort(spawn: &Spawn) -> Option<Effort> {
-    spawn.requested.effort.or(spawn.defaults.effort)
-}
-
 #[cfg(test)]
 mod tests {
-    use subwarden_sdk::v0_2::{Actor, Effect, GateMode, History, ModelChoice, Route, Spawn};
+    use subwarden_sdk::v0_2::{Actor, Effect, ErrorClass, GateMode, History, ModelChoice, Route, Spawn};
 
     use crate::testing::{ALLOWED, Session, denied, denied_correctably, spawn, subagent};
 
@@ -390,6 +283,39 @@ mod tests {
         session.fail("a");
         assert_eq!(session.spawn(with_model("b", "opus")), denied_correctably("dearer-retry"));
         assert_eq!(session.spawn(with_model("b", "sonnet")), ALLOWED);
+    }
+
+    #[test]
+    fn a_retry_may_inherit_a_dearer_model_only_after_its_own_was_rejected() {
+        let inheriting = || Spawn { defaults: ModelChoice::named(Some("opus".into()), None), ..spawn("b") };
+        let mut session = Session::opted_in("");
+        session.spawn(with_model("a", "haiku"));
+        session.fail("a");
+        assert_eq!(session.spawn(inheriting()), denied_correctably("dearer-retry"));
+
+        let mut session = Session::opted_in("");
+        session.spawn(with_model("a", "haiku"));
+        session.reject("a", ErrorClass::UnsupportedModel);
+        assert_eq!(session.spawn(inheriting()), ALLOWED);
+        assert!(matches!(&session.last_effects[..], [Effect::Warn(warning)] if warning.rule == "dearer-default"));
+    }
+
+    #[test]
+    fn priority_service_counts_as_one_tier_more() {
+        let mut session = Session::opted_in("max_model_tier = 'standard'");
+        let priority = |model| Spawn { service_tier: Some("priority".into()), ..with_model("a", model) };
+        assert_eq!(session.spawn(priority("sonnet")), denied_correctably("model-ceiling"));
+        assert_eq!(session.spawn(priority("haiku")), ALLOWED);
+    }
+
+    #[test]
+    fn a_side_question_does_not_strand_a_running_subagent() {
+        let mut session = Session::opted_in("");
+        session.spawn(spawn("a"));
+        (session.turn, session.gate.mode) = (2, GateMode::Off);
+        assert_eq!(session.restart("a"), ALLOWED);
+        session.gate.refused = true;
+        assert_eq!(session.restart("a"), denied("no-opt-in"));
     }
 
     #[test]

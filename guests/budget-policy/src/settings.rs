@@ -8,12 +8,16 @@ use subwarden_sdk::v0_2::{Effort, Gate, GateMode};
 #[derive(Deserialize)]
 pub struct Settings {
     pub mode: Mode,
+    pub ask: Ask,
     pub max_children: u32,
     pub max_requested_children: u32,
+    pub plan_mode_children: u32,
     pub max_depth: u32,
     pub max_retries: u32,
     pub max_follow_ups: u32,
     exempt_roles: Vec<String>,
+    pub max_exempt_children: u32,
+    pub shell_agents: ShellAgents,
     pub max_model_tier: Tier,
     #[serde(deserialize_with = "effort")]
     pub max_effort: Effort,
@@ -23,18 +27,34 @@ pub struct Settings {
     top_models: Vec<String>,
 }
 
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Ask {
+    Never,
+    Unsure,
+    Always,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ShellAgents {
+    Deny,
+    Warn,
+}
+
 fn effort<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Effort, D::Error> {
     String::deserialize(deserializer).map(|name| Effort::from_name(&name))
 }
 
 impl Settings {
-    /// Returns how many subagents this turn may start.
+    /// Returns how many subagents of any role this turn may start.
     pub fn limit(&self, gate: &Gate) -> u32 {
-        match (gate.mode, gate.children) {
-            (GateMode::Off, _) => 0,
-            (_, Some(stated)) => stated.min(self.max_requested_children),
-            (_, None) => self.max_children,
-        }
+        if gate.mode == GateMode::Off || gate.only_roles { 0 } else { self.workflow_limit(gate) }
+    }
+
+    /// Returns how many subagents this turn's workflows may run. `+workflow` needs no other opt-in.
+    pub fn workflow_limit(&self, gate: &Gate) -> u32 {
+        gate.children.map_or(self.max_children, |stated| stated.min(self.max_requested_children))
     }
 
     pub fn exempts(&self, role: Option<&str>) -> bool {
@@ -45,7 +65,7 @@ impl Settings {
         Tier::of(model, &Tier::ALL.map(|tier| self.patterns(tier)))
     }
 
-    pub fn patterns(&self, tier: Tier) -> &[String] {
+    fn patterns(&self, tier: Tier) -> &[String] {
         match tier {
             Tier::Light => &self.light_models,
             Tier::Standard => &self.standard_models,

@@ -1,8 +1,8 @@
 //! A stand-in for the host, so that rules can be unit-tested without building a component.
 
 use subwarden_sdk::v0_2::{
-    Actor, Child, ChildEnd, Effect, Ending, ErrorClass, EventBody, Gate, GateMode, History, Message, ModelChoice,
-    Outcome, Policy, Recipient, Route, Spawn,
+    Actor, Capability, Child, ChildEnd, ChildStart, Control, Effect, Ending, ErrorClass, EventBody, Gate, GateMode,
+    Message, Notice, Outcome, Policy, Recipient, Rejection, Route, Spawn, Strength,
 };
 
 use crate::ledger::Ledger;
@@ -13,10 +13,13 @@ use crate::{BudgetPolicy, Call};
 #[derive(Debug, PartialEq)]
 pub enum Decision {
     Allowed,
+    Asked,
     Denied { rule: String, correctable: bool },
 }
 
 pub const ALLOWED: Decision = Decision::Allowed;
+
+pub const ASKED: Decision = Decision::Asked;
 
 pub fn denied(rule: &str) -> Decision {
     Decision::Denied { rule: rule.into(), correctable: false }
@@ -28,21 +31,7 @@ pub fn denied_correctably(rule: &str) -> Decision {
 
 /// A spawn that breaks no rule. `name` is both its task name and its call id.
 pub fn spawn(name: &str) -> Spawn {
-    Spawn {
-        call: name.into(),
-        route: Route::Direct,
-        task_name: Some(name.into()),
-        role: None,
-        message: None,
-        history: History::Isolated,
-        isolation_advice: None,
-        requested: ModelChoice::UNNAMED,
-        defaults: ModelChoice::UNNAMED,
-        model_from_role: false,
-        service_tier: None,
-        started_by_user: false,
-        input: "{}".into(),
-    }
+    Spawn { task_name: Some(name.into()), ..Spawn::new(name.into(), None) }
 }
 
 /// The subagent that `spawn(name)` starts.
@@ -93,6 +82,16 @@ impl Session {
         self.send(EventBody::ChildEnded(ChildEnd { child: subagent(name), ending: Ending::Failed(ErrorClass::Other) }));
     }
 
+    /// Reports that the subagent of `spawn(name)` has started.
+    pub fn start(&mut self, name: &str) {
+        self.send(EventBody::ChildStarted(ChildStart { child: subagent(name), route: Route::Direct, model: None }));
+    }
+
+    /// Reports that the client or the user rejected `spawn(name)`.
+    pub fn reject(&mut self, name: &str, cause: ErrorClass) {
+        self.send(EventBody::CallRejected(Rejection { call: name.into(), cause }));
+    }
+
     /// Sends a message that restarts the subagent of `spawn(name)`.
     pub fn restart(&mut self, name: &str) -> Decision {
         self.messages_sent += 1;
@@ -111,24 +110,32 @@ impl Session {
         call.event.actor = self.actor.clone();
         call.session.turn = self.turn;
         call.session.gate = self.gate.clone();
+        call.session.client.capabilities = vec![Capability::new(Control::Ask, Strength::Enforced, "")];
 
         self.last_effects = BudgetPolicy::decide(&call, &self.ledger).expect("the policy decides");
         let denial = self.last_effects.iter().find_map(|effect| match effect {
-            Effect::Deny(denial) => Some(denial.clone()),
+            Effect::Deny(denial) | Effect::Halt(denial) => Some(denial.clone()),
             _ => None,
         });
+        let question = self.last_effects.iter().find_map(|effect| match effect {
+            Effect::Ask(question) => Some(Notice { rule: question.rule.clone(), text: question.text.clone() }),
+            _ => None,
+        });
+        let otherwise = if question.is_some() { ASKED } else { ALLOWED };
         let outcome = Outcome {
             denial,
             contexts: Vec::new(),
             warnings: Vec::new(),
             rewrite: None,
             halt: false,
-            question: None,
+            question,
             send_back: None,
             replacement: None,
             extensions: Vec::new(),
         };
         BudgetPolicy::commit(&call, &outcome, &mut self.ledger).expect("the policy commits");
-        outcome.denial.map_or(ALLOWED, |denial| Decision::Denied { rule: denial.rule, correctable: denial.correctable })
+        outcome
+            .denial
+            .map_or(otherwise, |denial| Decision::Denied { rule: denial.rule, correctable: denial.correctable })
     }
 }

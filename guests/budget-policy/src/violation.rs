@@ -1,6 +1,6 @@
 //! A broken rule, and how it becomes a denial, a warning or a journal entry.
 
-use subwarden_sdk::v0_2::{Denial, Effect};
+use subwarden_sdk::v0_2::{Denial, Effect, Question};
 
 use crate::settings::Mode;
 
@@ -18,6 +18,8 @@ enum Remedy {
     Correction(String),
     /// Only the user can allow the call.
     HowToAllow(String),
+    /// The user decides. It holds the text for the client's permission prompt, if the client has one.
+    Question(Option<String>),
 }
 
 impl Violation {
@@ -31,48 +33,70 @@ impl Violation {
         Self { rule, problem: problem.into(), remedy: Remedy::Correction(correction.into()) }
     }
 
+    /// Leaves the decision to the user. Without a `prompt`, the model has to put the question.
+    pub fn into_question(self, prompt: Option<String>) -> Self {
+        Self { remedy: Remedy::Question(prompt), ..self }
+    }
+
+    fn prompt(&self) -> Option<&str> {
+        if let Remedy::Question(prompt) = &self.remedy { prompt.as_deref() } else { None }
+    }
+
     fn correction(&self) -> Option<&str> {
         match &self.remedy {
             Remedy::Correction(correction) => Some(correction),
-            Remedy::HowToAllow(_) => None,
+            Remedy::HowToAllow(_) | Remedy::Question(_) => None,
         }
     }
 }
 
 /// Turns a call's violations into the effects that the mode asks for.
 ///
-/// The first final violation is reported alone, because no correction would help. Otherwise all violations are
-/// reported together, so that the model can fix them in one attempt.
+/// The first final violation is reported alone, because no correction would help. Otherwise all correctable ones are
+/// reported together, so that the model can fix them in one attempt. The user is asked only about a call that is
+/// otherwise in order.
 pub fn effects(mode: Mode, violations: &[Violation]) -> Vec<Effect> {
-    let first_final = violations.iter().find(|violation| violation.correction().is_none());
-    let reported = first_final.map_or(violations, std::slice::from_ref);
-    let instead = |violation: &Violation| mode.instead_of_denial("budget", violation.rule, &violation.problem);
+    let first_final = violations.iter().find(|violation| violation.correction().or(violation.prompt()).is_none());
+    let mut reported: Vec<_> = match first_final {
+        Some(violation) => vec![violation],
+        None => violations.iter().filter(|violation| violation.correction().is_some()).collect(),
+    };
+    if reported.is_empty() {
+        reported.extend(violations.first());
+    }
+    let instead = |violation: &&Violation| mode.instead_of_denial("budget", violation.rule, &violation.problem);
     match reported.iter().map(instead).collect::<Option<Vec<_>>>() {
         Some(effects) => effects.into_iter().flatten().collect(),
-        None => denial(reported).map(Effect::Deny).into_iter().collect(),
+        None => vec![match (reported[0].prompt(), denial(&reported)) {
+            (Some(text), otherwise) => {
+                Effect::Ask(Question { rule: otherwise.rule.clone(), text: text.into(), otherwise })
+            }
+            (None, denial) => Effect::Deny(denial),
+        }],
     }
 }
 
-/// Builds one denial from either a single final violation or several correctable ones.
-fn denial(violations: &[Violation]) -> Option<Denial> {
-    let first = violations.first()?;
+/// Builds one denial from either a single violation or several correctable ones.
+pub fn denial(violations: &[&Violation]) -> Denial {
+    let first = violations[0];
     let problems = violations.iter().map(|violation| violation.problem.as_str()).collect::<Vec<_>>().join(" ");
-    let (next_step, user_message) = match &first.remedy {
+    let (reason, user_message) = match &first.remedy {
         Remedy::Correction(_) => {
-            let corrections = violations.iter().filter_map(Violation::correction).collect::<Vec<_>>().join(", and ");
-            (format!("You can correct this, and it has cost nothing. Call again with {corrections}."), None)
+            let corrections: Vec<_> = violations.iter().filter_map(|violation| violation.correction()).collect();
+            (format!("{problems} You can correct this. Call again with {}.", corrections.join(", and ")), None)
         }
         Remedy::HowToAllow(how) => (
-            "This is final: do the work yourself, and do not try again in this turn.".to_owned(),
+            format!("{problems} This is final: do the work yourself, and do not try again in this turn."),
             Some(format!("Denied a subagent. {how}")),
         ),
+        Remedy::Question(_) => (
+            "This subagent needs the user's consent. Do not try again in this turn. Ask the user, in one sentence, \
+             whether you may start subagents and how many."
+                .into(),
+            Some("Held back a subagent until you agree. Answer yes, or put +agents in your prompt.".into()),
+        ),
     };
-    Some(Denial {
-        rule: first.rule.into(),
-        reason: format!("{problems} {next_step}"),
-        correctable: first.correction().is_some(),
-        user_message,
-    })
+    Denial { rule: first.rule.into(), reason, correctable: first.correction().is_some(), user_message }
 }
 
 /// Formats a count with its noun, such as "1 subagent" or "2 subagents".

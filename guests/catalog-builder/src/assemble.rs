@@ -106,6 +106,7 @@ fn add_roles(contents: &mut Contents, roles: &[Role], language: &Language) {
     let is_printable = |name: &str| (1..=MAX_ROLE_CHARS).contains(&name.len()) && !name.contains(['`', '\n']);
     let distinct = roles.iter().filter(|role| is_printable(&role.name) && names.insert(role.name.to_lowercase()));
     let roles: Vec<_> = distinct.take(MAX_RECORDS_PER_KIND).collect();
+    contents.outline.role_names = roles.iter().map(|role| role.name.clone()).collect();
     let position = |name: &String| roles.iter().position(|role| role.name.eq_ignore_ascii_case(name));
     let general = language.general_roles.iter().find_map(position);
     contents.outline.general_role = general.map(|position| next_target(contents) + position as Target);

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use subwarden_catalog::{Kind, Phrase, Signal, Text, is_ideograph, phrase};
+use subwarden_catalog::{Kind, Phrase, Signal, Text, phrase};
+use subwarden_language::letters::is_ideograph;
 
 use crate::language::Language;
 

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::Path;
 
-use subwarden_catalog::with_line_feeds;
+use subwarden_language::with_line_feeds;
 use unicode_normalization::UnicodeNormalization;
 
 /// The most bytes read from one file. A skill's front matter is at the start, and packs are far smaller.

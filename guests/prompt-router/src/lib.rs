@@ -4,11 +4,12 @@
 //! Routing reads an index that `catalog-builder` compiled. Without a usable index there are no hints,
 //! but the gate still works.
 
-mod gate;
+mod dialogue;
 mod hints;
 mod mounts;
 mod reminders;
 mod settings;
+mod signs;
 mod startup;
 mod state;
 #[cfg(test)]
@@ -17,8 +18,9 @@ mod turn;
 
 use std::cell::Cell;
 
-use subwarden_sdk::v0_2::{Effect, EventBody, Failure, Outcome, Policy, PromptOrigin, Records, SessionSource};
+use subwarden_sdk::v0_2::{Effect, EventBody, Failure, Outcome, Policy, PromptOrigin, Records, SessionSource, TurnEnd};
 
+use dialogue::OpenQuestion;
 use mounts::Mounts;
 use settings::Settings;
 use state::{State, StateUpdate};
@@ -61,6 +63,10 @@ impl Policy for PromptRouter {
             EventBody::Prompt(prompt) if prompt.origin == PromptOrigin::Human => {
                 turn::save_session_choice(&call.session.gate, state);
             }
+            EventBody::FinalMessage(message) => state.question = OpenQuestion::of(call, message),
+            EventBody::TurnEnded(end) => {
+                state.unfinished_turn = (*end != TurnEnd::Completed).then_some(call.session.turn)
+            }
             EventBody::Compaction(_) | EventBody::SessionStarted(SessionSource::Compacted) => state.clear_context(call),
             // A fresh start after the first turn means that the conversation was cleared. In the first
             // turn, it may only be the session's start reported late.
@@ -83,9 +89,12 @@ fn answer(call: &Call, state: &State) -> Answer {
     let mounts = Mounts::new(&call.folders);
     match &call.event.body {
         EventBody::Prompt(prompt) if prompt.origin == PromptOrigin::Human => {
-            let turn = turn::read(call, prompt, state, &mut answer.effects);
-            hints::route(call, &prompt.text, &turn, state, &mounts, &mut answer);
+            let catalog = mounts.index().and_then(|index| Some((index.outline()?, index)));
+            let roles = catalog.as_ref().map_or(&[][..], |(outline, _)| &outline.role_names);
+            let turn = turn::read_prompt(call, prompt, roles, state, &mut answer.effects);
+            hints::route(call, &prompt.text, &turn, state, &mounts, catalog, &mut answer);
         }
+        EventBody::Answer(given) => answer.effects.extend(turn::read_answer(call, given).map(Effect::SetGate)),
         // A forked session inherits the original conversation, which already contains this context.
         EventBody::SessionStarted(source) if *source != SessionSource::Forked => {
             answer.effects = startup::effects(call, &mounts);

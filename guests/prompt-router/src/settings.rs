@@ -6,6 +6,7 @@ use serde::Deserialize;
 pub struct Settings {
     pub default_mode: DefaultMode,
     pub opt_in_commands: Vec<String>,
+    pub words: bool,
     pub hints: bool,
     pub load_agents_md: bool,
     pub fallback_root: String,

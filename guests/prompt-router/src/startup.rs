@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use subwarden_catalog::with_line_feeds;
+use subwarden_language::with_line_feeds;
 use subwarden_sdk::v0_2::Effect;
 
 use crate::Call;

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use subwarden_sdk::v0_2::Actor;
 
 use crate::Call;
+use crate::dialogue::OpenQuestion;
 
 /// Every call loads the state, so it must stay small. Dropping the oldest entry at worst repeats a hint.
 const MAX_SENT_TOPICS: usize = 256;
@@ -14,6 +15,14 @@ pub struct State {
     /// The user's latest choice for the session, from `+agents=session` or `+agents=0`. It overrides
     /// the default mode.
     pub standing: Option<bool>,
+    /// The number that came with `+agents=session`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub standing_children: Option<u32>,
+    /// The latest turn, if it was interrupted or failed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unfinished_turn: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub question: Option<OpenQuestion>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     said: Vec<SentTopic>,
     /// Caches, by route id, whether the project has one of the route's marker files.

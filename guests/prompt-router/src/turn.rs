@@ -1,11 +1,15 @@
-//! Sets the gate from a human's prompt.
+//! Sets the gate from what the user typed or answered.
+//!
+//! The user's consent can come from their words, from the client's own features (`signs.rs`), or from a reply to the
+//! model (`dialogue.rs`). A refusal wins over all of them.
 
-use subwarden_sdk::v0_2::{Effect, Gate, GateMode, Prompt};
+use subwarden_language::consent::{self, Reading, Source, Stance};
+use subwarden_sdk::v0_2::{Answer, Effect, Gate, GateMode, Prompt};
 
-use crate::Call;
-use crate::gate::{self, Reading, Stance};
 use crate::settings::{DefaultMode, Settings};
+use crate::signs::{self, Names};
 use crate::state::State;
+use crate::{Call, dialogue};
 
 const SESSION_OPENED: &str = "user-session-opt-in";
 const SESSION_CLOSED: &str = "user-session-opt-out";
@@ -13,13 +17,14 @@ const SESSION_CLOSED: &str = "user-session-opt-out";
 /// The gate after a prompt has been read.
 pub struct Turn {
     pub gate: Gate,
-    /// What this prompt itself says about subagents, ignoring earlier turns.
+    /// What this prompt's words say about subagents, ignoring earlier turns.
     pub stance: Stance,
 }
 
 impl Turn {
+    /// Whether the model may choose any role.
     pub fn is_open(&self) -> bool {
-        self.gate.mode != GateMode::Off
+        self.gate.mode != GateMode::Off && !self.gate.only_roles
     }
 
     pub fn asks_for_subagents(&self) -> bool {
@@ -27,63 +32,90 @@ impl Turn {
     }
 }
 
-pub fn read(call: &Call, prompt: &Prompt, state: &State, effects: &mut Vec<Effect>) -> Turn {
-    let reading = gate::read(&prompt.text);
-    let gate = next_gate(call, prompt, &reading, state);
+/// `roles` are the names of the installed roles.
+pub fn read_prompt(call: &Call, prompt: &Prompt, roles: &[String], state: &State, effects: &mut Vec<Effect>) -> Turn {
+    let names = Names::new(prompt, roles);
+    let reading = consent::read(&prompt.text, source(&call.settings), &names.all());
+    let mut gate = match prompt.starts_turn {
+        true => dialogue::inherited_gate(call, prompt, state).unwrap_or_else(|| default_gate(&call.settings, state)),
+        // A message typed during a turn keeps that turn's gate, unless the message changes it.
+        false => call.session.gate.clone(),
+    };
+    if reading.stance != Stance::Refused {
+        if let Some(offer) = dialogue::accepted_offer(call, prompt, state) {
+            open(&mut gate, GateMode::Requested, offer.children, "user-answer");
+        }
+        signs::apply(&mut gate, &call.settings, prompt, &names, &reading);
+    }
+    apply_words(&mut gate, &reading);
     effects.push(Effect::SetGate(gate.clone()));
     for evidence in &reading.evidence {
         if evidence.rule == "bad-marker" {
             effects.push(Effect::warn(evidence.rule, evidence.meaning));
         }
         if call.session.explaining {
-            effects.push(Effect::explain(
-                evidence.rule,
-                format!("\"{}\": {}", evidence.excerpt, evidence.meaning),
-                None,
-            ));
+            let text = format!("\"{}\": {}", evidence.excerpt, evidence.meaning);
+            effects.push(Effect::explain(evidence.rule, text, None));
         }
     }
     Turn { gate, stance: reading.stance }
 }
 
+/// Returns the new gate, if the user's answer to a question that came through a tool moves it.
+pub fn read_answer(call: &Call, answer: &Answer) -> Option<Gate> {
+    let mut gate = call.session.gate.clone();
+    let reading = consent::read(&answer.reply, source(&call.settings), &[]);
+    if let Some(offer) = dialogue::offer_in_answer(answer).filter(|_| reading.stance != Stance::Refused) {
+        open(&mut gate, GateMode::Requested, offer.children, "user-answer");
+    }
+    // The model wrote the options, so a marker in one of them must not grant more than a yes does.
+    if reading.stance == Stance::Refused {
+        apply_words(&mut gate, &Reading { stance: Stance::Refused, ..Reading::default() });
+    }
+    (gate != call.session.gate).then_some(gate)
+}
+
 /// Saves a choice for the whole session. The gate's reason records it, so the prompt is not parsed again.
 pub fn save_session_choice(gate: &Gate, state: &mut State) {
     match gate.reason.as_str() {
-        SESSION_OPENED => state.standing = Some(true),
-        SESSION_CLOSED => state.standing = Some(false),
+        SESSION_OPENED => (state.standing, state.standing_children) = (Some(true), gate.children),
+        SESSION_CLOSED => (state.standing, state.standing_children) = (Some(false), None),
         _ => {}
     }
 }
 
-fn next_gate(call: &Call, prompt: &Prompt, reading: &Reading, state: &State) -> Gate {
-    let settings = &call.settings;
-    // A message typed during a turn keeps that turn's gate, unless the message changes it.
-    let mut gate = if prompt.starts_turn { default_gate(settings, state) } else { call.session.gate.clone() };
-    let is_opt_in = |command: &str| {
-        settings.opt_in_commands.iter().any(|listed| listed.trim_start_matches('/').eq_ignore_ascii_case(command))
-    };
-    let stated = match reading.stance {
-        Stance::Required => Some((GateMode::Required, "user-hotword-agents")),
-        Stance::Requested => Some((GateMode::Requested, "user-request")),
-        Stance::Refused => Some((GateMode::Off, "user-refusal")),
-        Stance::Silent if prompt.commands_subagents() || slash_command(&prompt.text).is_some_and(is_opt_in) => {
-            Some((GateMode::Requested, "user-command"))
+/// Allows subagents of any role. Without a number, an earlier number in this turn still holds.
+pub fn open(gate: &mut Gate, mode: GateMode, children: Option<u32>, reason: &str) {
+    gate.children = children.or(gate.children);
+    // Doubt ends here. A command's offer to ask for more does not.
+    gate.ask &= gate.mode != GateMode::Off && !gate.only_roles && children.is_none();
+    (gate.mode, gate.only_roles, gate.refused, gate.reason) = (mode, false, false, reason.into());
+}
+
+fn source(settings: &Settings) -> Source {
+    if settings.words { Source::Prompt } else { Source::PromptWithoutWords }
+}
+
+fn apply_words(gate: &mut Gate, reading: &Reading) {
+    match reading.stance {
+        Stance::Required => open(gate, GateMode::Required, reading.children, "user-hotword-agents"),
+        Stance::Requested => open(gate, GateMode::Requested, reading.children, "user-request"),
+        Stance::Refused => {
+            *gate = Gate { refused: true, history: gate.history, ..Gate::new(GateMode::Off, "user-refusal") }
         }
-        Stance::Silent => None,
-    };
-    if let Some((mode, reason)) = stated {
-        gate.mode = mode;
-        gate.children = reading.children.or(gate.children).filter(|_| mode != GateMode::Off);
-        gate.reason = match reading.session {
-            Some(true) => SESSION_OPENED,
-            Some(false) => SESSION_CLOSED,
-            None => reason,
-        }
-        .into();
+        Stance::Unsure if gate.mode == GateMode::Off && !gate.refused => gate.ask = true,
+        Stance::Unsure | Stance::Silent => {}
+    }
+    if matches!(reading.stance, Stance::Required | Stance::Requested) {
+        // A new request brings a new allowance, and a stated number includes the roles that were named.
+        gate.continues = false;
+        gate.roles.retain(|allowance| allowance.subagents.is_none() || reading.children.is_none());
+    }
+    if let Some(is_open) = reading.session {
+        gate.reason = if is_open { SESSION_OPENED } else { SESSION_CLOSED }.into();
     }
     gate.history |= reading.history;
-    gate.workflow = reading.workflow || (gate.workflow && reading.stance != Stance::Refused);
-    gate
+    gate.workflow |= reading.workflow;
 }
 
 pub fn slash_command(text: &str) -> Option<&str> {
@@ -92,10 +124,9 @@ pub fn slash_command(text: &str) -> Option<&str> {
 
 /// Returns the gate for a turn whose prompt does not mention subagents.
 fn default_gate(settings: &Settings, state: &State) -> Gate {
-    let (mode, reason) = match state.standing {
-        Some(true) => (GateMode::Requested, "standing-opt-in"),
-        None if settings.default_mode == DefaultMode::Requested => (GateMode::Requested, "default-mode"),
-        _ => (GateMode::Off, "no-opt-in"),
-    };
-    Gate::new(mode, reason)
+    match state.standing {
+        Some(true) => Gate { children: state.standing_children, ..Gate::new(GateMode::Requested, "standing-opt-in") },
+        None if settings.default_mode == DefaultMode::Requested => Gate::new(GateMode::Requested, "default-mode"),
+        _ => Gate::new(GateMode::Off, "no-opt-in"),
+    }
 }

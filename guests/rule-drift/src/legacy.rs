@@ -90,19 +90,11 @@ fn finding(path: &str, claim: Claim, language: Language) -> Finding {
 }
 
 pub fn rewrite(claim: Claim, language: Language) -> &'static str {
-    use {Claim::*, Language::*};
-    match (claim, language) {
-        (Liberal, English) => "Use a subagent only when the user asks for one, for example with `+agents`.",
-        (Default, English) => "Work in the main agent by default. Delegate only when the user asks for it.",
-        (Automatic, English) => "However complex the task, start a subagent only when the user asks for one.",
-        (SavesTokens, English) => "Each subagent adds token and coordination overhead.",
-        (Liberal, Italian) => "Usa un subagente solo quando l'utente lo chiede, per esempio con `+agents`.",
-        (Default, Italian) => "Di norma lavora nell'agente principale. Delega solo se l'utente lo chiede.",
-        (Automatic, Italian) => "Anche per un compito complesso, avvia un subagente solo se l'utente lo chiede.",
-        (SavesTokens, Italian) => "Ogni subagente aggiunge un costo in token e in coordinamento.",
-        (Liberal, Chinese) => "仅在用户明确要求（例如 `+agents`）时使用子代理。",
-        (Default, Chinese) => "默认由主代理完成工作，仅在用户明确要求时委派。",
-        (Automatic, Chinese) => "无论任务多复杂，仅在用户明确要求时启动子代理。",
-        (SavesTokens, Chinese) => "每个子代理都会增加 token 和协调开销。",
-    }
+    let name = match claim {
+        Claim::Liberal => "liberal",
+        Claim::Default => "default",
+        Claim::Automatic => "automatic",
+        Claim::SavesTokens => "saves-tokens",
+    };
+    language.note(name).expect("the English file has every rewrite")
 }

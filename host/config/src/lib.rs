@@ -19,6 +19,12 @@ use file::Assignment;
 use manifest::Manifest;
 use schema::{Direction, Meaning, Value};
 
+/// A limit on exempt subagents that no turn reaches.
+const NO_EXEMPT_LIMIT: u32 = 1000;
+
+/// The limit on exempt subagents that `install` writes and `doctor` recommends.
+pub const USUAL_EXEMPT_LIMIT: u32 = 4;
+
 pub use schema::{Key, Schema, SummaryLine};
 
 pub const USER_FILE: &str = "config.toml";
@@ -135,6 +141,14 @@ impl Config {
     pub fn exempt_roles(&self) -> Option<(&str, &str, &[String])> {
         match self.key_that_means(Meaning::ExemptRoles)? {
             (section, name, Value::List(roles)) => Some((section, name, roles)),
+            _ => None,
+        }
+    }
+
+    /// The section and name of the key that limits exempt subagents, if it is not below its default.
+    pub fn unset_exempt_limit(&self) -> Option<(&str, &str)> {
+        match self.key_that_means(Meaning::ExemptChildren)? {
+            (section, name, Value::Count(limit)) if *limit >= NO_EXEMPT_LIMIT => Some((section, name)),
             _ => None,
         }
     }

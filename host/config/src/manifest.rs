@@ -41,12 +41,16 @@ pub struct Manifest {
 #[serde(deny_unknown_fields)]
 pub struct PolicyRole {
     pub events: Vec<NamedKind>,
-    /// Events that the policy sees only while its index asks for them.
+    /// Events that the policy sees only while the index asks for them. A shell command that names a client's program
+    /// is such an event too.
     #[serde(default)]
     pub events_on_demand: Vec<NamedKind>,
     /// Events that it sees only from a subagent, while the gate is open, or once it has state in the session.
     #[serde(default)]
     pub events_while_delegating: Vec<NamedKind>,
+    /// Events that it sees only from a subagent.
+    #[serde(default)]
+    pub events_from_subagents: Vec<NamedKind>,
     pub effects: Vec<EffectKind>,
     /// What `install` tells the user about the policy.
     #[serde(default)]
@@ -60,6 +64,9 @@ pub struct AdapterRole {
     pub client: String,
     /// The client's own command, by which it is found on `PATH`.
     pub program: Option<String>,
+    /// Any one of these arguments makes the program answer a prompt without its terminal interface.
+    #[serde(default)]
+    pub headless_arguments: Vec<String>,
     pub home: ClientHome,
     #[serde(default)]
     pub edits: Edits,
@@ -181,6 +188,9 @@ pub struct Scopes {
     pub project: Vec<Glob>,
     #[serde(deserialize_with = "globs")]
     pub client_home: Vec<Glob>,
+    /// Files under the user's home folder. Only an adapter is granted them.
+    #[serde(deserialize_with = "globs")]
+    pub home: Vec<Glob>,
     /// Files of the project that can be listed, and not opened.
     #[serde(deserialize_with = "globs")]
     pub project_names: Vec<Glob>,
@@ -322,12 +332,19 @@ impl Manifest {
 
     /// All the kinds of event that the component may see.
     pub fn events(&self) -> impl Iterator<Item = EventKind> {
-        let lists = self.policy.iter().flat_map(|it| [&it.events, &it.events_on_demand, &it.events_while_delegating]);
-        lists.flatten().map(|kind| kind.0)
+        self.policy.iter().flat_map(PolicyRole::all_events).map(|kind| kind.0)
     }
 
     pub fn may(&self, effect: EffectKind) -> bool {
         self.policy.as_ref().is_some_and(|policy| policy.effects.contains(&effect))
+    }
+}
+
+impl PolicyRole {
+    pub fn all_events(&self) -> impl Iterator<Item = &NamedKind> {
+        [&self.events, &self.events_on_demand, &self.events_while_delegating, &self.events_from_subagents]
+            .into_iter()
+            .flatten()
     }
 }
 

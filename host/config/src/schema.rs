@@ -38,6 +38,7 @@ pub enum Meaning {
     MostChildren,
     Depth,
     ExemptRoles,
+    ExemptChildren,
     LightModels,
     StandardModels,
     HeavyModels,

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use subwarden_world::{
-    Abilities, Actor, BudgetMode, EffectKind, Event, EventBody, EventKind, Gate, Profile, Prompt, SessionRecord,
+    Abilities, Actor, AgentCommand, BudgetMode, EffectKind, Event, EventBody, EventKind, Gate, Profile, Prompt,
+    SessionRecord,
 };
 
 use crate::evaluation::{EventEvaluation, PolicySlot};
@@ -34,12 +35,13 @@ pub struct SharedSettings {
     pub budget_mode: Option<BudgetMode>,
     pub model_tiers: Vec<Vec<String>>,
     pub startup_files: Vec<String>,
+    pub agent_commands: Vec<AgentCommand>,
 }
 
 /// The installed policies, in the order in which their effects are merged.
 pub struct PolicyEngine<'p, P> {
     slots: Vec<PolicySlot<'p, P>>,
-    /// The kinds of event that the index asks for.
+    /// The kinds of event that the index, or the event itself, asks for.
     pub on_demand: Vec<EventKind>,
 }
 
@@ -52,7 +54,8 @@ impl<'p, P: Policy<'p>> PolicyEngine<'p, P> {
     pub fn preload(&mut self, kind: EventKind, record: Option<&SessionRecord>) {
         for slot in &mut self.slots {
             let is_delegating = record.is_some_and(|record| record.has_state_of(slot.declaration.name));
-            slot.load_if_subscribed(kind, SubscriptionState { on_demand: &self.on_demand, is_delegating });
+            let state = SubscriptionState { on_demand: &self.on_demand, is_delegating, is_from_subagent: false };
+            slot.load_if_subscribed(kind, state);
         }
     }
 
@@ -69,6 +72,7 @@ impl<'p, P: Policy<'p>> PolicyEngine<'p, P> {
         }
         let (kind, is_from_human) = (event.kind(), event.human_prompt().is_some());
         let is_from_main_agent = event.actor == Actor::Root;
+        let is_from_subagent = matches!(event.actor, Actor::Child(_));
         self.preload(kind, Some(record));
         if event.human_prompt().is_some_and(|prompt| prompt.starts_turn) {
             record.start_turn();
@@ -76,7 +80,10 @@ impl<'p, P: Policy<'p>> PolicyEngine<'p, P> {
         let load_if_subscribed = |slot: &mut PolicySlot<'p, P>, record: &SessionRecord| {
             let is_delegating =
                 !is_from_main_agent || record.gate.is_open() || record.has_state_of(slot.declaration.name);
-            slot.load_if_subscribed(kind, SubscriptionState { on_demand: &self.on_demand, is_delegating })
+            slot.load_if_subscribed(
+                kind,
+                SubscriptionState { on_demand: &self.on_demand, is_delegating, is_from_subagent },
+            )
         };
         let (mut slots, mut others): (Vec<_>, Vec<_>) =
             self.slots.iter_mut().partition(|slot| slot.declaration.may(EffectKind::SetGate));

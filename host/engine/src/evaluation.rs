@@ -135,6 +135,7 @@ impl<'a, 'c, R> EventEvaluation<'a, 'c, R> {
             budget_mode: shared.budget_mode.clone(),
             model_tiers: shared.model_tiers.clone(),
             startup_files: shared.startup_files.clone(),
+            agent_commands: shared.agent_commands.clone(),
             extensions: Vec::new(),
         };
         PolicyInput { event: Arc::clone(&self.event), session, state: self.record.state_of(policy) }

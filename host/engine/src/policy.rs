@@ -34,6 +34,8 @@ pub struct Declaration<'p> {
     pub events_on_demand: &'p [NamedKind],
     /// Events that it sees only from a subagent, while the gate is open, or once it has state in the session.
     pub events_while_delegating: &'p [NamedKind],
+    /// Events that it sees only from a subagent.
+    pub events_from_subagents: &'p [NamedKind],
     pub effects: &'p [EffectKind],
 }
 
@@ -50,6 +52,7 @@ pub struct PolicyInput {
 pub(crate) struct SubscriptionState<'a> {
     pub on_demand: &'a [EventKind],
     pub is_delegating: bool,
+    pub is_from_subagent: bool,
 }
 
 impl Declaration<'_> {
@@ -57,6 +60,7 @@ impl Declaration<'_> {
         self.events.contains(&NamedKind(kind))
             || (state.on_demand.contains(&kind) && self.events_on_demand.contains(&NamedKind(kind)))
             || (state.is_delegating && self.events_while_delegating.contains(&NamedKind(kind)))
+            || (state.is_from_subagent && self.events_from_subagents.contains(&NamedKind(kind)))
     }
 
     pub(crate) fn may(&self, effect: EffectKind) -> bool {

@@ -11,7 +11,7 @@ use subwarden_engine::ComponentError;
 use subwarden_sandbox::{Guest, Sandbox, Store};
 use subwarden_world::{
     Check, Decoded, Diagnosis, Environment, Failure, Folder, HookCommand, HookConfig, InstallPlan, InstallRequest,
-    Limits, Location, Outcome, Profile, Reply, Request, SettingsFile, exports,
+    Limits, Location, Outcome, Profile, Prompt, Reply, Request, SettingsFile, exports,
 };
 
 use crate::component::flatten;
@@ -23,6 +23,7 @@ pub struct Adapter<'h> {
     pub client: &'h str,
     /// The client's home folder.
     pub home: PathBuf,
+    user_home: &'h Path,
     sandbox: &'h Sandbox,
     guest: Guest<exports::Adapter>,
     project: Option<PathBuf>,
@@ -41,6 +42,7 @@ impl<'h> Adapter<'h> {
         Ok(Self {
             guest: component.start(&host.sandbox, exports::Adapter::bind),
             sandbox: &host.sandbox,
+            user_home: &host.places.home,
             project: None,
             role,
             client: &role.client,
@@ -86,7 +88,12 @@ impl<'h> Adapter<'h> {
     }
 
     fn roots(&self) -> Roots<'_> {
-        Roots { project: self.project.as_deref(), client_home: Some(&self.home), ..Roots::default() }
+        Roots {
+            project: self.project.as_deref(),
+            client_home: Some(&self.home),
+            home: Some(self.user_home),
+            ..Roots::default()
+        }
     }
 
     /// Finds the call's session. It also fetches the profile, which saves a round trip to the guest's thread.
@@ -105,6 +112,12 @@ impl<'h> Adapter<'h> {
     pub fn decode(&self, request: &Arc<Request>, state: Option<String>) -> Result<Decoded, ComponentError> {
         let (request, environment) = (Arc::clone(request), self.environment(state));
         self.call(move |store, adapter| adapter.decode(store, &request, &environment))
+    }
+
+    /// Reads typed text as the hook would, with the client's mentions and commands.
+    pub fn read_prompt(&self, text: String) -> Result<Prompt, ComponentError> {
+        let environment = self.environment(None);
+        self.call(move |store, adapter| adapter.read_prompt(store, text, &environment).map(Ok))
     }
 
     pub fn encode(

@@ -16,6 +16,8 @@ const MAX_UPWARD: usize = 32;
 pub struct Roots<'a> {
     pub project: Option<&'a Path>,
     pub client_home: Option<&'a Path>,
+    /// The user's home folder.
+    pub home: Option<&'a Path>,
     pub index: Option<&'a Path>,
     /// The working folder and those above it. This is set only when a session starts.
     pub upward: Option<Upward<'a>>,
@@ -50,6 +52,7 @@ impl Component {
             grant("/project", root, &globs, &read.project_names, Links::Confined);
         }
         roots.client_home.into_iter().for_each(|root| grant("/client", root, &read.client_home, &[], Links::Followed));
+        roots.home.into_iter().for_each(|root| grant("/home", root, &read.home, &[], Links::Followed));
         roots.index.into_iter().for_each(|root| grant("/index", root, &read.index, &[], Links::Followed));
         if let Some(upward) = roots.upward.filter(|_| !read.upward.is_empty()) {
             for (level, folder) in upward.folders().enumerate() {

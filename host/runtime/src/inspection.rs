@@ -127,10 +127,11 @@ impl Powers {
     }
 
     fn of_scopes(&mut self, scopes: &Scopes) {
-        let Scopes { project, client_home, project_names, index, upward, instruction_files, configured } = scopes;
+        let Scopes { project, client_home, home, project_names, index, upward, instruction_files, configured } = scopes;
         let mut reads = |globs: &[Glob], place: &str| self.add_all(Kind::Reads, globs, place);
         reads(project, "in the project");
         reads(client_home, "in the client's home folder, which also holds its logs and keys");
+        reads(home, "in your home folder");
         reads(index, "in the routing index");
         reads(upward, "in the working folder and those above it");
         configured
@@ -143,7 +144,7 @@ impl Powers {
     }
 
     fn of_policy(&mut self, role: &PolicyRole) {
-        for event in role.events.iter().chain(&role.events_on_demand).chain(&role.events_while_delegating) {
+        for event in role.all_events() {
             self.add(Kind::Sees, event, data_in(*event));
         }
         role.effects.iter().for_each(|&effect| self.add(Kind::May, effect, describe_effect(effect)));
@@ -151,7 +152,18 @@ impl Powers {
 
     fn of_adapter(
         &mut self,
-        AdapterRole { client, program, home, edits, logs, skills, foreign_skills, roles, instructions }: &AdapterRole,
+        AdapterRole {
+            client,
+            program,
+            headless_arguments: _,
+            home,
+            edits,
+            logs,
+            skills,
+            foreign_skills,
+            roles,
+            instructions,
+        }: &AdapterRole,
     ) {
         self.add(Kind::Sees, client, "every hook call of this client: prompts, tool calls and their results");
         self.add(Kind::May, "reply", "write every reply to the client, so it could drop a denial");

@@ -56,6 +56,7 @@ impl Host {
                 budget_mode: config.budget_mode(),
                 model_tiers: config.model_tiers(),
                 startup_files: self.registry.startup_files(),
+                agent_commands: self.registry.agent_commands(),
             },
             failure_rules: self.failure_rules(config),
             resources: Resources { config, roots, deadline },
@@ -107,6 +108,7 @@ impl<'h> Policy<'h> for SandboxedPolicy<'h> {
                 events: &role.events,
                 events_on_demand: &role.events_on_demand,
                 events_while_delegating: &role.events_while_delegating,
+                events_from_subagents: &role.events_from_subagents,
                 effects: &role.effects,
             }
         })

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, anyhow};
 use subwarden_config::manifest::{AdapterRole, Manifest};
 use subwarden_config::{Schema, bounded};
 use subwarden_sandbox::{EmbeddedCode, Glob, Source};
-use subwarden_world::{ClientFiles, EffectKind};
+use subwarden_world::{AgentCommand, ClientFiles, EffectKind};
 
 use crate::lock::{self, Lock};
 use crate::{Component, MAX_COMPONENT_BYTES};
@@ -141,6 +141,14 @@ impl Registry {
         let mut seen = HashSet::new();
         let files = self.clients().flat_map(|(_, role)| &role.instructions.startup);
         files.filter(|file| seen.insert(*file)).cloned().collect()
+    }
+
+    /// How a shell command starts a session of each client.
+    pub fn agent_commands(&self) -> Vec<AgentCommand> {
+        let command = |(_, role): (_, &AdapterRole)| {
+            Some(AgentCommand { program: role.program.clone()?, arguments: role.headless_arguments.clone() })
+        };
+        self.clients().filter_map(command).collect()
     }
 
     /// The instruction files of all clients, if this component's manifest asks to read them.

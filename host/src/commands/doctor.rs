@@ -127,6 +127,13 @@ fn examine_self(host: &Host, config: &Config, clients: &[&str]) -> Vec<Check> {
             remedy,
         ));
     }
+    if let Some((section, key)) = config.unset_exempt_limit()
+        && config.exempt_roles().is_some_and(|(.., roles)| !roles.is_empty())
+    {
+        let message = "Subagents with exempt roles need no opt-in, and any number of them may start in a turn.";
+        let remedy = format!("set {section}.{key} = {}", subwarden_config::USUAL_EXEMPT_LIMIT);
+        checks.push(problem(Warning, "exempt_roles_limit", message, remedy));
+    }
     // A folder that is not there yet is made in the nearest one that is.
     let state = &host.places.state;
     checks.push(match tempfile::tempfile_in(state.ancestors().find(|folder| folder.exists()).unwrap_or(state)) {

@@ -27,7 +27,7 @@ pub struct Options {
     /// The project whose configuration applies [default: the one around the working folder]
     #[arg(long, value_name = "DIR")]
     project: Option<PathBuf>,
-    /// Use the skills and roles of this client, and its wording [default: the skills and roles of all]
+    /// Use the skills, roles, mentions and commands of this client [default: the skills and roles of all]
     #[arg(long)]
     client: Option<String>,
     /// Print JSON
@@ -95,7 +95,12 @@ pub fn run(options: &Options) -> Result<Status> {
     };
     let mut context = host.context(&config, &profile, roots, Host::command_deadline());
     context.explaining = true;
-    let event = Event { actor: Actor::Root, body: EventBody::Prompt(Prompt::typed(read_prompt(&options.prompt)?)) };
+    let text = read_prompt(&options.prompt)?;
+    let prompt = match adapter {
+        Some(adapter) => adapter.read_prompt(text)?,
+        None => Prompt::typed(text),
+    };
+    let event = Event { actor: Actor::Root, body: EventBody::Prompt(prompt) };
     let (mut record, mut results) = (SessionRecord::new("explain"), HookResults::default());
     host.engine().evaluate(&context, event, &mut record, &mut results);
     if let Some(error) = results.errors.first() {
@@ -149,6 +154,7 @@ impl Report {
     fn print(&self) -> Result<()> {
         let mut out = anstream::stdout().lock();
         let (style, meaning, mode) = match self.gate.mode {
+            GateMode::Off if self.gate.ask => (HEADING, "only if you agree when asked", "off"),
             GateMode::Off => (HEADING, "not allowed", "off"),
             GateMode::Requested => (GOOD, "allowed", "requested"),
             GateMode::Required => (GOOD, "expected", "required"),

@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use subwarden_config::USER_FILE;
+use subwarden_config::{USER_FILE, USUAL_EXEMPT_LIMIT};
 use subwarden_engine::text::{escape_control_chars, escape_line};
 use subwarden_runtime::{Adapter, Host, Places};
 use subwarden_world::{CapsMode, InstallRequest};
@@ -241,6 +241,9 @@ fn offer_exemptions(out: &mut impl Write, host: &Host, harmless: &[(String, Stri
     let list = document.entry(section).or_insert_with(toml_edit::table)[key]
         .or_insert(toml_edit::value(toml_edit::Array::new()));
     list.as_array_mut().context("the exempt roles are not a list")?.extend(roles);
+    if let Some((section, key)) = own.unset_exempt_limit() {
+        document[section][key].or_insert(toml_edit::value(i64::from(USUAL_EXEMPT_LIMIT)));
+    }
     change.edit(Some(document.to_string()));
     match options.target.dry_run {
         true => print_diff(out, &change)?,

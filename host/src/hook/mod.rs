@@ -9,6 +9,7 @@
 
 mod compiling;
 pub mod input;
+mod nesting;
 mod persisting;
 mod session;
 

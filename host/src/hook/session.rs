@@ -9,7 +9,7 @@ use subwarden_runtime::{Component, Engine, Host, Roots, Upward};
 use subwarden_store::StoredSession;
 use subwarden_world::{Decoded, EventKind, Gate, Location, Profile, Request, SessionRecord};
 
-use super::{Call, POLICY_TIME};
+use super::{Call, POLICY_TIME, nesting};
 use crate::index::{Index, IndexRequest, IndexScope};
 
 /// A locked session, with the settings and components of its project.
@@ -82,6 +82,7 @@ impl<'h> Call<'h> {
         let roots = Roots {
             project: project.as_deref(),
             client_home: Some(&self.adapter.home),
+            home: None,
             index: index.folder.as_deref(),
             upward: working_folder(location).filter(|_| is_start).map(upward),
             configured: is_start.then_some((config, home)),
@@ -92,7 +93,12 @@ impl<'h> Call<'h> {
         context.artifacts = Some(stored.artifacts());
         let mut engine = project_host.as_ref().map_or(engine, Host::engine);
         engine.on_demand.clone_from(&index.wanted);
-        for event in events {
+        for mut event in events {
+            let runs_client = nesting::names_client(&event, &context.shared.agent_commands);
+            engine.on_demand.extend(runs_client.then_some(EventKind::ToolRequested));
+            let session =
+                nesting::Session { storage: host.storage(), client: self.adapter.client, id: &stored.record.session };
+            self.results.notes.extend(session.track(&mut event, runs_client));
             engine.evaluate(&context, event, &mut stored.record, &mut self.results);
         }
         self.results.fit_context(profile.max_context_bytes as usize);

@@ -3,6 +3,7 @@
 //! ```text
 //! sessions/<client>-<hash>/   lock, state.json, artifacts/<component>/
 //! aliases/<client>-<hash>     the main agent's session for a subagent's id
+//! shell-calls/<client>-<hash> what a session's shell has run in the present turn
 //! journal/<day>.jsonl
 //! fired/<client>/<event>      empty; its time is when the event last fired
 //! installs/<client>-<hash>    what `uninstall` needs to restore
@@ -17,6 +18,7 @@ pub mod journal_reader;
 mod pruning;
 mod receipt;
 mod session;
+mod shell_calls;
 mod trust;
 pub mod version;
 
@@ -32,10 +34,12 @@ use tempfile::NamedTempFile;
 pub use cache::{Stamp, prune_cache};
 pub use receipt::{Original, Receipt};
 pub use session::StoredSession;
+pub use shell_calls::{Process, ShellCalls};
 pub use trust::Trust;
 
 const SESSIONS: &str = "sessions";
 const ALIASES: &str = "aliases";
+const SHELL_CALLS: &str = "shell-calls";
 const FIRED: &str = "fired";
 const JOURNAL: &str = "journal";
 

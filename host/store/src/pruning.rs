@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use crate::session::LOCK_FILE;
-use crate::{ALIASES, JOURNAL, SESSIONS, Storage, replace};
+use crate::{ALIASES, JOURNAL, SESSIONS, SHELL_CALLS, Storage, replace};
 
 /// Time between two sweeps for old files.
 const INTERVAL: Duration = Duration::from_secs(24 * 60 * 60);
@@ -19,7 +19,8 @@ impl Storage<'_> {
     pub fn prune(&self, retention: Duration) {
         let marker = self.0.join("pruned");
         if age(&marker).is_none_or(|age| age >= INTERVAL) {
-            let removed = [SESSIONS, ALIASES, JOURNAL].map(|folder| remove_older(&self.0.join(folder), retention));
+            let removed =
+                [SESSIONS, ALIASES, SHELL_CALLS, JOURNAL].map(|folder| remove_older(&self.0.join(folder), retention));
             if !removed.contains(&MAX_REMOVED) {
                 // A failure is ignored, because without the marker the next call just sweeps again.
                 let _ = replace(&marker, b"");

@@ -31,7 +31,7 @@ pub use bindings::v0_2::events::{
     TokenCounts, TypedCommand,
 };
 pub use bindings::v0_2::hooks::{Decoded, Location, Reply, Request};
-pub use bindings::v0_2::judge::{BudgetMode, Session};
+pub use bindings::v0_2::judge::{AgentCommand, BudgetMode, Session};
 pub use bindings::v0_2::log_facts::{FileFacts, LoggedPrompt, Round, Step, StepBody, ThreadFacts};
 pub use bindings::v0_2::rules::{Checked, ClientFiles, Instruction, Listing, Pin, RoleBook};
 pub use bindings::v0_2::setup::{

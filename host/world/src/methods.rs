@@ -2,7 +2,7 @@
 
 use crate::{
     Abilities, ChildEnd, Ending, Event, EventBody, EventKind, Gate, GateMode, Message, Outcome, Profile, Prompt,
-    PromptOrigin, Selection, Spawn, ToolCall,
+    PromptOrigin, Selection, Spawn, ToolAction, ToolCall,
 };
 
 impl Event {
@@ -41,6 +41,14 @@ impl Event {
         self.human_prompt().is_some() || self.kind() == EventKind::Answer
     }
 
+    /// The command line, if an agent asks to run one.
+    pub fn shell_command(&self) -> Option<&str> {
+        match &self.body {
+            EventBody::ToolRequested(ToolCall { action: ToolAction::Shell(command), .. }) => Some(command),
+            _ => None,
+        }
+    }
+
     /// The call that is waiting for a verdict, if this is one.
     pub fn pending_call(&self) -> Option<&str> {
         match &self.body {
@@ -59,7 +67,7 @@ impl Event {
 impl Prompt {
     /// One by which a human starts a turn.
     pub fn typed(text: String) -> Self {
-        Self { text, origin: PromptOrigin::Human, starts_turn: true, signs: Vec::new() }
+        Self { text, origin: PromptOrigin::Human, starts_turn: true, signs: Vec::new(), concurrency_cap: None }
     }
 }
 
@@ -72,6 +80,7 @@ impl Profile {
             isolation_advice: None,
             instruction_files: Vec::new(),
             fallback_instructions: None,
+            models: Vec::new(),
             extensions: Vec::new(),
         }
     }
@@ -90,7 +99,10 @@ impl Gate {
             history: false,
             workflow: false,
             ask: false,
+            refused: false,
             roles: Vec::new(),
+            only_roles: false,
+            continues: false,
             tokens: None,
             cost: None,
             reason: reason.into(),

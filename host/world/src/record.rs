@@ -47,7 +47,7 @@ pub struct SessionRecord {
 
 /// The stored form of a [`Gate`], which must not follow a change of the bindings.
 #[derive(Serialize, Deserialize)]
-#[serde(remote = "Gate")]
+#[serde(remote = "Gate", rename_all = "camelCase")]
 pub struct StoredGate {
     #[serde(with = "GateModeSpelling")]
     mode: GateMode,
@@ -56,8 +56,14 @@ pub struct StoredGate {
     workflow: bool,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     ask: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    refused: bool,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     roles: Vec<RoleAllowance>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    only_roles: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    continues: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     tokens: Option<u64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -2,13 +2,14 @@
 
 use subwarden_sdk::v0_2::roster::OpenCall;
 use subwarden_sdk::v0_2::{
-    Child, ChildStart, CompactionStage, Ending, ErrorClass, Event, EventBody, Failure, Message, Prompt, PromptOrigin,
-    Recipient, Report, Route, SessionSource, ToolAction, ToolCall, ToolResult, TurnEnd, fingerprint,
+    Adapter, Child, ChildStart, CompactionStage, Ending, ErrorClass, Event, EventBody, Failure, Message, NativeCap,
+    Prompt, PromptOrigin, Recipient, Report, Route, SessionSource, ToolAction, ToolCall, ToolResult, TurnEnd,
+    fingerprint,
 };
 
 use crate::payload::{Hook, Payload};
 use crate::tools::{self, Arguments, Response, Tool};
-use crate::{State, files, prompts, spawn};
+use crate::{ClaudeCode, State, answers, commands, files, prompts, spawn};
 
 /// How many scheduled prompts are remembered. A scheduled prompt can recur, so it is kept after it fires.
 const MAX_SCHEDULED: usize = 256;
@@ -86,6 +87,7 @@ impl Decoder<'_> {
             (Hook::SessionStart, _) => {
                 // A job that runs once may be removed from the file before its prompt reaches us.
                 self.remember_scheduled(files::durable_prompts());
+                self.state.native_cap = NativeCap::Unread;
                 EventBody::SessionStarted(SessionSource::from_name(&payload.source.text().unwrap_or_default()))
             }
             (Hook::SessionEnd, _) => EventBody::SessionEnded,
@@ -101,6 +103,9 @@ impl Decoder<'_> {
             }
             (Hook::Stop | Hook::StopFailure, None) => {
                 self.state.working_on = None;
+                self.state.awaited.clear();
+                let message = payload.last_assistant_message.text().filter(|_| hook == Hook::Stop);
+                self.events.extend(message.map(|text| Event::of_main_agent(EventBody::FinalMessage(text))));
                 EventBody::TurnEnded(if hook == Hook::Stop { TurnEnd::Completed } else { TurnEnd::Failed })
             }
             (Hook::SubagentStart, Some(id)) => EventBody::ChildStarted(self.start(id)?),
@@ -154,30 +159,51 @@ impl Decoder<'_> {
         let starts_turn = id.is_none() || id != self.state.working_on;
         self.remember_scheduled(files::durable_prompts());
         let origin = prompts::origin(&text, &self.state.scheduled);
+        let was_interrupted = origin == PromptOrigin::Human && starts_turn && self.state.working_on.is_some();
         // Work that a notification starts is not a turn of the user's, so a prompt typed during it starts one.
         if origin == PromptOrigin::Human || self.state.working_on.is_some() {
             self.state.working_on = id;
         }
         match origin {
             PromptOrigin::Human => {
-                // After an interrupt, the main agent's open calls never get a result.
-                self.state.roster.calls.retain(|open| !starts_turn || open.caller.is_some());
-                Prompt::human(text, starts_turn)
+                if starts_turn {
+                    self.abandon_calls();
+                }
+                self.events
+                    .extend(was_interrupted.then(|| Event::of_main_agent(EventBody::TurnEnded(TurnEnd::Interrupted))));
+                let mut prompt = ClaudeCode::read_prompt(text);
+                prompt.signs.extend(self.payload.is_in_plan_mode().then(commands::plan_mode));
+                Prompt { starts_turn, concurrency_cap: self.state.native_cap.get(files::concurrency_cap), ..prompt }
             }
             origin => Prompt::written_by(origin, text),
         }
     }
 
+    /// An interrupt, and a no at a permission prompt, end the turn without any hook. The main agent's calls never get a
+    /// result then: a subagent that it was waiting for has stopped, and any other call never ran.
+    fn abandon_calls(&mut self) {
+        let awaited = std::mem::take(&mut self.state.awaited);
+        if !awaited.is_empty() {
+            self.link_all();
+        }
+        for call in &awaited {
+            self.events
+                .extend(self.state.roster.started_by(call).and_then(|member| member.end_once(Ending::Cancelled)));
+        }
+        self.events.extend(self.state.roster.reject_all(|open| awaited.contains(&open.id)));
+        self.state.roster.calls.retain(|open| open.caller.is_some());
+    }
+
     fn before_tool(&mut self) -> EventBody {
         let (call, arguments) = (self.payload.call_id(), &self.arguments);
-        match self.payload.tool() {
-            Tool::Agent | Tool::Workflow => {
-                let spawn = spawn::read(self.payload, arguments, call);
-                if spawn.route == Route::Direct {
-                    self.state.roster.open(OpenCall::spawn(&spawn.call, self.agent, arguments.name.name()));
-                }
-                return EventBody::Spawn(spawn);
+        if let Some(spawn) = spawn::read(self.payload, arguments) {
+            if spawn.route == Route::Direct {
+                self.state.roster.open(OpenCall::spawn(&spawn.call, self.agent, arguments.name.name()));
+                self.state.awaited.extend(self.agent.is_none().then(|| spawn.call.clone()));
             }
+            return EventBody::Spawn(spawn);
+        }
+        match self.payload.tool() {
             Tool::SendMessage => {
                 let recipients = self.recipients();
                 if let Some(open) = OpenCall::message(&call, self.agent, &recipients, None) {
@@ -186,7 +212,7 @@ impl Decoder<'_> {
                 return EventBody::Message(Message { call, text: self.arguments.message.text(), recipients });
             }
             Tool::Schedule => self.remember_scheduled(arguments.prompt.text()),
-            Tool::TaskStop | Tool::Other => {}
+            _ => {}
         }
         EventBody::ToolRequested(self.tool_call())
     }
@@ -217,7 +243,14 @@ impl Decoder<'_> {
     fn after_tool(&mut self) -> Option<EventBody> {
         let (call, response) =
             (self.payload.call_id(), self.payload.tool_response.get::<Response>().unwrap_or_default());
+        self.state.awaited.retain(|awaited| *awaited != call);
         match (self.payload.tool(), response.agent_id.name()) {
+            (Tool::Skill, Some(child)) => self.register_subagent(&child, None, Some(call)),
+            (Tool::Skill | Tool::RemoteTrigger, _) => drop(self.state.roster.close(&call)),
+            (Tool::AskUserQuestion, _) if self.agent.is_none() => {
+                let answers = answers::read(self.payload.tool_response).into_iter();
+                self.events.extend(answers.map(|answer| Event::of_main_agent(EventBody::Answer(answer))));
+            }
             (Tool::Agent, Some(child)) => {
                 self.register_subagent(&child, None, Some(call));
                 // A subagent that reaches its turn limit fires no SubagentStop.
@@ -246,7 +279,10 @@ impl Decoder<'_> {
 
     fn after_failure(&mut self) -> Option<EventBody> {
         let payload = self.payload;
-        if !matches!(payload.tool(), Tool::Agent | Tool::Workflow | Tool::SendMessage) {
+        let (call, error) = (payload.call_id(), payload.error.text().unwrap_or_default());
+        self.state.awaited.retain(|awaited| *awaited != call);
+        let was_spawn = self.state.roster.call(&call).is_some() || self.state.roster.started_by(&call).is_some();
+        if !was_spawn && !matches!(payload.tool(), Tool::Agent | Tool::Workflow | Tool::SendMessage) {
             let output = payload.error.json().map(str::to_owned);
             return Some(EventBody::ToolFinished(ToolResult {
                 request: self.tool_call(),
@@ -254,7 +290,6 @@ impl Decoder<'_> {
                 output,
             }));
         }
-        let (call, error) = (payload.call_id(), payload.error.text().unwrap_or_default());
         let interrupted = payload.is_interrupt.get() == Some(true);
         let ending = if interrupted { Ending::Cancelled } else { Ending::Failed(ErrorClass::of(&error)) };
         self.link_all();

@@ -17,7 +17,9 @@ const MAX_REPLACEMENTS: usize = 8;
 pub fn reply(payload: &Payload, outcome: &Outcome, state: &mut State) -> Result<Option<String>, Failure> {
     let Some(hook) = payload.hook()? else { return Ok(None) };
     if hook == Hook::PreToolUse {
-        state.roster.settle(&payload.call_id(), outcome.denial.is_some());
+        let call = payload.call_id();
+        state.roster.settle(&call, outcome.denial.is_some());
+        state.awaited.retain(|awaited| outcome.denial.is_none() || *awaited != call);
     }
     if let Some(member) = outcome.send_back.as_ref().and_then(|_| state.roster.member(&payload.agent_id.name()?)) {
         member.ending = None;

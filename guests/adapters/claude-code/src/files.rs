@@ -1,9 +1,11 @@
 //! Reads facts that payloads leave out from Claude Code's own files.
 
+use std::collections::BTreeMap;
 use std::fs;
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 use subwarden_sdk::json::Field;
 use subwarden_sdk::setup::HOME;
 
@@ -27,21 +29,28 @@ pub fn call_of(child: &str, root_transcript: Field) -> Option<String> {
     Some(read::<Meta>(&format!("{HOME}{session}/subagents/agent-{child}.meta.json"))?.tool_use_id)
 }
 
-pub fn default_model() -> Option<String> {
-    #[derive(Deserialize)]
-    struct Settings {
-        env: Variables,
+/// The variables that the settings files give Claude Code.
+pub struct Variables(Vec<BTreeMap<String, Value>>);
+
+impl Variables {
+    pub fn read() -> Self {
+        #[derive(Deserialize)]
+        struct Settings {
+            env: BTreeMap<String, Value>,
+        }
+        Self(SETTINGS.into_iter().filter_map(read::<Settings>).map(|settings| settings.env).collect())
     }
-    #[derive(Deserialize)]
-    struct Variables {
-        #[serde(rename = "CLAUDE_CODE_SUBAGENT_MODEL")]
-        model: String,
+
+    /// Returns the variable `CLAUDE_CODE_<name>`, unless it is empty or `inherit`.
+    pub fn get(&self, name: &str) -> Option<String> {
+        let value = self.0.iter().find_map(|variables| variables.get(&format!("CLAUDE_CODE_{name}")))?;
+        let value = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        Some(value).filter(|value| !["", "inherit"].contains(&value.as_str()))
     }
-    SETTINGS
-        .into_iter()
-        .find_map(read::<Settings>)
-        .map(|settings| settings.env.model)
-        .filter(|model| model != "inherit")
+}
+
+pub fn concurrency_cap() -> Option<u32> {
+    Variables::read().get("MAX_CONCURRENT_SUBAGENTS")?.trim().parse().ok()
 }
 
 /// Returns the prompts of scheduled jobs that outlive the session that created them.

@@ -1,5 +1,7 @@
 //! Connects Subwarden to Claude Code.
 
+mod answers;
+mod commands;
 mod decode;
 mod encode;
 mod files;
@@ -15,7 +17,8 @@ use serde::{Deserialize, Serialize};
 use subwarden_sdk::turns::SeenTurns;
 use subwarden_sdk::v0_2::roster::Roster;
 use subwarden_sdk::v0_2::{
-    Abilities, Adapter, Capability, Control, Decoding, Failure, Location, Outcome, Profile, Request, Strength,
+    Abilities, Adapter, Capability, Control, Decoding, Failure, Location, NativeCap, Outcome, Profile, Prompt, Request,
+    Strength,
 };
 
 use payload::Payload;
@@ -37,6 +40,10 @@ pub struct State {
     scheduled: Vec<u64>,
     /// Each subagent's extra value says whether its start was reported. Each call's is the name of its subagent.
     roster: Roster<bool, Option<String>>,
+    /// The main agent's spawn calls that have not returned.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    awaited: Vec<String>,
+    native_cap: NativeCap,
     /// Pairs of a subagent's id and the text that replaces its report when its call returns.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     replacements: Vec<(String, String)>,
@@ -46,7 +53,7 @@ impl Adapter for ClaudeCode {
     type State = State;
 
     fn describe() -> Profile {
-        use Strength::{Advised, Audited, Enforced};
+        use Strength::{Advised, Enforced};
         Profile {
             capabilities: [
                 (Control::Spawn, Enforced, ""),
@@ -56,16 +63,20 @@ impl Adapter for ClaudeCode {
                 (Control::TaskMessage, Advised, ""),
                 (Control::FollowUp, Enforced, ""),
                 (Control::Workflow, Enforced, ""),
+                (Control::WorkflowChildren, Enforced, "One beyond the budget starts, and ends at its first tool call."),
                 (
-                    Control::WorkflowChildren,
-                    Audited,
-                    "They count against the turn's budget, but no hook can stop them.",
+                    Control::SkillChildren,
+                    Enforced,
+                    "Only if the skill is built in, or in a folder that the adapter reads.",
                 ),
-                (Control::SkillChildren, Audited, ""),
                 (Control::ToolUse, Enforced, ""),
                 (Control::ReportRework, Enforced, ""),
                 (Control::ReportReplacement, Enforced, "A background subagent's report cannot be replaced."),
-                (Control::Ask, Enforced, "In a permission mode that shows no prompts, the call is denied instead."),
+                (
+                    Control::Ask,
+                    Enforced,
+                    "Without the terminal interface, and in dontAsk mode, the call is denied instead.",
+                ),
                 (Control::Halt, Enforced, "The subagent ends at its next tool call."),
             ]
             .map(|(control, strength, note)| Capability::new(control, strength, note))
@@ -75,6 +86,7 @@ impl Adapter for ClaudeCode {
             isolation_advice: Some(tools::ISOLATION_ADVICE.into()),
             instruction_files: ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"].map(String::from).into(),
             fallback_instructions: Some("AGENTS.md".into()),
+            models: ["haiku", "sonnet", "opus", "fable"].map(String::from).into(),
             extensions: Vec::new(),
         }
     }
@@ -97,6 +109,10 @@ impl Adapter for ClaudeCode {
         let payload: Payload = request.parse()?;
         let abilities = Abilities { ask: payload.shows_permission_prompts(), halt: true };
         Ok(Decoding { events: decode::events(&payload, state)?, abilities, aliases: Vec::new() })
+    }
+
+    fn read_prompt(text: String) -> Prompt {
+        Prompt { signs: commands::signs(&text), ..Prompt::human(text, true) }
     }
 
     fn encode(request: &Request, outcome: &Outcome, state: &mut State) -> Result<Option<String>, Failure> {

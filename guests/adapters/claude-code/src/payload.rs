@@ -70,12 +70,18 @@ impl Payload<'_> {
         self.session_id.required("session_id")
     }
 
-    /// Claude Code always sends a call id. If it is ever missing, a fresh id keeps two calls from looking like one.
-    /// Whether an "ask" is known to reach the user, or to deny the call if nobody is there.
+    /// Whether an "ask" is known to reach the user, or to deny the call if nobody is there. A hook's question is shown
+    /// even in the modes that skip other prompts. In `dontAsk` the user wants none.
     pub fn shows_permission_prompts(&self) -> bool {
-        matches!(self.permission_mode.name().as_deref(), Some("default" | "manual" | "acceptEdits" | "plan"))
+        const MODES: [&str; 6] = ["default", "manual", "acceptEdits", "plan", "auto", "bypassPermissions"];
+        self.permission_mode.name().is_some_and(|mode| MODES.contains(&mode.as_str()))
     }
 
+    pub fn is_in_plan_mode(&self) -> bool {
+        self.permission_mode.name().is_some_and(|mode| mode == "plan")
+    }
+
+    /// Claude Code always sends a call id. If it is ever missing, a fresh id keeps two calls from looking like one.
     pub fn call_id(&self) -> String {
         self.tool_use_id.name().unwrap_or_else(subwarden_sdk::v0_2::fresh_id)
     }

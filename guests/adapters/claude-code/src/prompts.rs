@@ -4,11 +4,19 @@
 use subwarden_sdk::v0_2::{Ending, ErrorClass, PromptOrigin, fingerprint};
 
 const NOTIFICATION: &str = "<task-notification>";
-const MESSAGES: [&str; 4] = ["<agent-message", "<teammate-message", "<cross-session-message", "<non-user-message"];
+const SUMMARY: &str = "This session is being continued from a previous conversation";
+const MESSAGES: [&str; 6] = [
+    "<agent-message",
+    "<teammate-message",
+    "<cross-session-message",
+    "<non-user-message",
+    "<channel ",
+    "Another Claude session sent a message",
+];
 
 pub fn origin(text: &str, scheduled: &[u64]) -> PromptOrigin {
     let start = text.trim_start();
-    if start.starts_with(NOTIFICATION) {
+    if start.starts_with(NOTIFICATION) || start.starts_with(SUMMARY) {
         PromptOrigin::Client
     } else if MESSAGES.iter().any(|tag| start.starts_with(tag)) {
         PromptOrigin::Agent

@@ -21,6 +21,10 @@ pub enum Tool {
     TaskStop,
     /// Schedules a prompt for later delivery.
     Schedule,
+    Skill,
+    /// Manages agents that run in the cloud.
+    RemoteTrigger,
+    AskUserQuestion,
     Other,
 }
 
@@ -32,6 +36,9 @@ impl Tool {
             "SendMessage" => Self::SendMessage,
             "TaskStop" => Self::TaskStop,
             "CronCreate" | "ScheduleWakeup" => Self::Schedule,
+            "Skill" => Self::Skill,
+            "RemoteTrigger" => Self::RemoteTrigger,
+            "AskUserQuestion" => Self::AskUserQuestion,
             _ => Self::Other,
         }
     }
@@ -51,6 +58,8 @@ pub struct Arguments<'a> {
     pub recipient_kind: Field<'a>,
     pub message: Field<'a>,
     pub task_id: Field<'a>,
+    pub skill: Field<'a>,
+    pub action: Field<'a>,
     command: Field<'a>,
     path: Field<'a>,
     pattern: Field<'a>,
@@ -73,7 +82,7 @@ pub fn action(name: &str, arguments: &Arguments) -> ToolAction {
     let file = || arguments.file_path.name().or(arguments.notebook_path.name());
     let change = |kind| ToolAction::Write(file().map(|path| FileChange { path, kind }).into_iter().collect());
     match name {
-        "Bash" | "PowerShell" => ToolAction::Shell(arguments.command.text().unwrap_or_default()),
+        "Bash" | "PowerShell" | "Monitor" => ToolAction::Shell(arguments.command.text().unwrap_or_default()),
         "Read" => ToolAction::Read(file().into_iter().collect()),
         "Grep" => ToolAction::search(arguments.path.name(), arguments.glob.name().as_deref()),
         "Glob" => ToolAction::search(arguments.path.name(), arguments.pattern.name().as_deref()),

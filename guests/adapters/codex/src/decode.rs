@@ -3,14 +3,15 @@
 use subwarden_sdk::transcript::Transcript;
 use subwarden_sdk::v0_2::roster::OpenCall;
 use subwarden_sdk::v0_2::{
-    Actor, ChildStart, CompactionStage, Ending, Event, EventBody, Failure, Message, Prompt, PromptOrigin, Recipient,
-    Report, Route, SessionSource, ToolCall, ToolResult, TurnEnd, fingerprint,
+    Actor, Adapter, ChildStart, CompactionStage, Ending, Event, EventBody, Failure, Message, NativeCap, Prompt,
+    PromptOrigin, Recipient, Report, Route, SessionSource, ToolCall, ToolResult, TurnEnd, fingerprint,
 };
 
 use crate::payload::{Hook, Payload};
+use crate::settings::Settings;
 use crate::state::{State, WaitingFor};
 use crate::tools::{AgentResult, Arguments, Tool};
-use crate::{rollout, spawn};
+use crate::{Codex, answers, goal, rollout, spawn};
 
 pub fn events(payload: &Payload, state: &mut State) -> Result<Vec<Event>, Failure> {
     let Some(hook) = payload.hook()? else { return Ok(Vec::new()) };
@@ -49,13 +50,28 @@ impl Decoder<'_> {
     fn track_turn(&mut self, hook: Hook) {
         let is_root = || self.agent.is_none() && !self.payload.is_internal_thread();
         let (Some(id), true) = (self.payload.turn_id.name(), is_root()) else { return };
-        match hook {
-            Hook::UserPromptSubmit => drop(self.state.seen_turns.enter(&id)),
-            Hook::PreToolUse | Hook::Stop if self.state.seen_turns.reveals_missed_prompt(&id) => {
+        let knows_turns = !self.state.seen_turns.is_empty();
+        let is_new =
+            matches!(hook, Hook::UserPromptSubmit | Hook::PreToolUse | Hook::Stop) && self.state.seen_turns.enter(&id);
+        if !is_new || hook == Hook::UserPromptSubmit {
+            return;
+        }
+        let rollout = rollout::sandbox_path(self.payload.transcript_path).as_deref().and_then(Transcript::open);
+        match rollout.and_then(|mut rollout| goal::started(&mut rollout, &id).then_some(rollout)) {
+            // All turns of a goal share one allowance, so only a new goal counts as a prompt.
+            Some(mut rollout) => match goal::set_by_user(&mut rollout, self.state.goal) {
+                Some((ordinal, objective)) => {
+                    self.state.goal = Some(ordinal);
+                    let body = EventBody::Prompt(self.typed_prompt(objective));
+                    self.events.push(Event::of_main_agent(body));
+                }
+                None => self.state.turns += 1,
+            },
+            None if knows_turns => {
                 self.state.turns += 1;
                 self.events.push(Event::prompt_missed());
             }
-            _ => {}
+            None => {}
         }
     }
 
@@ -74,12 +90,17 @@ impl Decoder<'_> {
         let payload = self.payload;
         if matches!(hook, Hook::Stop | Hook::Interrupt | Hook::SessionEnd) {
             self.catch_up();
+            self.state.is_at_work &= hook == Hook::SessionEnd;
         }
         Some(match hook {
             Hook::SessionStart => EventBody::SessionStarted(self.session_source()),
             Hook::SessionEnd => EventBody::SessionEnded,
             Hook::UserPromptSubmit => EventBody::Prompt(self.prompt()),
-            Hook::Stop => EventBody::TurnEnded(TurnEnd::Completed),
+            Hook::Stop => {
+                let message = payload.last_assistant_message.text().filter(|_| self.actor() == Actor::Root);
+                self.events.extend(message.map(|text| Event::of_main_agent(EventBody::FinalMessage(text))));
+                EventBody::TurnEnded(TurnEnd::Completed)
+            }
             Hook::Interrupt => EventBody::TurnEnded(TurnEnd::Interrupted),
             Hook::PreCompact => EventBody::Compaction(CompactionStage::Before),
             Hook::PostCompact => EventBody::Compaction(CompactionStage::After),
@@ -104,6 +125,7 @@ impl Decoder<'_> {
 
     fn session_source(&mut self) -> SessionSource {
         let source = SessionSource::from_name(&self.payload.source.text().unwrap_or_default());
+        self.state.native_cap = NativeCap::Unread;
         self.state.has_unseen_turns |= source != SessionSource::Fresh && self.state.turns == 0;
         source
     }
@@ -117,18 +139,30 @@ impl Decoder<'_> {
         if self.payload.is_internal_thread() || text.trim_start().starts_with("<subagent_notification>") {
             return Prompt::written_by(PromptOrigin::Client, text);
         }
+        self.typed_prompt(text)
+    }
+
+    fn typed_prompt(&mut self, text: String) -> Prompt {
         let turn = self.payload.turn_id.name();
         let starts_turn = turn.is_none() || turn != self.state.turn_id;
         if starts_turn {
             self.catch_up();
             self.state.forget_unanswered();
+            if std::mem::replace(&mut self.state.is_at_work, true) {
+                self.events.push(Event::of_main_agent(EventBody::TurnEnded(TurnEnd::Failed)));
+            }
             self.state.turn_id = turn;
             self.state.turns += 1;
         }
-        Prompt::human(text, starts_turn)
+        let concurrency_cap = self.state.native_cap.get(|| Settings::read().concurrency_cap());
+        Prompt { starts_turn, concurrency_cap, ..Codex::read_prompt(text) }
     }
 
     fn before_tool(&mut self) -> EventBody {
+        if let Some(tool) = self.payload.thread_tool() {
+            self.catch_up();
+            return tool.request(self.payload);
+        }
         let tool = self.payload.tool();
         if !matches!(tool, Tool::Spawn { .. } | Tool::Message { .. }) {
             return EventBody::ToolRequested(self.tool_call(tool));
@@ -181,6 +215,10 @@ impl Decoder<'_> {
                 self.catch_up();
                 let target = payload.tool_input.get::<Arguments>().and_then(|arguments| arguments.target.text());
                 self.end_if_running(&target.unwrap_or_default(), Ending::Cancelled);
+            }
+            Tool::Other if self.agent.is_none() => {
+                let answers = answers::read(payload).into_iter().flatten();
+                self.events.extend(answers.map(|answer| Event::of_main_agent(EventBody::Answer(answer))));
             }
             _ => {}
         }

@@ -1,8 +1,10 @@
 //! Connects Subwarden to the Codex CLI, multi-agent v1 and v2.
 
+mod answers;
 mod decode;
 mod diagnosis;
 mod encode;
+mod goal;
 pub mod log;
 mod payload;
 mod roles;
@@ -11,11 +13,13 @@ mod settings;
 mod setup;
 mod spawn;
 mod state;
+mod threads;
 mod toml_file;
 mod tools;
 
 use subwarden_sdk::v0_2::{
-    Adapter, Capability, Control, Decoding, Failure, Location, Outcome, Profile, Request, Strength,
+    Adapter, Capability, ConsentSign, Control, Decoding, Failure, Location, Outcome, Profile, Prompt, Request,
+    Strength, TypedCommand, skills,
 };
 
 use payload::Payload;
@@ -24,6 +28,9 @@ use state::State;
 subwarden_sdk::v0_2::export_adapter!(Codex, "../manifest.toml");
 subwarden_sdk::export_role_keeper!(Codex);
 subwarden_sdk::export_log_reader!(log::Rollout);
+
+/// The folders that hold skills, from highest precedence to lowest.
+const SKILL_ROOTS: [&str; 4] = ["/project/.agents", "/project/.codex", "/home/.agents", "/client"];
 
 pub struct Codex;
 
@@ -44,6 +51,7 @@ impl Adapter for Codex {
                 ),
                 (Control::TaskMessage, Advised, "Only on multi-agent v1: v2 encrypts the message."),
                 (Control::FollowUp, Enforced, ""),
+                (Control::Workflow, Enforced, ""),
                 (Control::ToolUse, Enforced, "Input written into a running shell fires no hook."),
                 (Control::ReportRework, Enforced, ""),
             ]
@@ -56,6 +64,7 @@ impl Adapter for Codex {
             ),
             instruction_files: vec!["AGENTS.md".into(), "AGENTS.override.md".into()],
             fallback_instructions: None,
+            models: ["gpt-6-luna", "gpt-6.1-terra", "gpt-6.2-sol", "gpt-6.3-astra"].map(String::from).into(),
             extensions: Vec::new(),
         }
     }
@@ -75,6 +84,15 @@ impl Adapter for Codex {
     fn decode(request: &Request, state: &mut State) -> Result<Decoding, Failure> {
         // Codex runs a tool whose hook answers "ask", and has no way to end a subagent. So no ability is claimed.
         Ok(Decoding { events: decode::events(&request.parse()?, state)?, ..Decoding::default() })
+    }
+
+    fn read_prompt(text: String) -> Prompt {
+        let command =
+            |name| Some(ConsentSign::Command(TypedCommand::with_text(name, skills::read(&SKILL_ROOTS, name)?)));
+        Prompt {
+            signs: skills::possible_names(&text).into_iter().filter_map(command).collect(),
+            ..Prompt::human(text, true)
+        }
     }
 
     fn encode(request: &Request, outcome: &Outcome, state: &mut State) -> Result<Option<String>, Failure> {

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use subwarden_sdk::json::Field;
 use subwarden_sdk::v0_2::{EventKind, Failure};
 
+use crate::threads::ThreadTool;
 use crate::tools::Tool;
 
 #[derive(Default, Deserialize)]
@@ -64,6 +65,10 @@ impl Payload<'_> {
         Tool::named(&self.tool_name.text().unwrap_or_default())
     }
 
+    pub fn thread_tool(&self) -> Option<ThreadTool> {
+        ThreadTool::named(&self.tool_name.text()?)
+    }
+
     pub fn kind(&self) -> Result<Option<EventKind>, Failure> {
         Ok(self.hook()?.map(|hook| match hook {
             Hook::SessionStart => EventKind::SessionStarted,
@@ -71,7 +76,7 @@ impl Payload<'_> {
             Hook::PreToolUse => match self.tool() {
                 Tool::Spawn { .. } => EventKind::Spawn,
                 Tool::Message { .. } => EventKind::Message,
-                _ => EventKind::ToolRequested,
+                _ => self.thread_tool().map_or(EventKind::ToolRequested, ThreadTool::kind),
             },
             Hook::PostToolUse => EventKind::ToolFinished,
             Hook::SubagentStart => EventKind::ChildStarted,

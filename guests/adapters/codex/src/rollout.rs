@@ -24,13 +24,14 @@ pub fn sandbox_path(host_path: Field) -> Option<String> {
 }
 
 #[derive(Deserialize)]
-struct Line<T> {
+pub struct Line<T> {
     #[serde(default)]
-    ordinal: u64,
-    payload: T,
+    pub ordinal: u64,
+    pub payload: T,
 }
 
-fn parse<'a, T: Deserialize<'a>>(line: &'a [u8], types: &[&str]) -> Option<Line<T>> {
+/// Parses a line only if its start has one of these texts.
+pub fn parse<'a, T: Deserialize<'a>>(line: &'a [u8], types: &[&str]) -> Option<Line<T>> {
     let head = &line[..line.len().min(HEAD_BYTES)];
     types.iter().find(|name| memchr::memmem::find(head, name.as_bytes()).is_some())?;
     serde_json::from_slice(line).ok()

@@ -25,6 +25,8 @@ struct Config {
 struct Agents {
     default_subagent_model: Option<String>,
     default_subagent_reasoning_effort: Option<String>,
+    #[serde(alias = "max_threads")]
+    max_concurrent_threads_per_session: Option<u32>,
     #[serde(flatten)]
     others: BTreeMap<String, Declared>,
 }
@@ -44,6 +46,7 @@ pub struct Role {
     description: Option<String>,
     pub model: Option<String>,
     pub model_reasoning_effort: Option<String>,
+    pub service_tier: Option<String>,
 }
 
 pub struct Settings(Vec<(&'static str, Agents)>);
@@ -61,6 +64,10 @@ impl Settings {
 
     pub fn default_effort(&self) -> Option<&String> {
         self.0.iter().find_map(|(_, agents)| agents.default_subagent_reasoning_effort.as_ref())
+    }
+
+    pub fn concurrency_cap(&self) -> Option<u32> {
+        self.0.iter().find_map(|(_, agents)| agents.max_concurrent_threads_per_session)
     }
 
     /// Returns the roles that the settings declare, followed by those in the role folders.

@@ -43,7 +43,7 @@ pub fn read(
         history,
         isolation_advice: Some(advice.into()),
         model_from_role: role.model.is_some(),
-        service_tier: None,
+        service_tier: role.service_tier.or(arguments.service_tier.name()),
         started_by_user: false,
         requested: ModelChoice::named(role.model.or(arguments.model.name()), effort),
         defaults: ModelChoice {

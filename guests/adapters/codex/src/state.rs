@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use subwarden_sdk::transcript::Transcript;
 use subwarden_sdk::turns::SeenTurns;
 use subwarden_sdk::v0_2::roster::{Member, OpenCall, Roster};
-use subwarden_sdk::v0_2::{Child, Event};
+use subwarden_sdk::v0_2::{Child, Event, NativeCap};
 
 use crate::rollout::{self, Answer};
 
@@ -16,8 +16,13 @@ const ROOT_PATH: &str = "/root";
 pub struct State {
     /// The id of the latest turn that the user started. A message typed during the turn has the same id.
     pub turn_id: Option<String>,
+    /// That turn has not ended. One that fails fires no hook.
+    pub is_at_work: bool,
     pub seen_turns: SeenTurns,
     pub turns: u32,
+    /// The ordinal of the rollout's line with the latest goal that was read as a prompt.
+    pub goal: Option<u64>,
+    pub native_cap: NativeCap,
     /// The conversation began before the first event that we saw, so `turns` undercounts.
     pub has_unseen_turns: bool,
     /// Fingerprints of messages that subagents sent to the main agent, which arrive there as prompts.

@@ -70,6 +70,8 @@ pub struct Arguments<'a> {
     path: Field<'a>,
     message: Field<'a>,
     items: Field<'a>,
+    pub prompt: Field<'a>,
+    pub service_tier: Field<'a>,
     pub target: Field<'a>,
     pub task_name: Field<'a>,
     pub agent_type: Field<'a>,

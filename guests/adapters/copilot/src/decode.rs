@@ -3,14 +3,14 @@
 use serde::Deserialize;
 use subwarden_sdk::v0_2::roster::OpenCall;
 use subwarden_sdk::v0_2::{
-    Child, ChildStart, CompactionStage, ConsentSign, Decoding, Ending, ErrorClass, Event, EventBody, Message, Prompt,
-    PromptOrigin, Recipient, Report, Route, SessionSource, ToolAction, ToolCall, ToolResult, TurnEnd,
+    Answer, Child, ChildStart, CompactionStage, Decoding, Ending, ErrorClass, Event, EventBody, Message, NativeCap,
+    Prompt, PromptOrigin, Recipient, Report, Route, SessionSource, ToolAction, ToolCall, ToolResult, TurnEnd,
 };
 
 use crate::identity::CallSignature;
 use crate::payload::{Hook, Payload};
 use crate::tools::{self, Arguments};
-use crate::{State, prompts, spawn};
+use crate::{State, commands, files, prompts, spawn};
 
 pub fn events(hook: Hook, payload: &Payload, state: &mut State) -> Decoding {
     let agent = payload.agent_id.name();
@@ -23,6 +23,12 @@ pub fn events(hook: Hook, payload: &Payload, state: &mut State) -> Decoding {
     let actor = decoder.state.roster.actor(agent.as_deref());
     decoder.decoding.events.extend(body.map(|body| Event { actor, body }));
     decoder.decoding
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Success {
+    text_result_for_llm: String,
 }
 
 struct Decoder<'a> {
@@ -38,14 +44,36 @@ impl Decoder<'_> {
     /// Detects a missed prompt. An idle main agent resumes only after a prompt from the user or a notification,
     /// so a tool call while it is idle means that we missed one.
     fn track_turn(&mut self, hook: Hook) {
+        if matches!(hook, Hook::PreToolUse | Hook::AgentStop) {
+            self.reject_declined();
+        }
         match hook {
             Hook::AgentStop => self.state.is_idle = true,
-            Hook::UserPromptSubmitted => self.state.is_idle = false,
             Hook::PreToolUse if std::mem::take(&mut self.state.is_idle) => {
                 self.decoding.events.push(Event::prompt_missed());
             }
             _ => {}
         }
+    }
+
+    /// A call that the user declined fires no hook. The main agent goes on only when its whole batch has returned, so
+    /// a call of an earlier batch that is still open never ran.
+    fn reject_declined(&mut self) {
+        let now = self.payload.timestamp.get();
+        let was_declined = |open: &OpenCall<CallSignature>| {
+            open.caller.is_none() && open.extra.asked_at.is_some_and(|at| Some(at) != now)
+        };
+        self.decoding.events.extend(self.state.roster.reject_all(was_declined));
+    }
+
+    /// An interrupt fires no hook either. A subagent that the main agent was waiting for has stopped.
+    fn abandon_calls(&mut self) {
+        self.reject_declined();
+        let roster = &mut self.state.roster;
+        roster.calls.retain(|open| open.caller.is_some());
+        let awaited =
+            roster.members.iter_mut().filter(|member| member.extra.is_some() && member.child.parent.is_none());
+        self.decoding.events.extend(awaited.filter_map(|member| member.end_once(Ending::Cancelled)));
     }
 
     /// Adds a subagent to the roster if it is new. Its own events use its id as the session id, so the host
@@ -80,6 +108,7 @@ impl Decoder<'_> {
         let payload = self.payload;
         Some(match (hook, self.agent) {
             (Hook::SessionStart, _) => {
+                self.state.native_cap = NativeCap::Unread;
                 EventBody::SessionStarted(SessionSource::from_name(&payload.source.text().unwrap_or_default()))
             }
             (Hook::SessionEnd, _) => EventBody::SessionEnded,
@@ -141,21 +170,26 @@ impl Decoder<'_> {
         if let Some(notification) = prompts::notification(&text) {
             self.note_failure(notification);
         }
+        let was_idle = std::mem::take(&mut self.state.is_idle);
+        let was_at_work = !was_idle && self.state.deliveries.has_seen_prompt();
         let origin = prompts::origin(&text);
         if origin != PromptOrigin::Human {
             return Prompt::written_by(origin, text);
         }
         // A message typed during a turn fires no hook, so each new prompt starts one.
         let starts_turn = self.state.deliveries.is_new_prompt(self.payload);
-        self.state.roster.calls.retain(|open| !starts_turn || open.caller.is_some());
-        match text.trim_start().strip_prefix("You are now in fleet mode.") {
-            // Copilot puts its own long request for parallel agents first. The user wrote only what follows it.
-            Some(fleet) => {
-                let typed = fleet.split_once("User request:").map_or("", |(_, typed)| typed.trim_start());
-                let signs = vec![ConsentSign::subagent_command("fleet")];
-                Prompt { signs, ..Prompt::human(typed.to_owned(), starts_turn) }
-            }
-            None => Prompt::human(text, starts_turn),
+        if starts_turn {
+            self.abandon_calls();
+            // When a turn ends, its last message is not yet in the log.
+            let message = self.payload.session_id.name().filter(|_| was_idle).and_then(|id| files::final_message(&id));
+            self.decoding.events.extend(message.map(|text| Event::of_main_agent(EventBody::FinalMessage(text))));
+            self.decoding
+                .events
+                .extend(was_at_work.then(|| Event::of_main_agent(EventBody::TurnEnded(TurnEnd::Interrupted))));
+        }
+        Prompt {
+            concurrency_cap: self.state.native_cap.get(files::concurrency_cap),
+            ..commands::prompt(text, starts_turn)
         }
     }
 
@@ -172,10 +206,12 @@ impl Decoder<'_> {
     fn before_tool(&mut self) -> EventBody {
         let payload = self.payload;
         match payload.tool_name.text().as_deref() {
-            Some("task") => {
+            _ if payload.is_spawn() => {
                 let spawn = spawn::read(payload, self.state.deliveries.count_call(payload));
                 let signature = CallSignature::new(payload, spawn.task_name.clone(), spawn.message.as_deref());
-                self.state.roster.open(OpenCall::spawn(&spawn.call, self.agent, signature));
+                if spawn.route == Route::Direct {
+                    self.state.roster.open(OpenCall::spawn(&spawn.call, self.agent, signature));
+                }
                 EventBody::Spawn(spawn)
             }
             Some("write_agent") => {
@@ -209,7 +245,11 @@ impl Decoder<'_> {
 
     fn after_tool(&mut self, succeeded: bool) -> Option<EventBody> {
         let payload = self.payload;
-        if !matches!(payload.tool_name.text().as_deref(), Some("task" | "write_agent")) {
+        let tool = payload.tool_name.text().unwrap_or_default();
+        if tool == "ask_user" && self.agent.is_none() {
+            self.decoding.events.extend(self.answer().map(|answer| Event::of_main_agent(EventBody::Answer(answer))));
+        }
+        if !payload.is_spawn() && tool != "write_agent" {
             let output = if succeeded { payload.tool_result } else { payload.error }.json().map(str::to_owned);
             return Some(EventBody::ToolFinished(ToolResult {
                 request: self.tool_call(),
@@ -223,12 +263,16 @@ impl Decoder<'_> {
         succeeded.then_some(EventBody::ToolFinished(ToolResult { request, succeeded: Some(true), output: None }))
     }
 
+    fn answer(&self) -> Option<Answer> {
+        let arguments: Arguments = self.payload.tool_args.get()?;
+        let text = self.payload.tool_result.get::<Success>()?.text_result_for_llm;
+        let reply = ["User responded:", "User selected:"].into_iter().find_map(|label| text.strip_prefix(label))?;
+        // A form with one switch is answered with its value.
+        let reply = if reply.trim() == "true" { "yes" } else { reply.trim() };
+        Some(Answer { question: arguments.message.text().or(arguments.question.text())?, reply: reply.into() })
+    }
+
     fn after_delegation(&mut self, succeeded: bool) -> Option<()> {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Success {
-            text_result_for_llm: String,
-        }
         let payload = self.payload;
         let (arguments, roster) = (CallSignature::of_arguments(payload), &mut self.state.roster);
         let open = roster

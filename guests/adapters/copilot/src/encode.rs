@@ -12,7 +12,11 @@ use crate::payload::{Hook, Payload};
 
 pub fn reply(hook: Hook, payload: &Payload, outcome: &Outcome, state: &mut State) -> Option<String> {
     if hook == Hook::PreToolUse {
-        state.roster.settle(&state.deliveries.call_id(payload), outcome.denial.is_some());
+        let call = state.deliveries.call_id(payload);
+        state.roster.settle(&call, outcome.denial.is_some());
+        if let Some(open) = state.roster.call(&call).filter(|_| outcome.question.is_some()) {
+            open.extra.asked_at = payload.timestamp.get();
+        }
     }
     if let Some(member) = outcome.send_back.as_ref().and_then(|_| state.roster.member(&payload.agent_id.name()?)) {
         member.ending = None;

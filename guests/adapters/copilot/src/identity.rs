@@ -38,6 +38,10 @@ impl Deliveries {
         is_new
     }
 
+    pub fn has_seen_prompt(&self) -> bool {
+        self.prompt.1 > 0
+    }
+
     /// Counts a spawn or a message, and returns its id.
     pub fn count_call(&mut self, payload: &Payload) -> String {
         let delivery_key = delivery_key(payload, payload.tool_args.json());
@@ -66,12 +70,15 @@ pub struct CallSignature {
     pub name: Option<String>,
     /// The length and fingerprint of the subagent's task.
     task: (usize, u64),
+    /// If the user was asked about the call, the timestamp of its batch.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub asked_at: Option<u64>,
 }
 
 impl CallSignature {
     pub fn new(payload: &Payload, name: Option<String>, task: Option<&str>) -> Self {
         let task = task.unwrap_or_default().trim();
-        Self { arguments: Self::of_arguments(payload), name, task: (task.len(), fingerprint(task)) }
+        Self { arguments: Self::of_arguments(payload), name, task: (task.len(), fingerprint(task)), asked_at: None }
     }
 
     pub fn of_arguments(payload: &Payload) -> u64 {

@@ -1,7 +1,9 @@
 //! Connects Subwarden to the GitHub Copilot CLI.
 
+mod commands;
 mod decode;
 mod encode;
+mod files;
 mod identity;
 pub mod log;
 mod payload;
@@ -14,7 +16,8 @@ mod tools;
 use serde::{Deserialize, Serialize};
 use subwarden_sdk::v0_2::roster::Roster;
 use subwarden_sdk::v0_2::{
-    Abilities, Adapter, Capability, Control, Decoding, Failure, Location, Outcome, Profile, Request, Strength,
+    Abilities, Adapter, Capability, Control, Decoding, Failure, Location, NativeCap, Outcome, Profile, Prompt, Request,
+    Strength,
 };
 
 use identity::{CallSignature, Deliveries};
@@ -32,6 +35,7 @@ pub struct State {
     deliveries: Deliveries,
     /// The main agent has stopped, and no prompt has come since. Copilot's payloads name no turn.
     is_idle: bool,
+    native_cap: NativeCap,
     /// Each subagent's extra value is the fingerprint of its call's arguments, until that call returns. Its
     /// alias is the name of its task.
     roster: Roster<Option<u64>, CallSignature>,
@@ -49,6 +53,7 @@ impl Adapter for Copilot {
                 (Control::Retry, Enforced, "The session's own model is known only once Copilot has written its log."),
                 (Control::TaskMessage, Advised, ""),
                 (Control::FollowUp, Enforced, ""),
+                (Control::Workflow, Enforced, ""),
                 (Control::ToolUse, Enforced, ""),
                 (Control::ReportRework, Enforced, ""),
                 (Control::ReportReplacement, Enforced, ""),
@@ -61,6 +66,7 @@ impl Adapter for Copilot {
             isolation_advice: None,
             instruction_files: vec!["AGENTS.md".into(), ".github/copilot-instructions.md".into()],
             fallback_instructions: None,
+            models: ["claude-haiku-5.5", "claude-sonnet-5.5", "claude-opus-5.5", "gpt-6-astra"].map(String::from).into(),
             extensions: Vec::new(),
         }
     }
@@ -79,12 +85,16 @@ impl Adapter for Copilot {
         let Some(hook) = Hook::of(request)? else { return Ok(Decoding::default()) };
         // Ending a subagent needs the `permissionRequest` hook, which is not installed.
         let abilities = Abilities { ask: true, halt: false };
-        Ok(Decoding { abilities, ..decode::events(hook, &request.parse()?, state) })
+        Payload::read(request, |payload| Decoding { abilities, ..decode::events(hook, payload, state) })
+    }
+
+    fn read_prompt(text: String) -> Prompt {
+        commands::prompt(text, true)
     }
 
     fn encode(request: &Request, outcome: &Outcome, state: &mut State) -> Result<Option<String>, Failure> {
         let Some(hook) = Hook::of(request)? else { return Ok(None) };
-        Ok(encode::reply(hook, &request.parse()?, outcome, state))
+        Payload::read(request, |payload| encode::reply(hook, payload, outcome, state))
     }
 }
 

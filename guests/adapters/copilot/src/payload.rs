@@ -4,6 +4,8 @@ use serde::{Deserialize, Serialize};
 use subwarden_sdk::json::Field;
 use subwarden_sdk::v0_2::{EventKind, Failure, Request};
 
+pub const WORKFLOW_TOOL: &str = "run_dynamic_workflow";
+
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
 pub struct Payload<'a> {
@@ -62,6 +64,19 @@ impl Hook {
 }
 
 impl Payload<'_> {
+    /// Parses the payload for `use_it`. Some versions send a tool's arguments as JSON inside a string.
+    pub fn read<T>(request: &Request, use_it: impl FnOnce(&Payload) -> T) -> Result<T, Failure> {
+        let payload: Payload = request.parse()?;
+        let is_quoted = payload.tool_args.json().is_some_and(|json| json.starts_with("\"{"));
+        let unquoted = is_quoted.then(|| payload.tool_args.text()).flatten().unwrap_or_default();
+        Ok(use_it(&Payload { tool_args: serde_json::from_str(&unquoted).unwrap_or(payload.tool_args), ..payload }))
+    }
+
+    pub fn is_spawn(&self) -> bool {
+        const TOOLS: [&str; 4] = ["task", "execution_subagent", "search_code_subagent", WORKFLOW_TOOL];
+        self.tool_name.text().is_some_and(|tool| TOOLS.contains(&tool.as_str()))
+    }
+
     /// VS Code also loads Copilot's hook files. Its payloads, like those of Copilot's second
     /// dialect, have snake_case ids or a date where the milliseconds should be.
     pub fn is_from_another_client(&self) -> bool {
@@ -83,7 +98,7 @@ impl Payload<'_> {
         match (hook, self.tool_name.text().as_deref()) {
             (Hook::SessionStart, _) => EventKind::SessionStarted,
             (Hook::UserPromptSubmitted, _) => EventKind::Prompt,
-            (Hook::PreToolUse, Some("task")) => EventKind::Spawn,
+            (Hook::PreToolUse, _) if self.is_spawn() => EventKind::Spawn,
             (Hook::PreToolUse, Some("write_agent")) => EventKind::Message,
             (Hook::PreToolUse, _) => EventKind::ToolRequested,
             (Hook::PostToolUse | Hook::PostToolUseFailure, _) => EventKind::ToolFinished,

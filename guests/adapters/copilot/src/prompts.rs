@@ -3,10 +3,12 @@
 use subwarden_sdk::v0_2::PromptOrigin;
 
 const NOTIFICATION: &str = "<system_notification>";
+/// How autopilot tells the model to go on.
+const AUTOPILOT: &str = "You have not yet marked the task as complete using the task_complete tool.";
 
 pub fn origin(text: &str) -> PromptOrigin {
     match text.trim_start() {
-        start if start.starts_with(NOTIFICATION) => PromptOrigin::Client,
+        start if start.starts_with(NOTIFICATION) || start.starts_with(AUTOPILOT) => PromptOrigin::Client,
         start if start.starts_with("[Scheduled prompt #") => PromptOrigin::Scheduled,
         _ => PromptOrigin::Human,
     }

@@ -15,6 +15,7 @@ pub struct Arguments<'a> {
     pub model: Field<'a>,
     pub reasoning_effort: Field<'a>,
     pub message: Field<'a>,
+    pub question: Field<'a>,
     pub agent_id: Field<'a>,
     pub agent_ids: Field<'a>,
     pub scope: Field<'a>,

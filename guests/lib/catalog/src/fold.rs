@@ -1,21 +1,9 @@
 //! Normalises a word, so that differences in case, accents, width and common endings do not matter.
 
+use subwarden_language::letters::unaccented;
+
 /// The fewest letters that a stem may have. Shorter stems would make unrelated words equal.
 const MIN_STEM: usize = 4;
-
-/// Whether `c` belongs to a script that is written without spaces, where each character is a word.
-pub fn is_ideograph(c: char) -> bool {
-    matches!(c, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{323af}')
-}
-
-/// An underscore counts as a letter, so that `memory_limit` does not match "memory".
-pub fn is_letter(c: char) -> bool {
-    c.is_ascii_alphanumeric() || c == '_' || !c.is_ascii() && !is_ideograph(c) && (c.is_alphanumeric() || is_accent(c))
-}
-
-fn is_accent(c: char) -> bool {
-    matches!(c, '\u{300}'..='\u{36f}')
-}
 
 /// Replaces the content of `folded` with the stem of `word`.
 pub fn fold(word: &str, folded: &mut String) {
@@ -24,32 +12,10 @@ pub fn fold(word: &str, folded: &mut String) {
         folded.push_str(word);
         folded.make_ascii_lowercase();
     } else {
-        folded.extend(word.chars().flat_map(char::to_lowercase).filter(|&c| !is_accent(c)).map(base_letter));
+        *folded = unaccented(word);
     }
     if folded.is_ascii() {
         folded.truncate(stem(folded).len());
-    }
-}
-
-fn base_letter(c: char) -> char {
-    match c {
-        'à'..='å' | 'ā' | 'ă' | 'ą' => 'a',
-        'ç' | 'ć' | 'č' => 'c',
-        'ď' | 'đ' => 'd',
-        'è'..='ë' | 'ē' | 'ė' | 'ę' | 'ě' => 'e',
-        'ğ' => 'g',
-        'ì'..='ï' | 'ī' | 'ı' => 'i',
-        'ł' => 'l',
-        'ñ' | 'ń' | 'ň' => 'n',
-        'ò'..='ö' | 'ø' | 'ō' | 'ő' => 'o',
-        'ř' => 'r',
-        'ś' | 'ş' | 'š' | 'ș' => 's',
-        'ť' | 'ț' => 't',
-        'ù'..='ü' | 'ū' | 'ů' | 'ű' => 'u',
-        'ý' | 'ÿ' => 'y',
-        'ź' | 'ż' | 'ž' => 'z',
-        '０'..='９' | 'ａ'..='ｚ' => char::from_u32(u32::from(c) - 0xfee0).unwrap_or(c),
-        _ => c,
     }
 }
 

@@ -6,7 +6,6 @@
 
 mod file;
 mod fold;
-mod lines;
 mod matching;
 mod names;
 mod records;
@@ -14,8 +13,6 @@ mod terms;
 mod words;
 
 pub use file::{Contents, Index};
-pub use fold::is_ideograph;
-pub use lines::with_line_feeds;
 pub use matching::{Match, WordSet};
 pub use names::NamePattern;
 pub use records::{Check, Combined, Cue, Intent, Level, Outline, Record, Reminder, Route, Startup, Target};

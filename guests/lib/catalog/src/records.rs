@@ -13,6 +13,8 @@ pub type Target = u16;
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Outline {
     pub roles: Range<Target>,
+    /// The names of the roles, by which the user may ask for them.
+    pub role_names: Vec<String>,
     pub cues: Range<Target>,
     /// Routes that get one extra point if the prompt is a question, and another if it contains a cue.
     pub knowledge: Vec<Target>,

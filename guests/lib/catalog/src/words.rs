@@ -5,7 +5,9 @@ use std::ops::Range;
 
 use fnv::FnvHasher;
 
-use crate::fold::{fold, is_ideograph, is_letter};
+use subwarden_language::letters::{is_ideograph, is_letter};
+
+use crate::fold::fold;
 use crate::matching::WordSet;
 use crate::terms::Phrase;
 

@@ -124,7 +124,7 @@ pub fn pinned_in_markdown(folders: &[&str], role: &str) -> ModelChoice {
 
 /// A one-line value of the front matter. A YAML parser is not used, because descriptions often have bare colons, which
 /// would make it reject the whole role.
-fn front_matter<'a>(text: &'a str, key: &str) -> Option<&'a str> {
+pub fn front_matter<'a>(text: &'a str, key: &str) -> Option<&'a str> {
     let yaml = subwarden_front_matter::split(text.trim_start_matches('\u{feff}').trim_start())?.yaml;
     let value = yaml.lines().find_map(|line| line.strip_prefix(key)?.trim_start().strip_prefix(':'))?;
     Some(value.split(" #").next()?.trim().trim_matches(['"', '\''])).filter(|value| !value.is_empty())

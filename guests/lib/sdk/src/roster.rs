@@ -160,6 +160,12 @@ impl<M, C> Roster<M, C> {
         Some(Event::ended(member.child.clone(), member.ending.clone()?))
     }
 
+    /// Rejects the open calls for which `never_ran` holds.
+    pub fn reject_all(&mut self, never_ran: impl Fn(&OpenCall<C>) -> bool) -> Vec<Event> {
+        let ids: Vec<_> = self.calls.iter().filter(|call| never_ran(call)).map(|call| call.id.clone()).collect();
+        ids.iter().filter_map(|id| self.reject(id, ErrorClass::Other)).collect()
+    }
+
     /// The client rejected an open call.
     pub fn reject(&mut self, id: &str, cause: ErrorClass) -> Option<Event> {
         let call = self.close(id)?;

@@ -24,10 +24,14 @@ impl SeenTurns {
         is_new
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// Records the id that the main agent works under. Returns true, once, if no prompt came with that id. Returns
     /// false if no ids are known yet, as in a state that an earlier release stored.
     pub fn reveals_missed_prompt(&mut self, id: &str) -> bool {
-        let knows_any = !self.0.is_empty();
+        let knows_any = !self.is_empty();
         self.enter(id) && knows_any
     }
 }

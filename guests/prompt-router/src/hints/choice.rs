@@ -3,11 +3,11 @@
 use std::cmp::Reverse;
 
 use subwarden_catalog::{Index, Intent, Kind, Record, Route};
+use subwarden_language::consent::Stance;
 
 use super::markers;
 use super::score::{Evidence, THRESHOLD};
 use crate::Call;
-use crate::gate::Stance;
 use crate::mounts::Mounts;
 use crate::state::{State, StateUpdate, Topic};
 use crate::turn::{Turn, slash_command};

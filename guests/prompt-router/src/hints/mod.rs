@@ -12,7 +12,8 @@ mod score;
 mod user_text;
 mod wording;
 
-use subwarden_catalog::with_line_feeds;
+use subwarden_catalog::{Index, Outline};
+use subwarden_language::with_line_feeds;
 
 use crate::mounts::Mounts;
 use crate::state::State;
@@ -23,9 +24,17 @@ use choice::RouteSelector;
 use score::PromptSignals;
 use user_text::UserText;
 
-pub fn route(call: &Call, prompt: &str, turn: &Turn, state: &State, mounts: &Mounts, answer: &mut Answer) {
+pub fn route(
+    call: &Call,
+    prompt: &str,
+    turn: &Turn,
+    state: &State,
+    mounts: &Mounts,
+    catalog: Option<(Outline, Index)>,
+    answer: &mut Answer,
+) {
     let mut report = explanation::Report::default();
-    let opened = mounts.index().filter(|_| call.settings.hints).and_then(|index| Some((index.outline()?, index)));
+    let opened = catalog.filter(|_| call.settings.hints);
     // Without routes there are only roles, and those matter only with the gate open.
     if let Some((outline, index)) = opened.filter(|(outline, _)| outline.roles.start > 0 || turn.is_open())
         && let Some(terms) = index.terms()

@@ -4,8 +4,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use subwarden_catalog::Text;
-
-use crate::gate::{Pieces, Zone};
+use subwarden_language::prose::{Pieces, Zone};
 
 /// Bytes of prose read at each end of a prompt. A request usually comes before or after a long paste.
 const HEAD_BYTES: usize = 4 << 10;

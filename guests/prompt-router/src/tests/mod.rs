@@ -59,12 +59,9 @@ impl TestSession {
     fn bare() -> Self {
         let home = TempDir::new().unwrap();
         let client = Profile {
-            capabilities: Vec::new(),
             max_context_bytes: 10_000,
-            isolation_advice: None,
             instruction_files: vec!["CLAUDE.md".into()],
-            fallback_instructions: None,
-            extensions: Vec::new(),
+            ..Session::sample().client
         };
         let session = Session {
             id: "session".into(),
@@ -78,7 +75,7 @@ impl TestSession {
             ..Session::sample()
         };
         let settings = json!({
-            "default_mode": "off", "opt_in_commands": [], "hints": true, "load_agents_md": true, "fallback_root": "",
+            "default_mode": "off", "opt_in_commands": [], "words": true, "hints": true, "load_agents_md": true, "fallback_root": "",
             "child_notice": true, "block": [], "block_allow": [],
         });
         let mut test = Self { home, settings, session, actor: Actor::Root, state: State::default(), folders: vec![] };

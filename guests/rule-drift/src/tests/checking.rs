@@ -38,7 +38,7 @@ fn the_built_in_policy_and_the_rewrites_are_clean() {
     let folder = Folder::synced(&[]);
     assert_eq!((folder.check().findings, folder.check().files_checked), (vec![], 2));
     for claim in [Claim::Liberal, Claim::Default, Claim::Automatic, Claim::SavesTokens] {
-        for language in [Language::English, Language::Italian, Language::Chinese] {
+        for language in Language::all() {
             let document =
                 Document { is_role: false, path: "AGENTS.md".into(), text: legacy::rewrite(claim, language).into() };
             assert_eq!(legacy::findings(&document), []);

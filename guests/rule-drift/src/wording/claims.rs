@@ -93,7 +93,7 @@ fn claim_about_noun(sentence: &Sentence, cue: usize) -> Option<Claim> {
     };
     let continues_previous = sentence.is(cue, &[Unasked]) && sentence.context.after_delegating && is_whole_clause;
     // After an English noun the cue belongs to the verb, as in "delegation often fails".
-    let may_follow_noun = is_whole_clause || sentence.terms[cue].language == Language::Italian;
+    let may_follow_noun = is_whole_clause || sentence.terms[cue].language.note("adjectives-follow-nouns").is_some();
     let qualifies_noun = names(cue + 1) || cue > 0 && names(cue - 1) && may_follow_noun;
     let condemned_later = sentence.has_in(cue..sentence.terms.len(), &[Condemned, Not]);
     (continues_previous || qualifies_noun && !condemned_later).then_some(claim)

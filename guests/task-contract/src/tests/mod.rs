@@ -76,6 +76,7 @@ impl TestSession {
                 isolation_advice: None,
                 instruction_files: vec!["AGENTS.md".into()],
                 fallback_instructions: None,
+                models: Vec::new(),
                 extensions: Vec::new(),
             },
             model_tiers: vec![vec!["*haiku*".into()], vec![], vec!["*opus*".into()], vec![]],

@@ -23,6 +23,7 @@ impl From<old::Profile> for Profile {
             isolation_advice: profile.isolation_advice,
             instruction_files: profile.instruction_files,
             fallback_instructions: fallback.map(|file| serde_json::from_str(&file.data).unwrap_or(file.data)),
+            models: Vec::new(),
             extensions: profile.extensions,
         }
     }

@@ -27,7 +27,10 @@ variant!(old::Effect => Effect {
 record!(gate: old::Gate => Gate {
     mode, children, history, workflow, reason;
     ask: false,
+    refused: false,
     roles: Vec::new(),
+    only_roles: false,
+    continues: false,
     tokens: None,
     cost: None,
 });

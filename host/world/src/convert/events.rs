@@ -33,7 +33,7 @@ pub fn to_old(Event { actor, body }: Event) -> Option<old::Event> {
 
 /// In 0.1 the only sign of consent is `asks-for-children`, which stands for a command of the client's own.
 pub fn signs(asks_for_children: bool) -> Vec<ConsentSign> {
-    let command = TypedCommand { name: None, text: None, starts_subagents: true, subagents: None };
+    let command = TypedCommand { name: None, text: None, starts_subagents: true, subagents: None, workflow: false };
     asks_for_children.then_some(ConsentSign::Command(command)).into_iter().collect()
 }
 
@@ -59,6 +59,7 @@ record!(prompt: old::Prompt => Prompt {
     text, starts_turn;
     origin: prompt.origin.into(),
     signs: signs(prompt.asks_for_children),
+    concurrency_cap: None,
 });
 record!(prompt: Prompt => old::Prompt {
     text, starts_turn;

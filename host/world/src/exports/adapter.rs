@@ -10,7 +10,7 @@ use crate::convert::each;
 use crate::versions::World;
 use crate::{
     Check, Decoded, Diagnosis, Environment, HookCommand, HookConfig, InstallPlan, InstallRequest, Limits, Location,
-    Outcome, Profile, Reply, Request, SettingsFile,
+    Outcome, Profile, Prompt, Reply, Request, SettingsFile,
 };
 
 pub struct Adapter {
@@ -45,6 +45,18 @@ impl Adapter {
         match &self.hooks {
             V0_2(hooks) => hooks.call_decode(store, request, environment),
             V0_1(hooks) => Ok(hooks.call_decode(store, &request.clone().into(), environment)?.map(Into::into)),
+        }
+    }
+
+    pub fn read_prompt(
+        &self,
+        store: impl AsContextMut,
+        text: String,
+        environment: &Environment,
+    ) -> wasmtime::Result<Prompt> {
+        match &self.hooks {
+            V0_2(hooks) => hooks.call_read_prompt(store, &text, environment),
+            V0_1(_) => Ok(Prompt::typed(text)),
         }
     }
 

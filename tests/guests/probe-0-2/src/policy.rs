@@ -27,7 +27,7 @@ impl Policy for Probe {
             }
             ("would-deny", EventBody::Spawn(_)) => Effect::would_deny("probe-objects", "It would have."),
             ("allow-scouts", EventBody::Answer(_)) => {
-                let roles = vec![RoleAllowance { roles: vec!["scout".into()], subagents: 1 }];
+                let roles = vec![RoleAllowance { roles: vec!["scout".into()], subagents: Some(1) }];
                 Effect::SetGate(Gate { roles, tokens: Some(500), ..Gate::new(GateMode::Off, "probe-answer") })
             }
             ("echo", body) => {

@@ -6,7 +6,6 @@ use subwarden_sdk::v0_2::PromptOrigin;
 use crate::prompts;
 
 const INTERRUPTION: &str = "[Request interrupted by user";
-const RELAYED: &str = "Another Claude session sent a message:";
 /// Tags of messages that only add context and start no work.
 const CONTEXT_ONLY_TAGS: [&str; 4] = ["<bash-", "<local-command-", "<system-reminder>", "<user-prompt-submit-hook>"];
 
@@ -31,10 +30,7 @@ pub fn classify(text: String, turn_origin: &str) -> UserMessage {
         UserMessage::Interruption
     } else if CONTEXT_ONLY_TAGS.iter().any(|tag| start.starts_with(tag)) {
         UserMessage::ContextOnly
-    } else if !["", "human", "sdk"].contains(&turn_origin)
-        || start.starts_with(RELAYED)
-        || prompts::origin(start, &[]) != PromptOrigin::Human
-    {
+    } else if !["", "human", "sdk"].contains(&turn_origin) || prompts::origin(start, &[]) != PromptOrigin::Human {
         UserMessage::Automated
     } else {
         UserMessage::Human(as_typed(start).unwrap_or(text))

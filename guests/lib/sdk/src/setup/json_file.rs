@@ -17,6 +17,11 @@ pub struct JsonFile {
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
+/// Reads a granted settings file that may have comments. Returns None if it is missing or not valid.
+pub fn read_json(path: &str) -> Option<Value> {
+    Some(JsonFile::parse(&SettingsFile::read(path, &[]).ok()?, true).ok()?.read_as)
+}
+
 impl JsonFile {
     /// A missing or blank file reads as an empty object.
     ///

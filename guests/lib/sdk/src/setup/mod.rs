@@ -8,7 +8,7 @@ mod survey;
 
 pub use caps::{Cap, Document, Meaning, apply_caps, check_concurrency, restore_caps};
 pub use entries::{Hooks, Layout};
-pub use json_file::JsonFile;
+pub use json_file::{JsonFile, read_json};
 pub use survey::{Entry, Survey};
 
 use crate::{Folder, InstallPlan, SettingsFile};

@@ -9,7 +9,7 @@ use super::bindings::adapter::exports::subwarden::plugin0_2_0::hooks::{self, Dec
 use super::bindings::adapter::exports::subwarden::plugin0_2_0::setup;
 use super::{
     Abilities, Check, Diagnosis, Environment, Event, Failure, HookCommand, HookConfig, InstallPlan, InstallRequest,
-    Limits, Location, Outcome, Profile, Request, SettingsFile, Setup,
+    Limits, Location, Outcome, Profile, Prompt, Request, SettingsFile, Setup,
 };
 
 /// How an adapter translates its client's hook calls.
@@ -25,6 +25,12 @@ pub trait Adapter {
 
     /// Translates the payload.
     fn decode(request: &Request, state: &mut Self::State) -> Result<Decoding, Failure>;
+
+    /// Reads text that the user typed, with the client's own mentions and commands. `explain` calls it, and `decode`
+    /// should too.
+    fn read_prompt(text: String) -> Prompt {
+        Prompt::human(text, true)
+    }
 
     /// Encodes the outcome for the client. None when there is nothing to say.
     fn encode(request: &Request, outcome: &Outcome, state: &mut Self::State) -> Result<Option<String>, Failure>;
@@ -57,6 +63,10 @@ impl<A: Adapter> hooks::Guest for ExportedAdapter<A> {
         let mut state = environment.state()?;
         let Decoding { events, abilities, aliases } = A::decode(&request, &mut state)?;
         Ok(Decoded { events, abilities, aliases, state: environment.changed(&state)? })
+    }
+
+    fn read_prompt(text: String, _: Environment) -> Prompt {
+        A::read_prompt(text)
     }
 
     fn encode(request: Request, environment: Environment, outcome: Outcome) -> Result<Reply, Failure> {

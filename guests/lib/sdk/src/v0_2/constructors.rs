@@ -1,8 +1,8 @@
 //! Short ways to build and read the types that changed in 0.2.
 
 use super::{
-    Abilities, Actor, BudgetMode, ConsentSign, Denial, Effect, Event, EventBody, Gate, GateMode, Objection, Profile,
-    Prompt, PromptOrigin, Question, Session, TypedCommand,
+    Abilities, Actor, BudgetMode, Denial, Effect, Event, EventBody, Gate, GateMode, History, ModelChoice, Objection,
+    Profile, Prompt, PromptOrigin, Question, Route, Session, Spawn, TypedCommand,
 };
 
 impl Effect {
@@ -36,7 +36,11 @@ impl Default for Abilities {
 impl Event {
     /// The main agent is working on a prompt that the hook has not seen. It goes before the payload's own event.
     pub fn prompt_missed() -> Self {
-        Self { actor: Actor::Root, body: EventBody::PromptMissed }
+        Self::of_main_agent(EventBody::PromptMissed)
+    }
+
+    pub fn of_main_agent(body: EventBody) -> Self {
+        Self { actor: Actor::Root, body }
     }
 }
 
@@ -49,7 +53,10 @@ impl Gate {
             history: false,
             workflow: false,
             ask: false,
+            refused: false,
             roles: Vec::new(),
+            only_roles: false,
+            continues: false,
             tokens: None,
             cost: None,
             reason: reason.into(),
@@ -60,24 +67,45 @@ impl Gate {
 impl Prompt {
     /// What the user typed.
     pub fn human(text: String, starts_turn: bool) -> Self {
-        Self { text, origin: PromptOrigin::Human, starts_turn, signs: Vec::new() }
+        Self { text, origin: PromptOrigin::Human, starts_turn, signs: Vec::new(), concurrency_cap: None }
     }
 
     /// What anyone else wrote.
     pub fn written_by(origin: PromptOrigin, text: String) -> Self {
-        Self { text, origin, starts_turn: false, signs: Vec::new() }
-    }
-
-    /// Whether the user chose one of the client's own commands that start subagents.
-    pub fn commands_subagents(&self) -> bool {
-        self.signs.iter().any(|sign| matches!(sign, ConsentSign::Command(command) if command.starts_subagents))
+        Self { origin, ..Self::human(text, false) }
     }
 }
 
-impl ConsentSign {
-    /// One of the client's own commands that start subagents.
-    pub fn subagent_command(name: &str) -> Self {
-        Self::Command(TypedCommand { name: Some(name.into()), text: None, starts_subagents: true, subagents: None })
+impl TypedCommand {
+    /// A command that is known to start subagents.
+    pub fn starting_subagents(name: &str, subagents: Option<u32>) -> Self {
+        Self { name: Some(name.into()), text: None, starts_subagents: true, subagents, workflow: false }
+    }
+
+    /// A command or a skill whose instructions the gate policy has to read.
+    pub fn with_text(name: &str, text: String) -> Self {
+        Self { text: Some(text), starts_subagents: false, ..Self::starting_subagents(name, None) }
+    }
+}
+
+impl Spawn {
+    /// A call that starts one subagent without history, and of which nothing more is known.
+    pub fn new(call: String, input: Option<&str>) -> Self {
+        Self {
+            call,
+            route: Route::Direct,
+            task_name: None,
+            role: None,
+            message: None,
+            history: History::Isolated,
+            isolation_advice: None,
+            requested: ModelChoice::UNNAMED,
+            defaults: ModelChoice::UNNAMED,
+            model_from_role: false,
+            service_tier: None,
+            started_by_user: false,
+            input: input.unwrap_or("{}").into(),
+        }
     }
 }
 
@@ -102,12 +130,14 @@ impl Session {
                 isolation_advice: None,
                 instruction_files: Vec::new(),
                 fallback_instructions: None,
+                models: Vec::new(),
                 extensions: Vec::new(),
             },
             explaining: false,
             budget_mode: None,
             model_tiers: Vec::new(),
             startup_files: Vec::new(),
+            agent_commands: Vec::new(),
             extensions: Vec::new(),
         }
     }

@@ -31,18 +31,21 @@ mod constructors;
 mod effects;
 #[path = "../mode.rs"]
 pub mod mode;
+mod native_cap;
 #[path = "../policy.rs"]
 mod policy;
+pub mod questions;
 #[path = "../roster.rs"]
 pub mod roster;
 pub mod rules;
+pub mod skills;
 
 #[doc(hidden)]
 pub mod bindings;
 
 pub use adapter::{Adapter, Decoding};
 pub use bindings::adapter::exports::subwarden::plugin0_2_0::hooks::Location;
-pub use bindings::judge::{BudgetMode, Session};
+pub use bindings::judge::{AgentCommand, BudgetMode, Session};
 pub use bindings::policy::subwarden::plugin0_2_0::clients::{Abilities, Capability, Control, Profile};
 pub use bindings::policy::subwarden::plugin0_2_0::effects::{
     Effect, Gate, Objection, Outcome, Question, RoleAllowance,
@@ -51,6 +54,7 @@ pub use bindings::policy::subwarden::plugin0_2_0::events::{
     Answer, ClientMode, ConsentSign, Event, EventBody, EventKind, ModelUsage, Prompt, PromptOrigin, Spawn, ThreadUsage,
     TokenCounts, TypedCommand,
 };
+pub use native_cap::NativeCap;
 pub use policy::{Call, Policy, Records};
 #[doc(hidden)]
 pub use {adapter::ExportedAdapter, policy::ExportedPolicy};
