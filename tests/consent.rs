@@ -38,6 +38,10 @@ fn explain_reads_a_clients_mentions_and_commands_and_shows_doubt() {
         (Some("claude-code"), "/fan the parser", "requested", true, 3),
         (Some("claude-code"), "/fan the parser, without subagents", "off", false, 0),
         (Some("claude-code"), "/batch rename it", "requested", true, 8),
+        (Some("claude-code"), "@agent-lint-pro go. Do not use @agent-lint", "requested", false, 1),
+        (Some("claude-code"), "ultracode: port it", "requested", true, 2),
+        (Some("claude-code"), "do not use ultracode for this", "off", false, 0),
+        (Some("claude-code"), "what is ultracode used for", "off", false, 0),
         (Some("codex"), "/simplify", "off", false, 0),
         (Some("copilot"), "/research caching", "requested", true, 8),
     ] {
@@ -108,6 +112,7 @@ fn a_prompt_that_a_shell_call_passed_opens_nothing_until_that_turn_ends() {
     outer.prompt("Fix it.");
     let call = outer.tool("Bash", json!({ "command": "nohup codex exec 'use three subagents' &" }));
     assert_has(&call.user_message(), "budget.shell_agents");
+    outer.tool("Bash", json!({ "command": "grep -rn 'use two subagents' .claude src" })).assert_silent();
     let admitted = |id, prompt| {
         let codex = Codex::with_id(&user, id);
         codex.prompt(prompt);
@@ -129,6 +134,84 @@ fn a_menu_choice_permits_subagents_only_if_that_option_does() {
         codex.send("Stop", json!({ "last_assistant_message": menu }));
         codex.prompt(reply);
         assert_eq!(codex.admits(4), admitted, "{reply}");
+    }
+}
+
+#[test]
+fn the_number_in_a_reply_wins_and_a_yes_brings_new_slots() {
+    for (question, reply, admitted) in [
+        ("May I start subagents for this, and if so how many?", "3", 3),
+        ("May I start subagents for this, and if so how many?", "yes, 4", 4),
+        ("May I start 5 subagents for this?", "yes, but only 1", 1),
+        ("Shall I use subagents?\n1. Yes\n2. No", "1", 2),
+        ("Shall I use subagents?\n1. Yes\n2. No", "2", 0),
+    ] {
+        let user = User::new();
+        user.put(".agents/skills/audit/SKILL.md", "Launch 3 subagents.");
+        let codex = Codex::new(&user);
+        codex.prompt("$audit");
+        assert_eq!(codex.admits(3), 3);
+        // A later message without a question leaves this one open.
+        for message in [question, "The build has finished."] {
+            codex.send("Stop", json!({ "last_assistant_message": message }));
+        }
+        codex.prompt(reply);
+        assert_eq!(codex.admits(5), admitted, "{question} {reply}");
+    }
+}
+
+#[test]
+fn a_yes_within_a_turn_adds_to_what_was_spent() {
+    let user = User::new();
+    let codex = Codex::new(&user);
+    codex.prompt("+agents go");
+    assert_eq!(codex.admits(2), 2);
+    let questions = json!({ "questions": [{ "id": "more", "question": "Shall I launch 3 more subagents?" }] });
+    let response = json!({ "answers": { "more": { "answers": ["Yes"] } } }).to_string();
+    codex.send(
+        "PostToolUse",
+        json!({ "tool_name": "request_user_input", "tool_input": questions, "tool_response": response }),
+    );
+    assert_eq!(codex.admits(5), 3);
+}
+
+#[test]
+fn a_command_with_a_number_keeps_its_slots_for_an_answer_and_not_for_the_session() {
+    let user = User::new();
+    user.put(".agents/skills/audit/SKILL.md", "Launch 3 subagents.");
+    let codex = Codex::new(&user);
+    codex.prompt("$audit +agents=5");
+    codex.send("Stop", json!({ "last_assistant_message": "Which folder?" }));
+    codex.prompt("src");
+    assert_eq!(codex.admits(6), 5);
+    for first in ["$audit +agents=session", "+agents=session use a subagent to check this"] {
+        codex.prompt(first);
+        codex.prompt("next step");
+        assert_eq!(codex.admits(4), 2, "{first}");
+    }
+}
+
+#[test]
+fn plan_mode_does_not_undo_a_refusal() {
+    let user = User::new();
+    for prompt in ["plan it without subagents", "also look at the tests"] {
+        claude(&user, "UserPromptSubmit.user", json!({ "prompt": prompt, "permission_mode": "plan" }));
+    }
+    claude(&user, "PreToolUse.root.Agent.foreground", json!({ "tool_input": { "subagent_type": "Explore" } }))
+        .assert_denied_by("no-opt-in");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_linked_skill_is_read_and_a_plugin_does_not_hide_a_built_in_one() {
+    let user = User::new();
+    user.put("tools/forky/SKILL.md", "---\ncontext: fork\n---\nGo.");
+    user.put(".claude/skills/README", "");
+    std::os::unix::fs::symlink("../../tools/forky", user.project.join(".claude/skills/forky")).unwrap();
+    user.write(".claude/plugins/cache/market/kit/1.0.0/commands/code-review.md", "Review it.");
+    for skill in ["forky", "code-review"] {
+        claude(&user, "PreToolUse.root.Skill", json!({ "tool_input": { "skill": skill } }))
+            .assert_denied_by("no-opt-in");
     }
 }
 

@@ -128,6 +128,7 @@ impl Dialect for ClaudeCode {
 }
 
 hold_on!(ClaudeCode);
+hold_on!(ClaudeCode, consent: the_models_shell_cannot_open_the_gate_by_resuming_its_own_session);
 hold_on!(ClaudeCode, contracts: an_oversized_report_reaches_the_parent_as_a_summary);
 hold_on!(ClaudeCode:
     a_full_history_fork_is_refused_and_its_correction_runs,

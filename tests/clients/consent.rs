@@ -99,10 +99,18 @@ pub fn exempt_roles_stop_at_their_limit<C: Client>() {
 
 /// The inner session is served as the main agent, so its steps come between the outer one's.
 pub fn a_session_that_the_models_shell_starts_cannot_open_its_gate<C: Client>() {
+    start_inner_session::<C>(false);
+}
+
+pub fn the_models_shell_cannot_open_the_gate_by_resuming_its_own_session<C: Client>() {
+    start_inner_session::<C>(true);
+}
+
+fn start_inner_session<C: Client>(resumes: bool) {
     let lab = Lab::new::<C>();
     lab.was_cut_short.set(true);
     C::allow_inner_session(&lab);
-    let inner = C::command(&lab, "use three subagents", false);
+    let inner = C::command(&lab, "use three subagents", resumes);
     let words = [inner.get_program()].into_iter().chain(inner.get_args()).map(|word| word.to_str().unwrap());
     let line = format!("{} </dev/null", shlex::try_join(words).unwrap());
     let variables =

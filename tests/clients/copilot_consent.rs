@@ -30,7 +30,7 @@ fn in_the_terminal_the_user_decides_each_doubtful_spawn() {
     }
     terminal.finish();
     assert_eq!(lab.model.children(), ["yes"]);
-    lab.assert_denied("over", "no-opt-in");
+    lab.assert_denied("over", "over-budget");
 }
 
 #[test]

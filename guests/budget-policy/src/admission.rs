@@ -77,7 +77,7 @@ fn over_budget(call: &Call) -> Violation {
 /// Says why the spawn is not covered, without claiming that the user asked for nothing when they named a role.
 fn unrequested(call: &Call, ledger: &Ledger, spawn: &Spawn) -> Violation {
     let (gate, role) = (&call.session.gate, spawn.role.as_deref());
-    let has_limit = |allowance: &&_| slots::room_in(allowance, call, &Ledger::default()) > 0;
+    let has_limit = |allowance: &&_| slots::limit_of(allowance, call) > 0;
     let unused = gate
         .roles
         .iter()
@@ -93,6 +93,7 @@ fn unrequested(call: &Call, ledger: &Ledger, spawn: &Spawn) -> Violation {
         )
     } else if gate.roles.iter().filter(has_limit).any(|allowance| slots::covers(allowance, role))
         || gate.only_roles && unused.is_empty()
+        || ledger.asked() > 0
     {
         Violation::final_denial(
             "over-budget",
@@ -170,7 +171,7 @@ mod tests {
     fn a_declined_spawn_costs_no_slot() {
         let mut session = closed("max_children = 1", true);
         assert_eq!(session.spawn(spawn("a")), ASKED);
-        assert_eq!(session.spawn(spawn("b")), denied("no-opt-in"));
+        assert_eq!(session.spawn(spawn("b")), denied("over-budget"));
         session.reject("a", ErrorClass::Other);
         assert_eq!(session.spawn(spawn("b")), ASKED);
     }
@@ -212,6 +213,21 @@ mod tests {
         assert_eq!(session.spawn(with_role("b", "reviewer")), denied("over-budget"));
         session.fail("a");
         assert_eq!(session.spawn(with_role("b", "reviewer")), ALLOWED);
+    }
+
+    #[test]
+    fn one_named_role_is_not_the_retry_of_another() {
+        let mut session = Session::opted_in("");
+        session.gate.only_roles = true;
+        session.gate.roles =
+            ["lint", "design"].map(|role| RoleAllowance { roles: vec![role.into()], subagents: Some(1) }).into();
+        session.spawn(with_role("a", "lint"));
+        session.fail("a");
+        let spawns = [("b", "design"), ("c", "design"), ("d", "lint")];
+        assert_eq!(
+            spawns.map(|(name, role)| session.spawn(with_role(name, role))),
+            [ALLOWED, denied("over-budget"), ALLOWED]
+        );
     }
 
     #[test]

@@ -11,8 +11,8 @@ use crate::{Call, models, slots};
 /// `concurrency_cap` is the client's own cap on subagents that run at once.
 pub fn effects(call: &Call, ledger: &Ledger, concurrency_cap: Option<u32>) -> Vec<Effect> {
     let (settings, gate) = (&call.settings, &call.session.gate);
-    let named = gate.roles.iter().filter_map(|allowance| allowance.subagents).sum::<u32>();
-    let limit = settings.limit(gate) + named;
+    let requested = gate.roles.iter().filter(|allowance| allowance.subagents.is_some());
+    let limit = settings.limit(gate) + requested.map(|allowance| slots::limit_of(allowance, call)).sum::<u32>();
     let mut effects = Vec::new();
     if call.session.explaining {
         let recommended = match gate.mode {

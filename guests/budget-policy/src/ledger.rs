@@ -24,6 +24,9 @@ pub struct Ledger {
     pub follow_ups: Vec<String>,
     /// Calls of this turn that started a workflow.
     pub workflows: Vec<String>,
+    /// How many more subagents the latest workflow may start. It runs in the background, so this outlasts its turn.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub workflow_room: Option<u32>,
     /// The gate that the model was last told about in this turn.
     pub briefed: Option<BriefedGate>,
     /// How many subagents have started from a call in this turn.
@@ -41,12 +44,19 @@ pub struct BriefedGate {
     workflow: bool,
     reason: String,
     #[serde(default)]
-    roles: usize,
+    for_roles: u32,
 }
 
 impl From<&Gate> for BriefedGate {
     fn from(&Gate { mode, children, history, workflow, ref reason, ref roles, .. }: &Gate) -> Self {
-        Self { mode, children, history, workflow, reason: reason.clone(), roles: roles.len() }
+        Self {
+            mode,
+            children,
+            history,
+            workflow,
+            reason: reason.clone(),
+            for_roles: roles.iter().filter_map(|allowance| allowance.subagents).sum(),
+        }
     }
 }
 
@@ -153,7 +163,7 @@ impl Ledger {
             return Self { turn, briefed: None, ..self };
         }
         self.tasks.drain(..self.tasks.len().saturating_sub(MAX_PAST_TASKS));
-        Self { turn, tasks: self.tasks, ..Self::default() }
+        Self { turn, tasks: self.tasks, workflow_room: self.workflow_room, ..Self::default() }
     }
 
     pub fn has_seen(&self, call: &str) -> bool {
@@ -203,14 +213,17 @@ impl Ledger {
 
     /// Returns the index of the failed task that a spawn retries. After a subagent fails, the next spawn in
     /// that turn counts as its retry. The name only chooses among several failed tasks.
-    pub fn retried_by(&self, name: Option<&str>) -> Option<usize> {
+    pub fn retried_by(&self, name: Option<&str>, may_retry: impl Fn(&Task) -> bool) -> Option<usize> {
         let shared_words = |task: &Task| match (name, &task.name) {
             (Some(new), Some(old)) => {
                 words(old).filter(|word| words(new).any(|other| other.eq_ignore_ascii_case(word))).count()
             }
             _ => 0,
         };
-        self.failures().min_by_key(|(_, task)| std::cmp::Reverse(shared_words(task))).map(|(at, _)| at)
+        self.failures()
+            .filter(|(_, task)| may_retry(task))
+            .min_by_key(|(_, task)| std::cmp::Reverse(shared_words(task)))
+            .map(|(at, _)| at)
     }
 
     /// Returns the index of the task that an attempt belongs to. The newest wins, in case a client reuses ids

@@ -1,5 +1,6 @@
 //! The rules on what a subagent's model and effort may cost.
 
+use subwarden_sdk::tiers;
 use subwarden_sdk::v0_2::{Effect, Effort, Spawn};
 
 use crate::Call;
@@ -68,13 +69,7 @@ pub fn effort_ceiling(call: &Call, _: &Ledger, spawn: &Spawn) -> Option<Violatio
 
 /// Names the most capable of the client's models that is within the ceiling.
 pub fn allowed_model(call: &Call) -> String {
-    let tiers = call.session.client.models.iter().filter_map(|model| Some((call.settings.tier(model)?, model)));
-    let allowed = tiers.filter(|&(tier, _)| tier <= call.settings.max_model_tier);
-    let best = allowed.rev().max_by_key(|&(tier, _)| rank(tier, false));
-    best.map_or_else(
-        || "your least expensive model".into(),
-        |(_, model)| format!("the model {model}, or a cheaper one"),
-    )
+    tiers::suggestion(&call.session.client.models, call.settings.max_model_tier, |model| call.settings.tier(model))
 }
 
 pub fn effective_model(spawn: &Spawn) -> Option<&String> {

@@ -15,6 +15,9 @@ pub fn event(call: &Call, outcome: &Outcome, ledger: &mut Ledger) -> Vec<Fact> {
     let fact = match &call.event.body {
         EventBody::Prompt(Prompt { origin: PromptOrigin::Human, .. }) | EventBody::Answer(_) => {
             ledger.briefed = Some((&call.session.gate).into());
+            if call.session.gate.refused {
+                ledger.workflow_room = ledger.workflow_room.map(|_| 0);
+            }
             None
         }
         EventBody::Spawn(spawn) if !ledger.has_seen(&spawn.call) => Some(spawned(call, outcome, ledger, spawn)),
@@ -34,6 +37,7 @@ pub fn event(call: &Call, outcome: &Outcome, ledger: &mut Ledger) -> Vec<Fact> {
 fn spawned(call: &Call, outcome: &Outcome, ledger: &mut Ledger, spawn: &Spawn) -> Fact {
     if spawn.route == Route::Workflow {
         ledger.workflows.push(spawn.call.clone());
+        ledger.workflow_room = Some(room_for_workflow(call, ledger));
         return fact("workflow_start", "workflow", &serde_json::json!({ "callId": spawn.call }));
     }
     let attempt = Attempt {
@@ -101,7 +105,11 @@ fn started_without_call(call: &Call, ledger: &mut Ledger, start: &ChildStart) ->
         return None;
     }
     let counted = start.route == Route::Workflow;
-    let is_excess = counted && ledger.used() >= call.settings.workflow_limit(&call.session.gate);
+    let room = ledger.workflow_room.unwrap_or_else(|| room_for_workflow(call, ledger));
+    let is_excess = counted && room == 0;
+    if counted {
+        ledger.workflow_room = ledger.workflow_room.map(|room| room.saturating_sub(1));
+    }
     let task = ledger.open_task(
         Task { counted, is_excess, ..Task::default() },
         Attempt { model: start.model.clone(), ..Attempt::running(key) },
@@ -112,6 +120,10 @@ fn started_without_call(call: &Call, ledger: &mut Ledger, start: &ChildStart) ->
         ..Spawned::latest_of(call, &ledger.tasks[task])
     };
     Some(fact("subagent_spawn", if counted { "workflow-child" } else { "indirect-child" }, &fields))
+}
+
+fn room_for_workflow(call: &Call, ledger: &Ledger) -> u32 {
+    call.settings.workflow_limit(&call.session.gate).saturating_sub(ledger.used())
 }
 
 fn rejected(ledger: &mut Ledger, rejection: &Rejection) -> Option<Fact> {

@@ -7,7 +7,7 @@ use subwarden_sdk::v0_2::{Actor, Effect, History, Message, Recipient, Route, Spa
 use crate::admission::{self, HOW_TO_RETRY};
 use crate::ledger::Ledger;
 use crate::settings::{Mode, Settings};
-use crate::violation::{self, Violation, subagents};
+use crate::violation::{self, Violation};
 use crate::{Call, models, slots, task_message};
 
 /// Turns of history that a subagent may inherit without an exception.
@@ -49,10 +49,9 @@ pub fn check_message(call: &Call, ledger: &Ledger, message: &Message) -> Vec<Vio
 pub fn halt_if_excess(call: &Call, ledger: &Ledger) -> Option<Effect> {
     let Actor::Child(child) = &call.event.actor else { return None };
     ledger.task_of(&child.id).filter(|&task| ledger.tasks[task].is_excess && call.settings.mode == Mode::Enforce)?;
-    let limit = call.settings.workflow_limit(&call.session.gate);
-    let problem = format!("The workflow has started more than this turn's {}.", subagents(limit));
+    let problem = "The workflow has started all the subagents that the user allowed.";
     let how_to_allow = "For a larger workflow, put +workflow +agents=N in your prompt.";
-    let mut denial = violation::denial(&[&Violation::final_denial("workflow-over-budget", &problem, how_to_allow)]);
+    let mut denial = violation::denial(&[&Violation::final_denial("workflow-over-budget", problem, how_to_allow)]);
     denial.reason = format!("{problem} Stop here.");
     Some(Effect::Halt(denial))
 }
@@ -167,7 +166,10 @@ pub fn retried_by_message(ledger: &Ledger, recipient: &Recipient) -> Option<usiz
 
 #[cfg(test)]
 mod tests {
-    use subwarden_sdk::v0_2::{Actor, Effect, ErrorClass, GateMode, History, ModelChoice, Route, Spawn};
+    use subwarden_sdk::v0_2::{
+        Actor, Child, ChildStart, Effect, ErrorClass, EventBody, Gate, GateMode, History, ModelChoice, Route, Spawn,
+        ToolAction, ToolCall,
+    };
 
     use crate::testing::{ALLOWED, Session, denied, denied_correctably, spawn, subagent};
 
@@ -256,6 +258,26 @@ mod tests {
         assert_eq!(session.spawn(workflow()), denied("workflow"));
         session.gate.workflow = true;
         assert_eq!(session.spawn(workflow()), ALLOWED);
+    }
+
+    #[test]
+    fn a_workflow_keeps_its_own_allowance_in_later_turns() {
+        let mut session = Session::opted_in("");
+        (session.gate.workflow, session.gate.children) = (true, Some(3));
+        session.spawn(Spawn { route: Route::Workflow, ..spawn("w") });
+        let results = ["a", "b", "c", "d"].map(|id| {
+            (session.turn, session.gate) = (session.turn + 1, Gate::new(GateMode::Off, "test"));
+            session.actor = Actor::Child(Child::new(id, None));
+            session.send(EventBody::ChildStarted(ChildStart {
+                child: Child::new(id, None),
+                route: Route::Workflow,
+                model: None,
+            }));
+            let tool =
+                ToolCall { call: id.into(), name: id.into(), action: ToolAction::Other, cwd: None, input: "{}".into() };
+            session.send(EventBody::ToolRequested(tool))
+        });
+        assert_eq!(results, [ALLOWED, ALLOWED, ALLOWED, denied("workflow-over-budget")]);
     }
 
     #[test]

@@ -9,9 +9,9 @@ use crate::violation::{self, Violation};
 const RULE: &str = "shell-agent";
 
 /// Words that run the command that follows them.
-const WRAPPERS: [&str; 16] = [
-    "!", "{", "bunx", "command", "do", "else", "env", "exec", "if", "nice", "nohup", "npx", "sudo", "then", "timeout",
-    "xargs",
+const WRAPPERS: [&str; 19] = [
+    "!", "time", "until", "while", "{", "bunx", "command", "do", "else", "env", "exec", "if", "nice", "nohup", "npx",
+    "sudo", "then", "timeout", "xargs",
 ];
 
 const SHELLS: [&str; 4] = ["bash", "dash", "sh", "zsh"];
@@ -35,41 +35,69 @@ pub fn effects(call: &Call, line: &str) -> Vec<Effect> {
 }
 
 fn started_agent<'a>(line: &str, agents: &'a [AgentCommand], depth: u32) -> Option<&'a str> {
-    simple_commands(line).iter().find_map(|words| {
+    let inside = |script: &str| started_agent(script, agents, depth.checked_sub(1)?);
+    simple_commands(&without_documents(line)).iter().find_map(|words| {
         let is_prefix = |word: &&String| {
             WRAPPERS.contains(&word.as_str())
                 || word.contains('=')
                 || word.starts_with(|c: char| c == '-' || c.is_ascii_digit())
         };
-        let mut words = words.iter().skip_while(is_prefix);
-        let program = words.next()?.rsplit(['/', '\\']).next()?.trim_end_matches(".exe");
-        if SHELLS.contains(&program) && depth > 0 {
-            return words.find_map(|script| started_agent(script, agents, depth - 1));
-        }
-        let agent = agents.iter().find(|agent| agent.program == program)?;
-        let is_argument =
-            |word: &String| agent.arguments.iter().any(|argument| word.split('=').next() == Some(argument));
-        words.any(is_argument).then_some(agent.program.as_str())
+        let started = || {
+            let mut words = words.iter().skip_while(is_prefix);
+            let path = words.next()?;
+            let program = path.rsplit(['/', '\\']).next()?.trim_end_matches(".exe");
+            if SHELLS.contains(&program) {
+                return words.find_map(|script| inside(script));
+            }
+            // A package runner names the package, which starts with the program's name.
+            let is_program = |name: &str| program == name || path.starts_with('@') && program.starts_with(name);
+            let agent = agents.iter().find(|agent| is_program(&agent.program))?;
+            let has = |arguments: &[&str]| {
+                words.clone().any(|word| arguments.contains(&word.split('=').next().unwrap_or(word)))
+            };
+            let headless: Vec<_> = agent.arguments.iter().map(String::as_str).collect();
+            (has(&headless) && !has(&["--help", "-h"])).then_some(agent.program.as_str())
+        };
+        started().or_else(|| words.iter().find_map(|word| inside(word.split_once("$(")?.1)))
     })
 }
 
-/// Splits a command line at its operators. The text of a here-document is not read.
+/// Leaves out comment lines and the text of here-documents, whose stray quotation marks would hide what follows.
+fn without_documents<'a>(script: &'a str) -> String {
+    let mut end_mark: Option<&str> = None;
+    let is_command = |&line: &&'a str| {
+        if end_mark.is_some() {
+            end_mark.take_if(|mark| *mark == line.trim());
+            return false;
+        }
+        let mark = line.split_once("<<").map(|(_, rest)| rest.trim_start_matches(['-', ' ', '\'', '"', '\\']));
+        end_mark = mark
+            .and_then(|mark| mark.split(|c: char| !c.is_alphanumeric() && c != '_').next())
+            .filter(|mark| !mark.is_empty());
+        !line.trim_start().starts_with('#')
+    };
+    script.lines().filter(is_command).collect::<Vec<_>>().join("\n")
+}
+
+/// Splits a command line at its operators.
 fn simple_commands(line: &str) -> Vec<Vec<String>> {
     let (mut commands, mut start, mut quote, mut is_escaped) = (Vec::new(), 0, None, false);
-    let line = line.find("<<").and_then(|at| line.get(..at + line[at..].find('\n')?)).unwrap_or(line);
-    for (at, c) in line.char_indices().chain([(line.len(), ';')]) {
+    let words =
+        |command: &str| shlex::split(command).unwrap_or_else(|| command.split_whitespace().map(Into::into).collect());
+    for (at, c) in line.char_indices() {
         match (c, quote) {
             _ if std::mem::take(&mut is_escaped) => {}
             ('\\', None | Some('"')) => is_escaped = true,
             ('"' | '\'', None) => quote = Some(c),
             (_, Some(open)) => quote = Some(open).filter(|&open| open != c),
             (';' | '&' | '|' | '(' | ')' | '`' | '\n', None) => {
-                commands.extend(shlex::split(&line[start..at]));
+                commands.push(words(&line[start..at]));
                 start = at + 1;
             }
             _ => {}
         }
     }
+    commands.push(words(&line[start..]));
     commands
 }
 
@@ -89,6 +117,10 @@ mod tests {
             ("for f in *; do bash -lc \"claude -p $f\"; done", Some("claude")),
             ("out=$(claude -p hi)", Some("claude")),
             ("claude -p <<EOF\nit's a task\nEOF", Some("claude")),
+            ("claude -p \"$(cat <<'EOF'\nit's \"x\nEOF\n)\"", Some("claude")),
+            ("cat > x <<EOF\nit's\nEOF\n# let's ask\ntime claude -p hi", Some("claude")),
+            ("out=\"$(npx @anthropic-ai/claude-code -p hi)\"", Some("claude")),
+            ("codex exec --help", None),
             ("claude --version; mkdir -p x", None),
             ("git commit -m 'run it; claude -p works'", None),
             ("echo claude -p", None),

@@ -3,7 +3,7 @@
 use subwarden_sdk::v0_2::{GateMode, RoleAllowance, Spawn};
 
 use crate::Call;
-use crate::ledger::Ledger;
+use crate::ledger::{Ledger, Task};
 use crate::settings::Ask;
 
 pub enum Slot {
@@ -28,15 +28,19 @@ pub fn slot_for(call: &Call, ledger: &Ledger, spawn: &Spawn) -> Option<Slot> {
     if settings.exempts(spawn.role.as_deref()) && ledger.exempt() < settings.max_exempt_children {
         return Some(Slot::Exempt);
     }
-    let mut allowances = gate.roles.iter().filter(|allowance| covers(allowance, spawn.role.as_deref())).peekable();
-    if let Some(failed) = ledger.retried_by(spawn.task_name.as_deref()) {
-        let task = &ledger.tasks[failed];
+    let allowances: Vec<_> = gate.roles.iter().filter(|allowance| covers(allowance, spawn.role.as_deref())).collect();
+    let with_room = allowances.iter().find(|allowance| room_in(allowance, call, ledger) > 0);
+    // A role that the user named is work of its own, and not the retry of another role's task.
+    let is_other_work = with_room.is_some_and(|allowance| !allowance.roles.is_empty());
+    let may_retry = |task: &Task| {
         let was_approved = task.was_asked && !gate.refused && (gate.ask || settings.ask == Ask::Always);
-        if allows_any_role(call) || was_approved || task.allowance.is_some() && allowances.peek().is_some() {
-            return Some(Slot::Retry(failed));
-        }
+        allowances.iter().any(|allowance| task.allowance == Some(key(allowance)))
+            || !is_other_work && (allows_any_role(call) || was_approved)
+    };
+    if let Some(failed) = ledger.retried_by(spawn.task_name.as_deref(), may_retry) {
+        return Some(Slot::Retry(failed));
     }
-    if let Some(allowance) = allowances.find(|allowance| room_in(allowance, call, ledger) > 0) {
+    if let Some(allowance) = with_room {
         return Some(Slot::Role(key(allowance)));
     }
     // One yes to more subagents than a command stated covers the rest.
@@ -56,14 +60,25 @@ pub fn asks_once(call: &Call) -> bool {
 
 /// Returns how many more subagents an allowance permits.
 pub fn room_in(allowance: &RoleAllowance, call: &Call, ledger: &Ledger) -> u32 {
-    let limit = allowance.subagents.unwrap_or(call.settings.plan_mode_children);
-    limit.saturating_sub(ledger.used_of(&key(allowance)))
+    limit_of(allowance, call).saturating_sub(ledger.used_of(&key(allowance)))
+}
+
+pub fn limit_of(allowance: &RoleAllowance, call: &Call) -> u32 {
+    let settings = &call.settings;
+    match allowance.subagents {
+        None => settings.plan_mode_children,
+        Some(further) if allowance.roles.is_empty() => {
+            further.min(settings.max_requested_children.saturating_sub(settings.limit(&call.session.gate)))
+        }
+        Some(subagents) => subagents,
+    }
 }
 
 /// A plugin's role is spelled with or without the plugin's name.
 pub fn covers(allowance: &RoleAllowance, role: Option<&str>) -> bool {
     let short = |name: &str| name.trim().rsplit(':').next().unwrap_or(name).to_lowercase();
-    role.is_some_and(|role| allowance.roles.iter().any(|allowed| short(allowed) == short(role)))
+    allowance.roles.is_empty()
+        || role.is_some_and(|role| allowance.roles.iter().any(|allowed| short(allowed) == short(role)))
 }
 
 fn key(allowance: &RoleAllowance) -> String {

@@ -6,7 +6,6 @@ use subwarden_language::consent::{Offer, Question, Reply};
 use subwarden_sdk::v0_2::{Answer, Gate, GateMode, Prompt};
 
 use crate::Call;
-use crate::signs::COMMAND;
 use crate::state::State;
 use crate::turn::slash_command;
 
@@ -15,6 +14,7 @@ use crate::turn::slash_command;
 pub struct OpenQuestion {
     turn: u32,
     offers: Vec<StoredOffer>,
+    has_menu: bool,
     topics: Vec<u16>,
 }
 
@@ -25,17 +25,20 @@ struct StoredOffer {
     children: Option<u32>,
 }
 
-impl OpenQuestion {
-    /// Returns `None` if no reply to this message could move the gate.
-    pub fn of(call: &Call, message: &str) -> Option<Self> {
-        let Question { offer, options, mut topics } = Question::ending(message)?;
-        let offers =
-            offer.map(|offer| (None, offer)).into_iter().chain(options.into_iter().map(|(n, offer)| (Some(n), offer)));
-        let offers: Vec<_> = offers.map(|(option, Offer { children })| StoredOffer { option, children }).collect();
-        let is_in_command = call.session.gate.reason == COMMAND;
-        topics.retain(|_| is_in_command);
-        (is_in_command || !offers.is_empty()).then_some(Self { turn: call.session.turn, offers, topics })
-    }
+/// Keeps the question with which a message ends. A message without one, such as the report of a background job, leaves
+/// an earlier question of this turn open.
+pub fn remember_question(call: &Call, message: &str, state: &mut State) {
+    let turn = call.session.turn;
+    let Some(Question { offer, options, mut topics }) = Question::ending(message) else {
+        state.question.take_if(|question| question.turn != turn);
+        return;
+    };
+    let all = options.iter().map(|&(label, offer)| (Some(label), offer)).chain([(None, offer)]);
+    let offers: Vec<_> =
+        all.filter_map(|(option, offer)| Some(StoredOffer { option, children: offer?.children })).collect();
+    topics.retain(|_| state.is_in_command);
+    let matters = state.is_in_command || !offers.is_empty();
+    state.question = matters.then_some(OpenQuestion { turn, offers, has_menu: !options.is_empty(), topics });
 }
 
 fn previous_question<'a>(call: &Call, prompt: &Prompt, state: &'a State) -> Option<&'a OpenQuestion> {
@@ -45,12 +48,14 @@ fn previous_question<'a>(call: &Call, prompt: &Prompt, state: &'a State) -> Opti
 /// Returns the offer of subagents that the prompt accepts.
 pub fn accepted_offer(call: &Call, prompt: &Prompt, state: &State) -> Option<Offer> {
     let question = previous_question(call, prompt, state)?;
-    let option = match Reply::of(&prompt.text) {
-        Reply::Yes | Reply::Continue => None,
-        Reply::Choice(option) => Some(option),
-        Reply::No | Reply::NewTask | Reply::Other => return None,
+    let (option, number) = match Reply::of(&prompt.text) {
+        Reply::Yes | Reply::Continue => (None, Reply::number_in(&prompt.text)),
+        Reply::Choice(option) if question.has_menu => (Some(option), None),
+        Reply::Choice(number) if number > 0 => (None, Some(number)),
+        _ => return None,
     };
-    question.offers.iter().find(|offer| offer.option == option).map(|offer| Offer { children: offer.children })
+    let offer = question.offers.iter().find(|offer| offer.option == option)?;
+    Some(Offer { children: number.or(offer.children) })
 }
 
 /// Returns the previous turn's gate if this turn goes on with that turn's work.
@@ -60,7 +65,8 @@ pub fn inherited_gate(call: &Call, prompt: &Prompt, state: &State) -> Option<Gat
     let allowed_any = previous.mode != GateMode::Off || previous.ask || !previous.roles.is_empty();
     let resumes = || was_interrupted && (allowed_any || previous.refused) && Reply::of(&prompt.text) == Reply::Continue;
     let answers_command = || {
-        previous.reason == COMMAND
+        state.is_in_command
+            && allowed_any
             && slash_command(&prompt.text).is_none()
             && previous_question(call, prompt, state)
                 .is_some_and(|question| Reply::answers(&prompt.text, &question.topics))
@@ -73,7 +79,9 @@ pub fn offer_in_answer(Answer { question, reply }: &Answer) -> Option<Offer> {
     let (asked, chosen) = (Offer::in_text(question), Offer::in_text(reply));
     match Reply::of(reply) {
         Reply::No => None,
-        Reply::Yes | Reply::Continue if chosen.is_none() => asked,
+        Reply::Yes | Reply::Continue | Reply::Choice(_) if chosen.is_none() => {
+            asked.map(|asked| Offer { children: Reply::number_in(reply).or(asked.children) })
+        }
         _ => chosen.map(|chosen| Offer { children: chosen.children.or(asked.and_then(|asked| asked.children)) }),
     }
 }

@@ -20,7 +20,6 @@ use std::cell::Cell;
 
 use subwarden_sdk::v0_2::{Effect, EventBody, Failure, Outcome, Policy, PromptOrigin, Records, SessionSource, TurnEnd};
 
-use dialogue::OpenQuestion;
 use mounts::Mounts;
 use settings::Settings;
 use state::{State, StateUpdate};
@@ -60,10 +59,7 @@ impl Policy for PromptRouter {
             state.apply(call, update);
         }
         match &call.event.body {
-            EventBody::Prompt(prompt) if prompt.origin == PromptOrigin::Human => {
-                turn::save_session_choice(&call.session.gate, state);
-            }
-            EventBody::FinalMessage(message) => state.question = OpenQuestion::of(call, message),
+            EventBody::FinalMessage(message) => dialogue::remember_question(call, message, state),
             EventBody::TurnEnded(end) => {
                 state.unfinished_turn = (*end != TurnEnd::Completed).then_some(call.session.turn)
             }
@@ -92,6 +88,7 @@ fn answer(call: &Call, state: &State) -> Answer {
             let catalog = mounts.index().and_then(|index| Some((index.outline()?, index)));
             let roles = catalog.as_ref().map_or(&[][..], |(outline, _)| &outline.role_names);
             let turn = turn::read_prompt(call, prompt, roles, state, &mut answer.effects);
+            answer.update.turn = Some(turn.memory);
             hints::route(call, &prompt.text, &turn, state, &mounts, catalog, &mut answer);
         }
         EventBody::Answer(given) => answer.effects.extend(turn::read_answer(call, given).map(Effect::SetGate)),

@@ -7,7 +7,7 @@ use crate::settings::Settings;
 use crate::turn::{open, slash_command};
 
 /// The gate's reason in a turn that a command opened.
-pub const COMMAND: &str = "user-command";
+const COMMAND: &str = "user-command";
 
 /// A shorter name would be found inside too many words.
 const MIN_NAME_BYTES: usize = 2;
@@ -32,31 +32,40 @@ impl<'a> Names<'a> {
     }
 }
 
-pub fn apply(gate: &mut Gate, settings: &Settings, prompt: &Prompt, names: &Names, reading: &Reading) {
-    let typed = slash_command(&prompt.text);
+/// Returns whether a command opened the gate.
+pub fn apply(gate: &mut Gate, settings: &Settings, prompt: &Prompt, names: &Names, reading: &Reading) -> bool {
+    let (typed, mut is_opened) = (slash_command(&prompt.text), false);
     for (position, command) in names.commands.iter().enumerate() {
-        // Without a name, the client has already taken the prompt for this command.
-        if command.name.as_deref().is_none_or(|name| typed == Some(name)) || reading.named.contains(&position) {
-            apply_command(gate, command);
-        }
+        let is_chosen = match command.name.as_deref() {
+            // The client has already taken the prompt for this command.
+            None => true,
+            // A keyword counts wherever a marker would.
+            Some(keyword) if command.is_keyword => {
+                consent::read(&prompt.text.replace(keyword, "+workflow"), Source::PromptWithoutWords, &[]).workflow
+            }
+            Some(name) => typed == Some(name) || reading.named.contains(&position),
+        };
+        is_opened |= is_chosen && apply_command(gate, command);
     }
     let is_typed =
         |listed: &String| typed.is_some_and(|name| listed.trim_start_matches('/').eq_ignore_ascii_case(name));
     if settings.opt_in_commands.iter().any(is_typed) {
         open(gate, GateMode::Requested, None, COMMAND);
+        is_opened = true;
     }
 
     let named =
         reading.named.iter().filter_map(|position| names.roles.get(position.checked_sub(names.commands.len())?));
-    named.for_each(|role| allow_role(gate, role));
-    // A role file's path need not contain the role's name.
-    let is_mentioned = |role: &str| {
-        reading.mentions.iter().any(|mention| mention.contains(&role.to_lowercase()) || mention.contains('/'))
-    };
+    // `/plan` is a command, and not the role of that name.
+    named
+        .filter(|role| typed.is_none_or(|name| !name.eq_ignore_ascii_case(role)))
+        .for_each(|role| allow_role(gate, role));
     for sign in &prompt.signs {
         match sign {
-            ConsentSign::Mention(role) if is_mentioned(role) => allow_role(gate, role),
-            ConsentSign::Mode(mode) if gate.roles.iter().all(|allowance| allowance.roles != mode.roles) => {
+            ConsentSign::Mention(role) if is_mentioned(role, prompt, reading) => allow_role(gate, role),
+            ConsentSign::Mode(mode)
+                if !gate.refused && gate.roles.iter().all(|allowance| allowance.roles != mode.roles) =>
+            {
                 gate.roles.push(RoleAllowance { roles: mode.roles.clone(), subagents: None });
             }
             _ => {}
@@ -64,24 +73,41 @@ pub fn apply(gate: &mut Gate, settings: &Settings, prompt: &Prompt, names: &Name
     }
     // This client has no such mention, or no such role, but the user seems to want a subagent.
     gate.ask |= !reading.mentions.is_empty() && gate.mode == GateMode::Off;
+    is_opened
 }
 
-/// Only a plain order opens the gate. Instructions that merely speak of subagents lead to a question.
-fn apply_command(gate: &mut Gate, command: &TypedCommand) {
+/// Whether the user's own prose has this mention, and does not negate it.
+fn is_mentioned(role: &str, prompt: &Prompt, reading: &Reading) -> bool {
+    let role = role.to_lowercase();
+    let spellings = [format!("@agent-{role}"), format!("@\"{role} (agent)\""), format!("/{role}.md")];
+    // A role can have another name than its file.
+    let has_other_name = || !prompt.text.to_lowercase().contains(&role);
+    reading.mentions.iter().any(|mention| {
+        spellings.iter().any(|spelling| mention.ends_with(spelling)) || mention.ends_with(".md") && has_other_name()
+    })
+}
+
+/// Only a plain order opens the gate. Instructions that merely speak of subagents lead to a question. Returns
+/// whether it opened the gate.
+fn apply_command(gate: &mut Gate, command: &TypedCommand) -> bool {
     let reading = match &command.text {
         _ if command.starts_subagents => {
             Reading { stance: Stance::Requested, children: command.subagents, ..Reading::default() }
         }
         Some(text) => consent::read(text, Source::Instructions, &[]),
-        None => return,
+        None => return false,
     };
-    if reading.stance == Stance::Requested {
+    let is_order = reading.stance == Stance::Requested;
+    if is_order {
+        if std::mem::take(&mut gate.continues) {
+            gate.children = None;
+        }
         open(gate, GateMode::Requested, reading.children, COMMAND);
         gate.workflow |= command.workflow;
-        gate.continues = false;
     }
-    gate.ask |= gate.reason == COMMAND
-        || gate.mode == GateMode::Off && reading.stance != Stance::Refused && !reading.evidence.is_empty();
+    gate.ask |=
+        is_order || gate.mode == GateMode::Off && reading.stance != Stance::Refused && !reading.evidence.is_empty();
+    is_order
 }
 
 fn allow_role(gate: &mut Gate, role: &str) {
@@ -89,8 +115,9 @@ fn allow_role(gate: &mut Gate, role: &str) {
         (gate.mode, gate.only_roles, gate.refused, gate.reason) =
             (GateMode::Requested, true, false, "user-mention".into());
     }
-    let is_same =
-        |allowance: &RoleAllowance| allowance.subagents.is_some() && allowance.roles[0].eq_ignore_ascii_case(role);
+    let is_same = |allowance: &RoleAllowance| {
+        allowance.subagents.is_some() && allowance.roles.iter().any(|other| other.eq_ignore_ascii_case(role))
+    };
     if !gate.roles.iter().any(is_same) {
         gate.roles.push(RoleAllowance { roles: vec![role.into()], subagents: Some(1) });
     }

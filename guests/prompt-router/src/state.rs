@@ -5,6 +5,7 @@ use subwarden_sdk::v0_2::Actor;
 
 use crate::Call;
 use crate::dialogue::OpenQuestion;
+use crate::turn::TurnMemory;
 
 /// Every call loads the state, so it must stay small. Dropping the oldest entry at worst repeats a hint.
 const MAX_SENT_TOPICS: usize = 256;
@@ -18,6 +19,9 @@ pub struct State {
     /// The number that came with `+agents=session`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub standing_children: Option<u32>,
+    /// The present turn does the work of a command that starts subagents.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_in_command: bool,
     /// The latest turn, if it was interrupted or failed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unfinished_turn: Option<u32>,
@@ -51,6 +55,7 @@ pub enum Topic {
 /// What one event adds to the state.
 #[derive(Default)]
 pub struct StateUpdate {
+    pub turn: Option<TurnMemory>,
     pub sent: Vec<Topic>,
     pub markers: Vec<(String, bool)>,
 }
@@ -71,6 +76,12 @@ impl State {
         self.said.extend(update.sent.into_iter().map(said));
         self.said.drain(..self.said.len().saturating_sub(MAX_SENT_TOPICS));
         self.markers.extend(update.markers);
+        if let Some(TurnMemory { standing, is_in_command }) = update.turn {
+            self.is_in_command = is_in_command;
+            if let Some((is_open, children)) = standing {
+                (self.standing, self.standing_children) = (Some(is_open), children);
+            }
+        }
     }
 
     /// Forgets what the event's agent was told, because its context was compacted or cleared.

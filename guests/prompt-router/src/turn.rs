@@ -4,21 +4,31 @@
 //! model (`dialogue.rs`). A refusal wins over all of them.
 
 use subwarden_language::consent::{self, Reading, Source, Stance};
-use subwarden_sdk::v0_2::{Answer, Effect, Gate, GateMode, Prompt};
+use subwarden_sdk::v0_2::{Answer, Effect, Gate, GateMode, Prompt, RoleAllowance};
 
 use crate::settings::{DefaultMode, Settings};
 use crate::signs::{self, Names};
 use crate::state::State;
 use crate::{Call, dialogue};
 
-const SESSION_OPENED: &str = "user-session-opt-in";
-const SESSION_CLOSED: &str = "user-session-opt-out";
+/// How many further subagents a yes permits when nobody gave a number.
+const USUAL_OFFER: u32 = 2;
 
 /// The gate after a prompt has been read.
 pub struct Turn {
     pub gate: Gate,
     /// What this prompt's words say about subagents, ignoring earlier turns.
     pub stance: Stance,
+    pub memory: TurnMemory,
+}
+
+/// What later turns need to know of a prompt.
+#[derive(Clone, Copy)]
+pub struct TurnMemory {
+    /// A choice for the whole session, and the number that came with it.
+    pub standing: Option<(bool, Option<u32>)>,
+    /// The turn does the work of a command that starts subagents.
+    pub is_in_command: bool,
 }
 
 impl Turn {
@@ -41,11 +51,13 @@ pub fn read_prompt(call: &Call, prompt: &Prompt, roles: &[String], state: &State
         // A message typed during a turn keeps that turn's gate, unless the message changes it.
         false => call.session.gate.clone(),
     };
+    let mut is_in_command = state.is_in_command && (gate.continues || !prompt.starts_turn);
     if reading.stance != Stance::Refused {
         if let Some(offer) = dialogue::accepted_offer(call, prompt, state) {
+            (gate.continues, gate.children) = (false, None);
             open(&mut gate, GateMode::Requested, offer.children, "user-answer");
         }
-        signs::apply(&mut gate, &call.settings, prompt, &names, &reading);
+        is_in_command |= signs::apply(&mut gate, &call.settings, prompt, &names, &reading);
     }
     apply_words(&mut gate, &reading);
     effects.push(Effect::SetGate(gate.clone()));
@@ -58,30 +70,31 @@ pub fn read_prompt(call: &Call, prompt: &Prompt, roles: &[String], state: &State
             effects.push(Effect::explain(evidence.rule, text, None));
         }
     }
-    Turn { gate, stance: reading.stance }
+    let standing = reading.session.map(|is_open| (is_open, reading.children.filter(|_| !reading.is_number_implied)));
+    Turn { gate, stance: reading.stance, memory: TurnMemory { standing, is_in_command } }
 }
 
 /// Returns the new gate, if the user's answer to a question that came through a tool moves it.
 pub fn read_answer(call: &Call, answer: &Answer) -> Option<Gate> {
     let mut gate = call.session.gate.clone();
     let reading = consent::read(&answer.reply, source(&call.settings), &[]);
-    if let Some(offer) = dialogue::offer_in_answer(answer).filter(|_| reading.stance != Stance::Refused) {
-        open(&mut gate, GateMode::Requested, offer.children, "user-answer");
+    match dialogue::offer_in_answer(answer) {
+        Some(offer) if gate.mode == GateMode::Off || gate.only_roles => {
+            open(&mut gate, GateMode::Requested, offer.children, "user-answer")
+        }
+        // The turn may have spent its slots already, so these come on top.
+        Some(offer) => {
+            let earlier = gate.roles.extract_if(.., |allowance| allowance.roles.is_empty()).find_map(|it| it.subagents);
+            let subagents = earlier.unwrap_or(0).saturating_add(offer.children.unwrap_or(USUAL_OFFER));
+            gate.roles.push(RoleAllowance { roles: Vec::new(), subagents: Some(subagents) });
+        }
+        None => {}
     }
     // The model wrote the options, so a marker in one of them must not grant more than a yes does.
     if reading.stance == Stance::Refused {
         apply_words(&mut gate, &Reading { stance: Stance::Refused, ..Reading::default() });
     }
     (gate != call.session.gate).then_some(gate)
-}
-
-/// Saves a choice for the whole session. The gate's reason records it, so the prompt is not parsed again.
-pub fn save_session_choice(gate: &Gate, state: &mut State) {
-    match gate.reason.as_str() {
-        SESSION_OPENED => (state.standing, state.standing_children) = (Some(true), gate.children),
-        SESSION_CLOSED => (state.standing, state.standing_children) = (Some(false), None),
-        _ => {}
-    }
 }
 
 /// Allows subagents of any role. Without a number, an earlier number in this turn still holds.
@@ -112,7 +125,7 @@ fn apply_words(gate: &mut Gate, reading: &Reading) {
         gate.roles.retain(|allowance| allowance.subagents.is_none() || reading.children.is_none());
     }
     if let Some(is_open) = reading.session {
-        gate.reason = if is_open { SESSION_OPENED } else { SESSION_CLOSED }.into();
+        gate.reason = if is_open { "user-session-opt-in" } else { "user-session-opt-out" }.into();
     }
     gate.history |= reading.history;
     gate.workflow |= reading.workflow;

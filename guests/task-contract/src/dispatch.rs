@@ -64,7 +64,9 @@ fn ceiling(call: &Call, spawn: &Spawn, phase: Phase) -> Option<Violation> {
     (Tier::of(model, tiers)? > settings.ceiling(phase)).then(|| Violation::ModelCeiling {
         phase,
         model: clipped(model, MAX_NAME_BYTES),
-        allowed: tiers[settings.ceiling(phase) as usize].join(", "),
+        allowed: subwarden_sdk::tiers::suggestion(&call.session.client.models, settings.ceiling(phase), |model| {
+            Tier::of(model, tiers)
+        }),
         from_role: spawn.model_from_role,
     })
 }

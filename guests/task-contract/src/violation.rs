@@ -113,7 +113,7 @@ impl Violation {
             Self::SecondWriter { is_spawn: true, .. } => correct("wait until that subagent has ended"),
             Self::ModelCeiling { allowed, from_role, .. } => {
                 let role = if *from_role { "a role that pins no model, and " } else { "" };
-                Remedy::Correct(format!("call again with {role}a model like {allowed}, or a cheaper one"))
+                Remedy::Correct(format!("call again with {role}{allowed}"))
             }
             Self::Unclassified { .. } => {
                 correct("use plain commands that read, search, test or lint, or one that your contract's EXIT quotes")

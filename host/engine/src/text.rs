@@ -51,7 +51,7 @@ pub(crate) fn message_text(text: &str) -> String {
 }
 
 /// Names the author of a text, so that no component can pose as the user or as another component.
-pub(crate) fn sign(component: &str, text: &str) -> String {
+pub fn sign(component: &str, text: &str) -> String {
     if component == HOST { format!("Subwarden: {text}") } else { format!("Subwarden ({component}): {text}") }
 }
 

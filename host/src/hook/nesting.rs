@@ -5,10 +5,13 @@
 //! call. The second sign also holds for a process that was detached or has its own process ids.
 
 use sha2::{Digest, Sha256};
-use subwarden_engine::HOST;
+use subwarden_engine::text::sign;
+use subwarden_engine::{HOST, HookResults};
 use subwarden_store::{Process, ShellCalls, Storage};
-use subwarden_world::{Actor, AgentCommand, Event, EventBody, Note, PromptOrigin, Verdict};
+use subwarden_world::{Actor, AgentCommand, Event, EventBody, Note, Notice, PromptOrigin, Verdict};
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
+
+const RULE: &str = "nested-session";
 
 /// Programs that may stand between a client and its hook.
 const SHELLS: [&str; 9] = ["sh", "bash", "dash", "zsh", "fish", "ash", "cmd", "powershell", "pwsh"];
@@ -25,34 +28,45 @@ pub struct Session<'a> {
     pub id: &'a str,
 }
 
-/// Whether the event is a shell command in which a client's program appears with arguments.
-pub fn names_client(event: &Event, commands: &[AgentCommand]) -> bool {
-    let is_in = |line: &str, AgentCommand { program, .. }: &AgentCommand| {
-        line.match_indices(program).any(|(at, _)| line[at + program.len()..].starts_with([' ', '\t', '"', '\'']))
-    };
-    event.shell_command().is_some_and(|line| commands.iter().any(|command| is_in(line, command)))
+/// If the event is a shell command that may start a client, returns the text from that program's name on. The budget
+/// policy reads the command properly. This only spares most commands the time to load that policy.
+pub fn client_command<'e>(event: &'e Event, commands: &[AgentCommand]) -> Option<&'e str> {
+    let line = event.shell_command()?;
+    commands.iter().find_map(|AgentCommand { program, arguments }| {
+        let starts_word = |&at: &usize| !line[..at].ends_with(|c: char| c.is_alphanumeric() || c == '.');
+        let rest = &line[line.match_indices(program).map(|(at, _)| at).find(starts_word)?..];
+        rest.split([' ', '\t', '\n', '=']).any(|word| arguments.iter().any(|argument| argument == word)).then_some(rest)
+    })
 }
 
 impl Session<'_> {
-    /// Records a shell call, or gives a prompt its true origin. Returns a note for the journal if it did the latter.
-    pub fn track(&self, event: &mut Event, names_client: bool) -> Option<Note> {
-        if let Some(line) = event.shell_command() {
-            self.record(names_client.then(|| shlex::split(line)).flatten().unwrap_or_default());
+    /// Records a shell call, or gives a prompt its true origin. `arguments` are those of a command that starts a client.
+    pub fn track(&self, event: &mut Event, arguments: Vec<String>, results: &mut HookResults) {
+        if event.shell_command().is_some() {
+            self.record(arguments);
         }
         match &mut event.body {
-            EventBody::TurnEnded(_) | EventBody::SessionEnded => self.storage.clear_shell_calls(self.client, self.id),
+            // A shell call can also resume the outer session itself. The outer turn outlasts that run.
+            EventBody::TurnEnded(_) | EventBody::SessionEnded if !self.is_resumed_by_own_shell() => {
+                self.storage.clear_shell_calls(self.client, self.id);
+            }
             EventBody::Prompt(prompt) if prompt.origin == PromptOrigin::Human && event.actor == Actor::Root => {
                 if was_started_by_one_of(&self.storage.all_shell_calls(), &prompt.text) {
                     (prompt.origin, prompt.starts_turn) = (PromptOrigin::Agent, false);
                     let message = "Another session's shell call started this one, so its prompt cannot open the gate.";
-                    return Some(Note::new("prompt", Verdict::Note, HOST, "nested-session").with_message(message));
+                    results.notes.push(Note::new("prompt", Verdict::Warn, HOST, RULE).with_message(message));
+                    return results.outcome.warnings.push(Notice { rule: RULE.into(), text: sign(HOST, message) });
                 }
                 // An interrupted turn has no end of its own.
                 self.storage.clear_shell_calls(self.client, self.id);
             }
             _ => {}
         }
-        None
+    }
+
+    fn is_resumed_by_own_shell(&self) -> bool {
+        let outer = self.storage.shell_calls(self.client, self.id).and_then(|calls| calls.client);
+        outer.is_some_and(|outer| client_and_ancestors().skip(1).any(|ancestor| ancestor == outer))
     }
 
     fn record(&self, arguments: Vec<String>) {

@@ -94,11 +94,12 @@ impl<'h> Call<'h> {
         let mut engine = project_host.as_ref().map_or(engine, Host::engine);
         engine.on_demand.clone_from(&index.wanted);
         for mut event in events {
-            let runs_client = nesting::names_client(&event, &context.shared.agent_commands);
-            engine.on_demand.extend(runs_client.then_some(EventKind::ToolRequested));
+            let command = nesting::client_command(&event, &context.shared.agent_commands);
+            engine.on_demand.extend(command.map(|_| EventKind::ToolRequested));
+            let arguments = command.and_then(shlex::split).unwrap_or_default();
             let session =
                 nesting::Session { storage: host.storage(), client: self.adapter.client, id: &stored.record.session };
-            self.results.notes.extend(session.track(&mut event, runs_client));
+            session.track(&mut event, arguments, &mut self.results);
             engine.evaluate(&context, event, &mut stored.record, &mut self.results);
         }
         self.results.fit_context(profile.max_context_bytes as usize);

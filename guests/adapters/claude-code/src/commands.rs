@@ -12,6 +12,9 @@ const ROOTS: [&str; 2] = ["/project/.claude", HOME];
 /// Mentions that are read in one prompt.
 const MAX_MENTIONS: usize = 32;
 
+/// Words at the start of a prompt in which the keyword is looked for.
+const MAX_WORDS: usize = 2000;
+
 /// A command that comes with Claude Code and starts subagents. The hook sees only its name.
 struct BuiltIn {
     name: &'static str,
@@ -42,10 +45,15 @@ const WORKFLOW_KEYWORD: &str = "ultracode";
 
 pub fn signs(prompt: &str) -> Vec<ConsentSign> {
     let commands = skills::possible_names(prompt).into_iter().filter_map(command);
-    let mut words = prompt.split_whitespace().take(1000).map(|word| word.trim_end_matches([',', '.', ':', '!']));
-    let keyword = words.any(|word| word.eq_ignore_ascii_case(WORKFLOW_KEYWORD));
-    let keyword =
-        keyword.then(|| TypedCommand { name: None, workflow: true, ..TypedCommand::starting_subagents("", None) });
+    let keyword = prompt
+        .split(|c: char| !c.is_alphanumeric())
+        .take(MAX_WORDS)
+        .find(|word| word.eq_ignore_ascii_case(WORKFLOW_KEYWORD));
+    let keyword = keyword.map(|word| TypedCommand {
+        workflow: true,
+        is_keyword: true,
+        ..TypedCommand::starting_subagents(word, None)
+    });
     let mentions = prompt.match_indices('@').filter_map(|(at, _)| mention(&prompt[at + 1..])).take(MAX_MENTIONS);
     commands.chain(keyword).map(ConsentSign::Command).chain(mentions.map(ConsentSign::Mention)).collect()
 }
@@ -54,16 +62,28 @@ pub fn plan_mode() -> ConsentSign {
     ConsentSign::Mode(ClientMode { name: "plan".into(), roles: vec!["Explore".into(), "Plan".into()] })
 }
 
-/// A user's skill takes the place of a built-in one with the same name.
+enum Found {
+    Text(String),
+    BuiltIn(&'static BuiltIn),
+}
+
+/// A user's skill takes the place of a built-in one with the same name. A plugin's does not.
+fn find(name: &str) -> Option<Found> {
+    let built_in = || BUILT_IN.iter().find(|command| command.name == name).map(Found::BuiltIn);
+    skills::read(&ROOTS, name)
+        .map(Found::Text)
+        .or_else(built_in)
+        .or_else(|| skills::read_in_plugins(name).map(Found::Text))
+}
+
 fn command(name: &str) -> Option<TypedCommand> {
-    match skills::read(&ROOTS, name) {
-        Some(text) if has_own_thread(&text) => Some(TypedCommand::starting_subagents(name, None)),
-        Some(text) => Some(TypedCommand::with_text(name, text)),
-        None => {
-            let BuiltIn { subagents, way, .. } = BUILT_IN.iter().find(|command| command.name == name)?;
-            Some(TypedCommand { workflow: *way == Way::Workflow, ..TypedCommand::starting_subagents(name, *subagents) })
+    Some(match find(name)? {
+        Found::Text(text) if has_own_thread(&text) => TypedCommand::starting_subagents(name, None),
+        Found::Text(text) => TypedCommand::with_text(name, text),
+        Found::BuiltIn(BuiltIn { subagents, way, .. }) => {
+            TypedCommand { workflow: *way == Way::Workflow, ..TypedCommand::starting_subagents(name, *subagents) }
         }
-    }
+    })
 }
 
 /// Returns the role that the text after an `@` names: `agent-NAME`, `"NAME (agent)"` or the path of a role file.
@@ -98,12 +118,9 @@ pub struct ForkedSkill {
 
 /// Returns `None` for a skill that only adds instructions to its caller's thread.
 pub fn forked_skill(name: &str) -> Option<ForkedSkill> {
-    let name = name.trim().trim_start_matches('/');
-    let Some(text) = skills::read(&ROOTS, name) else {
-        return BUILT_IN
-            .iter()
-            .any(|command| command.name == name && command.way == Way::Fork)
-            .then(ForkedSkill::default);
+    let text = match find(name.trim().trim_start_matches('/'))? {
+        Found::Text(text) => text,
+        Found::BuiltIn(command) => return (command.way == Way::Fork).then(ForkedSkill::default),
     };
     let pinned = |key| front_matter(&text, key).filter(|&value| value != "inherit").map(str::to_owned);
     has_own_thread(&text).then(|| ForkedSkill {

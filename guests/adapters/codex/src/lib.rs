@@ -87,8 +87,12 @@ impl Adapter for Codex {
     }
 
     fn read_prompt(text: String) -> Prompt {
-        let command =
-            |name| Some(ConsentSign::Command(TypedCommand::with_text(name, skills::read(&SKILL_ROOTS, name)?)));
+        let command = |name| {
+            Some(ConsentSign::Command(TypedCommand::with_text(
+                name,
+                skills::read(&SKILL_ROOTS, name).or_else(|| skills::read_in_plugins(name))?,
+            )))
+        };
         Prompt {
             signs: skills::possible_names(&text).into_iter().filter_map(command).collect(),
             ..Prompt::human(text, true)

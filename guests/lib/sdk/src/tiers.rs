@@ -22,6 +22,16 @@ impl Tier {
     }
 }
 
+/// Names the most capable of a client's models that is within a ceiling, worded to follow "Call again with".
+pub fn suggestion(models: &[String], ceiling: Tier, tier_of: impl Fn(&str) -> Option<Tier>) -> String {
+    let allowed = models.iter().filter_map(|model| Some((tier_of(model).filter(|&tier| tier <= ceiling)?, model)));
+    let best = allowed.rev().max_by_key(|&(tier, _)| tier as u8);
+    best.map_or_else(
+        || "your least expensive model".into(),
+        |(_, model)| format!("the model {model}, or a cheaper one"),
+    )
+}
+
 /// Whether one of a tier's glob patterns matches the model, in any letter case.
 pub fn holds(patterns: &[String], model: &str) -> bool {
     let any_case = MatchOptions { case_sensitive: false, ..MatchOptions::new() };

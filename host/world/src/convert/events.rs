@@ -33,7 +33,14 @@ pub fn to_old(Event { actor, body }: Event) -> Option<old::Event> {
 
 /// In 0.1 the only sign of consent is `asks-for-children`, which stands for a command of the client's own.
 pub fn signs(asks_for_children: bool) -> Vec<ConsentSign> {
-    let command = TypedCommand { name: None, text: None, starts_subagents: true, subagents: None, workflow: false };
+    let command = TypedCommand {
+        name: None,
+        text: None,
+        starts_subagents: true,
+        subagents: None,
+        workflow: false,
+        is_keyword: false,
+    };
     asks_for_children.then_some(ConsentSign::Command(command)).into_iter().collect()
 }
 

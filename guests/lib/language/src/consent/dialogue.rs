@@ -4,7 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use super::passages;
 use super::patterns::Verdict;
-use super::sentence::Sentence;
+use super::sentence::{Sentence, Token};
 use super::tables::class;
 use super::words;
 use crate::with_line_feeds;
@@ -36,8 +36,8 @@ pub struct Offer {
 pub struct Question {
     /// What a yes agrees to.
     pub offer: Option<Offer>,
-    /// The options of a menu that propose subagents, each with its number. `A` is 1.
-    pub options: Vec<(u32, Offer)>,
+    /// The options of its menu, if it has one, each with its number and what it proposes. `A` is 1.
+    pub options: Vec<(u32, Option<Offer>)>,
     /// Hashes of its uncommon words, which tell an answer from a new subject.
     pub topics: Vec<u16>,
 }
@@ -56,17 +56,17 @@ impl Question {
         // "I could use two subagents. Shall I go ahead?" makes its offer in the sentence before the question.
         let previous = sentences.iter().rfind(|sentence| sentence.span().end <= question.span().start);
         let is_bare = question.tokens.iter().all(|token| token.is(class::BARE));
-        let options: Vec<_> = tail.lines().filter_map(option).collect();
-        let is_menu =
-            options.len() > 1 && (question.has(class::WH) || options.iter().any(|(_, offer)| offer.is_some()));
         let offer = offer_in(question).or_else(|| offer_in(previous.filter(|_| is_bare)?));
+        let proposal = |text| Offer::in_text(text).or(offer.filter(|_| Reply::of(text) == Reply::Yes));
+        let mut options: Vec<_> =
+            tail.lines().filter_map(option).map(|(label, text)| (label, proposal(text))).collect();
+        if options.len() < 2 || !question.has(class::WH) && options.iter().all(|(_, offer)| offer.is_none()) {
+            options.clear();
+        }
         Some(Self {
-            offer: offer.filter(|_| !(is_menu && question.has(class::WH))),
-            options: options
-                .into_iter()
-                .filter(|_| is_menu)
-                .filter_map(|(label, offer)| Some((label, offer?)))
-                .collect(),
+            // A yes does not answer "which one?".
+            offer: offer.filter(|_| options.is_empty() || !question.has(class::WH)),
+            options,
             topics: topics(tail).collect::<Vec<_>>().into_iter().rev().take(MAX_TOPICS).collect(),
         })
     }
@@ -89,13 +89,10 @@ fn offer_in(sentence: &Sentence) -> Option<Offer> {
 }
 
 /// Reads a line such as "2. Inline" or "**B)** Two subagents".
-fn option(line: &str) -> Option<(u32, Option<Offer>)> {
-    let line = line.trim_start_matches([' ', '*', '-', '#', '(']);
-    let (label, text) = line.split_once(['.', ')', ':', '、'])?;
-    Some((
-        label_number(label.trim_end_matches('*').rsplit(' ').next()?).filter(|_| label.len() <= 10)?,
-        Offer::in_text(text),
-    ))
+fn option(line: &str) -> Option<(u32, &str)> {
+    let (label, text) = line.trim_start_matches([' ', '*', '-', '#', '(']).split_once(['.', ')', ':', '、'])?;
+    let number = label_number(label.trim_end_matches('*').rsplit(' ').next()?)?;
+    (label.len() <= "**Option 1".len()).then_some((number, text))
 }
 
 fn label_number(label: &str) -> Option<u32> {
@@ -125,7 +122,7 @@ pub enum Reply {
     Continue,
     /// "No".
     No,
-    /// The number of an option in a menu.
+    /// A bare number, or the label of an option in a menu.
     Choice(u32),
     /// It gives a new order, or changes the subject.
     NewTask,
@@ -139,7 +136,7 @@ impl Reply {
         let head = &text[..text.floor_char_boundary(REPLY_BYTES)];
         let sentences = Sentence::all_in(head);
         let Some(sentence) = sentences.first() else { return Self::Other };
-        let is_meant = |token: &&super::sentence::Token| !token.is(class::FILLER) || token.is(class::REPLY);
+        let is_meant = |token: &&Token| !token.is(class::FILLER) || token.is(class::REPLY);
         let mut tokens = sentence.tokens.iter().skip_while(|token| !is_meant(token));
         let (Some(first), next) = (tokens.next(), tokens.next()) else { return Self::Other };
         let stands_alone =
@@ -147,7 +144,7 @@ impl Reply {
         let is_withheld = sentences.iter().any(|sentence| sentence.has(class::RETRACT));
         let label = label_number(head[first.span.clone()].trim_end_matches('.'));
         let goes_on = sentence.has(class::CONTINUE) && sentence.tokens.len() <= MAX_CONTINUATION_WORDS && head == text;
-        match label.or(Some(first.value).filter(|_| first.is(class::ORDINAL))) {
+        match label.or(Some(first.value).filter(|_| first.is(class::ORDINAL | class::NUMBER | class::COUNTED))) {
             _ if first.is(class::NO) && stands_alone || is_withheld => Self::No,
             Some(choice) if stands_alone => Self::Choice(choice),
             _ if goes_on && first.is(class::CONTINUE | class::YES) && !sentence.has(class::NOT | class::QUESTION) => {
@@ -157,6 +154,17 @@ impl Reply {
             _ if first.is(class::WORK | class::EDIT | class::CREATE | class::WH | class::NEWSUBJECT) => Self::NewTask,
             _ => Self::Other,
         }
+    }
+
+    /// Returns the number that ends a clause of a short reply, as in "yes, but only two".
+    pub fn number_in(text: &str) -> Option<u32> {
+        let sentences = Sentence::all_in(&text[..text.floor_char_boundary(REPLY_BYTES)]);
+        let mut pairs = sentences.first()?.tokens.windows(2).take(MAX_CONTINUATION_WORDS);
+        let number = pairs.find(|pair| {
+            pair[0].is(class::NUMBER | class::COUNTED)
+                && pair[1].is(class::PAUSE | class::TERM | class::LEAD | class::LIMIT)
+        });
+        number.map(|pair| pair[0].value).filter(|&number| number > 0)
     }
 
     /// Whether `text` answers a question that has these topics, and does not start something else.

@@ -29,6 +29,8 @@ pub struct Reading {
     pub stance: Stance,
     /// The number of subagents that the text states, before any cap.
     pub children: Option<u32>,
+    /// The number comes only from an article, as in "a subagent".
+    pub is_number_implied: bool,
     /// Whether the user opened (`+agents=session`) or closed (`+agents=0`) the whole session.
     pub session: Option<bool>,
     /// `+history`: subagents may inherit the conversation.

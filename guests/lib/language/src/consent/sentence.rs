@@ -149,15 +149,17 @@ fn token_at(text: &str, words: &[Word], matches: &[Match], language: Language, n
     };
     let best = matches.iter().filter_map(rank).max();
     let name = names.longest(words).filter(|&(_, length)| {
+        let is_compound =
+            text[..words[0].span.start].ends_with('-') || text[words[length - 1].span.end..].starts_with('-');
         // "Explore agent" is a phrase, but the name in it says more.
-        let precedes_term = || words.get(length).is_some_and(|next| next.text.starts_with("agent"));
-        best.is_none_or(|(longest, _)| length >= longest || precedes_term())
+        let precedes_term = words.get(length).is_some_and(|next| next.text.starts_with("agent"));
+        precedes_term || !is_compound && best.is_none_or(|(longest, _)| length >= longest)
     });
     let length = name.map(|(_, length)| length).or(best.map(|(length, _)| length)).unwrap_or(1);
 
     let span = words[0].span.start..words[length - 1].span.end;
     let mut token = Token { classes: 0, value: 0, name: name.map(|(position, _)| position), span };
-    for (phrase, _) in matches.iter().filter(|found| found.1 == length && rank(found) == best) {
+    for (phrase, _) in matches.iter().filter(|found| found.1 == length && best.is_some() && rank(found) == best) {
         token.classes |= 1 << phrase.class;
         token.value = token.value.max(phrase.value.into());
     }

@@ -34,6 +34,8 @@ pub struct Tally<'a> {
     singles: u32,
     /// A request gave no number, as in "use subagents" or "one for each".
     is_uncounted: bool,
+    /// A request has a numeral, and not only an article.
+    has_numeral: bool,
     /// Where the latest request ends.
     request_end: usize,
 }
@@ -41,7 +43,17 @@ pub struct Tally<'a> {
 impl<'a> Tally<'a> {
     pub fn new(text: &'a str, source: Source) -> Self {
         let reading = Reading::default();
-        Self { text, source, reading, marked: None, total: None, singles: 0, is_uncounted: false, request_end: 0 }
+        Self {
+            text,
+            source,
+            reading,
+            marked: None,
+            total: None,
+            singles: 0,
+            is_uncounted: false,
+            has_numeral: false,
+            request_end: 0,
+        }
     }
 
     pub fn is_open(&self) -> bool {
@@ -142,6 +154,7 @@ impl<'a> Tally<'a> {
             }
             return NAMED;
         }
+        self.has_numeral |= sentence.has(class::NUMBER | class::COUNTED);
         match count {
             Some(1) if !sentence.is_several(at) => self.singles += 1,
             Some(1) | None => self.is_uncounted = true,
@@ -192,6 +205,8 @@ impl<'a> Tally<'a> {
         // "Three agents", and later "a subagent to merge their work", makes four.
         let total = self.total.map(|total| total.saturating_add(self.singles));
         self.reading.children = self.marked.or(total).or(singles).filter(|_| self.is_open());
+        self.reading.is_number_implied =
+            self.reading.children.is_some() && self.marked.or(total).is_none() && !self.has_numeral;
         self.reading.evidence.extend(near_misses);
         self.reading.evidence.truncate(MAX_ENTRIES);
         self.reading

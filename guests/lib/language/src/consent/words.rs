@@ -74,7 +74,8 @@ fn next_word(text: &str, at: usize) -> (usize, Option<Classes>) {
         ',' | '，' | '、' | ';' | '；' | '(' | ')' | '（' | '）' | '—' | '–' | '→' => class::COMMA,
         '-' if starts_word && !precedes_word => class::COMMA,
         ':' | '：' if starts_word || !precedes_word => class::COLON,
-        '/' | '$' if starts_word && precedes_word => class::SIGIL,
+        '/' if starts_word && precedes_word => class::SIGIL,
+        '$' if starts_word && precedes_word => class::SIGIL | class::DOLLAR,
         '&' | '+' if starts_word && text[end..].starts_with(' ') && !text[..at].ends_with(first) => class::AND,
         '[' if at == 0 || text[..at].ends_with('\n') => class::TAG,
         '=' | '{' | '}' | '&' | '|' => class::SYMBOL,
@@ -103,7 +104,8 @@ fn reference(text: &str) -> Option<(usize, Classes)> {
         || path.len() > "w/".len() && path.ends_with('/');
     if path.starts_with('@') {
         let lower = path.to_ascii_lowercase();
-        let is_role = if is_path { lower.contains("/agents/") && has_extension } else { lower.starts_with("@agent-") };
+        let is_role =
+            if is_path { lower.contains("/agents/") && lower.ends_with(".md") } else { lower.starts_with("@agent-") };
         let classes = match (is_role, is_path) {
             (true, true) => class::MENTION | class::ROLEFILE,
             (true, false) => class::MENTION,

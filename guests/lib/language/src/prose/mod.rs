@@ -167,6 +167,10 @@ impl<'a> Pieces<'a> {
 
     /// The length of the tags that open the first line. Tags on line after line make a log.
     fn tags(&self, body: &str) -> usize {
+        // People send an earlier prompt again by copying it from the terminal, with the sign that stands before it.
+        if let Some(typed) = body.strip_prefix("❯ ") {
+            return body.len() - typed.len();
+        }
         let length = edges::tags(body);
         let is_log = length > 0 && length < body.len() && {
             let next = self.next_line().trim();

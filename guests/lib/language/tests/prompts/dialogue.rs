@@ -33,7 +33,8 @@ fn a_menu_keeps_the_options_that_propose_subagents() {
         ("Which database?\n1. Postgres\n2. SQLite", vec![]),
     ] {
         let question = Question::ending(message).unwrap();
-        assert_eq!((question.offer, question.options), (None, options), "{message}");
+        let proposed = question.options.iter().filter_map(|&(label, offer)| Some((label, offer?)));
+        assert_eq!((question.offer, proposed.collect()), (None, options), "{message}");
     }
 }
 

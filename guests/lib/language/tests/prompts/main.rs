@@ -108,6 +108,8 @@ fn a_role_or_a_skill_counts_only_where_it_is_told_to_act() {
         ("fix it, then $ship-it", &[2], Stance::Silent),
         ("use the ship-it skill", &[2], Stance::Silent),
         ("run the Explore skill", &[1], Stance::Silent),
+        ("/explore-more now", &[], Stance::Silent),
+        ("compare /a, /ship-it and /b", &[], Stance::Silent),
         ("explore the repo", &[], Stance::Silent),
         ("edit code-reviewer so that it uses haiku", &[], Stance::Silent),
         ("code-reviewer was wrong", &[], Stance::Silent),

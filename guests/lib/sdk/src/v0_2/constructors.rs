@@ -79,7 +79,14 @@ impl Prompt {
 impl TypedCommand {
     /// A command that is known to start subagents.
     pub fn starting_subagents(name: &str, subagents: Option<u32>) -> Self {
-        Self { name: Some(name.into()), text: None, starts_subagents: true, subagents, workflow: false }
+        Self {
+            name: Some(name.into()),
+            text: None,
+            starts_subagents: true,
+            subagents,
+            workflow: false,
+            is_keyword: false,
+        }
     }
 
     /// A command or a skill whose instructions the gate policy has to read.

@@ -10,44 +10,54 @@ use crate::setup::HOME;
 const SEARCHED_BYTES: usize = 2048;
 
 /// Names that are looked up for one prompt. Each costs a few attempts to open a file.
-const MAX_NAMES: usize = 4;
+const MAX_NAMES: usize = 5;
 
 /// Bytes that are read of one skill.
 const MAX_SKILL_BYTES: u64 = 256 << 10;
 
-/// Returns the words of a prompt that may name a command or a skill: first those after a `/` or `$`, and then those
-/// that have a hyphen or stand next to the word "skill". The gate policy decides whether the user asked for one.
+/// Returns the words of a prompt that may name a command or a skill, the likeliest first: those after a `/` or `$`,
+/// those next to the word "skill", and those with a hyphen. The gate policy decides whether the user asked for one.
 pub fn possible_names(prompt: &str) -> Vec<&str> {
-    let is_part = |c: char| c.is_ascii_alphanumeric() || "-_:/$.".contains(c);
-    let words = prompt[..prompt.floor_char_boundary(SEARCHED_BYTES)].split(|c| !is_part(c));
+    let prompt = &prompt[..prompt.floor_char_boundary(SEARCHED_BYTES)];
+    // A command that opens the prompt may be in any script.
+    let command = prompt.trim_start().strip_prefix('/').and_then(|rest| rest.split(char::is_whitespace).next());
+    let words = prompt.split(|c: char| !c.is_ascii_alphanumeric() && !"-_:/$.".contains(c));
     let words: Vec<_> = words.map(|word| word.trim_end_matches(['.', ':'])).filter(|word| !word.is_empty()).collect();
-    let is_beside_skill = |at: usize| {
-        [at.wrapping_sub(1), at + 1]
-            .iter()
-            .any(|&next| words.get(next).is_some_and(|word| word.eq_ignore_ascii_case("skill")))
-    };
     let typed = words.iter().filter_map(|word| word.strip_prefix(['/', '$']));
-    let spoken = words.iter().enumerate().filter(|&(at, word)| word.contains('-') || is_beside_skill(at));
+    let is_skill = |word: &str| word.eq_ignore_ascii_case("skill");
+    let before_skill = words.windows(2).filter(|pair| is_skill(pair[1])).map(|pair| pair[0]);
+    let after_skill = words.windows(2).filter(|pair| is_skill(pair[0])).map(|pair| pair[1]);
+    let hyphenated = words.iter().copied().filter(|word| word.contains('-') && !word.contains('.'));
     let mut names = Vec::new();
-    for name in typed.chain(spoken.map(|(_, word)| *word)) {
-        let is_plain = name.starts_with(|c: char| c.is_ascii_alphabetic()) && !name.contains(['/', '$', '.']);
-        if is_plain && names.len() < MAX_NAMES && !names.contains(&name) {
+    for name in command.into_iter().chain(typed).chain(before_skill).chain(after_skill).chain(hyphenated) {
+        if is_name(name) && names.len() < MAX_NAMES && !names.contains(&name) {
             names.push(name);
         }
     }
     names
 }
 
-/// Reads the skill or command of this name from the first of `roots` that has it, and otherwise from a plugin in the
-/// client's cache. A root is a folder that holds `skills`, and perhaps `commands`.
+fn is_name(name: &str) -> bool {
+    name.starts_with(char::is_alphanumeric) && !name.contains(['/', '\\', '$']) && !name.contains("..")
+}
+
+/// Reads the skill or command of this name from the first of `roots` that has it. A root is a folder that holds
+/// `skills`, and perhaps `commands`.
 pub fn read(roots: &[&str], name: &str) -> Option<String> {
-    let in_plugin = || {
-        let (plugin, name) = name.split_once(':').map_or((None, name), |(plugin, name)| (Some(plugin), name));
-        let plugins = folders_in(&Path::new(HOME).join("plugins/cache")).flat_map(|market| folders_in(&market));
-        let plugins = plugins.filter(|folder| plugin.is_none_or(|plugin| folder.ends_with(plugin)));
-        plugins.flat_map(|plugin| folders_in(&plugin).rev()).find_map(|version| read_in(&version, name))
+    roots.iter().find_map(|root| read_in(Path::new(root), name))
+}
+
+/// Reads `NAME` or `PLUGIN:NAME` from the latest version of a plugin in the client's cache.
+pub fn read_in_plugins(name: &str) -> Option<String> {
+    let (plugin, name) = name.split_once(':').map_or((None, name), |(plugin, name)| (Some(plugin), name));
+    let plugins = folders_in(&Path::new(HOME).join("plugins/cache")).flat_map(|market| folders_in(&market));
+    // A version may be a commit's hash, so only the time shows which is the latest.
+    let latest = |plugin: PathBuf| {
+        folders_in(&plugin).max_by_key(|version| fs::metadata(version).and_then(|it| it.modified()).ok())
     };
-    roots.iter().find_map(|root| read_in(Path::new(root), name)).or_else(in_plugin)
+    plugins
+        .filter(|folder| plugin.is_none_or(|plugin| folder.ends_with(plugin)))
+        .find_map(|plugin| read_in(&latest(plugin)?, name))
 }
 
 fn read_in(root: &Path, name: &str) -> Option<String> {
@@ -75,5 +85,6 @@ mod tests {
     fn typed_names_come_first_and_paths_are_not_names() {
         let prompt = "use fan-out on /src/a-b.rs and ../x-y, with the deploy skill. Then /kit:ship or $fan-out.";
         assert_eq!(super::possible_names(prompt), ["kit:ship", "fan-out", "deploy", "Then"]);
+        assert_eq!(super::possible_names("/审查 /spec.run /../x"), ["审查", "spec.run"]);
     }
 }
