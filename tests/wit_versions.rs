@@ -118,7 +118,7 @@ fn the_new_events_reach_only_0_2_policies() {
     let user = with_adapter(acting("echo"));
     let old = PROBE_MANIFEST.replace(r#"["spawn", "child-ended"]"#, r#"["extension", "prompt"]"#);
     user.add(&built("probe"), &old);
-    let tokens = json!({ "input": 9, "cached_input": 4, "cache_write": 2, "output": 1 });
+    let tokens = json!({ "input": 9, "cached_input": 4, "cache_write": 2, "long_cache_write": 0, "output": 1 });
     let usage = json!({ "Usage": { "models": [{ "model": "m", "requests": 1, "tokens": tokens }] } });
     let answer = json!({ "Answer": { "question": "Commit?", "reply": "Yes" } });
     for event in [usage, answer, json!({ "FinalMessage": "Shall I?" })] {

@@ -107,12 +107,26 @@ fn compressed_files_are_read_to_their_last_frame_and_yield_to_their_plain_form()
     let log = Rollout::root("Go.").request(100, 0).request(200, 0).save(&user);
     let text = fs::read_to_string(&log).unwrap();
     let frame = |part: &[u8]| ruzstd::encoding::compress_to_vec(part, ruzstd::encoding::CompressionLevel::Fastest);
+    // `pzstd` writes a skippable frame before each frame of data.
+    let frame = |part| [&b"\x50\x2a\x4d\x18\x04\0\0\0note"[..], &frame(part)].concat();
     fs::write(log.with_extension("jsonl.zst"), text.as_bytes().chunks(300).flat_map(frame).collect::<Vec<_>>())
         .unwrap();
     fs::write(&log, lines(records(&log).into_iter().take(4))).unwrap();
     assert_eq!(user.audit(&[])["summary"]["totalTokens"], 110);
     fs::remove_file(log).unwrap();
     assert_eq!(user.audit(&[])["summary"]["totalTokens"], 320);
+}
+
+#[test]
+fn a_folder_is_walked_once_however_many_links_lead_to_it() {
+    let user = User::new();
+    for level in 0..30 {
+        let folder = user.write(format!("levels/{level}/notes.txt"), "").with_file_name("");
+        for link in ["a", "b"].into_iter().filter(|_| level < 29) {
+            std::os::unix::fs::symlink(format!("../{}", level + 1), folder.join(link)).unwrap();
+        }
+    }
+    assert_eq!(user.audit(&["../levels/0"])["skipped"].as_array().unwrap().len(), 30);
 }
 
 #[test]

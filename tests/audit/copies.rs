@@ -132,7 +132,7 @@ fn a_forked_copilot_session_keeps_only_its_own_requests_with_or_without_the_orig
 }
 
 #[test]
-fn an_older_copilot_log_gives_the_sessions_total_and_none_for_its_children() {
+fn an_older_copilot_log_splits_the_sessions_total_only_if_it_has_the_subagents_totals() {
     let user = User::new();
     let log = user.copy("copilot/logs/fanout", ".copilot").remove(0);
     let mut events: Vec<_> =
@@ -140,6 +140,8 @@ fn an_older_copilot_log_gives_the_sessions_total_and_none_for_its_children() {
     // A resume that asks nothing repeats the total.
     events.push(merged(events.last().unwrap().clone(), json!({ "id": "again" })));
     fs::write(&log, lines(events)).unwrap();
+    assert_eq!(columns(&user.audit(&[])["threads"], &["totalTokens"]), ["20166", "13252", "12964"]);
+    edit(&log, |text| text.replace("totalTokens", "other"));
     let audit = user.audit(&[]);
     assert_eq!(columns(&audit["threads"], &["totalTokens"]), ["46382", "null", "null"]);
     assert_eq!(audit["summary"]["subagentToRootTokenRatio"], Value::Null);

@@ -101,6 +101,24 @@ fn polling_is_many_short_waits_in_one_turn() {
     assert_eq!(findings([waits(4, 10_000).call("list_agents", json!({}))]), ["short-polling root"]);
     assert_eq!(findings([waits(4, 10_000).report("").prompt("Go on.").call("list_agents", json!({}))]), [""; 0]);
     assert_eq!(findings([waits(9, 300_000)]), [""; 0]);
+    let by_default = |root: Rollout, _| root.call("wait_agent", json!({}));
+    assert_eq!(findings([(0..5).fold(Rollout::root("Go."), by_default)]), ["short-polling root"]);
+}
+
+#[test]
+fn a_wait_that_a_result_ended_is_no_poll() {
+    let wait = |root: Rollout, place: i64| root.at(100 * place).call("wait_agent", json!({ "timeout_ms": 30_000 }));
+    let root = || (1..=5).fold(delegating(), wait).request(1, 0);
+    assert_eq!(findings([root(), Rollout::child("a").at(510).report("")]), [""; 0]);
+    assert_eq!(findings([root(), Rollout::child("a").at(450).report("")]), ["short-polling root"]);
+}
+
+#[test]
+fn a_result_is_unread_if_the_caller_made_no_request_after_it() {
+    let (stopped, late) = (|| delegating().request(1, 0).report(""), || Rollout::child("a").at(50).report("Found it."));
+    assert_eq!(findings([stopped(), late()]), ["unread-result a"]);
+    assert_eq!(findings([stopped().at(60).prompt("And?").request(2, 0).report(""), late()]), [""; 0]);
+    assert_eq!(findings([delegating().request(1, 0), late()]), [""; 0], "its caller is still working");
 }
 
 #[test]

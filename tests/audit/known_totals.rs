@@ -140,11 +140,13 @@ fn public_recordings_match_their_own_totals() {
     for (file, truth) in expected_in(&corpus)["files"].as_object().unwrap() {
         let id = ["thread_id", "agent_id", "session_id"].into_iter().find_map(|key| truth[key].as_str()).unwrap();
         let tokens = if truth["own_tokens"].is_null() { &truth["final_tokens"] } else { &truth["own_tokens"] };
-        assert_eq!(
-            pick(thread(&audit, id), &TOKENS),
-            pick(tokens, &["input", "cached_input", "output", "total"]),
-            "{file}"
-        );
+        // One file of Copilot's holds a whole session, and its totals are the session's.
+        let threads = audit["threads"].as_array().unwrap().iter();
+        let own = threads
+            .filter(|thread| thread["threadId"] == id || thread["client"] == "copilot" && thread["sessionId"] == id);
+        let sums =
+            TOKENS.map(|field| json!(own.clone().filter_map(|thread| thread[field].as_u64()).reduce(|a, b| a + b)));
+        assert_eq!(sums[..], pick(tokens, &["input", "cached_input", "output", "total"]), "{file}");
         assert_eq!(thread(&audit, id)["client"], truth["client"]);
     }
 }

@@ -2,14 +2,20 @@
 
 mod bad_input;
 mod cache;
+mod cases;
 mod copies;
+mod exports;
 mod findings;
+mod groups;
 mod known_totals;
 mod page;
+mod prices;
+mod replayed_consent;
 mod reports;
 mod rollout;
 mod selection;
 mod simulation;
+mod transcript;
 
 use std::fs;
 use std::path::Path;

@@ -22,7 +22,7 @@ impl Rollout {
             .event("task_started", json!({}))
     }
 
-    fn new(id: &str, second: i64, meta: Value) -> Self {
+    pub fn new(id: &str, second: i64, meta: Value) -> Self {
         let meta = merged(json!({ "id": id, "session_id": "root", "cwd": "/home/dev/project" }), meta);
         Self { id: id.into(), records: Vec::new(), second }.record("session_meta", meta)
     }

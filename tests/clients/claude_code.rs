@@ -17,6 +17,9 @@ pub struct ClaudeCode;
 
 const KEY: &str = "dummy-key-for-a-scripted-model";
 
+/// The input tokens of each request that the server reports as written to the cache.
+const CACHE_WRITES: usize = 50;
+
 impl Client for ClaudeCode {
     const NAME: &str = "claude-code";
     const RETIRED_MODEL: &str = "haiku";
@@ -105,7 +108,7 @@ impl Dialect for ClaudeCode {
             "id": format!("msg_{serial}"), "type": "message", "role": "assistant", "model": request.body["model"],
             "content": [],
             "usage": {
-                "input_tokens": input - cached - 50, "cache_creation_input_tokens": 50,
+                "input_tokens": input - cached - CACHE_WRITES, "cache_creation_input_tokens": CACHE_WRITES,
                 "cache_read_input_tokens": cached, "output_tokens": 1,
             },
         });
@@ -124,6 +127,40 @@ impl Dialect for ClaudeCode {
 
     fn refusal(model: &str) -> (u16, Value) {
         (404, json!({ "type": "error", "error": { "type": "not_found_error", "message": format!("model: {model}") } }))
+    }
+}
+
+#[test]
+#[ignore = "needs the real client: run scripts/test-clients"]
+fn the_estimate_equals_the_servers_counts_at_list_prices_and_the_clients_own_figure() {
+    // Dollars for a million tokens of input, cache reads, cache writes and output.
+    let (main, subagent) = (("claude-sonnet-4-6", [3.0, 0.3, 3.75, 15.0]), ("claude-opus-4-6", [5.0, 0.5, 6.25, 25.0]));
+    let lab = Lab::new::<ClaudeCode>();
+    lab.model.script(ROOT, [Task::named("a").into(), Step::Say("End.")]);
+    lab.model.script("a", [Step::Shell { id: "look", command: "true" }]);
+    let mut client = ClaudeCode::command(&lab, "+agents Go.", false);
+    client.args(["--model", main.0, "--output-format", "json"]).env("CLAUDE_CODE_SUBAGENT_MODEL", subagent.0);
+    let result: Value = serde_json::from_slice(&client.stdin(Stdio::null()).output().unwrap().stdout).unwrap();
+
+    let (mut table, mut from_server) = (String::new(), 0.0);
+    for (thread, (model, prices @ [input, read, write, output])) in [(ROOT, main), ("a", subagent)] {
+        table += &format!(
+            "models.{model} = {{ input = {input}, cache_read = {read}, cache_write = {write}, output = {output} }}\n"
+        );
+        let ([input, read, output], written) =
+            (lab.model.served(thread == ROOT), CACHE_WRITES * lab.model.requests(thread).len());
+        let counts = [input - read - written, read, written, output];
+        from_server += counts.into_iter().zip(prices).map(|(count, price)| count as f64 * price / 1e6).sum::<f64>();
+    }
+    lab.user.write("my project/prices.toml", table);
+    let audit = lab.user.audit(&["--prices", "prices.toml", "--by", "model"]);
+    assert_eq!(
+        columns(&audit["groups"], &["model", "unpricedTokens"]),
+        [subagent, main].map(|(model, _)| format!("{model} 0"))
+    );
+    let estimate = audit["summary"]["estimatedCost"].as_f64().unwrap();
+    for expected in [from_server, result["total_cost_usd"].as_f64().unwrap()] {
+        assert!((estimate - expected).abs() < 1e-8, "{estimate} is not {expected}: {result:#}");
     }
 }
 

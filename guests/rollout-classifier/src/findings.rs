@@ -1,13 +1,14 @@
-//! The rules that find problems in a thread. Each rule gives at most one finding for a thread.
+//! The rules that find problems in a thread. Each gives at most one finding for a thread, and one for each
+//! subagent that the thread started and whose log is missing.
 
 use rustc_hash::FxHashMap;
 use subwarden_audit_document::{ActivationMode, ErrorClass, Finding, Status, Thread, counted, grouped};
-use subwarden_sdk::audit::Circumstances;
-use subwarden_sdk::logs::{Category, Metering, StepBody, Stop};
-use subwarden_sdk::{Effort, GateMode, History, tiers};
+use subwarden_sdk::tiers;
+use subwarden_sdk::v0_2::logs::{Category, Step, StepBody, Stop};
+use subwarden_sdk::v0_2::{Effort, GateMode, History};
 
 use crate::Settings;
-use crate::forest::{Forest, Session};
+use crate::forest::{Call, Forest, Session};
 use crate::report::{self, View};
 use crate::select::Window;
 
@@ -21,7 +22,7 @@ const CHARACTERS_PER_TOKEN: u32 = 4;
 type RuleResult = Option<(String, Option<u64>)>;
 type Rule = fn(&RuleContext, &View, &Thread) -> RuleResult;
 
-const RULES: [(&str, &str, Rule); 11] = [
+const RULES: [(&str, &str, Rule); 12] = [
     ("no-opt-in", "Started without an opt-in", no_opt_in),
     ("missing-delegation", "Required delegation that never happened", missing_delegation),
     ("unsupported-model", "Failed on an unsupported model", unsupported_model),
@@ -33,14 +34,19 @@ const RULES: [(&str, &str, Rule); 11] = [
     ("short-polling", "Polled its subagents", short_polling),
     ("cache-miss", "Large requests with no cache hit", cache_miss),
     ("oversized-report", "Oversized report", oversized_report),
+    ("unread-result", "Finished with nobody to read its result", unread_result),
 ];
 
 pub struct RuleContext<'a> {
     forest: &'a Forest,
     session: &'a Session,
-    known: &'a Circumstances,
+    tiers: &'a [Vec<String>],
     settings: &'a Settings,
     interruptions: FxHashMap<usize, InterruptionCounts>,
+    /// The calls of each thread whose subagents' logs are missing.
+    missing: FxHashMap<usize, Vec<usize>>,
+    /// The times at which each thread's subagents stopped, in order.
+    subagent_stops: FxHashMap<usize, Vec<u64>>,
 }
 
 /// How often a subagent was messaged or interrupted while it was running.
@@ -55,7 +61,7 @@ impl<'a> RuleContext<'a> {
         forest: &'a Forest,
         session: &'a Session,
         window: Window,
-        known: &'a Circumstances,
+        tiers: &'a [Vec<String>],
         settings: &'a Settings,
     ) -> Self {
         let mut interruptions = FxHashMap::<_, InterruptionCounts>::default();
@@ -74,7 +80,20 @@ impl<'a> RuleContext<'a> {
                 }
             }
         }
-        Self { forest, session, known, settings, interruptions }
+        let (mut missing, mut subagent_stops) = (FxHashMap::<_, Vec<_>>::default(), FxHashMap::<_, Vec<_>>::default());
+        for &call in session.calls.iter().filter(|&&call| window.contains(forest.calls[call].at)) {
+            if forest.has_missing_subagent(call) {
+                missing.entry(forest.calls[call].caller).or_default().push(call);
+            }
+        }
+        for node in session.nodes.iter().map(|&node| &forest.nodes[node]) {
+            if let Some(parent) = node.parent.filter(|_| node.category == Category::Subagent) {
+                let stops = node.facts.steps.iter().filter(|step| matches!(step.body, StepBody::Stopped(_)));
+                subagent_stops.entry(parent).or_default().extend(stops.map(|step| step.at));
+            }
+        }
+        subagent_stops.values_mut().for_each(|stops| stops.sort_unstable());
+        Self { forest, session, tiers, settings, interruptions, missing, subagent_stops }
     }
 
     pub fn was_interrupted(&self, child: usize) -> bool {
@@ -83,14 +102,46 @@ impl<'a> RuleContext<'a> {
 
     /// Returns the thread's findings, and stores their rule ids in `thread`.
     pub fn findings(&self, view: &View, thread: &mut Thread) -> Vec<Finding> {
-        let finding = |(rule, title, find): (&str, &str, Rule)| {
-            let (message, tokens) = find(self, view, thread)?;
-            let (session_id, thread_id) = (thread.session_id.clone(), thread.thread_id.clone());
-            Some(Finding { rule: rule.into(), title: title.into(), session_id, thread_id, message, tokens })
-        };
-        let findings: Vec<_> = RULES.into_iter().filter_map(finding).collect();
+        let mut findings = Vec::new();
+        for (rule, title, find) in RULES {
+            let calls = self.missing.get(&view.index).into_iter().flatten();
+            let of_missing = calls.filter_map(|&call| Some((self.missing_subagent(rule, call)?, None)));
+            for (message, tokens) in find(self, view, thread).into_iter().chain(of_missing) {
+                let (session_id, thread_id) = (thread.session_id.clone(), thread.thread_id.clone());
+                findings.push(Finding {
+                    rule: rule.into(),
+                    title: title.into(),
+                    session_id,
+                    thread_id,
+                    message,
+                    tokens,
+                });
+            }
+        }
         thread.findings = findings.iter().map(|finding| finding.rule.clone()).collect();
+        thread.findings.dedup();
         findings
+    }
+
+    /// Returns the message of a rule that a call alone shows to be broken.
+    fn missing_subagent(&self, rule: &str, call: usize) -> Option<String> {
+        let (forest, spawn, Call { caller, at, .. }) = (self.forest, self.forest.spawn(call), &self.forest.calls[call]);
+        let how = match rule {
+            "no-opt-in" if forest.activation(self.session, *at, spawn.role.as_deref()) == Some(ActivationMode::Off) => {
+                "in a turn whose prompt did not ask for subagents"
+            }
+            "full-history" if spawn.history == Some(History::Full) && !self.allowed_history(*at) => {
+                "with a copy of its whole conversation"
+            }
+            "nesting" if forest.nodes[*caller].depth_below() > 1 => "although it is a subagent itself",
+            _ => return None,
+        };
+        let name = spawn.task_name.as_ref().map_or("a subagent".into(), |name| format!("\"{name}\""));
+        Some(format!("It started {name} {how}. That subagent's log is missing."))
+    }
+
+    fn allowed_history(&self, at: u64) -> bool {
+        self.forest.gate_at(self.session, at).is_some_and(|gate| gate.history)
     }
 }
 
@@ -140,7 +191,7 @@ fn more_expensive_retry(context: &RuleContext, view: &View, thread: &Thread) -> 
     let (model, effort) = (thread.model.as_deref(), thread.reasoning_effort.as_deref().map(Effort::from_name));
 
     let tier = |model: Option<&str>| {
-        context.known.tiers.iter().position(|tier| model.is_some_and(|model| tiers::holds(tier, model)))
+        context.tiers.iter().position(|tier| model.is_some_and(|model| tiers::holds(tier, model)))
     };
     // Only a model that the call named counts, because a retry is supposed to fall back to the client's default.
     let has_costlier_model =
@@ -161,11 +212,10 @@ fn more_expensive_retry(context: &RuleContext, view: &View, thread: &Thread) -> 
 }
 
 fn full_history(context: &RuleContext, view: &View, thread: &Thread) -> RuleResult {
-    let RuleContext { forest, session, .. } = context;
-    let was_allowed = || forest.gate_at(session, forest.spawned_at(view.index)).is_some_and(|gate| gate.history);
+    let forest = context.forest;
     (view.node.category == Category::Subagent
         && report::history(forest, view.index) == Some(History::Full)
-        && !was_allowed())
+        && !context.allowed_history(forest.spawned_at(view.index)))
     .then(|| ("It began with a copy of its caller's whole conversation.".into(), thread.total_tokens))
 }
 
@@ -204,20 +254,28 @@ fn nudges(context: &RuleContext, view: &View, _: &Thread) -> RuleResult {
 
 fn short_polling(context: &RuleContext, view: &View, _: &Thread) -> RuleResult {
     let Settings { short_wait_ms, max_short_waits, .. } = *context.settings;
-    let is_short = |body: &StepBody| matches!(body, StepBody::Waited(Some(limit)) if *limit < short_wait_ms);
+    let stops = context.subagent_stops.get(&view.index).map_or(&[][..], Vec::as_slice);
+    // A wait that a subagent's result ended was no poll. The next step shows by when the wait was over.
+    let is_poll = |turn: &[Step], place: usize| match turn[place] {
+        Step { at, body: StepBody::Waited(Some(limit)), .. } if limit <= short_wait_ms => {
+            let end = turn.get(place + 1).map_or(u64::MAX, |next| next.at).min(at.saturating_add(limit));
+            stops.get(stops.partition_point(|&stop| stop <= at)).is_none_or(|&stop| stop > end)
+        }
+        _ => false,
+    };
     let turns = view.steps.split(|step| matches!(step.body, StepBody::Stopped(_) | StepBody::Prompted(_)));
-    let polls = turns.map(|turn| turn.iter().filter(|step| is_short(&step.body)).count() as u64);
+    let polls = turns.map(|turn| (0..turn.len()).filter(|&place| is_poll(turn, place)).count() as u64);
     let polls: u64 = polls.filter(|&polls| polls > max_short_waits.into()).sum();
     (polls > 0).then(|| {
         let seconds = short_wait_ms as f64 / 1000.0;
-        (format!("It checked on its subagents {polls} times, with no wait or one under {seconds} s. Each answer costs a request."), None)
+        (format!("It checked on its subagents {polls} times, with no wait or one of at most {seconds} s. Each answer costs a request."), None)
     })
 }
 
 fn cache_miss(context: &RuleContext, view: &View, _: &Thread) -> RuleResult {
     let least = context.settings.large_request_tokens;
     let usages =
-        view.rounds.iter().filter_map(|round| round.usage).filter(|_| view.node.facts.metering != Metering::Session);
+        view.rounds.iter().filter_map(|round| round.usage).filter(|_| view.node.facts.metering.is_by_request());
     let misses = usages.filter(|usage| usage.input >= least && usage.cached_input == 0);
     let (count, tokens) =
         misses.fold((0, 0_u64), |(count, tokens), usage| (count + 1, tokens.saturating_add(usage.input)));
@@ -245,6 +303,19 @@ fn oversized_report(context: &RuleContext, view: &View, _: &Thread) -> RuleResul
         grouped(saved)
     );
     Some((message, Some(saved)))
+}
+
+/// A result reaches the caller's model only through a later request, so this needs no record of its delivery.
+fn unread_result(context: &RuleContext, view: &View, thread: &Thread) -> RuleResult {
+    let caller = &context.forest.nodes[view.node.parent.filter(|_| view.node.category == Category::Subagent)?];
+    let finished =
+        view.node.facts.steps.iter().find(|step| matches!(step.body, StepBody::Stopped(Stop::Completed(_))))?.at;
+    let (stopped, _) = caller.ending()?;
+    let last_request = caller.facts.rounds.last().filter(|_| caller.facts.metering.is_by_request());
+    // Some commands run as a subagent with no call, and show their result to the user.
+    (view.node.call.is_some() && stopped.max(last_request.map_or(0, |round| round.at)) < finished).then(|| {
+        ("It finished after its caller's last request, so its result was never received.".into(), thread.total_tokens)
+    })
 }
 
 #[cfg(test)]

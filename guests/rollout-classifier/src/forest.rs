@@ -1,10 +1,14 @@
 //! Links threads into one tree for each session, and links each subagent to the call that started it.
 
-use rustc_hash::FxHashMap;
-use subwarden_sdk::audit::Log;
-use subwarden_sdk::logs::{Category, Fate, LoggedSpawn, Step, StepBody, Stop, ThreadFacts};
-use subwarden_sdk::{Gate, Route};
+use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
+use subwarden_audit_document::ActivationMode;
+use subwarden_sdk::v0_2::audit::Log;
+use subwarden_sdk::v0_2::logs::{Category, Fate, LoggedSpawn, Step, StepBody, Stop, ThreadFacts};
+use subwarden_sdk::v0_2::{Gate, GateMode, Route};
+
+use crate::link;
 use crate::merge::{self, Merged};
 use crate::retries::{self, Retry};
 
@@ -16,8 +20,8 @@ pub struct Forest {
 }
 
 pub struct Node {
-    pub client: String,
-    pub path: String,
+    pub client: Rc<str>,
+    pub path: Rc<str>,
     pub facts: ThreadFacts,
     pub category: Category,
     pub parent: Option<usize>,
@@ -52,11 +56,11 @@ pub struct Session {
 impl Forest {
     pub fn build(logs: Vec<Log>) -> Self {
         let mut nodes: Vec<_> = merge::threads(logs).into_iter().map(Node::new).collect();
-        nodes.sort_by(|a, b| (a.began, &a.facts.id).cmp(&(b.began, &b.facts.id)));
+        nodes.sort_unstable_by(|a, b| (a.began, &a.facts.id, &a.path).cmp(&(b.began, &b.facts.id, &b.path)));
         let mut calls: Vec<_> = nodes.iter().enumerate().flat_map(|(caller, node)| node.calls(caller)).collect();
         calls.sort_by_key(|call| call.at);
         let mut forest = Self { nodes, calls, sessions: Vec::new() };
-        forest.link();
+        link::calls_to_subagents(&mut forest);
         forest.group();
         retries::infer(&mut forest);
         forest
@@ -79,6 +83,28 @@ impl Forest {
         }
     }
 
+    /// Returns how the user allowed a subagent of this role at the time `at`, or `None` if the logs do not tell.
+    pub fn activation(&self, session: &Session, at: u64, role: Option<&str>) -> Option<ActivationMode> {
+        let gate = self.gate_at(session, at)?;
+        let mut allowed_roles = gate.roles.iter().flat_map(|allowance| &allowance.roles);
+        Some(match gate.mode {
+            GateMode::Required => ActivationMode::Required,
+            GateMode::Requested => ActivationMode::Requested,
+            GateMode::Off
+                if allowed_roles.any(|allowed| role.is_some_and(|role| allowed.eq_ignore_ascii_case(role))) =>
+            {
+                ActivationMode::Requested
+            }
+            GateMode::Off => ActivationMode::Off,
+        })
+    }
+
+    /// Whether a call started subagents, of which the logs hold none.
+    pub fn has_missing_subagent(&self, call: usize) -> bool {
+        let spawn = self.spawn(call);
+        self.calls[call].children.is_empty() && matches!(spawn.fate, Fate::Started(_)) && spawn.route == Route::Direct
+    }
+
     /// Returns the time of a subagent's spawn call, or the time it began if that call is unknown.
     pub fn spawned_at(&self, node: usize) -> u64 {
         self.nodes[node].call.map_or(self.nodes[node].began, |call| self.calls[call].at)
@@ -99,51 +125,6 @@ impl Forest {
     pub fn named(&self, session: &Session, name: &str, at: u64) -> Option<usize> {
         let matches = session.names.get(name)?;
         matches.get(matches.partition_point(|&node| self.spawned_at(node) <= at).saturating_sub(1)).copied()
-    }
-
-    fn link(&mut self) {
-        // A call is found by the subagent that it names, or by its id within its session.
-        let (mut by_child, mut by_id, mut workflows) =
-            (FxHashMap::default(), FxHashMap::default(), FxHashMap::<_, Vec<_>>::default());
-        for (index, call) in self.calls.iter().enumerate() {
-            let (caller, spawn) = (&self.nodes[call.caller], self.spawn(index));
-            by_id.entry((caller.session_key(), spawn.call.as_str())).or_insert(index);
-            match &spawn.fate {
-                _ if spawn.route == Route::Workflow => workflows.entry(caller.session_key()).or_default().push(index),
-                Fate::Started(Some(child)) => {
-                    // Older logs do not name the session of a nested subagent.
-                    for session in [Some(caller.session_key()), None] {
-                        by_child.entry((session, child.as_str())).or_insert(index);
-                    }
-                }
-                _ => {}
-            }
-        }
-        let threads: FxHashMap<_, _> = self.nodes.iter().enumerate().map(|(index, node)| (node.key(), index)).collect();
-        let links = self.nodes.iter().enumerate().map(|(index, node)| {
-            let (facts, session) = (&node.facts, node.session_key());
-            let of_workflow = || {
-                let calls = workflows.get(&session).filter(|_| facts.route == Some(Route::Workflow))?;
-                calls[..calls.partition_point(|&call| self.calls[call].at <= node.began)].last()
-            };
-            let call = (by_child.get(&(Some(session), facts.id.as_str())))
-                .or_else(|| by_child.get(&(None, facts.id.as_str())))
-                .or_else(|| by_id.get(&(session, facts.call.as_deref()?)))
-                .or_else(of_workflow)
-                .copied()
-                .filter(|_| node.category == Category::Subagent);
-            let named = facts.parent.as_deref().map(|parent| (session.0, parent));
-            let parent = match (node.category, named) {
-                (Category::Root, _) => None,
-                (_, Some(named)) => threads.get(&named).copied(),
-                _ => call.map(|call| self.calls[call].caller).or_else(|| threads.get(&session).copied()),
-            };
-            (call, parent.filter(|&parent| parent != index))
-        });
-        for (index, (call, parent)) in links.collect::<Vec<_>>().into_iter().enumerate() {
-            (self.nodes[index].call, self.nodes[index].parent) = (call, parent);
-            call.into_iter().for_each(|call| self.calls[call].children.push(index));
-        }
     }
 
     /// Groups threads into sessions by walking down from each thread that has no known parent. Any thread that
@@ -184,7 +165,7 @@ impl Forest {
     }
 
     fn add_to_session(&mut self, session: usize, index: usize) {
-        let below_parent = self.nodes[index].parent.map_or(1, |parent| self.nodes[parent].depth.saturating_add(1));
+        let below_parent = self.nodes[index].parent.map_or(1, |parent| self.nodes[parent].depth_below());
         let task_name = self.nodes[index].call.and_then(|call| self.spawn(call).task_name.clone());
         let (session, node) = (&mut self.sessions[session], &mut self.nodes[index]);
         node.facts.task_name = task_name.or(node.facts.task_name.take());
@@ -227,12 +208,17 @@ impl Node {
         spawns.map(move |(step, found)| Call { caller, step, at: found.at, children: Vec::new(), retry: None })
     }
 
-    fn key(&self) -> (&str, &str) {
+    /// The depth of a thread that this one starts. A client's own thread acts for the main agent.
+    pub fn depth_below(&self) -> u32 {
+        if self.category == Category::Subagent { self.depth.saturating_add(1) } else { 1 }
+    }
+
+    pub fn key(&self) -> (&str, &str) {
         (&self.client, &self.facts.id)
     }
 
     /// Older logs name no session, only a parent.
-    fn session_key(&self) -> (&str, &str) {
+    pub fn session_key(&self) -> (&str, &str) {
         let facts = &self.facts;
         let above = facts.session.as_ref().or(facts.parent.as_ref()).filter(|_| self.category != Category::Root);
         (&self.client, above.unwrap_or(&facts.id))

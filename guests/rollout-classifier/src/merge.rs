@@ -1,15 +1,17 @@
 //! Merges all the files that mention a thread into one record, and counts each request only once.
 
+use std::rc::Rc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use subwarden_audit_document::grouped;
-use subwarden_sdk::History;
-use subwarden_sdk::audit::Log;
-use subwarden_sdk::logs::{Category, Mark, Metering, ThreadFacts, Usage};
+use subwarden_sdk::v0_2::History;
+use subwarden_sdk::v0_2::audit::Log;
+use subwarden_sdk::v0_2::logs::{Category, FileFacts, Mark, Metering, ThreadFacts, TokenCounts};
 
 pub struct Merged {
-    pub client: String,
+    pub client: Rc<str>,
     /// The file that holds the thread's first records.
-    pub path: String,
+    pub path: Rc<str>,
     pub facts: ThreadFacts,
     created: Option<u64>,
     /// Marks are compared only within one scope, which is either the client or this thread.
@@ -21,51 +23,40 @@ pub fn threads(mut logs: Vec<Log>) -> Vec<Merged> {
     let records = logs.iter().flat_map(|log| &log.facts.threads).map(|thread| thread.rounds.len() + thread.steps.len());
     let mut seen = FxHashSet::with_capacity_and_hasher(records.sum(), Default::default());
     // The largest usage of each request that appears more than once. A backup may hold a partial count.
-    let mut repeated = FxHashMap::<u64, Usage>::default();
-    let mut merged = Vec::<Merged>::new();
+    let mut repeated = FxHashMap::<u64, TokenCounts>::default();
+    let mut merged = Vec::<Merged>::with_capacity(logs.iter().map(|log| log.facts.threads.len()).sum());
     let mut same_id = FxHashMap::<_, Vec<usize>>::default();
 
-    for Log { client, path, facts } in logs {
-        for mut thread in facts.threads {
-            let scope = if facts.marks_are_global { Mark::of(&client) } else { Mark::of(&client).and_text(&thread.id) };
-            let had_records = !thread.rounds.is_empty() || !thread.steps.is_empty();
-            thread.rounds.retain(|round| {
-                let key = scope.and(round.mark).value();
-                let is_new = seen.insert(key);
-                if let Some(usage) = round.usage.filter(|_| !is_new) {
-                    repeated.entry(key).and_modify(|known| *known = larger_usage(*known, usage)).or_insert(usage);
-                }
-                is_new
-            });
-            thread.steps.retain(|step| seen.insert(!scope.and(step.mark).value()));
-            let is_all_copies = had_records && thread.rounds.is_empty() && thread.steps.is_empty();
+    for Found { client, path, created, marks_are_global, mut thread } in first_hand_first(logs) {
+        let scope = if marks_are_global { Mark::of(&client) } else { Mark::of(&client).and_text(&thread.id) };
+        let had_records = !thread.rounds.is_empty() || !thread.steps.is_empty();
+        thread.rounds.retain(|round| {
+            let key = scope.and(round.mark).value();
+            let is_new = seen.insert(key);
+            if let Some(usage) = round.usage.filter(|_| !is_new) {
+                repeated.entry(key).and_modify(|known| *known = larger_usage(*known, usage)).or_insert(usage);
+            }
+            is_new
+        });
+        thread.steps.retain(|step| seen.insert(!scope.and(step.mark).value()));
+        let is_all_copies = had_records && thread.rounds.is_empty() && thread.steps.is_empty();
 
-            // Short subagent ids recur in other sessions, so the session must match too. A meta file names no
-            // session, but it is in the same folder as its thread's log.
-            let same_id = same_id.entry((client.clone(), thread.id.clone())).or_default();
-            let is_same = |&&index: &&usize| match &thread.session {
-                Some(_) => {
-                    is_all_copies
-                        || merged[index]
-                            .facts
-                            .session
-                            .as_ref()
-                            .is_none_or(|known| Some(known) == thread.session.as_ref())
-                }
-                None => same_id.len() == 1 || folder_of(&merged[index].path) == folder_of(&path),
-            };
-            match same_id.iter().find(is_same) {
-                Some(&index) => merged[index].merge(thread, &path),
-                None => {
-                    same_id.push(merged.len());
-                    merged.push(Merged {
-                        client: client.clone(),
-                        path: path.clone(),
-                        facts: thread,
-                        created: facts.created,
-                        scope,
-                    });
-                }
+        // Short subagent ids recur in other sessions, so the session must match too. A meta file names no
+        // session, but it is in the same folder as its thread's log.
+        let same_id = same_id.entry((client.clone(), thread.id.clone())).or_default();
+        let is_same = |&&index: &&usize| match &thread.session {
+            Some(_) => {
+                is_all_copies
+                    || merged[index].facts.session.as_ref().is_none_or(|known| Some(known) == thread.session.as_ref())
+            }
+            None => same_id.len() == 1 || folder_of(&merged[index].path) == folder_of(&path),
+        };
+        match same_id.iter().find(is_same) {
+            Some(&index) if thread.is_second_hand && merged[index].has_own_requests() => {}
+            Some(&index) => merged[index].merge(thread, &path),
+            None => {
+                same_id.push(merged.len());
+                merged.push(Merged { client, path, facts: thread, created, scope });
             }
         }
     }
@@ -93,6 +84,42 @@ pub fn threads(mut logs: Vec<Log>) -> Vec<Merged> {
     merged
 }
 
+/// What one file says about one thread.
+struct Found {
+    client: Rc<str>,
+    path: Rc<str>,
+    created: Option<u64>,
+    marks_are_global: bool,
+    thread: ThreadFacts,
+}
+
+fn first_hand_first(mut logs: Vec<Log>) -> impl Iterator<Item = Found> {
+    let mut second_hand = Vec::new();
+    for Log { client, path, facts } in &mut logs {
+        let threads: Vec<_> = facts.threads.extract_if(.., |thread| thread.is_second_hand).collect();
+        if !threads.is_empty() {
+            let facts = FileFacts { threads, warnings: Vec::new(), ..*facts };
+            second_hand.push(Log { client: client.clone(), path: path.clone(), facts });
+        }
+    }
+    let mut latest_client = Rc::from("");
+    logs.into_iter().chain(second_hand).flat_map(move |Log { client, path, facts }| {
+        if *latest_client != client {
+            latest_client = client.into();
+        }
+        let (client, path) = (Rc::clone(&latest_client), Rc::from(path));
+        let FileFacts { created, marks_are_global, threads, .. } = facts;
+        let found = move |thread| Found {
+            client: Rc::clone(&client),
+            path: Rc::clone(&path),
+            created,
+            marks_are_global,
+            thread,
+        };
+        threads.into_iter().map(found)
+    })
+}
+
 /// Sorts the logs so that originals come before their copies.
 ///
 /// A copy may keep its original's creation time. In a tie, a main agent comes before a thread that replays it,
@@ -110,7 +137,7 @@ fn originals_first(logs: &mut [Log]) {
     });
 }
 
-fn larger_usage(a: Usage, b: Usage) -> Usage {
+fn larger_usage(a: TokenCounts, b: TokenCounts) -> TokenCounts {
     if b.output > a.output { b } else { a }
 }
 
@@ -128,22 +155,31 @@ fn copied_rounds(fork: &ThreadFacts, original: &ThreadFacts) -> usize {
 const CLOCK_SLACK: u64 = 200;
 
 impl Merged {
-    fn merge(&mut self, other: ThreadFacts, path: &str) {
+    fn has_own_requests(&self) -> bool {
+        !self.facts.is_second_hand && !self.facts.rounds.is_empty()
+    }
+
+    fn merge(&mut self, mut other: ThreadFacts, path: &Rc<str>) {
         let known = &mut self.facts;
         macro_rules! fill {
             ($($field:ident),*) => {$(known.$field = known.$field.take().or(other.$field);)*};
         }
         if known.category.is_none() && other.category.is_some() {
-            self.path = path.to_owned();
+            self.path = Rc::clone(path);
+            known.is_second_hand = other.is_second_hand;
         }
         fill!(category, session, parent, call, route, depth, address, role, task_name, project, model, effort);
-        fill!(history, forked_from, doubt);
+        fill!(history, forked_from, doubt, likeness);
         if other.history == Some(History::Full) {
             known.history = other.history;
         }
         if known.metering == Metering::Absent {
             known.metering = other.metering;
         }
+        for place in other.rounds.iter_mut().filter_map(|round| round.model.as_mut()) {
+            *place = place.saturating_add(known.models.len() as u32);
+        }
+        known.models.extend(other.models);
         known.rounds.extend(other.rounds);
         known.steps.extend(other.steps);
     }

@@ -1,17 +1,14 @@
-//! Describes each selected thread, and assembles the audit document.
+//! Describes each selected thread.
 
 use jiff::Timestamp;
-use subwarden_audit_document::{self as document, ActivationMode, Audit, Status, Thread};
-use subwarden_sdk::audit::{Circumstances, Selection};
-use subwarden_sdk::logs::{Category, Metering, Round, Step, StepBody, Stop, Usage};
-use subwarden_sdk::{ErrorClass, GateMode, History};
+use subwarden_audit_document::{self as document, Cost, Status, Thread};
+use subwarden_sdk::v0_2::logs::{Category, Metering, Round, Step, StepBody, Stop, TokenCounts};
+use subwarden_sdk::v0_2::{ErrorClass, History};
 
-use crate::Settings;
-use crate::findings::RuleContext;
 use crate::forest::{Forest, Node, Session};
-use crate::select::{self, Window};
-use crate::spans::{self, Span};
-use crate::totals::Totals;
+use crate::select::Window;
+use crate::spans::{self, Span, Spans};
+use crate::usage::Pricing;
 
 /// The part of a thread that falls within the selected time range.
 pub struct View<'f> {
@@ -20,47 +17,28 @@ pub struct View<'f> {
     pub rounds: &'f [Round],
     pub steps: &'f [Step],
     pub spans: Vec<Span>,
-}
-
-pub fn build(forest: &Forest, selection: &Selection, known: &Circumstances, settings: &Settings) -> Audit {
-    let window = Window::of(selection);
-    let (mut audit, mut totals) = (Audit::default(), Totals::new(&known.offsets));
-    for session in select::sessions(forest, selection) {
-        let views: Vec<_> = session.nodes.iter().filter_map(|&index| View::new(forest, index, window)).collect();
-        let context = RuleContext::new(forest, session, window, known, settings);
-        for view in &views {
-            let mut thread = describe(forest, session, view);
-            // The caller's log may be the only one that records the interrupt.
-            if thread.status == Status::Unknown && context.was_interrupted(view.index) {
-                thread.status = Status::Cancelled;
-            }
-            audit.findings.extend(context.findings(view, &mut thread));
-            totals.add_thread(view, &thread);
-            audit.threads.push(thread);
-        }
-        totals.add_session(forest, session, &views, window);
-    }
-    totals.finish(&mut audit);
-    audit
+    pub longest_silence: u64,
 }
 
 impl<'f> View<'f> {
-    fn new(forest: &'f Forest, index: usize, window: Window) -> Option<Self> {
+    pub fn new(forest: &'f Forest, index: usize, window: Window) -> Option<Self> {
         let node = &forest.nodes[index];
         let rounds = window.slice(&node.facts.rounds, |round| round.at);
         let steps = window.slice(&node.facts.steps, |step| step.at);
-        let spans = spans::of(&node.facts).into_iter().filter_map(|span| window.clip(span)).collect();
+        let Spans { list, longest_silence } = spans::of(&node.facts);
+        let spans = list.into_iter().filter_map(|span| window.clip(span)).collect();
         (window.is_all_time() || !rounds.is_empty() || !steps.is_empty()).then_some(Self {
             index,
             node,
             rounds,
             steps,
             spans,
+            longest_silence,
         })
     }
 
     /// Returns `None` if the log does not count the thread's tokens.
-    pub fn usage(&self) -> Option<Usage> {
+    pub fn usage(&self) -> Option<TokenCounts> {
         own_usage(self.node, self.rounds)
     }
 
@@ -74,12 +52,12 @@ impl<'f> View<'f> {
     }
 }
 
-pub fn own_usage(node: &Node, rounds: &[Round]) -> Option<Usage> {
-    let used = rounds.iter().filter_map(|round| round.usage).fold(Usage::NOTHING, Usage::plus);
+pub fn own_usage(node: &Node, rounds: &[Round]) -> Option<TokenCounts> {
+    let used = rounds.iter().filter_map(|round| round.usage).fold(TokenCounts::NOTHING, TokenCounts::plus);
     (node.facts.metering != Metering::Absent).then_some(used)
 }
 
-fn describe(forest: &Forest, session: &Session, view: &View) -> Thread {
+pub fn describe(forest: &Forest, session: &Session, view: &View, pricing: &Pricing) -> Thread {
     let (node, facts, usage) = (view.node, &view.node.facts, view.usage());
     let (status, error_class) = match node.ending() {
         Some((_, Stop::Completed(_))) => (Status::Completed, None),
@@ -87,8 +65,11 @@ fn describe(forest: &Forest, session: &Session, view: &View) -> Thread {
         Some((_, Stop::Failed(cause))) => (Status::Failed, Some(error_class(*cause))),
         None => (Status::Unknown, None),
     };
-    let is_whole_session = facts.metering == Metering::Session;
-    let has_children = session.nodes.len() > 1;
+    let models = pricing.by_model(facts, if usage.is_some() { view.rounds } else { &[] });
+    let premium_requests = view.steps.iter().filter_map(|step| match step.body {
+        StepBody::PremiumRequests(count) => Some(count),
+        _ => None,
+    });
     let sum = |count: fn(&Round) -> u32| view.rounds.iter().map(count).fold(0, u32::saturating_add);
     let parent = node.parent.map(|parent| &forest.nodes[parent].facts.id).or(facts.parent.as_ref());
     let thread = Thread {
@@ -98,7 +79,7 @@ fn describe(forest: &Forest, session: &Session, view: &View) -> Thread {
             .filter(|parent| **parent != facts.id && node.category != Category::Root)
             .cloned(),
         session_id: session.id.clone(),
-        client: node.client.clone(),
+        client: node.client.to_string(),
         project: facts.project.clone(),
         agent_path: facts.address.clone(),
         agent_role: facts.role.clone(),
@@ -118,23 +99,35 @@ fn describe(forest: &Forest, session: &Session, view: &View) -> Thread {
         forked_from: facts.forked_from.clone().filter(|_| node.category == Category::Root),
         input_tokens: usage.map(|usage| usage.input),
         cached_input_tokens: usage.map(|usage| usage.cached_input),
+        cache_write_tokens: usage.and_then(|usage| usage.cache_write),
         output_tokens: usage.map(|usage| usage.output),
-        total_tokens: usage.map(Usage::total),
-        tokens_uncertain: facts.doubt.clone().or_else(|| {
-            (is_whole_session && has_children)
-                .then(|| "this log gives one total for the session, subagents included".into())
-        }),
-        requests: (usage.is_some() && !is_whole_session).then(|| sum(|round| round.usage.is_some().into())),
+        total_tokens: usage.map(TokenCounts::total),
+        estimated_cost: models.iter().map(|model| model.usage.estimated_cost).fold(None, Cost::sum),
+        unpriced_tokens: pricing.unpriced(&models).map(|model| model.usage.total_tokens).fold(0, u64::saturating_add),
+        premium_requests: premium_requests.reduce(|sum, count| sum + count),
+        models,
+        tokens_uncertain: facts.doubt.clone().or_else(|| doubt(forest, session, view).map(str::to_owned)),
+        requests: facts.metering.is_by_request().then(|| sum(|round| round.usage.is_some().into())),
         turns: view.turns(),
         tool_calls: sum(|round| round.tool_calls),
         mutations: sum(|round| round.mutations),
         started_at: view.spans.first().and_then(|span| timestamp(span.0)),
         ended_at: view.spans.last().and_then(|span| timestamp(span.1)),
         wall_clock_ms: spans::sum(&view.spans),
-        file: node.path.clone(),
+        file: node.path.to_string(),
         ..Thread::default()
     };
     if node.category == Category::Subagent { with_delegation(forest, session, view.index, thread) } else { thread }
+}
+
+/// Why a thread may hold tokens of the session's other threads.
+fn doubt(forest: &Forest, session: &Session, view: &View) -> Option<&'static str> {
+    let is_uncounted = |&other: &usize| forest.nodes[other].facts.metering == Metering::Absent;
+    if view.node.facts.metering == Metering::Session && session.nodes.iter().any(is_uncounted) {
+        return Some("this log gives one total for the session, which includes the subagents that have no count");
+    }
+    (view.node.category == Category::Internal && session.root.is_none() && view.turns() > 1)
+        .then_some("it may repeat the requests of its main agent, whose log is missing")
 }
 
 fn with_delegation(forest: &Forest, session: &Session, index: usize, thread: Thread) -> Thread {
@@ -151,8 +144,8 @@ fn with_delegation(forest: &Forest, session: &Session, index: usize, thread: Thr
         (_, Some(turns)) | (Some(History::Turns(turns)), _) => turns.to_string(),
         (Some(History::Full), None) => "all".into(),
     };
+    let agent_role = thread.agent_role.or_else(|| spawn?.role.clone());
     Thread {
-        agent_role: thread.agent_role.or_else(|| spawn?.role.clone()),
         requested_model: spawn.and_then(|spawn| spawn.requested.model.clone()),
         requested_effort: spawn.and_then(|spawn| spawn.requested.effort).map(|effort| effort.name().into()),
         delegation_task_id: Some(retry.map_or_else(|| thread.thread_id.clone(), |retry| attempt_id(retry.first))),
@@ -160,11 +153,8 @@ fn with_delegation(forest: &Forest, session: &Session, index: usize, thread: Thr
         retry_of: retry.map(|retry| attempt_id(retry.of)),
         retry_inferred_from: retry.map(|retry| retry.evidence),
         fork_turns: Some(fork_turns),
-        activation_mode: forest.gate_at(session, forest.spawned_at(index)).map(|gate| match gate.mode {
-            GateMode::Off => ActivationMode::Off,
-            GateMode::Requested => ActivationMode::Requested,
-            GateMode::Required => ActivationMode::Required,
-        }),
+        activation_mode: forest.activation(session, forest.spawned_at(index), agent_role.as_deref()),
+        agent_role,
         ..thread
     }
 }

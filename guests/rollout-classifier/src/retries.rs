@@ -5,8 +5,8 @@
 
 use rustc_hash::FxHashMap;
 use subwarden_audit_document::RetryEvidence;
-use subwarden_sdk::ErrorClass;
-use subwarden_sdk::logs::{Fate, LoggedSpawn, Stop};
+use subwarden_sdk::v0_2::ErrorClass;
+use subwarden_sdk::v0_2::logs::{Fate, LoggedSpawn, Stop};
 
 use crate::forest::Forest;
 

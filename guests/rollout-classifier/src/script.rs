@@ -1,10 +1,10 @@
 //! Turns a past session into the events that its hooks would have seen.
 
-use subwarden_sdk::audit::{Aftermath, Cue, Script, Selection};
-use subwarden_sdk::logs::{Category, Fate, LoggedPrompt, LoggedSpawn, Step, StepBody, Stop, Usage};
-use subwarden_sdk::{
-    Actor, Child, ChildEnd, ChildStart, Effort, Ending, Event, EventBody, History, Message, ModelChoice, Prompt,
-    Recipient, Rejection, Route, SessionSource, Spawn, TurnEnd,
+use subwarden_sdk::v0_2::audit::{Aftermath, Cue, Script, Selection};
+use subwarden_sdk::v0_2::logs::{Category, Fate, LoggedSpawn, Step, StepBody, Stop, TokenCounts};
+use subwarden_sdk::v0_2::{
+    Actor, Child, ChildEnd, ChildStart, Effort, Ending, Event, EventBody, History, Message, ModelChoice, Recipient,
+    Rejection, Route, SessionSource, Spawn, TurnEnd,
 };
 
 use crate::forest::{Forest, Session};
@@ -38,7 +38,7 @@ pub fn of(forest: &Forest, session: &Session, selection: &Selection) -> Option<S
     cues.sort_by_key(|cue| cue.at);
     cues[0].at = first.began;
     cues.iter().any(|cue| cue.aftermath.is_some()).then(|| Script {
-        client: first.client.clone(),
+        client: first.client.to_string(),
         session: session.id.clone(),
         project: first.facts.project.clone(),
         cues,
@@ -76,7 +76,11 @@ impl Writer<'_> {
     fn steps(&mut self, index: usize) {
         let actor = self.actor(index);
         for step in &self.forest.nodes[index].facts.steps {
-            if let Some(body) = self.event_of(step, &actor) {
+            let events = match &step.body {
+                StepBody::Prompted(prompt) => prompt.events(),
+                _ => self.event_of(step, &actor).into_iter().collect(),
+            };
+            for body in events {
                 self.add(step.at, actor.clone(), body, None);
             }
         }
@@ -84,10 +88,6 @@ impl Writer<'_> {
 
     fn event_of(&self, step: &Step, actor: &Actor) -> Option<EventBody> {
         Some(match (&step.body, actor) {
-            (StepBody::Prompted(LoggedPrompt { text, starts_turn, asks_for_children, .. }), _) => {
-                let prompt = Prompt::human(text.clone().unwrap_or_default(), *starts_turn);
-                EventBody::Prompt(Prompt { asks_for_children: *asks_for_children, ..prompt })
-            }
             (StepBody::Stopped(stop), Actor::Child(child)) => {
                 let ending = match stop {
                     Stop::Completed(_) => Ending::unreported(),
@@ -161,30 +161,27 @@ impl Writer<'_> {
         let model_of = facts(child.filter(|_| spawn.requested.model.is_none()).or(caller));
         let effort_of = facts(child.filter(|_| spawn.requested.effort.is_none()));
         EventBody::Spawn(Spawn {
-            call: spawn.call.clone(),
             route: spawn.route,
             task_name: spawn.task_name.clone(),
             role: spawn.role.clone().or_else(|| facts(child.filter(|_| spawn.route == Route::Direct))?.role.clone()),
             message: spawn.message.clone(),
             history: history.unwrap_or(History::Isolated),
-            isolation_advice: None,
             requested: spawn.requested.clone(),
             defaults: ModelChoice {
                 model: model_of.and_then(|facts| facts.model.clone()),
                 effort: effort_of.and_then(|facts| facts.effort.as_deref()).map(Effort::from_name),
             },
-            model_from_role: false,
-            input: spawn.input.clone().unwrap_or_else(|| "{}".into()),
+            ..Spawn::new(spawn.call.clone(), spawn.input.as_deref())
         })
     }
 
     fn aftermath(&self, children: &[usize], lacking: Option<&str>) -> Aftermath {
         let nodes = || children.iter().map(|&child| &self.forest.nodes[child]);
-        let used =
-            nodes().try_fold(Usage::NOTHING, |sum, node| Some(sum.plus(report::own_usage(node, &node.facts.rounds)?)));
+        let used = nodes()
+            .try_fold(TokenCounts::NOTHING, |sum, node| Some(sum.plus(report::own_usage(node, &node.facts.rounds)?)));
         Aftermath {
             children: nodes().map(|node| node.facts.id.clone()).collect(),
-            tokens: used.map(Usage::total),
+            tokens: used.map(TokenCounts::total),
             was_denied: false,
             lacking: lacking.map(str::to_owned),
         }

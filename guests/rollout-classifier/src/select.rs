@@ -1,22 +1,20 @@
 //! Selects the sessions and the time range that the user asked about.
 
-use subwarden_sdk::audit::Selection;
+use subwarden_sdk::v0_2::audit::Selection;
 
 use crate::forest::{Forest, Session};
 use crate::spans::Span;
 
-pub fn sessions<'f>(forest: &'f Forest, selection: &Selection) -> impl Iterator<Item = &'f Session> {
-    forest.sessions.iter().filter(|session| {
-        let threads = || session.nodes.iter().map(|&node| &forest.nodes[node].facts);
-        let starts_with =
-            |id: &str, prefix: &str| id.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix));
-        let is_named =
-            |prefix: &str| starts_with(&session.id, prefix) || threads().any(|thread| starts_with(&thread.id, prefix));
-        let project = threads().find_map(|thread| thread.project.as_deref());
-        let is_in = |folder: &String| project.is_some_and(|project| is_under(project, folder));
-        selection.session.as_deref().is_none_or(is_named)
-            && (selection.projects.is_empty() || selection.projects.iter().any(is_in))
-    })
+pub fn is_selected(forest: &Forest, session: &Session, selection: &Selection) -> bool {
+    let threads = || session.nodes.iter().map(|&node| &forest.nodes[node].facts);
+    let starts_with =
+        |id: &str, prefix: &str| id.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix));
+    let is_named =
+        |prefix: &str| starts_with(&session.id, prefix) || threads().any(|thread| starts_with(&thread.id, prefix));
+    let project = threads().find_map(|thread| thread.project.as_deref());
+    let is_in = |folder: &String| project.is_some_and(|project| is_under(project, folder));
+    selection.session.as_deref().is_none_or(is_named)
+        && (selection.projects.is_empty() || selection.projects.iter().any(is_in))
 }
 
 /// Compares the paths as text, because the logs may come from another machine.

@@ -1,24 +1,45 @@
 //! Works out the time spans in which a thread was running.
 
-use subwarden_sdk::logs::{Metering, StepBody, ThreadFacts};
+use subwarden_sdk::v0_2::logs::{StepBody, ThreadFacts};
 
 /// A start and an end, in milliseconds since the Unix epoch.
 pub type Span = (u64, u64);
 
-/// Returns one span for each turn, in order. A turn that never stopped ends at its last activity.
-pub fn of(facts: &ThreadFacts) -> Vec<Span> {
-    let mut spans: Vec<Span> = Vec::new();
+/// No request or tool call takes this many milliseconds. After such a silence the thread was not running, or a time
+/// in its log is wrong.
+const MAX_SILENCE: u64 = 24 * 60 * 60 * 1000;
+
+/// The times at which a thread was running.
+#[derive(Default)]
+pub struct Spans {
+    /// One for each turn, in order. A turn that never stopped ends at its last activity.
+    pub list: Vec<Span>,
+    /// The longest silence within a turn that was too long to count.
+    pub longest_silence: u64,
+}
+
+impl Spans {
+    fn extend_to(&mut self, at: u64, is_working: bool) {
+        match self.list.last_mut().filter(|_| is_working) {
+            Some(span) if at.saturating_sub(span.1) <= MAX_SILENCE => span.1 = span.1.max(at),
+            latest => {
+                let silence = latest.filter(|span| span.1 > 0).map_or(0, |span| at - span.1);
+                self.longest_silence = self.longest_silence.max(silence);
+                self.list.push((at, at));
+            }
+        }
+    }
+}
+
+pub fn of(facts: &ThreadFacts) -> Spans {
+    let mut spans = Spans::default();
     let (mut working, mut just_started) = (false, false);
     // A session's total is written when the client exits, so its time does not count as activity.
-    let rounds = facts.rounds.iter().filter(|round| facts.metering != Metering::Session || round.usage.is_none());
+    let rounds = facts.rounds.iter().filter(|round| facts.metering.is_by_request() || round.usage.is_none());
     let mut rounds = rounds.map(|round| round.at).peekable();
-    let extend_to = |spans: &mut Vec<Span>, working: bool, at: u64| match spans.last_mut() {
-        Some(span) if working => span.1 = span.1.max(at),
-        _ => spans.push((at, at)),
-    };
-    for step in &facts.steps {
+    for step in facts.steps.iter().filter(|step| !matches!(step.body, StepBody::PremiumRequests(_))) {
         while let Some(at) = rounds.next_if(|&at| at <= step.at) {
-            extend_to(&mut spans, working, at);
+            spans.extend_to(at, working);
             (working, just_started) = (true, false);
         }
         match &step.body {
@@ -26,11 +47,11 @@ pub fn of(facts: &ThreadFacts) -> Vec<Span> {
             StepBody::Prompted(prompt) if prompt.starts_turn && !just_started => working = false,
             _ => {}
         }
-        extend_to(&mut spans, working, step.at);
+        spans.extend_to(step.at, working);
         (working, just_started) = (!matches!(step.body, StepBody::Stopped(_)), matches!(step.body, StepBody::Started));
     }
     for at in rounds {
-        extend_to(&mut spans, working, at);
+        spans.extend_to(at, working);
         working = true;
     }
     spans

@@ -1,90 +1,78 @@
 //! Adds up the threads into the summary, the KPIs and the tokens of each day.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use jiff::tz::Offset;
-use subwarden_audit_document::{ActivationMode, Audit, Category, Day, Kpis, Status, Summary, Thread};
-use subwarden_sdk::logs::{self, Fate, Usage};
-use subwarden_sdk::{History, Route};
+use jiff::civil::Date;
+use subwarden_audit_document::{ActivationMode, Audit, Category, Cost, Day, Kpis, Status, Summary, Thread, Usage};
+use subwarden_sdk::v0_2::History;
+use subwarden_sdk::v0_2::logs::{self, Fate};
 
 use crate::forest::{Forest, Session};
 use crate::report::{self, View};
 use crate::select::Window;
 use crate::spans;
+use crate::usage::Pricing;
 
-const DAY_MS: u64 = 24 * 60 * 60 * 1000;
+/// How the list of unpriced models names tokens whose model is not in the log.
+const UNKNOWN_MODEL: &str = "(unknown)";
 
-pub struct Totals<'a> {
+#[derive(Default)]
+pub struct Totals {
     summary: Summary,
-    offsets: &'a [(u64, i32)],
-    /// Tokens by day since the epoch. The columns are main agent, subagent, guardian and internal.
-    days: BTreeMap<u64, [u64; 4]>,
+    usage: Usage,
+    /// The columns are main agent, subagent, guardian and internal.
+    days: BTreeMap<Date, [u64; 4]>,
+    unpriced_models: BTreeSet<String>,
     completed_subagents: u32,
     /// None until a subagent's log gives its tokens.
     subagent_usage: Option<Usage>,
     overlap_ms: u64,
 }
 
-impl<'a> Totals<'a> {
-    pub fn new(offsets: &'a [(u64, i32)]) -> Self {
-        let (summary, days) = Default::default();
-        Self { summary, offsets, days, completed_subagents: 0, subagent_usage: None, overlap_ms: 0 }
-    }
-
-    pub fn add_thread(&mut self, view: &View, thread: &Thread) {
-        let (summary, usage) = (&mut self.summary, view.usage().unwrap_or(Usage::NOTHING));
+impl Totals {
+    pub fn add_thread(&mut self, thread: &Thread, pricing: &Pricing) {
+        let summary = &mut self.summary;
+        let usage = thread.models.iter().map(|model| model.usage).fold(Usage::default(), Usage::plus);
         let (column, threads, tokens) = match thread.category {
             Category::Root => (0, &mut summary.root_threads, &mut summary.root_total_tokens),
             Category::Subagent => (1, &mut summary.subagents, &mut summary.subagent_total_tokens),
             Category::HostGuardianReview => (2, &mut summary.guardian_reviews, &mut summary.guardian_total_tokens),
             _ => (3, &mut summary.internal_threads, &mut summary.internal_total_tokens),
         };
-        *threads += 1;
-        for (sum, count) in [
-            (tokens, usage.total()),
-            (&mut summary.input_tokens, usage.input),
-            (&mut summary.cached_input_tokens, usage.cached_input),
-            (&mut summary.output_tokens, usage.output),
-            (&mut summary.total_tokens, usage.total()),
-        ] {
-            *sum = sum.saturating_add(count);
-        }
+        (*threads, *tokens) = (*threads + 1, tokens.saturating_add(usage.total_tokens));
+        self.usage = self.usage.plus(usage);
+        summary.unpriced_tokens = summary.unpriced_tokens.saturating_add(thread.unpriced_tokens);
         summary.uncertain_threads += u32::from(thread.tokens_uncertain.is_some());
         summary.uncounted_threads += u32::from(thread.total_tokens.is_none());
+        if let Some(count) = thread.premium_requests {
+            *summary.premium_requests.get_or_insert_default() += count;
+        }
         match thread.category {
             Category::Root => summary.root_turns += thread.turns,
-            Category::Subagent => self.add_subagent(view, thread),
+            Category::Subagent => self.add_subagent(thread, usage),
             _ => {}
         }
-
-        let offsets = self.offsets;
-        let day_of = |at: u64| {
-            let zone = offsets[..offsets.partition_point(|&(from, _)| from <= at)].last();
-            at.saturating_add_signed(zone.map_or(0, |&(_, seconds)| i64::from(seconds) * 1000)) / DAY_MS
-        };
-        let mut rounds = view.rounds;
-        while let Some(first) = rounds.first() {
-            let day = day_of(first.at);
-            let (same_day, later) = rounds.split_at(rounds.partition_point(|round| day_of(round.at) <= day).max(1));
-            let tokens = report::own_usage(view.node, same_day).map_or(0, Usage::total);
-            if tokens > 0 && first.at > 0 {
-                let sum = &mut self.days.entry(day).or_default()[column];
-                *sum = sum.saturating_add(tokens);
+        let unpriced = pricing.unpriced(&thread.models);
+        self.unpriced_models.extend(unpriced.map(|model| model.model.as_deref().unwrap_or(UNKNOWN_MODEL).to_owned()));
+        for day in thread.models.iter().flat_map(|model| &model.days).filter(|day| day.usage.total_tokens > 0) {
+            if let Some(date) = day.date {
+                let sum = &mut self.days.entry(date).or_default()[column];
+                *sum = sum.saturating_add(day.usage.total_tokens);
             }
-            rounds = later;
         }
     }
 
-    fn add_subagent(&mut self, view: &View, thread: &Thread) {
+    fn add_subagent(&mut self, thread: &Thread, usage: Usage) {
         let summary = &mut self.summary;
         summary.failed_spawns += u32::from(thread.status == Status::Failed);
         summary.retry_spawns += u32::from(thread.retry_of.is_some());
         summary.nested_spawns += u32::from(thread.depth > 1);
         summary.spawns_without_opt_in += u32::from(thread.activation_mode == Some(ActivationMode::Off));
         summary.max_depth = summary.max_depth.max(thread.depth);
+        summary.subagent_estimated_cost = Cost::sum(summary.subagent_estimated_cost, usage.estimated_cost);
         self.completed_subagents += u32::from(thread.status == Status::Completed);
-        if let Some(usage) = view.usage() {
-            self.subagent_usage = Some(self.subagent_usage.unwrap_or(Usage::NOTHING).plus(usage));
+        if thread.total_tokens.is_some() {
+            self.subagent_usage = Some(self.subagent_usage.unwrap_or_default().plus(usage));
         }
     }
 
@@ -97,7 +85,15 @@ impl<'a> Totals<'a> {
                 _ if !forest.calls[call].children.is_empty() => {}
                 Fate::Denied => summary.denied_spawns += 1,
                 Fate::Rejected(_) => summary.rejected_spawns += 1,
-                Fate::Started(_) if spawn.route == Route::Direct => summary.missing_children += 1,
+                _ if forest.has_missing_subagent(call) => {
+                    let (at, depth) = (forest.calls[call].at, forest.nodes[forest.calls[call].caller].depth_below());
+                    let activation = forest.activation(session, at, spawn.role.as_deref());
+                    summary.missing_children += 1;
+                    summary.spawns_without_opt_in += u32::from(activation == Some(ActivationMode::Off));
+                    summary.full_history_spawns += u32::from(spawn.history == Some(History::Full));
+                    summary.nested_spawns += u32::from(depth > 1);
+                    summary.max_depth = summary.max_depth.max(depth);
+                }
                 Fate::Started(_) | Fate::Unknown => {}
             }
         }
@@ -110,32 +106,45 @@ impl<'a> Totals<'a> {
     }
 
     pub fn finish(self, audit: &mut Audit) {
-        let mut summary = self.summary;
+        let mut summary = Summary {
+            input_tokens: self.usage.input_tokens,
+            cached_input_tokens: self.usage.cached_input_tokens,
+            cache_write_tokens: self.usage.cache_write_tokens,
+            output_tokens: self.usage.output_tokens,
+            total_tokens: self.usage.total_tokens,
+            estimated_cost: self.usage.estimated_cost,
+            unpriced_models: self.unpriced_models.into_iter().collect(),
+            ..self.summary
+        };
+        let started = summary.subagents + summary.missing_children;
         let rate = |count: u32| ratio(count.into(), summary.subagents.into(), 4);
-        let is_counted = self.subagent_usage.is_some() || summary.subagents == 0;
+        let is_counted = self.subagent_usage.is_some() || started == 0;
         summary.subagent_to_root_token_ratio =
             ratio(summary.subagent_total_tokens, summary.root_total_tokens, 2).filter(|_| is_counted);
         audit.kpis = Kpis {
-            subagents_per_root_turn: ratio(summary.subagents.into(), summary.root_turns.into(), 2),
+            subagents_per_root_turn: ratio(started.into(), summary.root_turns.into(), 2),
             successful_subagent_rate: rate(self.completed_subagents),
             failed_spawn_rate: rate(summary.failed_spawns),
             retry_rate: rate(summary.retry_spawns),
-            full_history_spawn_rate: rate(summary.full_history_spawns),
-            nested_delegation_rate: rate(summary.nested_spawns),
+            full_history_spawn_rate: ratio(summary.full_history_spawns.into(), started.into(), 4),
+            nested_delegation_rate: ratio(summary.nested_spawns.into(), started.into(), 4),
             subagent_to_root_token_ratio: summary.subagent_to_root_token_ratio,
             subagent_cached_input_ratio: self
                 .subagent_usage
-                .and_then(|usage| ratio(usage.cached_input, usage.input, 4)),
+                .and_then(|usage| ratio(usage.cached_input_tokens, usage.input_tokens, 4)),
             subagent_wall_clock_saved_ms: None,
             subagent_overlap_ms: self.overlap_ms,
             host_guardian_review_count: summary.guardian_reviews,
         };
         audit.summary = summary;
-        let day = |(day, [root, subagent, guardian, internal]): (u64, [u64; 4])| {
-            let date = Offset::UTC.to_datetime(report::timestamp(day * DAY_MS)?).date();
-            Some(Day { date, root, subagent, guardian, internal })
+        let day = |(date, [root, subagent, guardian, internal]): (Date, [u64; 4])| Day {
+            date,
+            root,
+            subagent,
+            guardian,
+            internal,
         };
-        audit.days = self.days.into_iter().filter_map(day).collect();
+        audit.days = self.days.into_iter().map(day).collect();
     }
 }
 

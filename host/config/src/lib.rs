@@ -5,6 +5,7 @@ pub mod bounded;
 mod file;
 pub mod json_schema;
 pub mod manifest;
+pub mod prices;
 pub mod project_files;
 mod schema;
 

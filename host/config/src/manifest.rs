@@ -159,6 +159,8 @@ pub struct ClassifierRole {
     /// The rules whose findings the HTML report marks on a thread, each with its label.
     #[serde(default)]
     pub badges: BTreeMap<String, String>,
+    /// The text setting that names the user's price table.
+    pub prices_setting: Option<String>,
 }
 
 /// The only files that `install` and `uninstall` show the adapter, and write for it.

@@ -26,18 +26,17 @@ impl<'h> Classifier<'h> {
         Ok(Self { component, guest })
     }
 
-    pub fn add(&self, logs: Vec<Log>) -> Result<(), ComponentError> {
-        let pending = self.guest.call_in_steps(move |store, classifier, steps| {
-            let mut logs = logs.into_iter().peekable();
-            while logs.peek().is_some() {
-                steps.next()?;
-                classifier.add(&mut *store, logs.by_ref().take(FILES_PER_CALL).collect())?;
-            }
-            Ok(())
-        });
-        pending.wait(Host::command_deadline()).map_err(sandbox_error)
+    pub fn add(&self, logs: impl Iterator<Item = Log>) -> Result<(), ComponentError> {
+        let mut logs = logs.peekable();
+        while logs.peek().is_some() {
+            let batch = logs.by_ref().take(FILES_PER_CALL).collect();
+            let pending = self.guest.call(move |store, classifier| classifier.add(store, batch));
+            pending.wait(Host::command_deadline()).map_err(sandbox_error)?;
+        }
+        Ok(())
     }
 
+    /// The audit document or its first part.
     pub fn report(
         &self,
         selection: Selection,
@@ -48,6 +47,11 @@ impl<'h> Classifier<'h> {
         let pending =
             self.guest.call(move |store, classifier| classifier.report(store, selection, known, &environment));
         flatten(pending.wait(Host::command_deadline()))
+    }
+
+    /// The next part of the audit document.
+    pub fn more(&self) -> Result<Option<String>, ComponentError> {
+        flatten(self.guest.call(|store, classifier| classifier.more(store)).wait(Host::command_deadline()))
     }
 
     pub fn scripts(&self, selection: Selection) -> Result<Vec<Script>, ComponentError> {

@@ -30,7 +30,6 @@ impl ReaderFingerprint {
 
 pub struct Cache {
     file: PathBuf,
-    root: PathBuf,
     readers: ReaderFingerprint,
     content: Vec<u8>,
 }
@@ -40,13 +39,17 @@ pub struct Entry<'a> {
     /// The file's path, relative to the audited path.
     name: &'a [u8],
     stamp: Stamp,
-    pub facts: &'a [u8],
+    facts: &'a [u8],
 }
 
 /// The entries as they were stored.
-pub struct Stored<'a> {
-    cache: &'a Cache,
-    entries: HashMap<&'a [u8], Entry<'a>>,
+#[derive(Default)]
+pub struct Stored<'a>(HashMap<&'a [u8], Entry<'a>>);
+
+impl<'a> Entry<'a> {
+    pub fn new(file: &'a Found, facts: &'a [u8]) -> Self {
+        Self { name: file.name_in_root(), stamp: file.stamp, facts }
+    }
 }
 
 impl Cache {
@@ -56,16 +59,12 @@ impl Cache {
         let mut content = fs::read(&file).unwrap_or_default();
         let verified = content.split_last_chunk().filter(|(entries, checksum)| readers.checksum(entries) == **checksum);
         content.truncate(verified.map_or(0, |(entries, _)| entries.len()));
-        Self { file, root: root.to_owned(), readers, content }
+        Self { file, readers, content }
     }
 
     pub fn stored(&self) -> Stored<'_> {
         let entries: Vec<Entry> = postcard::from_bytes(&self.content).unwrap_or_default();
-        Stored { cache: self, entries: entries.into_iter().map(|entry| (entry.name, entry)).collect() }
-    }
-
-    pub fn entry<'a>(&self, file: &'a Found, facts: &'a [u8]) -> Entry<'a> {
-        Entry { name: self.name_of(file), stamp: file.stamp, facts }
+        Stored(entries.into_iter().map(|entry| (entry.name, entry)).collect())
     }
 
     /// # Errors
@@ -76,19 +75,15 @@ impl Cache {
         content.extend(self.readers.checksum(&content));
         subwarden_store::replace(&self.file, &content)
     }
-
-    fn name_of<'a>(&self, file: &'a Found) -> &'a [u8] {
-        file.path.strip_prefix(&self.root).unwrap_or(&file.path).as_os_str().as_encoded_bytes()
-    }
 }
 
 impl<'a> Stored<'a> {
     /// None if the file is new, or has changed.
-    pub fn get(&self, file: &Found) -> Option<Entry<'a>> {
-        self.entries.get(self.cache.name_of(file)).filter(|entry| entry.stamp == file.stamp).copied()
+    pub fn get(&self, file: &Found) -> Option<&'a [u8]> {
+        self.0.get(file.name_in_root()).filter(|entry| entry.stamp == file.stamp).map(|entry| entry.facts)
     }
 
     pub fn len(&self) -> usize {
-        self.entries.len()
+        self.0.len()
     }
 }

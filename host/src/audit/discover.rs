@@ -1,6 +1,7 @@
 //! Finding the files to read.
 
-use std::path::{Path, PathBuf};
+use std::collections::HashSet;
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use anyhow::{Context, Result};
 use glob::{MatchOptions, Pattern};
@@ -21,8 +22,8 @@ pub struct Source {
 
 pub struct Found {
     pub path: PathBuf,
-    /// Its path from the audited folder, with `/` between the parts. A file that is audited by itself has its name.
-    pub path_in_root: String,
+    /// Bytes at the end of `path` that are below the audited folder. For a file that is audited by itself, that is its name.
+    bytes_in_root: usize,
     pub stamp: Stamp,
 }
 
@@ -52,7 +53,12 @@ fn walk(root: PathBuf, companions: &[Companion]) -> Source {
         let path = path.to_string_lossy();
         entry.depth() > 0 && companions.iter().any(|companion| companion.matches(&path))
     };
-    let entries = WalkDir::new(&root).follow_links(true).into_iter().filter_entry(|entry| !is_skipped(entry));
+    // Links can lead to one folder by very many paths. A real folder is walked before a link that is beside it.
+    let mut walked = HashSet::new();
+    let mut is_first_visit = |folder: &Path| folder.canonicalize().map_or(true, |real| walked.insert(real));
+    let entries = WalkDir::new(&root).follow_links(true).sort_by_key(DirEntry::path_is_symlink).into_iter();
+    let entries =
+        entries.filter_entry(|entry| !entry.file_type().is_dir() || !is_skipped(entry) && is_first_visit(entry.path()));
     for entry in root.exists().then_some(entries).into_iter().flatten() {
         let found = entry.and_then(|entry| match entry.file_type().is_dir() || is_companion(&entry) {
             true => Ok(None),
@@ -61,7 +67,9 @@ fn walk(root: PathBuf, companions: &[Companion]) -> Source {
         match found {
             Ok(None) => {}
             Ok(Some((metadata, path))) if metadata.is_file() => {
-                files.push(Found { path_in_root: path_in(&root, &path), path, stamp: Stamp::of(&metadata) });
+                let folder = if root == path { path.parent().unwrap_or(&root) } else { &root };
+                let bytes_in_root = path.strip_prefix(folder).unwrap_or(&path).as_os_str().len();
+                files.push(Found { path, bytes_in_root, stamp: Stamp::of(&metadata) });
             }
             Ok(Some((_, path))) => skipped.push(remark(&path, "it is not a regular file")),
             Err(error) => {
@@ -76,17 +84,21 @@ fn walk(root: PathBuf, companions: &[Companion]) -> Source {
     Source { root, files, skipped }
 }
 
-fn path_in(root: &Path, path: &Path) -> String {
-    let folder = if root == path { path.parent().unwrap_or(root) } else { root };
-    let parts: Vec<_> = path.strip_prefix(folder).unwrap_or(path).iter().map(|part| part.to_string_lossy()).collect();
-    parts.join("/")
-}
-
 pub fn remark(path: &Path, reason: impl Into<String>) -> Remark {
     Remark { path: path.to_string_lossy().into(), reason: reason.into() }
 }
 
 impl Found {
+    pub fn name_in_root(&self) -> &[u8] {
+        let path = self.path.as_os_str().as_encoded_bytes();
+        &path[path.len() - self.bytes_in_root..]
+    }
+
+    /// Its path from the audited folder, with `/` between the parts.
+    pub fn path_in_root(&self) -> String {
+        String::from_utf8_lossy(self.name_in_root()).replace(MAIN_SEPARATOR, "/")
+    }
+
     pub fn is_compressed(&self) -> bool {
         self.path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zst"))
     }

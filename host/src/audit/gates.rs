@@ -4,7 +4,8 @@ use subwarden_config::Config;
 use subwarden_engine::{HookError, HookResults, PolicyEngine};
 use subwarden_runtime::{Engine, Host, Roots, SandboxedPolicy};
 use subwarden_world::{
-    Actor, ConsentSign, Event, EventBody, FileFacts, LoggedPrompt, Profile, Prompt, SessionRecord, Step, StepBody,
+    Actor, Answer, ConsentSign, Event, EventBody, FileFacts, LeadIn, LoggedPrompt, Profile, Prompt, SessionRecord,
+    Step, StepBody, Stop, TurnEnd,
 };
 
 pub struct GateReplay<'h> {
@@ -29,16 +30,21 @@ impl<'h> GateReplay<'h> {
         let mut engine = self.engine.take().unwrap_or_else(|| PolicyEngine::new([SandboxedPolicy::new(host, policy)]));
         let mut context = host.context(self.config, &profile, Roots::default(), Host::command_deadline());
         for thread in &mut facts.threads {
-            let mut record = SessionRecord::new(&thread.id);
+            let (mut record, mut has_prompts) = (SessionRecord::new(&thread.id), false);
             for Step { at, body, .. } in &mut thread.steps {
-                let StepBody::Prompted(logged) = body else { continue };
-                let mut results = HookResults::default();
                 context.now = *at;
-                engine.evaluate(&context, event_of(logged), &mut record, &mut results);
-                if let Some(error) = results.errors.pop() {
-                    return Err(Box::new(error));
+                // Only the main agent has prompts, and nothing before its first can move the gate.
+                has_prompts |= matches!(body, StepBody::Prompted(_));
+                for event in has_prompts.then(|| events_of(body)).into_iter().flatten() {
+                    let mut results = HookResults::default();
+                    engine.evaluate(&context, Event { actor: Actor::Root, body: event }, &mut record, &mut results);
+                    if let Some(error) = results.errors.pop() {
+                        return Err(Box::new(error));
+                    }
                 }
-                logged.gate = logged.text.is_some().then(|| record.gate.clone());
+                if let StepBody::Prompted(logged) = body {
+                    logged.gate = logged.text.is_some().then(|| record.gate.clone());
+                }
             }
         }
         self.engine = Some(engine);
@@ -46,10 +52,22 @@ impl<'h> GateReplay<'h> {
     }
 }
 
-fn event_of(LoggedPrompt { text, starts_turn, signs, .. }: &LoggedPrompt) -> Event {
-    let typed = Prompt::typed(text.clone().unwrap_or_default());
-    let prompt = Prompt { starts_turn: *starts_turn, signs: signs.clone(), ..typed };
-    Event { actor: Actor::Root, body: EventBody::Prompt(prompt) }
+/// The events of a step that bear on the gate.
+fn events_of(step: &StepBody) -> Vec<EventBody> {
+    let LoggedPrompt { text, starts_turn, signs, replies_to, .. } = match step {
+        StepBody::Prompted(prompt) => prompt,
+        StepBody::Stopped(Stop::Cancelled) => return vec![EventBody::TurnEnded(TurnEnd::Interrupted)],
+        StepBody::Stopped(Stop::Failed(_)) => return vec![EventBody::TurnEnded(TurnEnd::Failed)],
+        _ => return Vec::new(),
+    };
+    let text = text.clone().unwrap_or_default();
+    let prompt =
+        |text| EventBody::Prompt(Prompt { starts_turn: *starts_turn, signs: signs.clone(), ..Prompt::typed(text) });
+    match replies_to.clone() {
+        Some(LeadIn::Question(question)) => vec![EventBody::Answer(Answer { question, reply: text })],
+        Some(LeadIn::FinalMessage(message)) => vec![EventBody::FinalMessage(message), prompt(text)],
+        None => vec![prompt(text)],
+    }
 }
 
 /// Removes all text that people and agents wrote, whatever the adapter left in.
@@ -57,7 +75,7 @@ pub fn strip_texts(facts: &mut FileFacts) {
     for step in facts.threads.iter_mut().flat_map(|thread| &mut thread.steps) {
         match &mut step.body {
             StepBody::Prompted(prompt) => {
-                prompt.text = None;
+                (prompt.text, prompt.replies_to) = (None, None);
                 for sign in &mut prompt.signs {
                     if let ConsentSign::Command(command) = sign {
                         command.text = None;

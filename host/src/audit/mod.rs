@@ -7,9 +7,11 @@
 mod cache;
 mod discover;
 mod gates;
+pub mod groups;
 pub mod replay;
 mod scan;
 mod worker;
+mod zstandard;
 
 use std::path::PathBuf;
 use std::time::SystemTime;
@@ -19,9 +21,10 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use subwarden_audit_document::Audit;
 use subwarden_config::Config;
+use subwarden_config::prices::PriceTable;
 use subwarden_engine::ComponentError;
 use subwarden_runtime::{Classifier, Host};
-use subwarden_world::{Circumstances, Selection};
+use subwarden_world::{Circumstances, ModelPrice, Selection};
 
 use replay::Simulation;
 use scan::{Purpose, Scan};
@@ -30,15 +33,18 @@ use scan::{Purpose, Scan};
 const FIRST_LOGS: Timestamp = Timestamp::constant(1_672_531_200, 0);
 
 /// What the user asked about.
+#[derive(Default)]
 pub struct AuditQuery {
     /// Files and folders. None at all stands for the clients' usual folders.
     pub paths: Vec<PathBuf>,
     pub selection: Selection,
     /// Only files written after this are read.
     pub changed_since: Option<SystemTime>,
+    pub prices: Option<PriceTable>,
 }
 
 /// The files and folders that an audit covered.
+#[derive(Default)]
 pub struct Coverage {
     /// The files that an adapter recognised as its client's logs.
     pub logs: Vec<PathBuf>,
@@ -50,12 +56,21 @@ pub struct Coverage {
 /// If a path does not exist, or the classifier fails. A bad file is only listed as skipped.
 pub fn report(host: &Host, config: &Config, query: &AuditQuery, use_cache: bool) -> Result<(Audit, Coverage)> {
     let (classifier, scan) = gather(host, config, query, Purpose::Audit { use_cache })?;
-    let known = Circumstances { offsets: offsets(&TimeZone::system()), tiers: config.model_tiers() };
-    let json = classifier.report(query.selection.clone(), known, config.json_for(&classifier.component.manifest));
-    let json = json.map_err(|error| failed(&classifier, &error))?;
-    let mut audit: Audit =
-        serde_json::from_str(&json).with_context(|| format!("{} returned no audit", classifier.component.name()))?;
-    (audit.warnings, audit.skipped) = (scan.warnings, scan.skipped);
+    let prices = query.prices.as_ref().map(|table| {
+        let price = |model: &String| Some(ModelPrice { model: model.clone(), rates: table.rates_of(model)? });
+        scan.models.iter().filter_map(price).collect()
+    });
+    let (offsets, now) = (offsets(&TimeZone::system()), Timestamp::now().as_millisecond().unsigned_abs());
+    let known = Circumstances { offsets, tiers: config.model_tiers(), now, prices };
+    let settings = config.json_for(&classifier.component.manifest);
+
+    let mut audit = Audit { warnings: scan.warnings, skipped: scan.skipped, ..Audit::default() };
+    let mut part = classifier.report(query.selection.clone(), known, settings).map(Some);
+    while let Some(json) = part.map_err(|error| failed(&classifier, &error))? {
+        let name = classifier.component.name();
+        audit.append(serde_json::from_str(&json).with_context(|| format!("{name} returned no audit"))?);
+        part = classifier.more();
+    }
     Ok((audit, scan.coverage))
 }
 
@@ -72,8 +87,8 @@ fn gather<'h>(host: &'h Host, config: &Config, query: &AuditQuery, purpose: Purp
     let classifier = Classifier::start(host)?;
     let mut sources = discover::sources(host, &query.paths)?;
     sources.iter_mut().for_each(|source| source.files.retain(|file| file.stamp.modified >= query.changed_since));
-    let mut scan = scan::all(host, config, sources, purpose)?;
-    classifier.add(std::mem::take(&mut scan.logs)).map_err(|error| failed(&classifier, &error))?;
+    let add = |logs: &mut dyn Iterator<Item = _>| classifier.add(logs).map_err(|error| failed(&classifier, &error));
+    let scan = scan::all(host, config, sources, purpose, add)?;
     Ok((classifier, scan))
 }
 

@@ -1,6 +1,8 @@
 //! Getting the facts of every file: from the cache, or from an adapter, on all cores.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread::ScopedJoinHandle;
 
@@ -12,7 +14,7 @@ use subwarden_runtime::Host;
 use subwarden_world::Log;
 
 use super::Coverage;
-use super::cache::{Cache, ReaderFingerprint};
+use super::cache::{Cache, Entry, ReaderFingerprint};
 use super::discover::{Found, Source, remark};
 use super::worker::{Content, Worker};
 use crate::terminal::warn;
@@ -29,16 +31,32 @@ pub enum Purpose {
     Replay,
 }
 
+#[derive(Default)]
 pub struct Scan {
-    pub logs: Vec<Log>,
+    /// The models that the logs name.
+    pub models: BTreeSet<String>,
     pub warnings: Vec<Remark>,
     pub skipped: Vec<Remark>,
     pub coverage: Coverage,
 }
 
+/// A file's [`Content`], serialised. Many files then take a fraction of the memory, and the cache needs that form anyway.
+struct Packed<'a> {
+    bytes: Cow<'a, [u8]>,
+    is_cacheable: bool,
+}
+
+/// Passes the logs of each source to `add`.
+///
 /// # Errors
 /// If the system could not run a reader. Totals that left out those files would look complete.
-pub fn all(host: &Host, config: &Config, sources: Vec<Source>, purpose: Purpose) -> Result<Scan> {
+pub fn all(
+    host: &Host,
+    config: &Config,
+    sources: Vec<Source>,
+    purpose: Purpose,
+    add: impl Fn(&mut dyn Iterator<Item = Log>) -> Result<()>,
+) -> Result<Scan> {
     let gate_policy = host.registry.gate_policy();
     let gate_settings = gate_policy.map(|policy| config.json_for(&policy.manifest)).unwrap_or_default();
     let components = host.registry.clients().map(|(adapter, _)| adapter).chain(gate_policy);
@@ -49,52 +67,31 @@ pub fn all(host: &Host, config: &Config, sources: Vec<Source>, purpose: Purpose)
         (use_cache && source.root.exists()).then(|| Cache::open(&host.places.audit_cache, &source.root, readers))
     };
     let caches: Vec<_> = sources.iter().map(open).collect();
-    let stored: Vec<_> = caches.iter().map(|cache| cache.as_ref().map(Cache::stored)).collect();
+    let stored: Vec<_> = caches.iter().map(|cache| cache.as_ref().map(Cache::stored).unwrap_or_default()).collect();
 
-    let files = sources.iter().zip(&stored).flat_map(|(source, stored)| {
-        source.files.iter().map(move |file| (file, stored.as_ref().and_then(|stored| stored.get(file))))
-    });
-    let files: Vec<_> = files
-        .map(|(file, entry)| (file, entry.and_then(|entry| Some((entry, postcard::from_bytes(entry.facts).ok()?)))))
-        .collect();
-    let unread: Vec<_> = files.iter().filter(|(_, cached)| cached.is_none()).map(|(file, _)| *file).collect();
-    let mut fresh =
-        read(&unread, |progress| Worker::new(host, config, purpose == Purpose::Replay, progress)).into_iter();
+    let files = sources
+        .iter()
+        .zip(&stored)
+        .flat_map(|(source, stored)| source.files.iter().filter(|file| stored.get(file).is_none()));
+    let new_worker = |progress| Worker::new(host, config, purpose == Purpose::Replay, progress);
+    let mut fresh = read(&files.collect::<Vec<_>>(), new_worker)?.into_iter();
 
-    let roots = sources.iter().map(|source| source.root.clone()).collect();
-    let mut scan = Scan {
-        logs: Vec::new(),
-        warnings: Vec::new(),
-        skipped: Vec::new(),
-        coverage: Coverage { logs: Vec::new(), roots },
-    };
-    let mut files = files.into_iter();
-    for ((source, cache), stored) in sources.iter().zip(&caches).zip(&stored) {
-        let (mut kept, mut added) = (Vec::new(), Vec::new());
-        for (file, cached) in files.by_ref().take(source.files.len()) {
-            let content = match cached {
-                Some((entry, content)) => {
-                    kept.push(entry);
-                    content
-                }
-                None => {
-                    let content = fresh.next().expect("each unread file was read");
-                    let bytes = (use_cache && content.is_cacheable()).then(|| postcard::to_stdvec(&content).ok());
-                    added.extend(bytes.flatten().map(|bytes| (file, bytes)));
-                    content
-                }
-            };
-            scan.add(file, content)?;
-        }
-        scan.skipped.extend(source.skipped.iter().cloned());
-        if let Some((cache, _)) =
-            cache.as_ref().zip(stored.as_ref()).filter(|(_, stored)| !added.is_empty() || kept.len() < stored.len())
+    let mut scan = Scan::default();
+    for ((source, cache), stored) in sources.into_iter().zip(&caches).zip(stored) {
+        let cached = |file| Some(Packed { bytes: stored.get(file)?.into(), is_cacheable: true });
+        let contents: Vec<_> = source.files.iter().filter_map(|file| cached(file).or_else(|| fresh.next())).collect();
+        let files = source.files.iter().zip(&contents).filter(|(_, content)| content.is_cacheable);
+        let entries: Vec<_> = files.map(|(file, content)| Entry::new(file, &content.bytes)).collect();
+        let is_new = |content: &Packed| content.is_cacheable && matches!(content.bytes, Cow::Owned(_));
+        if let Some(cache) = cache.as_ref().filter(|_| entries.len() < stored.len() || contents.iter().any(is_new))
+            && let Err(error) = cache.save(&entries)
         {
-            kept.extend(added.iter().map(|(file, bytes)| cache.entry(file, bytes)));
-            if let Err(error) = cache.save(&kept) {
-                warn(&format!("cannot keep what was read in {}: {error}", host.places.audit_cache.display()));
-            }
+            warn(&format!("cannot keep what was read in {}: {error}", host.places.audit_cache.display()));
         }
+        drop(entries);
+        add(&mut source.files.into_iter().zip(contents).filter_map(|(file, content)| scan.unpack(file, &content)))?;
+        scan.skipped.extend(source.skipped);
+        scan.coverage.roots.push(source.root);
     }
     for remarks in [&mut scan.warnings, &mut scan.skipped] {
         remarks.sort();
@@ -104,18 +101,34 @@ pub fn all(host: &Host, config: &Config, sources: Vec<Source>, purpose: Purpose)
 }
 
 impl Scan {
-    fn add(&mut self, file: &Found, content: Content) -> Result<()> {
-        match content {
+    fn unpack(&mut self, file: Found, content: &Packed) -> Option<Log> {
+        let damaged = |error| Content::Unread(format!("what was read from it is damaged: {error}"));
+        match postcard::from_bytes(&content.bytes).unwrap_or_else(damaged) {
             Content::Log { client, mut facts, .. } => {
                 self.warnings.extend(facts.warnings.drain(..).map(|reason| remark(&file.path, reason)));
-                self.logs.push(Log { client, path: file.path.to_string_lossy().into(), facts });
-                self.coverage.logs.push(file.path.clone());
+                for model in facts.threads.iter().flat_map(|thread| thread.models.iter().chain(&thread.model)) {
+                    if !self.models.contains(model) {
+                        self.models.insert(model.clone());
+                    }
+                }
+                let path = file.path.to_string_lossy().into();
+                self.coverage.logs.push(file.path);
+                Some(Log { client, path, facts })
             }
-            Content::NoLog(reason) | Content::Unread(reason) => self.skipped.push(remark(&file.path, reason)),
-            Content::SystemFailure(reason) => bail!("cannot read {}: {reason}", file.path.display()),
+            Content::NoLog(reason) | Content::Unread(reason) | Content::SystemFailure(reason) => {
+                self.skipped.push(remark(&file.path, reason));
+                None
+            }
         }
-        Ok(())
     }
+}
+
+fn pack(file: &Found, content: &Content) -> Result<Packed<'static>> {
+    if let Content::SystemFailure(reason) = content {
+        bail!("cannot read {}: {reason}", file.path.display());
+    }
+    let bytes = postcard::to_stdvec(content)?.into_boxed_slice().into_vec();
+    Ok(Packed { bytes: bytes.into(), is_cacheable: content.is_cacheable() })
 }
 
 /// The number of workers: one for each core, or fewer under a limit such as `ulimit -v`.
@@ -131,7 +144,7 @@ fn most_workers() -> usize {
 }
 
 /// The content of each file, in their order.
-fn read<'h>(files: &[&Found], new_worker: impl Fn(ProgressBar) -> Worker<'h> + Sync) -> Vec<Content> {
+fn read<'h>(files: &[&Found], new_worker: impl Fn(ProgressBar) -> Worker<'h> + Sync) -> Result<Vec<Packed<'static>>> {
     let bytes = files.iter().map(|file| file.stamp.bytes).sum();
     // It draws nothing unless standard error is a terminal.
     let progress = if bytes >= LONG_RUN_BYTES { ProgressBar::new(bytes) } else { ProgressBar::hidden() };
@@ -147,7 +160,7 @@ fn read<'h>(files: &[&Found], new_worker: impl Fn(ProgressBar) -> Worker<'h> + S
     let work = || {
         let mut worker = new_worker(progress.clone());
         let places = std::iter::from_fn(|| queue.get(next.fetch_add(1, Ordering::Relaxed)));
-        places.map(|&place| (place, worker.read(files[place]))).collect::<Vec<_>>()
+        places.map(|&place| (place, pack(files[place], &worker.read(files[place])))).collect::<Vec<_>>()
     };
     let mut contents: Vec<_> = std::thread::scope(|scope| {
         // This thread works too, so the job is done even if the system refuses others.

@@ -1,10 +1,9 @@
 //! Reading files one after another, each with the adapter that recognises it.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufReader};
 
 use indicatif::ProgressBar;
-use ruzstd::decoding::{FrameDecoder, StreamingDecoder};
 use serde::{Deserialize, Serialize};
 use subwarden_config::Config;
 use subwarden_engine::ComponentError;
@@ -13,6 +12,7 @@ use subwarden_world::{Failure, FileFacts};
 
 use super::discover::Found;
 use super::gates::{self, GateReplay};
+use super::zstandard::Frames;
 
 /// What a file turned out to be.
 #[derive(Serialize, Deserialize)]
@@ -98,10 +98,10 @@ impl<'h> Worker<'h> {
     }
 
     fn open(&self, file: &Found) -> io::Result<LogStream> {
-        let path = file.path_in_root.clone();
+        let path = file.path_in_root();
         let bytes = self.progress.wrap_read(File::open(&file.path)?);
         match file.is_compressed() {
-            true => LogStream::open(path, Box::new(Frames::Between(BufReader::new(bytes)))),
+            true => LogStream::open(path, Box::new(Frames::new(BufReader::new(bytes)))),
             false => LogStream::open(path, Box::new(bytes)),
         }
     }
@@ -119,33 +119,5 @@ impl<'h> Worker<'h> {
             gates::strip_texts(&mut facts);
         }
         Content::Log { client, facts, has_gates }
-    }
-}
-
-/// All the frames of a Zstandard file. The library's reader stops after the first.
-enum Frames<R: Read> {
-    Between(R),
-    Within(Box<StreamingDecoder<R, FrameDecoder>>),
-    Ended,
-}
-
-impl<R: BufRead> Read for Frames<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        loop {
-            *self = match std::mem::replace(self, Self::Ended) {
-                Self::Between(mut source) => match source.fill_buf()?.is_empty() {
-                    true => return Ok(0),
-                    false => Self::Within(Box::new(StreamingDecoder::new(source).map_err(io::Error::other)?)),
-                },
-                Self::Within(mut frame) => match frame.read(buffer)? {
-                    0 => Self::Between(frame.into_inner()),
-                    count => {
-                        *self = Self::Within(frame);
-                        return Ok(count);
-                    }
-                },
-                Self::Ended => return Ok(0),
-            }
-        }
     }
 }

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use subwarden_audit_document::{Audit, counted};
 use subwarden_config::Config;
+use subwarden_config::prices::PriceTable;
 use subwarden_runtime::Host;
 use subwarden_world::Selection;
 
@@ -93,8 +94,9 @@ fn fresh(host: &Host, config: &Config, run: &Path, use_cache: bool, inputs: &mut
     let session = run.to_str().filter(is_id).map(str::to_owned);
     let paths = if session.is_some() { Vec::new() } else { vec![run.to_owned()] };
     let selection = Selection { session: session.clone(), ..Selection::default() };
+    let prices = query::prices_file(host, config, None)?.as_deref().map(PriceTable::load).transpose()?;
     let (audit, coverage) =
-        audit::report(host, config, &AuditQuery { paths, selection, changed_since: None }, use_cache)?;
+        audit::report(host, config, &AuditQuery { paths, selection, changed_since: None, prices }, use_cache)?;
     inputs.extend(coverage.logs);
     let (Some(first), Some(last)) = (audit.threads.first(), audit.threads.last()) else {
         anyhow::bail!("{} is neither a path with session logs nor the start of a session's id", run.display());

@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 use subwarden_config::USER_FILE;
 use subwarden_runtime::{Host, Places};
 use subwarden_store::journal::Entry;
-use subwarden_world::{Request, Selection, Verdict};
+use subwarden_world::{Request, Verdict};
 
 use super::{BAD, DOUBTFUL, GOOD, HEADING, QUIET, Status};
 use crate::audit::{self, AuditQuery};
@@ -118,8 +118,7 @@ fn review(host: &Host, script: &Script, out: &mut dyn Write) -> Result<()> {
     let folder = host.places.home.join("logs");
     fs::create_dir(&folder)?;
     LOGS.iter().enumerate().try_for_each(|(place, log)| fs::write(folder.join(format!("{place}.jsonl")), log))?;
-    let (config, query) =
-        (host.config(None), AuditQuery { paths: vec![folder], selection: Selection::default(), changed_since: None });
+    let (config, query) = (host.config(None), AuditQuery { paths: vec![folder], ..AuditQuery::default() });
 
     writeln!(out, "\n{HEADING}{}{HEADING:#}", script.audit_title)?;
     let (report, _) = audit::report(host, &config, &query, false)?;

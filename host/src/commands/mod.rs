@@ -31,7 +31,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use serde::Serialize;
-use subwarden_engine::text::escape_json;
 use subwarden_runtime::Host;
 
 use crate::terminal::{BAD, DOUBTFUL, GOOD, HEADING, QUIET, warn};
@@ -82,7 +81,7 @@ impl<T> Versioned<T> {
 }
 
 fn write_json(out: &mut dyn Write, result: &impl Serialize) -> io::Result<()> {
-    out.write_all((escape_json(serde_json::to_string_pretty(&Versioned::of(result))?) + "\n").as_bytes())
+    crate::reports::json::write_pretty(out, &Versioned::of(result))
 }
 
 /// Prints a command's result as one JSON object.

@@ -1,6 +1,6 @@
 //! The options that select the logs for `audit` and `simulate`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use jiff::Timestamp;
@@ -48,6 +48,17 @@ pub fn host_with(plugins: &[PathBuf]) -> Result<(Host, Config)> {
     Ok((host, config))
 }
 
+/// The price table that `flag` names, or else the one in the user's settings.
+pub fn prices_file(host: &Host, config: &Config, flag: Option<&Path>) -> Result<Option<PathBuf>> {
+    let manifest = &host.registry.classifier()?.manifest;
+    let key = manifest.classifier.as_ref().and_then(|role| role.prices_setting.as_deref());
+    let setting = key.and_then(|key| config.text_of(manifest, key)).map(str::trim).filter(|path| !path.is_empty());
+    Ok(flag.map(Path::to_owned).or(setting.map(|path| match Path::new(path).strip_prefix("~") {
+        Ok(in_home) => host.places.home.join(in_home),
+        Err(_) => host.places.config.join(path),
+    })))
+}
+
 impl Options {
     pub fn query(&self) -> Result<AuditQuery> {
         ensure!(
@@ -64,7 +75,7 @@ impl Options {
             projects: projects.collect(),
             session: self.session.as_deref().map(|id| id.trim().to_owned()),
         };
-        Ok(AuditQuery { paths: [&self.paths[..], &self.input].concat(), selection, changed_since: None })
+        Ok(AuditQuery { paths: [&self.paths[..], &self.input].concat(), selection, ..AuditQuery::default() })
     }
 
     pub fn narrows(&self) -> bool {

@@ -10,7 +10,7 @@ use serde::Serialize;
 use subwarden_audit_document::grouped;
 use subwarden_engine::text::escape_line;
 use subwarden_runtime::{ContractKeeper, Places};
-use subwarden_world::{Selection, Standing};
+use subwarden_world::Standing;
 
 use super::{DOUBTFUL, HEADING, QUIET, Status, print_json, warn};
 use crate::audit::{self, AuditQuery};
@@ -92,7 +92,7 @@ pub fn run(options: &Options) -> Result<Status> {
         ));
     }
     if !children.is_empty() {
-        let query = AuditQuery { paths: Vec::new(), selection: Selection::default(), changed_since: Some(since) };
+        let query = AuditQuery { changed_since: Some(since), ..AuditQuery::default() };
         let threads = audit::report(&host, &host.config(None), &query, false)?.0.threads;
         let tokens: BTreeMap<_, _> =
             threads.iter().map(|thread| ((&thread.client, &thread.thread_id), thread.total_tokens)).collect();

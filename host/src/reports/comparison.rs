@@ -93,6 +93,9 @@ impl Comparison {
             row("Clients' own tokens", &|run| grouped(run.summary.internal_total_tokens));
         }
         row("Cached input", &|run| grouped(run.summary.cached_input_tokens));
+        if self.runs.iter().any(|run| run.summary.has_prices()) {
+            row("Estimated cost", &|run| super::estimate(run.summary.estimated_cost, run.summary.unpriced_tokens));
+        }
         row("Subagent to main agent", &|run| {
             run.summary.subagent_to_root_token_ratio.map_or(UNKNOWN.into(), |ratio| format!("{ratio:.2}"))
         });

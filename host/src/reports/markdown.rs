@@ -18,8 +18,14 @@ pub fn write(out: &mut dyn Write, audit: &Audit) -> io::Result<()> {
     }
     totals.write_markdown(out)?;
     writeln!(out, "{TOKENS_NOTE}\n")?;
+    super::costs(summary).iter().try_for_each(|line| writeln!(out, "{}\n", plain(line)))?;
     super::caveats(audit).iter().try_for_each(|caveat| writeln!(out, "> {}\n", plain(caveat)))?;
 
+    if !audit.groups.is_empty() {
+        let keys: Vec<_> = audit.grouped_by.iter().map(|key| key.name()).collect();
+        writeln!(out, "## By {}\n", keys.join(", "))?;
+        super::groups::table(audit, usize::MAX, |_, value| value.into()).write_markdown(out)?;
+    }
     writeln!(out, "## KPIs\n")?;
     kpis(&audit.kpis).write_markdown(out)?;
     for group in super::findings_by_rule(audit) {

@@ -1,38 +1,86 @@
 //! Showing audits, comparisons and simulations to people. All text from logs stays text.
 
 pub mod comparison;
+pub mod csv;
 pub mod diagnostics;
+mod groups;
 pub mod html;
+pub mod json;
 pub mod markdown;
+pub mod otlp;
 pub mod simulation;
 pub mod table;
 pub mod terminal;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use subwarden_audit_document::{Audit, Category, Finding, Status, Summary, Thread, counted, grouped};
+use subwarden_audit_document::{Audit, Category, Cost, Finding, Status, Summary, Thread, counted, grouped};
 
 /// What stands for a figure that the logs do not give.
 const UNKNOWN: &str = "?";
 
 const TOKENS_NOTE: &str = "Tokens are each thread's own, cached input included. They are not money or quota.";
 
+/// The subagents that the logs show, and those that they only point to.
 fn headline(summary: &Summary) -> String {
-    let (subagents, roots) = (counted(summary.subagents.into(), "subagent"), grouped(summary.root_total_tokens));
-    let tokens = grouped(summary.subagent_total_tokens);
-    match (summary.subagents, summary.subagent_to_root_token_ratio) {
-        (0, _) => format!("No subagents. {} used {roots} tokens.", counted(summary.root_threads.into(), "main agent")),
+    let Summary { subagents, missing_children: missing, .. } = *summary;
+    let roots = grouped(summary.root_total_tokens);
+    let main_agents = format!("{} used {roots} tokens.", counted(summary.root_threads.into(), "main agent"));
+    let unexplained = summary.spawn_calls.saturating_sub(summary.denied_spawns).saturating_sub(summary.rejected_spawns);
+    let (some, tokens) = (counted(subagents.into(), "subagent"), grouped(summary.subagent_total_tokens));
+    let known = match (subagents, summary.subagent_to_root_token_ratio) {
+        (0, _) if missing > 0 => {
+            return format!("{} ran, whose logs are missing. {main_agents}", counted(missing.into(), "subagent"));
+        }
+        (0, _) if unexplained > 0 => {
+            return format!(
+                "The logs do not show what came of {}. {main_agents}",
+                counted(unexplained.into(), "spawn call")
+            );
+        }
+        (0, _) => return format!("No subagents. {main_agents}"),
         (_, Some(ratio)) => {
             let whose = if summary.root_threads == 1 { "agent's" } else { "agents'" };
-            format!("{subagents} used {tokens} tokens, {ratio:.2} times the main {whose} {roots}.")
+            format!("{some} used {tokens} tokens, {ratio:.2} times the main {whose} {roots}.")
         }
         (_, None) if summary.subagent_total_tokens == 0 && summary.uncounted_threads > 0 => {
-            format!("{subagents} ran, and the logs do not give their tokens.")
+            format!("{some} ran, and the logs do not give their tokens.")
         }
-        (_, None) => format!("{subagents} used {tokens} tokens."),
+        (_, None) => format!("{some} used {tokens} tokens."),
+    };
+    if missing == 0 { known } else { format!("{known} {} more ran, whose logs are missing.", grouped(missing.into())) }
+}
+
+/// The estimate and the client's own count of premium requests, where there are any.
+fn costs(summary: &Summary) -> Vec<String> {
+    let estimate = summary.estimated_cost.map(|cost| {
+        let subagents = summary.subagent_estimated_cost.map(|cost| format!(", of which subagents {cost}"));
+        format!("Estimated cost: {cost}{}, in the currency of your price table.", subagents.unwrap_or_default())
+    });
+    let unpriced = (summary.unpriced_tokens > 0).then(|| {
+        let (tokens, models) = (grouped(summary.unpriced_tokens), summary.unpriced_models.join(", "));
+        format!("Not in the estimate: {tokens} tokens of models with no price: {models}.")
+    });
+    let premium = summary.premium_requests.filter(|&count| count > 0.0);
+    let premium = premium
+        .map(|count| format!("Premium requests, as the client counted them: {}.", (count * 100.0).round() / 100.0));
+    [estimate, unpriced, premium].into_iter().flatten().collect()
+}
+
+/// An estimate in a table. A `+` shows that it leaves out tokens.
+fn estimate(cost: Option<Cost>, unpriced_tokens: u64) -> String {
+    match (cost, unpriced_tokens) {
+        (Some(cost), 0) => cost.to_string(),
+        (Some(cost), _) => format!("{cost}+"),
+        (None, 0) => String::new(),
+        (None, _) => "no price".into(),
     }
+}
+
+fn share(part: u64, whole: u64) -> String {
+    if whole == 0 { String::new() } else { format!("{:.0}%", part as f64 / whole as f64 * 100.0) }
 }
 
 /// Each kind of thread that there is, with their number and tokens.
@@ -69,8 +117,15 @@ fn caveats(audit: &Audit) -> Vec<String> {
     let missing = audit.summary.missing_children;
     let missing = (missing > 0)
         .then(|| format!("Not counted: {} whose logs were not among the inputs.", counted(missing.into(), "subagent")));
-    let uncertain = audit.threads.iter().filter_map(|thread| {
-        Some(format!("The total of {} is uncertain: {}.", thread.thread_id, thread.tokens_uncertain.as_ref()?))
+    let mut doubts = BTreeMap::<_, Vec<_>>::new();
+    for (thread, reason) in audit.threads.iter().filter_map(|thread| Some((thread, thread.tokens_uncertain.as_ref()?)))
+    {
+        doubts.entry(reason).or_default().push(&thread.thread_id);
+    }
+    let uncertain = doubts.into_iter().map(|(reason, threads)| {
+        let others =
+            (threads.len() > 1).then(|| format!(" The same holds for {} more.", grouped(threads.len() as u64 - 1)));
+        format!("The total of {} is uncertain: {reason}.{}", threads[0], others.unwrap_or_default())
     });
     let uncounted = audit.summary.uncounted_threads;
     let uncounted = (uncounted > 0)
@@ -80,8 +135,7 @@ fn caveats(audit: &Audit) -> Vec<String> {
 
 /// The sessions, ordered by their subagents' tokens, the highest first.
 fn sessions(audit: &Audit) -> Vec<&[Thread]> {
-    let mut sessions: Vec<_> =
-        audit.threads.chunk_by(|a, b| (&a.session_id, &a.client) == (&b.session_id, &b.client)).collect();
+    let mut sessions: Vec<_> = audit.sessions().collect();
     sessions.sort_by_cached_key(|threads| {
         let subagents = || threads.iter().filter(|thread| thread.category == Category::Subagent);
         std::cmp::Reverse((total_of(subagents()), subagents().count(), total_of(threads.iter())))
@@ -124,11 +178,19 @@ fn traits(thread: &Thread) -> String {
     });
     let retry = thread.retry_of.as_ref().map(|_| "retry (inferred)".to_owned());
     let uncertain = thread.tokens_uncertain.as_ref().map(|_| "uncertain".to_owned());
-    [status, retry, fork, uncertain].into_iter().flatten().collect::<Vec<_>>().join(", ")
+    // A call may name a family, such as "haiku", of which the model's own name is a longer form.
+    let is_other = |asked: &&String| {
+        thread.model.as_ref().is_some_and(|model| !model.to_lowercase().contains(&asked.to_lowercase()))
+    };
+    let asked = thread.requested_model.as_ref().filter(is_other).map(|asked| format!("asked for {asked}"));
+    [status, retry, fork, asked, uncertain].into_iter().flatten().collect::<Vec<_>>().join(", ")
 }
 
 fn model(thread: &Thread) -> String {
-    [thread.model.as_deref(), thread.reasoning_effort.as_deref()].into_iter().flatten().collect::<Vec<_>>().join(" ")
+    let others = (thread.models.len() > 1).then(|| format!("+{}", thread.models.len() - 1));
+    let largest = thread.models.first().and_then(|model| model.model.as_deref());
+    let model = largest.or(thread.model.as_deref()).or(thread.requested_model.as_deref());
+    [model, thread.reasoning_effort.as_deref(), others.as_deref()].into_iter().flatten().collect::<Vec<_>>().join(" ")
 }
 
 fn tokens(count: Option<u64>) -> String {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
-use subwarden_audit_document::{Audit, Category, Remark, Thread, counted, grouped};
+use subwarden_audit_document::{Audit, Category, GroupKey, Remark, Thread, counted, grouped};
 use subwarden_engine::text::escape_line;
 
 use super::table::Align::{Left, Right};
@@ -29,18 +29,23 @@ const ID_CHARACTERS: usize = 13;
 pub struct Extent {
     sessions: usize,
     threads: usize,
+    groups: usize,
     examples: usize,
 }
 
 impl Extent {
     /// About two screens.
-    pub const BRIEF: Self = Self { sessions: 5, threads: 20, examples: 3 };
-    pub const ALL: Self = Self { sessions: usize::MAX, threads: usize::MAX, examples: usize::MAX };
+    pub const BRIEF: Self = Self { sessions: 5, threads: 20, groups: 40, examples: 3 };
+    pub const ALL: Self = Self { sessions: usize::MAX, threads: usize::MAX, groups: usize::MAX, examples: usize::MAX };
 }
 
 pub fn print(out: &mut dyn Write, audit: &Audit, extent: Extent) -> io::Result<()> {
     if !audit.threads.is_empty() {
         print_totals(out, audit)?;
+    }
+    if !audit.groups.is_empty() {
+        print_groups(out, audit, extent)?;
+    } else {
         let sessions = super::sessions(audit);
         for threads in sessions.iter().take(extent.sessions) {
             print_session(out, threads, extent)?;
@@ -85,7 +90,22 @@ pub fn print_totals(out: &mut dyn Write, audit: &Audit) -> io::Result<()> {
         table.add([category.into(), grouped(threads.into()), grouped(tokens), bar(tokens, most)]);
     }
     table.print(out)?;
-    writeln!(out, "  {}", super::spawn_counts(summary))
+    writeln!(out, "  {}", super::spawn_counts(summary))?;
+    super::costs(summary).iter().try_for_each(|line| writeln!(out, "  {}", escape_line(line)))
+}
+
+fn print_groups(out: &mut dyn Write, audit: &Audit, extent: Extent) -> io::Result<()> {
+    let shorten = |key, value: &str| match key {
+        // Paths differ at their ends.
+        GroupKey::Project => name(&escape_line(value).chars().rev().collect::<String>()).chars().rev().collect(),
+        _ => name(value),
+    };
+    writeln!(out)?;
+    super::groups::table(audit, extent.groups, shorten).print(out)?;
+    match audit.groups.len().saturating_sub(extent.groups) {
+        0 => Ok(()),
+        more => writeln!(out, "  {QUIET}And {} more. --all lists them.{QUIET:#}", grouped(more as u64)),
+    }
 }
 
 pub fn print_session(out: &mut dyn Write, threads: &[Thread], extent: Extent) -> io::Result<()> {
@@ -97,14 +117,22 @@ pub fn print_session(out: &mut dyn Write, threads: &[Thread], extent: Extent) ->
     let review_tokens = super::total_of(reviews.iter().copied());
     let most = listed.iter().filter_map(|thread| thread.total_tokens).fold(review_tokens, u64::max);
 
-    let mut table =
-        Table::new([(Left, PLAIN), (Left, QUIET), (Right, PLAIN), (Left, BAR), (Right, QUIET), (Left, DOUBTFUL)]);
+    let mut table = Table::new([
+        (Left, PLAIN),
+        (Left, QUIET),
+        (Right, PLAIN),
+        (Left, BAR),
+        (Right, PLAIN),
+        (Right, QUIET),
+        (Left, DOUBTFUL),
+    ]);
     for (thread, branch) in listed.iter().zip(branches(&listed)).take(extent.threads) {
         table.add([
             branch + &name(&thread.label()),
             name(&super::model(thread)),
             tokens(thread.total_tokens),
             bar(thread.total_tokens.unwrap_or(0), most),
+            super::estimate(thread.estimated_cost, thread.unpriced_tokens),
             duration(thread.wall_clock_ms),
             escape_line(&super::traits(thread)),
         ]);
@@ -114,7 +142,15 @@ pub fn print_session(out: &mut dyn Write, threads: &[Thread], extent: Extent) ->
         if !group.is_empty() {
             let sum = super::total_of(group.iter().copied());
             let label = counted(group.len() as u64, noun);
-            table.add([label, String::new(), grouped(sum), bar(sum, most), String::new(), String::new()]);
+            table.add([
+                label,
+                String::new(),
+                grouped(sum),
+                bar(sum, most),
+                String::new(),
+                String::new(),
+                String::new(),
+            ]);
         }
     }
     table.print(out)

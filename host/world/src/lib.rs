@@ -18,12 +18,13 @@ pub use bindings::v0_1::contracts::{Draft, Standing};
 pub use bindings::v0_1::effects::{Artifact, Context, Denial, Explanation, Fact, GateMode, Notice, Rewrite};
 pub use bindings::v0_1::events::{
     Actor, ChangeKind, Child, ChildEnd, ChildStart, Ending, FileChange, History, Message, ModelChoice, Recipient,
-    Report, Route, ToolAction, ToolCall,
+    Report, Route, ToolAction, ToolCall, TurnEnd,
 };
 pub use bindings::v0_1::index::{Source, Sources};
+pub use bindings::v0_1::log_facts::Stop;
 pub use bindings::v0_1::plans::{Edit, Finding, Problem, Review};
 pub use bindings::v0_1::role_facts::{InstalledRole, Role, RoleFile};
-pub use bindings::v0_2::audit::{Aftermath, Circumstances, Cue, Log, Script, Selection};
+pub use bindings::v0_2::audit::{Aftermath, Circumstances, Cue, Log, ModelPrice, Rates, Script, Selection};
 pub use bindings::v0_2::clients::{Abilities, Capability, Control, Profile};
 pub use bindings::v0_2::effects::{Effect, Gate, Objection, Outcome, Question, RoleAllowance};
 pub use bindings::v0_2::events::{
@@ -32,7 +33,7 @@ pub use bindings::v0_2::events::{
 };
 pub use bindings::v0_2::hooks::{Decoded, Location, Reply, Request};
 pub use bindings::v0_2::judge::{AgentCommand, BudgetMode, Session};
-pub use bindings::v0_2::log_facts::{FileFacts, LoggedPrompt, Round, Step, StepBody, ThreadFacts};
+pub use bindings::v0_2::log_facts::{FileFacts, LeadIn, LoggedPrompt, Metering, Round, Step, StepBody, ThreadFacts};
 pub use bindings::v0_2::rules::{Checked, ClientFiles, Instruction, Listing, Pin, RoleBook};
 pub use bindings::v0_2::setup::{
     CapsMode, Check, CheckStatus, Diagnosis, HookCommand, HookConfig, InstallPlan, InstallRequest, Limits, Scope,

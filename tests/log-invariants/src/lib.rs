@@ -3,8 +3,8 @@
 
 pub mod samples;
 
-use subwarden_sdk::bindings::log_reader::exports::subwarden::plugin::logs::Guest;
-use subwarden_sdk::logs::{ExportedReader, FileFacts, LogReader, StepBody};
+use subwarden_sdk::v0_2::bindings::log_reader::exports::subwarden::plugin0_2_0::logs::Guest;
+use subwarden_sdk::v0_2::logs::{ExportedReader, FileFacts, LogReader, StepBody};
 
 const JUNK: [&[u8]; 4] = [b"\0\0\0\n", b"[1, 2]\n", b"{\"type\":\"user\",\"cut\n", b"\xff\xfe}\n"];
 

@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use serde_json::Value;
-use subwarden_sdk::logs::{FileFacts, LogReader, Usage};
+use subwarden_sdk::v0_2::logs::{FileFacts, LogReader, TokenCounts};
 use walkdir::WalkDir;
 
 use crate::{check, damaged_lines, read};
@@ -35,7 +35,7 @@ impl Sample {
     }
 }
 
-fn usages(facts: &FileFacts) -> Vec<Usage> {
+fn usages(facts: &FileFacts) -> Vec<TokenCounts> {
     facts.threads.iter().flat_map(|thread| &thread.rounds).filter_map(|round| round.usage).collect()
 }
 
@@ -110,8 +110,8 @@ fn huge_counts_saturate<R: LogReader>(samples: &[Sample]) {
             format!("{record}\n")
         });
         let facts = sample.read::<R>(&huge.collect::<Vec<_>>());
-        let most = Usage { input: u64::MAX, cached_input: u64::MAX, output: u64::MAX };
-        assert!(usages(&facts).iter().all(|&usage| usage == most && usage.total() == u64::MAX), "{}", sample.name);
+        let counts = |usage: &TokenCounts| [usage.input, usage.cached_input, usage.output, usage.total()];
+        assert!(usages(&facts).iter().all(|usage| counts(usage) == [u64::MAX; 4]), "{}", sample.name);
         assert_eq!(damaged_lines(&facts), 0, "{}", sample.name);
         requests += usages(&facts).len();
     }

@@ -248,7 +248,7 @@ impl Decoder<'_> {
             (Tool::Skill, Some(child)) => self.register_subagent(&child, None, Some(call)),
             (Tool::Skill | Tool::RemoteTrigger, _) => drop(self.state.roster.close(&call)),
             (Tool::AskUserQuestion, _) if self.agent.is_none() => {
-                let answers = answers::read(self.payload.tool_response).into_iter();
+                let answers = answers::read(self.payload.tool_response.get()).into_iter();
                 self.events.extend(answers.map(|answer| Event::of_main_agent(EventBody::Answer(answer))));
             }
             (Tool::Agent, Some(child)) => {

@@ -25,7 +25,7 @@ use payload::Payload;
 
 subwarden_sdk::v0_2::export_adapter!(ClaudeCode, "../manifest.toml");
 subwarden_sdk::export_role_keeper!(ClaudeCode);
-subwarden_sdk::export_log_reader!(log::SessionFile);
+subwarden_sdk::v0_2::export_log_reader!(log::SessionFile);
 
 pub struct ClaudeCode;
 

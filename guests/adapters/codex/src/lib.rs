@@ -27,7 +27,7 @@ use state::State;
 
 subwarden_sdk::v0_2::export_adapter!(Codex, "../manifest.toml");
 subwarden_sdk::export_role_keeper!(Codex);
-subwarden_sdk::export_log_reader!(log::Rollout);
+subwarden_sdk::v0_2::export_log_reader!(log::Rollout);
 
 /// The folders that hold skills, from highest precedence to lowest.
 const SKILL_ROOTS: [&str; 4] = ["/project/.agents", "/project/.codex", "/home/.agents", "/client"];

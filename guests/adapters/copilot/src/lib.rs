@@ -25,7 +25,7 @@ use payload::{Hook, Payload};
 
 subwarden_sdk::v0_2::export_adapter!(Copilot, "../manifest.toml");
 subwarden_sdk::export_role_keeper!(Copilot);
-subwarden_sdk::export_log_reader!(log::Events);
+subwarden_sdk::v0_2::export_log_reader!(log::Events);
 
 pub struct Copilot;
 

@@ -1,9 +1,23 @@
 //! The JSON document of an audit. A classifier writes it, and the host prints it and reads it back
 //! for `compare`. `docs/audit.md` explains each field. Fields may be added, and never taken away.
 
-use jiff::Timestamp;
+mod group;
+mod thread;
+mod usage;
+mod wording;
+
+use std::collections::BTreeMap;
+
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
+
+pub use group::{Group, GroupKey};
+pub use thread::{ActivationMode, Category, ErrorClass, RetryEvidence, Status, Thread};
+pub use usage::{Cost, DayUsage, ModelUsage, Usage};
+pub use wording::{counted, grouped};
+
+/// The user's labels from `--tag`. All rows share one map, which lasts as long as the program.
+pub type Tags = Option<&'static BTreeMap<String, String>>;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -15,6 +29,11 @@ pub struct Audit {
     pub threads: Vec<Thread>,
     pub findings: Vec<Finding>,
     pub days: Vec<Day>,
+    /// The keys of `--by`.
+    #[serde(skip_deserializing)]
+    pub grouped_by: Vec<GroupKey>,
+    #[serde(skip_deserializing)]
+    pub groups: Vec<Group>,
     pub warnings: Vec<Remark>,
     pub skipped: Vec<Remark>,
 }
@@ -48,8 +67,17 @@ pub struct Summary {
     pub internal_total_tokens: u64,
     pub input_tokens: u64,
     pub cached_input_tokens: u64,
+    pub cache_write_tokens: u64,
     pub output_tokens: u64,
     pub total_tokens: u64,
+    /// An estimate for the tokens that have a price. It is null without a price table, and if no token has one.
+    pub estimated_cost: Option<Cost>,
+    pub subagent_estimated_cost: Option<Cost>,
+    /// The tokens of the models that the price table lacks. They are not in the estimate.
+    pub unpriced_tokens: u64,
+    pub unpriced_models: Vec<String>,
+    /// The client's own count, where a log has it.
+    pub premium_requests: Option<f64>,
     pub subagent_to_root_token_ratio: Option<f64>,
     /// The time in which any thread of a session was running, summed over sessions.
     pub wall_clock_ms: u64,
@@ -73,113 +101,6 @@ pub struct Kpis {
     /// The subagents' summed running time minus the elapsed time, which is what running in parallel saved.
     pub subagent_overlap_ms: u64,
     pub host_guardian_review_count: u32,
-}
-
-#[derive(Debug, Default, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(default, rename_all = "camelCase")]
-pub struct Thread {
-    pub thread_id: String,
-    pub parent_thread_id: Option<String>,
-    /// The id of the session that the thread belongs to.
-    pub session_id: String,
-    pub client: String,
-    pub project: Option<String>,
-    pub agent_path: Option<String>,
-    pub agent_role: Option<String>,
-    pub task_name: Option<String>,
-    pub category: Category,
-    pub depth: u32,
-    pub model: Option<String>,
-    pub reasoning_effort: Option<String>,
-    pub requested_model: Option<String>,
-    pub requested_effort: Option<String>,
-    pub status: Status,
-    pub error_class: Option<ErrorClass>,
-    /// The id of the task's first attempt.
-    pub delegation_task_id: Option<String>,
-    pub attempt: Option<u32>,
-    pub retry_of: Option<String>,
-    /// The evidence from which `retry_of` was inferred, since no client records retries.
-    pub retry_inferred_from: Option<RetryEvidence>,
-    /// `all`, `none`, a number or `unknown`, for a subagent.
-    pub fork_turns: Option<String>,
-    /// The session that the user forked this one from.
-    pub forked_from: Option<String>,
-    /// The gate's mode at the time of the spawn. It is null if the prompt is not in the logs.
-    pub activation_mode: Option<ActivationMode>,
-    pub input_tokens: Option<u64>,
-    pub cached_input_tokens: Option<u64>,
-    pub output_tokens: Option<u64>,
-    pub total_tokens: Option<u64>,
-    /// Why the counts may not be the thread's own.
-    pub tokens_uncertain: Option<String>,
-    pub requests: Option<u32>,
-    pub turns: u32,
-    pub tool_calls: u32,
-    pub mutations: u32,
-    pub started_at: Option<Timestamp>,
-    pub ended_at: Option<Timestamp>,
-    /// The summed duration of the thread's turns, without the pauses between them.
-    pub wall_clock_ms: u64,
-    /// The rule ids of the thread's findings.
-    pub findings: Vec<String>,
-    pub file: String,
-}
-
-#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(rename_all = "snake_case")]
-pub enum Category {
-    Root,
-    Subagent,
-    HostGuardianReview,
-    HostInternalOther,
-    #[default]
-    #[serde(other)]
-    Unknown,
-}
-
-#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(rename_all = "snake_case")]
-pub enum Status {
-    Completed,
-    Failed,
-    Cancelled,
-    #[default]
-    #[serde(other)]
-    Unknown,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(rename_all = "snake_case")]
-pub enum ErrorClass {
-    UnsupportedModel,
-    UnsupportedEffort,
-    NativeCap,
-    #[serde(other)]
-    Other,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(rename_all = "snake_case")]
-pub enum RetryEvidence {
-    /// The description is the same, or the name is the same apart from words like `retry`.
-    TaskName,
-    /// Nearly the same task message.
-    TaskText,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(rename_all = "snake_case")]
-pub enum ActivationMode {
-    Off,
-    Requested,
-    Required,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -217,36 +138,26 @@ pub struct Remark {
     pub reason: String,
 }
 
-impl Thread {
-    /// Returns a short name for the thread, for people to read.
-    pub fn label(&self) -> String {
-        let path = self.agent_path.as_deref().and_then(|path| path.rsplit('/').next());
-        // Use the end of the id, because time-ordered ids all start alike.
-        let tail = &self.thread_id[self.thread_id.floor_char_boundary(self.thread_id.len().saturating_sub(6))..];
-        match (self.task_name.as_deref().or(path), self.category) {
-            (Some(name), _) => name.into(),
-            (None, Category::Root) => "main agent".into(),
-            (None, Category::Subagent) => format!("{} {tail}", self.agent_role.as_deref().unwrap_or("subagent")),
-            (None, Category::HostGuardianReview) => "guardian review".into(),
-            (None, Category::HostInternalOther) => "client's own work".into(),
-            (None, Category::Unknown) => "unknown thread".into(),
-        }
+impl Audit {
+    /// Adds the next part of a document that arrives in parts.
+    pub fn append(&mut self, part: Self) {
+        (self.summary, self.kpis) = (part.summary, part.kpis);
+        self.threads.extend(part.threads);
+        self.findings.extend(part.findings);
+        self.days.extend(part.days);
+        self.warnings.extend(part.warnings);
+        self.skipped.extend(part.skipped);
+    }
+
+    /// The threads of each session, oldest session first.
+    pub fn sessions(&self) -> impl Iterator<Item = &[Thread]> {
+        self.threads.chunk_by(|a, b| (&a.session_id, &a.client) == (&b.session_id, &b.client))
     }
 }
 
-/// Formats a number with commas between its thousands.
-pub fn grouped(number: u64) -> String {
-    match number / 1000 {
-        0 => number.to_string(),
-        thousands => format!("{},{:03}", grouped(thousands), number % 1000),
-    }
-}
-
-/// Formats a number with its noun, such as `1 turn` or `2 turns`.
-pub fn counted(number: u64, noun: &str) -> String {
-    match (number, noun.strip_suffix('y')) {
-        (1, _) => format!("1 {noun}"),
-        (_, Some(stem)) => format!("{} {stem}ies", grouped(number)),
-        (_, None) => format!("{} {noun}s", grouped(number)),
+impl Summary {
+    /// Whether the audit had a price table, and tokens to price.
+    pub fn has_prices(&self) -> bool {
+        self.estimated_cost.is_some() || self.unpriced_tokens > 0
     }
 }

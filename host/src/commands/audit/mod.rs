@@ -2,40 +2,57 @@
 
 mod thresholds;
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::{PathBuf, absolute};
 
 use anyhow::{Context, Result, ensure};
-use subwarden_audit_document::Audit;
-use subwarden_engine::text::escape_json;
+use subwarden_audit_document::{Audit, GroupKey};
+use subwarden_config::prices::PriceTable;
 
 use super::destination::{self, STDOUT};
 use super::{Status, Versioned, query, warn, write_json};
+use crate::audit::{AuditQuery, groups};
 use crate::reports::terminal::{self, Extent};
-use crate::reports::{html, markdown};
+use crate::reports::{csv, html, json, markdown, otlp};
 use thresholds::Threshold;
 
 /// Show who spawned what in past sessions, and what it used
 ///
 /// It only reads the logs.
 #[derive(clap::Args)]
-#[command(after_help = examples!("audit --since 7d --html audit.html", "audit logs --fail-on no-opt-in,maxDepth=1"))]
+#[command(after_help = examples!("audit --since 7d --html audit.html", "audit --by model,role --prices prices.json", "audit logs --fail-on no-opt-in,maxDepth=1"))]
 pub struct Options {
     #[command(flatten)]
     logs: query::Options,
+    /// Add up the tokens by one or several keys
+    #[arg(long, value_name = "KEY", value_delimiter = ',', ignore_case = true)]
+    by: Vec<GroupKey>,
+    /// Estimate the cost with this price table: LiteLLM's JSON, or a TOML file of your own rates
+    #[arg(long, value_name = "FILE")]
+    prices: Option<PathBuf>,
     /// Print JSON, or with =FILE write it there
     #[arg(long, value_name = "FILE", num_args = 0..=1, require_equals = true, default_missing_value = STDOUT)]
     json: Option<PathBuf>,
     /// Print one thread a line as JSON, or with =FILE write them there
     #[arg(long, value_name = "FILE", num_args = 0..=1, require_equals = true, default_missing_value = STDOUT)]
     ndjson: Option<PathBuf>,
+    /// Print the groups as CSV, or without --by the threads; with =FILE write them there
+    #[arg(long, value_name = "FILE", num_args = 0..=1, require_equals = true, default_missing_value = STDOUT)]
+    csv: Option<PathBuf>,
+    /// Write the sessions as OpenTelemetry traces in OTLP JSON, or with - print them
+    #[arg(long, value_name = "FILE")]
+    otlp: Option<PathBuf>,
+    /// Put this label on every exported thread and group; it can be repeated
+    #[arg(long, value_name = "KEY=VALUE", value_parser = tag)]
+    tag: Vec<(String, String)>,
     /// Write a Markdown report, or with - print it
     #[arg(long, value_name = "FILE")]
     markdown: Option<PathBuf>,
     /// Write a report as one HTML file, or with - print it
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
-    /// List every session, thread and finding in the terminal
+    /// List every session, thread, group and finding in the terminal
     #[arg(long)]
     all: bool,
     /// Exit with 1 if there are findings of a rule (no-opt-in, or any), or a figure is over its limit (maxDepth=1)
@@ -51,9 +68,13 @@ type Writer<'a> = &'a dyn Fn(&mut dyn Write, &Audit) -> io::Result<()>;
 pub fn run(options: &Options) -> Result<Status> {
     let (host, config) = query::host()?;
     let classifier = host.registry.classifier()?.manifest.classifier.as_ref().context("no classifier is installed")?;
-    let formats: [(_, Writer); 4] = [
+    let tags: &BTreeMap<_, _> = Box::leak(Box::new(options.tag.iter().cloned().collect()));
+    ensure!(tags.len() == options.tag.len(), "--tag names one key twice");
+    let formats: [(_, Writer); 6] = [
         (&options.json, &|out, audit| write_json(out, audit)),
         (&options.ndjson, &write_threads),
+        (&options.csv, &|out, audit| csv::write(out, audit, tags)),
+        (&options.otlp, &|out, audit| otlp::write(out, audit, tags)),
         (&options.markdown, &markdown::write),
         (&options.html, &|out, audit| html::write(out, audit, &classifier.badges)),
     ];
@@ -65,14 +86,18 @@ pub fn run(options: &Options) -> Result<Status> {
             "two reports cannot both go to {place_name}"
         );
     }
-    options.fail_on.iter().try_for_each(|threshold| threshold.check(&classifier.findings))?;
+    let prices_file = query::prices_file(&host, &config, options.prices.as_deref())?;
+    options.fail_on.iter().try_for_each(|threshold| threshold.check(&classifier.findings, prices_file.is_some()))?;
 
-    let (audit, coverage) = crate::audit::report(&host, &config, &options.logs.query()?, !options.no_cache)?;
+    let prices = prices_file.as_deref().map(PriceTable::load).transpose()?;
+    let query = AuditQuery { prices, ..options.logs.query()? };
+    let (mut audit, coverage) = crate::audit::report(&host, &config, &query, !options.no_cache)?;
+    add_groups_and_tags(&mut audit, &options.by, tags);
     if audit.threads.is_empty() {
         options.logs.explain_emptiness(&coverage)?;
     }
     for (path, _) in &reports {
-        destination::check(path, coverage.logs.iter().chain(&coverage.roots))?;
+        destination::check(path, coverage.logs.iter().chain(&coverage.roots).chain(&prices_file))?;
     }
     // Files are written first, so that a closed standard output does not prevent them.
     let (printed, written): (Vec<_>, Vec<_>) = reports.into_iter().partition(|(path, _)| destination::is_stdout(path));
@@ -83,8 +108,12 @@ pub fn run(options: &Options) -> Result<Status> {
         let mut out = io::BufWriter::new(anstream::stdout().lock());
         terminal::print(&mut out, &audit, if options.all { Extent::ALL } else { Extent::BRIEF })?;
         out.flush()?;
-    } else if options.ndjson.as_deref().is_some_and(destination::is_stdout) {
-        // NDJSON has no place for warnings and skipped files, so they go to standard error.
+    } else if [&options.ndjson, &options.csv, &options.otlp]
+        .into_iter()
+        .flatten()
+        .any(|path| destination::is_stdout(path))
+    {
+        // These formats have no place for warnings and skipped files, so they go to standard error.
         terminal::print_remarks(&mut anstream::stderr(), &audit.warnings, &audit.skipped, Extent::BRIEF)?;
     }
     written.iter().for_each(|(path, _)| warn(&format!("wrote {}", path.display())));
@@ -94,9 +123,23 @@ pub fn run(options: &Options) -> Result<Status> {
     Ok(if breaches.is_empty() { Status::Fine } else { Status::Findings })
 }
 
+fn tag(text: &str) -> Result<(String, String), &'static str> {
+    let (key, value) = text.split_once('=').filter(|(key, _)| !key.trim().is_empty()).ok_or("write it as KEY=VALUE")?;
+    Ok((key.trim().to_owned(), value.to_owned()))
+}
+
+fn add_groups_and_tags(audit: &mut Audit, keys: &[GroupKey], tags: &'static BTreeMap<String, String>) {
+    for &key in keys {
+        if !audit.grouped_by.contains(&key) {
+            audit.grouped_by.push(key);
+        }
+    }
+    audit.groups = groups::of(audit, &audit.grouped_by);
+    let rows = audit.threads.iter_mut().map(|thread| &mut thread.tags);
+    rows.chain(audit.groups.iter_mut().map(|group| &mut group.tags))
+        .for_each(|row| *row = (!tags.is_empty()).then_some(tags));
+}
+
 fn write_threads(out: &mut dyn Write, audit: &Audit) -> io::Result<()> {
-    audit
-        .threads
-        .iter()
-        .try_for_each(|thread| writeln!(out, "{}", escape_json(serde_json::to_string(&Versioned::of(thread))?)))
+    audit.threads.iter().try_for_each(|thread| json::write_line(out, &Versioned::of(thread)))
 }

@@ -8,6 +8,7 @@ use subwarden_audit_document::Audit;
 
 const ANY_FINDING: &str = "any";
 const SKIPPED_FILES: &str = "skipped";
+const PRICED_FIGURES: [&str; 3] = ["estimatedCost", "subagentEstimatedCost", "unpricedTokens"];
 
 #[derive(Clone)]
 pub struct Threshold {
@@ -30,8 +31,13 @@ impl FromStr for Threshold {
 
 impl Threshold {
     /// # Errors
-    /// If the threshold names neither one of `rules` nor a figure. Such a threshold would never fail.
-    pub fn check(&self, rules: &[String]) -> Result<()> {
+    /// If the threshold names neither one of `rules` nor a figure, or an estimate with no prices. It would never fail.
+    pub fn check(&self, rules: &[String], has_prices: bool) -> Result<()> {
+        ensure!(
+            has_prices || !PRICED_FIGURES.iter().any(|name| self.is(name)),
+            "--fail-on {} needs --prices",
+            self.name
+        );
         let figures = figures(&Audit::default());
         let names: Vec<_> =
             [ANY_FINDING].into_iter().chain(rules.iter().chain(figures.keys()).map(String::as_str)).collect();
@@ -65,5 +71,5 @@ impl Threshold {
 fn figures(audit: &Audit) -> Map<String, Value> {
     let objects = [serde_json::json!(audit.summary), serde_json::json!(audit.kpis)];
     let fields = objects.into_iter().filter_map(|object| serde_json::from_value::<Map<_, _>>(object).ok()).flatten();
-    fields.chain([(SKIPPED_FILES.into(), audit.skipped.len().into())]).collect()
+    fields.filter(|(_, value)| !value.is_array()).chain([(SKIPPED_FILES.into(), audit.skipped.len().into())]).collect()
 }

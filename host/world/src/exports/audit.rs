@@ -83,6 +83,13 @@ impl Classifier {
         }
     }
 
+    pub fn more(&self, store: impl AsContextMut) -> Fallible<Option<String>> {
+        match &self.0 {
+            V0_2(audit) => audit.call_more(store),
+            V0_1(_) => Ok(Ok(None)),
+        }
+    }
+
     pub fn scripts(&self, store: impl AsContextMut, selection: Selection) -> Fallible<Vec<Script>> {
         match &self.0 {
             V0_2(audit) => audit.call_scripts(store, &selection),

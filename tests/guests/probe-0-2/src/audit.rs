@@ -6,9 +6,9 @@ use std::cell::{Cell, RefCell};
 
 use exports::subwarden::plugin0_2_0::{audit, logs};
 use subwarden::plugin0_1_0::base::{Environment, Failure};
-use subwarden::plugin0_1_0::log_facts::{Category, Metering};
+use subwarden::plugin0_1_0::log_facts::Category;
 use subwarden::plugin0_2_0::events::TokenCounts;
-use subwarden::plugin0_2_0::log_facts::{FileFacts, Round, ThreadFacts};
+use subwarden::plugin0_2_0::log_facts::{FileFacts, Metering, Round, ThreadFacts};
 
 wit_bindgen::generate!({
     path: "../../../wit",
@@ -48,7 +48,13 @@ impl logs::Guest for Probe {
     fn feed_rows(_: String, _: Vec<Vec<logs::Cell>>) {}
 
     fn finish() -> Result<FileFacts, Failure> {
-        let usage = Some(TokenCounts { input: BYTES.take(), cached_input: 0, cache_write: Some(3), output: 0 });
+        let usage = Some(TokenCounts {
+            input: BYTES.take(),
+            cached_input: 0,
+            cache_write: Some(3),
+            long_cache_write: 0,
+            output: 0,
+        });
         let round = Round { mark: 1, at: 1, model: None, usage, tool_calls: 0, mutations: 0, possible_writes: 0 };
         let thread = ThreadFacts {
             id: PATH.take(),
@@ -68,7 +74,9 @@ impl logs::Guest for Probe {
             forked_from: None,
             metering: Metering::Requests,
             doubt: None,
-            premium_requests: None,
+            likeness: None,
+            is_second_hand: false,
+            models: Vec::new(),
             rounds: vec![round],
             steps: Vec::new(),
         };
@@ -86,6 +94,10 @@ impl audit::Guest for Probe {
         let (known, unknown): (Vec<_>, Vec<_>) = TOKENS.take().into_iter().partition(|it| it.cache_write.is_some());
         let written: u64 = known.iter().filter_map(|tokens| tokens.cache_write).sum();
         Ok(serde_json::json!({ "summary": { "rootTotalTokens": written, "rootThreads": unknown.len() } }).to_string())
+    }
+
+    fn more() -> Result<Option<String>, Failure> {
+        Ok(None)
     }
 
     fn scripts(_: audit::Selection) -> Result<Vec<audit::Script>, Failure> {

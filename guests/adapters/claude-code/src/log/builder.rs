@@ -1,43 +1,44 @@
 //! Builds one thread's requests and steps from its records.
 
-use std::collections::HashMap;
-
-use subwarden_sdk::logs::{
-    Awaited, Category, Fate, Json, LoggedReport, LoggedSpawn, Mark, Step, StepBody, Stop, ThreadFacts, ToolUse, Usage,
-    moment, name,
+use subwarden_sdk::v0_2::logs::{
+    Category, Fate, Json, LoggedReport, LoggedSpawn, Mark, Step, StepBody, Stop, ThreadFacts, ToolUse, moment, name,
 };
-use subwarden_sdk::{ErrorClass, ModelChoice, Route, fingerprint};
+use subwarden_sdk::v0_2::{ConsentSign, ErrorClass, ModelChoice, Prompt, Route, TypedCommand, fingerprint};
 
+use super::Calls;
 use super::record::{Kind, Record};
+use super::requests::{self, Requests};
 use super::user_message::{self, UserMessage};
 use crate::tools::{self, Tool};
+use crate::{answers, commands};
+
+/// Milliseconds that `TaskOutput` waits if the call names no time.
+const DEFAULT_WAIT_MS: u64 = 30_000;
 
 const READ_ONLY_TOOLS: [&str; 10] =
     ["Read", "Grep", "Glob", "LS", "LSP", "WebFetch", "WebSearch", "TodoWrite", "ToolSearch", "NotebookRead"];
 
 pub struct ThreadBuilder {
     pub thread: ThreadFacts,
-    replay: bool,
-    /// The index of each message's round. It is needed because each block of a message has its own record.
-    rounds: HashMap<u64, usize>,
-    /// Spawns and edits that have no result yet.
-    pub awaited: Awaited,
+    requests: Requests,
+    /// The main agent's last text, which the next prompt may answer.
+    final_message: Option<String>,
     /// The step that ends the turn, unless a tool call follows. Older logs do not mark a turn's final message.
     pending_stop: Option<Step>,
 }
 
 impl ThreadBuilder {
-    pub fn new(thread: ThreadFacts, replay: bool) -> Self {
-        Self { thread, replay, rounds: HashMap::new(), awaited: Awaited::default(), pending_stop: None }
+    pub fn new(thread: ThreadFacts) -> Self {
+        Self { thread, requests: Requests::default(), final_message: None, pending_stop: None }
     }
 
-    pub fn take(&mut self, record: &Record) -> Option<()> {
+    pub(super) fn take(&mut self, record: &Record, calls: &mut Calls) -> Option<()> {
         let at = moment(record.timestamp);
         match record.kind {
             Kind::Assistant if record.is_api_error => self.failure(record, at),
-            Kind::Assistant => self.assistant_message(record, at)?,
+            Kind::Assistant => self.assistant_message(record, at, calls)?,
             Kind::Attachment => self.attachment(record, at),
-            _ => self.user(record, at),
+            _ => self.user(record, at, calls),
         }
         Some(())
     }
@@ -71,56 +72,49 @@ impl ThreadBuilder {
         self.step(record.uuid.word(), at, StepBody::Stopped(Stop::Failed(cause)));
     }
 
-    fn assistant_message(&mut self, record: &Record, at: u64) -> Option<()> {
+    fn assistant_message(&mut self, record: &Record, at: u64, calls: &mut Calls) -> Option<()> {
         if record.model.word() == "<synthetic>" {
             return Some(());
         }
-        let id = if record.message_id.exists() { record.message_id } else { record.request_id };
-        let (id, usage) = (id.word(), usage(record.usage)?);
-        let key = if id.is_empty() { Mark::default().and(at) } else { Mark::of(id) };
-        match self.rounds.get(&key.value()).and_then(|&round| self.thread.rounds[round].usage.as_mut()) {
-            // An earlier block may have been written before the output was counted.
-            Some(known) if usage.output > known.output => *known = usage,
-            Some(_) => {}
-            None => {
-                // The thread has resumed. The cause, such as a message from its caller, may not be logged as a prompt.
-                if self.pending_stop.is_some() {
-                    self.stop_if_finished();
-                    self.step(id, at, StepBody::Started);
-                }
-                self.rounds.insert(key.value(), self.thread.request(Mark::of_id(id, at), at, usage));
-                self.thread.runs_on(record.model.word());
-                if self.thread.effort.as_deref().unwrap_or_default() != record.effort.word() {
-                    self.thread.effort = name(record.effort);
-                }
+        if self.requests.count(&mut self.thread, record, at)? {
+            // The thread has resumed. The cause, such as a message from its caller, may not be logged as a prompt.
+            if self.pending_stop.is_some() {
+                self.stop_if_finished();
+                self.step(record.message_id.word(), at, StepBody::Started);
+            }
+            if self.thread.effort.as_deref().unwrap_or_default() != record.effort.word() {
+                self.thread.effort = name(record.effort);
             }
         }
         for block in record.content.items() {
             match block.get("type").word() {
-                "tool_use" => self.tool_use(block, record, at)?,
+                "tool_use" => self.tool_use(block, record, at, calls)?,
                 "text" if record.stop_reason.word() == "tool_use" => {}
                 "text" if record.is_sidechain => {
                     self.set_pending_stop(record, at, LoggedReport::of(block.get("text"), record.line));
                 }
-                "text" => self.set_pending_stop(record, at, LoggedReport::UNSEEN),
+                "text" => {
+                    self.set_pending_stop(record, at, LoggedReport::UNSEEN);
+                    self.final_message = block.get("text").text();
+                }
                 _ => {}
             }
         }
         Some(())
     }
 
-    fn tool_use(&mut self, block: Json, record: &Record, at: u64) -> Option<()> {
+    fn tool_use(&mut self, block: Json, record: &Record, at: u64, calls: &mut Calls) -> Option<()> {
         let [call, tool, input] = block.pick(["id", "name", "input"]);
         let (call, tool) = (call.word(), tool.word());
-        self.pending_stop = None;
+        (self.pending_stop, self.final_message) = (None, None);
         let mut kind = ToolUse::Harmless;
         match (Tool::named(tool), tool) {
             (Tool::Agent | Tool::Workflow, _) => {
-                self.step(call, at, StepBody::Spawned(spawn(call, tool, input, self.replay)));
-                self.awaited.add(call);
+                self.step(call, at, StepBody::Spawned(spawn(call, tool, input, calls.replay)));
+                calls.awaited.add(call);
                 kind = ToolUse::PossibleWrite;
             }
-            (_, "Write" | "Edit" | "MultiEdit" | "NotebookEdit") => self.awaited.add(call),
+            (_, "Write" | "Edit" | "MultiEdit" | "NotebookEdit" | "AskUserQuestion") => calls.awaited.add(call),
             (Tool::SendMessage, _) => self.step(call, at, StepBody::message(call, name(input.get("to"))?, true)),
             (Tool::TaskStop, _) => {
                 let target = name(input.get("task_id")).unwrap_or_default();
@@ -129,7 +123,8 @@ impl ThreadBuilder {
             (_, "ListAgents") => self.step(call, at, StepBody::Waited(Some(0))),
             (_, "TaskOutput") => {
                 let blocks = input.get("block").source() != Some(b"false");
-                self.step(call, at, StepBody::Waited(if blocks { input.get("timeout").count() } else { Some(0) }));
+                let limit = if blocks { input.get("timeout").count().unwrap_or(DEFAULT_WAIT_MS) } else { 0 };
+                self.step(call, at, StepBody::Waited(Some(limit)));
             }
             (_, "SubagentHandback") => {
                 self.set_pending_stop(record, at, LoggedReport::of(input.get("message"), record.line))
@@ -141,30 +136,63 @@ impl ThreadBuilder {
         Some(())
     }
 
-    fn user(&mut self, record: &Record, at: u64) {
+    fn user(&mut self, record: &Record, at: u64, calls: &mut Calls) {
         let mut is_result = false;
         for block in record.content.items().filter(|block| block.get("type").word() == "tool_result") {
-            self.tool_result(block, record, at);
+            self.tool_result(block, record, at, calls);
             is_result = true;
         }
         let is_first = self.thread.steps.is_empty();
         if (is_result || record.is_synthetic) && !(is_first && record.is_sidechain) {
+            if !is_result {
+                self.add_command_text(record, at);
+            }
             return;
         }
         let user_message = user_message::classify(user_message::text_of(record.content), record.turn_origin.word());
         let body = match user_message {
             UserMessage::ContextOnly if !is_first || !record.is_sidechain => return,
             UserMessage::Interruption => StepBody::Stopped(Stop::Cancelled),
-            UserMessage::Human(text) if !record.is_sidechain => StepBody::prompt(text, true, false, record.line),
+            UserMessage::Human(text) if !record.is_sidechain => self.prompt(text, true, record),
             _ => StepBody::Started,
         };
+        self.requests.prompts += u32::from(!matches!(body, StepBody::Stopped(_)));
         self.stop_if_finished();
         self.step(record.uuid.word(), at, body);
     }
 
-    fn tool_result(&mut self, block: Json, record: &Record, at: u64) {
+    fn prompt(&mut self, text: String, starts_turn: bool, record: &Record) -> StepBody {
+        let mut signs = commands::signs(&text);
+        signs.extend((record.permission_mode.word() == "plan").then(commands::plan_mode));
+        StepBody::prompt(Prompt { signs, ..Prompt::human(text, starts_turn) }, self.final_message.take(), record.line)
+    }
+
+    /// The text of a typed command or skill is in the record after the prompt.
+    fn add_command_text(&mut self, record: &Record, at: u64) -> Option<()> {
+        let step = self.thread.steps.last_mut()?;
+        let StepBody::Prompted(prompt) = &mut step.body else { return None };
+        let command = prompt.text.as_deref()?.strip_prefix('/')?.split_whitespace().next()?;
+        let is_known =
+            |sign: &ConsentSign| matches!(sign, ConsentSign::Command(known) if known.name.as_deref() == Some(command));
+        let is_answered = self.thread.rounds.last().is_some_and(|round| (step.at..=at).contains(&round.at));
+        if !is_answered && !prompt.signs.iter().any(is_known) {
+            let text = user_message::text_of(record.content);
+            prompt.signs.push(ConsentSign::Command(TypedCommand::with_text(command, text)));
+        }
+        Some(())
+    }
+
+    fn tool_result(&mut self, block: Json, record: &Record, at: u64, calls: &mut Calls) {
         let [call, is_error] = block.pick(["tool_use_id", "is_error"]);
-        if !self.awaited.remove(call.word()) {
+        if !calls.awaited.remove(call.word()) {
+            return;
+        }
+        if record.tool_use_result.entries().next().is_some_and(|(key, _)| key == b"questions") {
+            let response = record.tool_use_result.source().and_then(|json| serde_json::from_slice(json).ok());
+            for answer in answers::read(response) {
+                let id = format!("{} {}", call.word(), answer.question);
+                self.step(&id, at, StepBody::answer(answer));
+            }
             return;
         }
         let Some(spawn) = self.thread.spawn_of(call.word()) else {
@@ -188,7 +216,7 @@ impl ThreadBuilder {
         let attachment = record.attachment;
         let [request, used] = attachment.get("came").pick(["requestId", "usage"]);
         self.thread.runs_on(attachment.get("sent").get("model").word());
-        if let Some(usage) = usage(used) {
+        if let Some(usage) = requests::usage(used) {
             self.thread.request(Mark::of_id(request.word(), at), at, usage);
         }
         let is_typed = attachment.get("commandMode").word() == "prompt"
@@ -199,18 +227,10 @@ impl ThreadBuilder {
             && let UserMessage::Human(text) =
                 user_message::classify(user_message::text_of(attachment.get("prompt")), "")
         {
-            self.step(record.uuid.word(), at, StepBody::prompt(text, false, false, record.line));
+            let body = self.prompt(text, false, record);
+            self.step(record.uuid.word(), at, body);
         }
     }
-}
-
-/// Claude Code's three input counts do not overlap, so the total input is their sum.
-fn usage(json: Json) -> Option<Usage> {
-    let [fresh, written, read, output] =
-        json.pick(["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens"]);
-    let cached_input = read.count().unwrap_or(0);
-    let input = fresh.count()?.saturating_add(written.count().unwrap_or(0)).saturating_add(cached_input);
-    Some(Usage { input, cached_input, output: output.count()? })
 }
 
 fn spawn(call: &str, tool: &str, input: Json, replay: bool) -> LoggedSpawn {

@@ -1,6 +1,6 @@
 //! Extracts the fields of one record in a single pass, and stops as soon as the record proves irrelevant.
 
-use subwarden_sdk::logs::{Entries, Json, Line};
+use subwarden_sdk::v0_2::logs::{Entries, Json, Line};
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Kind {
@@ -9,6 +9,8 @@ pub enum Kind {
     /// A prompt that arrived during a turn, or one of Claude Code's internal model calls.
     Attachment,
     ForkContext,
+    /// A copy of a subagent's record, in its caller's file.
+    Progress,
     #[default]
     Other,
 }
@@ -19,6 +21,7 @@ pub struct Record<'a> {
     pub kind: Kind,
     pub is_sidechain: bool,
     pub session: Json<'a>,
+    pub agent: Json<'a>,
     pub uuid: Json<'a>,
     pub request_id: Json<'a>,
     /// Set on each record that a branch copied.
@@ -34,6 +37,7 @@ pub struct Record<'a> {
     pub tool_use_result: Json<'a>,
     pub turn_origin: Json<'a>,
     pub permission_decision: Json<'a>,
+    pub permission_mode: Json<'a>,
     pub is_api_error: bool,
     pub error: Json<'a>,
     /// True if Claude Code, not the user, wrote this user message.
@@ -53,6 +57,7 @@ impl<'a> Record<'a> {
                         "user" => Kind::User,
                         "attachment" => Kind::Attachment,
                         "fork-context-ref" => Kind::ForkContext,
+                        "progress" => return Self { kind: Kind::Progress, ..record },
                         _ => return Self::default(),
                     }
                 }
@@ -69,6 +74,7 @@ impl<'a> Record<'a> {
                 }
                 b"isSidechain" => record.is_sidechain = value.is_true(),
                 b"sessionId" => record.session = value,
+                b"agentId" => record.agent = value,
                 b"requestId" => record.request_id = value,
                 b"forkedFrom" => record.forked_from = value,
                 b"uuid" => record.uuid = value,
@@ -77,6 +83,7 @@ impl<'a> Record<'a> {
                 b"toolUseResult" => record.tool_use_result = value,
                 b"turnOrigin" => record.turn_origin = value,
                 b"permissionDecision" => record.permission_decision = value,
+                b"permissionMode" => record.permission_mode = value,
                 b"isApiErrorMessage" => record.is_api_error = value.is_true(),
                 b"error" => record.error = value,
                 b"isMeta" | b"isCompactSummary" => record.is_synthetic |= value.is_true(),

@@ -1,7 +1,7 @@
 //! Classifies records that have the user role. Claude Code also uses that role for text that the user did not write.
 
-use subwarden_sdk::logs::Json;
 use subwarden_sdk::v0_2::PromptOrigin;
+use subwarden_sdk::v0_2::logs::Json;
 
 use crate::prompts;
 

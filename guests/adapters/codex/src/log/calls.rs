@@ -1,11 +1,14 @@
 //! Reads the tool calls in a rollout, and their results.
 
-use subwarden_sdk::ModelChoice;
-use subwarden_sdk::logs::{Awaited, Fate, Json, LoggedSpawn, StepBody, ThreadFacts, ToolUse, moment, name};
+use subwarden_sdk::v0_2::logs::{Awaited, Fate, Json, LoggedSpawn, StepBody, ThreadFacts, ToolUse, moment, name};
+use subwarden_sdk::v0_2::{History, ModelChoice, Route};
 
-use super::Record;
+use super::{Record, meta};
 use crate::rollout::{self, HOOK_DENIAL};
 use crate::tools::{AgentResult, Arguments, Tool};
+
+/// Milliseconds that `wait_agent` waits if the call names no time.
+const DEFAULT_WAIT_MS: u64 = 30_000;
 
 pub struct Calls {
     replay: bool,
@@ -28,6 +31,9 @@ impl Calls {
         let item = record.payload;
         let runs_commands = if self.has_items { ToolUse::Harmless } else { ToolUse::PossibleWrite };
         match item.get("type").word() {
+            "function_call" if item.get("name").word().ends_with("spawn_agents_on_csv") => {
+                self.batch(thread, record)?
+            }
             "function_call" => {
                 let tool = Tool::named(item.get("name").word());
                 let is_agent_tool =
@@ -48,6 +54,7 @@ impl Calls {
             }
             "local_shell_call" => thread.tool_call(moment(record.timestamp), runs_commands),
             "web_search_call" | "tool_search_call" => thread.tool_call(moment(record.timestamp), ToolUse::Harmless),
+            "function_call_output" if self.turns <= 1 && thread.rounds.is_empty() => meta::detect_creator(thread, item),
             "function_call_output" if !self.direct.is_empty() => self.call_output(thread, item),
             "custom_tool_call_output" if self.spawning_script.is_some() => self.script_output(thread, record),
             _ => {}
@@ -65,6 +72,8 @@ impl Calls {
                 if parts.peek().is_none() || !parts.all(reads) {
                     thread.round(moment(record.timestamp)).possible_writes += 1;
                 }
+            }
+            "McpToolCall" if item.get("server").starts_with("codex_") && self.thread_call(thread, record).is_some() => {
             }
             "McpToolCall" if !item.get("readOnlyHint").is_true() => {
                 thread.round(moment(record.timestamp)).possible_writes += 1;
@@ -110,12 +119,41 @@ impl Calls {
             Tool::Message { starts_turn } => target().map(|target| StepBody::message(&call, target, starts_turn)),
             Tool::Cancel => target().map(StepBody::Interrupted),
             _ if record.payload.get("name").word() == "list_agents" => Some(StepBody::Waited(Some(0))),
-            _ => Some(StepBody::Waited(json.get("timeout_ms").count())),
+            _ => Some(StepBody::Waited(Some(json.get("timeout_ms").count().unwrap_or(DEFAULT_WAIT_MS)))),
         };
         if let Some(body) = body {
             record.step(thread, &call, body);
         }
         self.direct.add(&call);
+        Some(())
+    }
+
+    fn batch(&mut self, thread: &mut ThreadFacts, record: Record) -> Option<()> {
+        let call = name(record.payload.get("call_id"))?;
+        let spawn = LoggedSpawn { route: Route::Workflow, history: Some(History::Isolated), ..LoggedSpawn::new(&call) };
+        thread.tool_call(moment(record.timestamp), ToolUse::PossibleWrite);
+        record.step(thread, &call, StepBody::Spawned(spawn));
+        self.direct.add(&call);
+        Some(())
+    }
+
+    /// Reads a call that started a thread of its own. Returns `None` for any other call.
+    fn thread_call(&self, thread: &mut ThreadFacts, record: Record) -> Option<()> {
+        let [call, tool, arguments, result] = record.payload.pick(["id", "tool", "arguments", "result"]);
+        let history = match tool.word() {
+            "create_thread" => History::Isolated,
+            "fork_thread" => History::Full,
+            _ => return None,
+        };
+        let result = result.get("content").items().next()?.get("text").text()?;
+        let spawn = LoggedSpawn {
+            requested: ModelChoice::named(name(arguments.get("model")), None),
+            history: Some(history),
+            fate: Fate::Started(Some(name(Json::new(result.as_bytes()).get("threadId"))?)),
+            ..LoggedSpawn::new(call.word())
+        };
+        let spawn = spawn.with_task(arguments.get("prompt").text(), arguments, self.replay);
+        record.step(thread, call.word(), StepBody::Spawned(spawn));
         Some(())
     }
 
@@ -125,6 +163,9 @@ impl Calls {
             && let Some(spawn) = thread.spawn_of(call).filter(|spawn| spawn.fate == Fate::Unknown)
         {
             spawn.fate = match item.get("output").text().unwrap_or_default() {
+                output if output.starts_with('{') && spawn.route == Route::Workflow => Fate::Started(
+                    name(Json::new(output.as_bytes()).get("job_id")).map(|job| format!("{}{job}", meta::JOB)),
+                ),
                 output if output.starts_with('{') => Fate::Started(AgentResult::parse(&output).spawned()),
                 output if output.contains(HOOK_DENIAL) => Fate::Denied,
                 output if output.is_empty() || output.contains("aborted") => Fate::Unknown,

@@ -4,29 +4,33 @@ mod calls;
 mod counter;
 mod meta;
 
-use subwarden_sdk::logs::{
-    Category, FileFacts, Json, Line, LogReader, LoggedReport, Mark, Metering, StepBody, Stop, ThreadFacts, moment,
-    name, time,
+use subwarden_sdk::v0_2::logs::{
+    Category, FileFacts, Json, Line, LogReader, LoggedReport, Mark, Metering, StepBody, Stop, ThreadFacts, TokenCounts,
+    moment, name, time,
 };
-use subwarden_sdk::{ErrorClass, Failure};
+use subwarden_sdk::v0_2::{ErrorClass, Failure, Prompt};
 
 use calls::Calls;
 use counter::Counter;
 use meta::CopiedLines;
 
 pub struct Rollout {
-    file_name: String,
+    path: String,
     /// None until the first `session_meta`.
     thread: Option<ThreadFacts>,
     created: Option<u64>,
     copies: CopiedLines,
     counter: Counter,
     calls: Calls,
-    /// Each request has a record of its own, so the running counter is not needed.
-    has_usage_records: bool,
+    /// The usage in the latest `token_usage_record`.
+    last_record: Option<TokenCounts>,
+    /// Each request of this turn has a record of its own, so the running counter is not needed.
+    turn_has_records: bool,
     rounds_before_turn: usize,
     /// Whether the current turn's prompt has been read. It is `None` in logs that do not mark turns.
     prompted: Option<bool>,
+    /// The main agent's last text, which the next prompt may answer.
+    final_message: Option<String>,
 }
 
 /// One line of the rollout, with its timestamp and payload picked out.
@@ -44,16 +48,18 @@ impl LogReader for Rollout {
         (payload.is_object() && kinds.contains(&kind.word())) || meta::is_bare_header(line)
     }
 
-    fn new(file_name: &str, replay: bool) -> Self {
+    fn new(path: &str, replay: bool) -> Self {
         Self {
-            file_name: file_name.to_owned(),
+            path: path.to_owned(),
             rounds_before_turn: 0,
             thread: None,
             created: None,
             copies: CopiedLines::None,
             counter: Counter::default(),
             calls: Calls::new(replay),
-            has_usage_records: false,
+            last_record: None,
+            turn_has_records: false,
+            final_message: None,
             prompted: None,
         }
     }
@@ -67,6 +73,10 @@ impl LogReader for Rollout {
                 "" if meta::is_bare_header(line.json) => self.begin(Record { payload: line.json, ..record }),
                 _ => Some(()),
             };
+        }
+        if matches!(self.copies, CopiedLines::Undecided { .. }) {
+            let kind = if kind.word() == "event_msg" { payload.get("type") } else { kind };
+            self.copies.detect_fork(kind.word(), payload, self.thread.as_mut()?);
         }
         match kind.word() {
             "event_msg" => self.event(record),
@@ -86,7 +96,7 @@ impl LogReader for Rollout {
         })?;
         let has_usage = thread.rounds.iter().any(|round| round.usage.is_some());
         thread.metering = match self.copies {
-            CopiedLines::Unmarked if has_usage && !self.has_usage_records => Metering::RequestsAfterCopies,
+            CopiedLines::Unmarked if has_usage && self.last_record.is_none() => Metering::RequestsAfterCopies,
             // Codex added token counts before turn markers, so a log with turn markers also counts tokens.
             _ if has_usage || self.prompted.is_some() || self.counter.has_begun() => Metering::Requests,
             _ => Metering::Absent,
@@ -100,7 +110,7 @@ impl Rollout {
         self.created = time(record.payload.get("timestamp")).or(time(record.timestamp));
         let thread = meta::thread(record.payload)?;
         // If a fork's first line is damaged, the next `session_meta` is a copy of its parent's and must not be used.
-        (!record.line.follows_damage || self.file_name.contains(&thread.id)).then_some(())?;
+        (!record.line.follows_damage || self.path.rsplit('/').next()?.contains(&thread.id)).then_some(())?;
         self.copies = CopiedLines::of(record.payload, self.created);
         self.calls.has_items = record.line.json.get("ordinal").exists();
         self.thread = Some(thread);
@@ -112,20 +122,26 @@ impl Rollout {
         let is_copy = self.copies.is_copy(kind, record);
         let thread = self.thread.as_mut()?;
         match kind {
-            "token_count" if !self.has_usage_records => {
-                let grown = self.counter.advance(record.payload.get("info"));
-                if let Some((mark, usage)) = grown.filter(|_| !is_copy) {
-                    thread.request(mark, moment(record.timestamp), usage);
+            "token_count" => {
+                let growth = self.counter.advance(record.payload.get("info"));
+                if let Some(growth) = growth.filter(|_| !is_copy && !self.turn_has_records) {
+                    // An older version resumed the session. The counter's growth may repeat what the records said.
+                    let used = if self.last_record.is_some() { growth.last } else { growth.used };
+                    if self.last_record != Some(used) {
+                        thread.request(growth.mark, moment(record.timestamp), used);
+                    }
                 }
             }
             _ if is_copy => {}
             "task_started" | "turn_started" => {
-                self.prompted = Some(false);
+                (self.prompted, self.turn_has_records) = (Some(false), false);
                 self.calls.turns += 1;
                 self.rounds_before_turn = thread.rounds.len();
                 record.step(thread, kind, StepBody::Started);
             }
             "task_complete" | "turn_complete" => {
+                let is_main_agent = thread.category == Some(Category::Root);
+                self.final_message = is_main_agent.then(|| record.payload.get("last_agent_message").text()).flatten();
                 let stop = ending(record, thread.category == Some(Category::Subagent));
                 record.step(thread, kind, StepBody::Stopped(stop));
             }
@@ -154,7 +170,8 @@ impl Rollout {
         self.prompted = self.prompted.map(|_| true);
         if thread.category == Some(Category::Root) {
             let key = format!("prompt {}", text.len());
-            record.step(thread, &key, StepBody::prompt(text, starts_turn, false, record.line));
+            let prompt = Prompt::human(text, starts_turn);
+            record.step(thread, &key, StepBody::prompt(prompt, self.final_message.take(), record.line));
         }
         Some(())
     }
@@ -162,14 +179,15 @@ impl Rollout {
     fn usage_record(&mut self, record: Record) -> Option<()> {
         let thread = self.thread.as_mut()?;
         let [owner, response, usage] = record.payload.pick(["thread_id", "response_id", "usage"]);
-        if !std::mem::replace(&mut self.has_usage_records, true) {
+        if !std::mem::replace(&mut self.turn_has_records, true) {
             // The usage records repeat what the counter showed in this turn, so drop the counter's figures.
             thread.rounds[self.rounds_before_turn..].iter_mut().for_each(|round| round.usage = None);
         }
+        let (at, usage) = (moment(record.timestamp), counter::usage(usage)?);
+        self.last_record = Some(usage);
         if matches!(self.copies, CopiedLines::Unmarked) && owner.exists() && owner.word() != thread.id {
             return Some(());
         }
-        let (at, usage) = (moment(record.timestamp), counter::usage(usage)?);
         thread.request(Mark::of_id(response.word(), at).and(usage.input).and(usage.output), at, usage);
         Some(())
     }

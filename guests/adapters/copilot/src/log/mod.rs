@@ -4,18 +4,24 @@ mod totals;
 
 use std::collections::BTreeMap;
 
-use subwarden_sdk::logs::{
+use subwarden_sdk::v0_2::logs::{
     Awaited, Category, Fate, FileFacts, Json, Line, LogReader, LoggedReport, LoggedSpawn, Mark, Metering, StepBody,
-    Stop, ThreadFacts, ToolUse, moment, name, time,
+    Stop, ThreadFacts, TokenCounts, ToolUse, moment, name, time,
 };
 use subwarden_sdk::v0_2::{ErrorClass, Failure, History, ModelChoice, PromptOrigin, fingerprint};
 
-use crate::prompts;
-use totals::{Totals, usage};
+use crate::{commands, prompts};
+use totals::{SubagentSum, Totals, usage};
 
 const ROOT: &str = "";
 /// The key of the thread that collects Copilot's internal model calls. No real agent has such an id.
 const INTERNAL: &str = ":compaction";
+
+/// Seconds that `read_agent` waits if the call names no time.
+const DEFAULT_WAIT_SECONDS: u64 = 30;
+
+const UNFINISHED: &str = "its last run has no shutdown record, so that run's tokens are missing";
+const UNSPLIT: &str = "the log gives only its total, and not how much of that was cached";
 
 const READ_ONLY_TOOLS: [&str; 7] = ["view", "grep", "rg", "glob", "web_fetch", "web_search", "report_intent"];
 
@@ -29,8 +35,17 @@ pub struct Events {
     threads: BTreeMap<String, ThreadFacts>,
     /// Spawns and edits that have no result yet.
     awaited: Awaited,
+    /// The subagent that made each spawn call whose own subagent has not started yet.
+    callers: BTreeMap<String, String>,
     has_usage_records: bool,
+    /// Some tokens were counted from the session's total at a shutdown.
+    has_shutdown_tokens: bool,
     totals: Totals,
+    subagent_sums: BTreeMap<String, SubagentSum>,
+    /// The agent and the round of each subagent's total that the next shutdown's total will include.
+    since_shutdown: Vec<(String, usize)>,
+    /// The main agent's last text, which the next prompt may answer.
+    final_message: Option<String>,
 }
 
 struct Event<'a> {
@@ -62,23 +77,26 @@ impl LogReader for Events {
             "session.compaction_complete" => Self::compaction,
             "session.shutdown" => Self::shutdown,
             "user.message" => Self::prompt,
-            "assistant.message" => {
+            "assistant.message" if self.has_usage_records && has_tool_calls(data) => {
                 self.totals.count_answer();
-                if data.get("toolRequests").items().next().is_some() {
-                    return Some(());
-                }
-                Self::final_message
+                return Some(());
             }
+            "assistant.message" => Self::answer,
             "tool.execution_start" => Self::tool_start,
             "tool.execution_complete" if self.awaited.remove(data.get("toolCallId").word()) => Self::tool_end,
             "subagent.started" => Self::child_start,
+            "subagent.completed" => Self::subagent_total,
             "subagent.failed" | "session.error" => Self::failure,
             "abort" => Self::abort,
             _ => return Some(()),
         };
         let [agent, id, timestamp] = line.json.pick(["agentId", "id", "timestamp"]);
         let at = moment(timestamp);
-        handle(self, &Event { line, data, agent: agent.word(), mark: Mark::of_id(id.word(), at), at })
+        // The oldest logs identify a subagent only by its call's id.
+        let call = || Some(data.get("parentToolCallId").word()).filter(|call| self.threads.contains_key(*call));
+        let is_oldest = !agent.exists() && !self.has_usage_records && self.threads.len() > 1;
+        let agent = is_oldest.then(call).flatten().unwrap_or(agent.word());
+        handle(self, &Event { line, data, agent, mark: Mark::of_id(id.word(), at), at })
     }
 
     fn finish(mut self) -> Result<FileFacts, Failure> {
@@ -87,12 +105,19 @@ impl LogReader for Events {
                 "it is a Copilot log with no readable `session.start` line, so its session is unknown".into(),
             )
         })?;
+        if !self.has_usage_records && self.has_shutdown_tokens && self.totals.has_unread_answers() {
+            self.thread(ROOT).doubt.get_or_insert_with(|| UNFINISHED.into());
+        }
+        for (agent, _) in std::mem::take(&mut self.since_shutdown) {
+            self.thread(&agent).doubt = Some(UNSPLIT.into());
+        }
         self.thread(ROOT);
         for (agent, thread) in &mut self.threads {
             let has_usage = thread.rounds.iter().any(|round| round.usage.is_some());
             thread.metering = match agent.as_str() {
-                _ if self.has_usage_records && (has_usage || !self.totals.were_read()) => Metering::Requests,
+                _ if self.has_usage_records && (has_usage || !self.has_shutdown_tokens) => Metering::Requests,
                 ROOT if has_usage => Metering::Session,
+                _ if has_usage => Metering::Totals,
                 _ => Metering::Absent,
             };
             if [ROOT, INTERNAL].contains(&agent.as_str()) {
@@ -145,6 +170,7 @@ impl Events {
             let original = ids.rev().nth(1).map(str::to_owned);
             let model = self.thread(ROOT).model.take();
             self.threads.clear();
+            self.since_shutdown.clear();
             let may_include_original = !self.has_usage_records && self.totals.has_unread_answers();
             let root = self.thread(ROOT);
             (root.forked_from, root.model) = (original, model);
@@ -165,8 +191,8 @@ impl Events {
         let used = event.data.get("usage");
         self.has_usage_records = true;
         let thread = self.thread(event.agent);
-        thread.request(event.mark, event.at, usage(used)?);
         thread.runs_on(used.get("model").word());
+        thread.request(event.mark, event.at, usage(used)?);
         Some(())
     }
 
@@ -175,17 +201,54 @@ impl Events {
         let used = event.data.get("compactionTokensUsed");
         if let Some(usage) = usage(used).filter(|_| self.has_usage_records) {
             let thread = self.thread(INTERNAL);
-            thread.request(event.mark, event.at, usage);
             thread.runs_on(used.get("model").word());
+            thread.request(event.mark, event.at, usage);
         }
         Some(())
     }
 
     fn shutdown(&mut self, event: &Event) -> Option<()> {
-        if !self.has_usage_records
-            && let Some(used) = self.totals.advance(event.data.get("modelMetrics"))
-        {
-            self.thread(ROOT).request(event.mark, event.at, used);
+        let Some(mut used) = self.totals.advance(event.data) else { return Some(()) };
+        if let Some(count) = used.premium_requests {
+            self.thread(ROOT).step(event.mark, event.at, StepBody::PremiumRequests(count));
+        }
+        if self.has_usage_records {
+            return Some(());
+        }
+        self.has_shutdown_tokens = true;
+        for (agent, round) in std::mem::take(&mut self.since_shutdown) {
+            let thread = self.thread(&agent);
+            match used.take(thread.model.as_deref(), thread.rounds[round].usage?) {
+                Some((model, tokens)) => {
+                    thread.runs_on(&model);
+                    (thread.rounds[round].usage, thread.rounds[round].model) = (Some(tokens), None);
+                }
+                None => thread.doubt = Some(UNSPLIT.into()),
+            }
+        }
+        for (model, tokens) in used.models {
+            self.thread(ROOT).request_to(&model, event.mark.and_text(&model), event.at, tokens);
+        }
+        Some(())
+    }
+
+    /// A subagent's total includes the subagents that it started.
+    fn subagent_total(&mut self, event: &Event) -> Option<()> {
+        let [call, model, total] = event.data.pick(["toolCallId", "model", "totalTokens"]);
+        let agent = if event.agent == ROOT { call.word() } else { event.agent };
+        let Some(total) = total.count().filter(|_| !self.has_usage_records && agent != ROOT) else { return Some(()) };
+        let sum = self.subagent_sums.entry(agent.to_owned()).or_default();
+        let own = total.checked_sub(sum.counted).unwrap_or(total);
+        let output = std::mem::replace(sum, SubagentSum { output: 0, counted: total }).output.min(own);
+
+        let thread = self.thread(agent);
+        thread.runs_on(model.word());
+        let tokens = TokenCounts { input: own - output, output, ..TokenCounts::NOTHING };
+        let (round, parent) = (thread.request(event.mark, event.at, tokens), thread.parent.clone());
+        self.since_shutdown.push((agent.to_owned(), round));
+        if let Some(parent) = parent {
+            let sum = self.subagent_sums.entry(parent).or_default();
+            sum.counted = sum.counted.saturating_add(total);
         }
         Some(())
     }
@@ -199,14 +262,26 @@ impl Events {
         if prompts::origin(&text) != PromptOrigin::Human {
             return self.step(event, StepBody::Started);
         }
-        let fleet = text.strip_prefix("Fleet deployed").map(|typed| typed.trim_start_matches(':').to_owned());
-        let asks_for_children = fleet.is_some();
-        self.step(event, StepBody::prompt(fleet.unwrap_or(text), starts_turn, asks_for_children, event.line))
+        let fleet =
+            text.strip_prefix("Fleet deployed").map(|typed| format!("/fleet {}", typed.trim_start_matches(':')));
+        let (prompt, final_message) = (commands::prompt(fleet.unwrap_or(text), starts_turn), self.final_message.take());
+        self.step(event, StepBody::prompt(prompt, final_message, event.line))
     }
 
-    fn final_message(&mut self, event: &Event) -> Option<()> {
+    fn answer(&mut self, event: &Event) -> Option<()> {
+        self.totals.count_answer();
+        if event.agent != ROOT && !self.has_usage_records {
+            let sum = self.subagent_sums.entry(event.agent.to_owned()).or_default();
+            sum.output = sum.output.saturating_add(event.data.get("outputTokens").count().unwrap_or(0));
+        }
+        if has_tool_calls(event.data) {
+            return Some(());
+        }
         let [model, content] = event.data.pick(["model", "content"]);
         self.thread(event.agent).runs_on(model.word());
+        if event.agent == ROOT {
+            self.final_message = content.text();
+        }
         let report = if event.agent == ROOT { LoggedReport::UNSEEN } else { LoggedReport::of(content, event.line) };
         self.step(event, StepBody::Stopped(Stop::Completed(report)))
     }
@@ -218,13 +293,17 @@ impl Events {
         if is_edit || tool == "task" {
             self.awaited.add(call);
         }
+        if tool == "task" && event.agent != ROOT {
+            self.callers.insert(call.to_owned(), event.agent.to_owned());
+        }
         let body = match tool {
             "task" => Some(StepBody::Spawned(spawn(call, arguments, self.replay))),
             "write_agent" => name(arguments.get("agent_id")).map(|target| StepBody::message(call, target, true)),
             // Copilot itself also calls this tool to fetch a background report. Those calls name no model.
             "read_agent" if !event.data.get("model").exists() => return Some(()),
             "read_agent" if arguments.get("wait").is_true() => {
-                Some(StepBody::Waited(arguments.get("timeout").count().map(|seconds| seconds.saturating_mul(1000))))
+                let seconds = arguments.get("timeout").count().unwrap_or(DEFAULT_WAIT_SECONDS);
+                Some(StepBody::Waited(Some(seconds.saturating_mul(1000))))
             }
             "read_agent" | "list_agents" => Some(StepBody::Waited(Some(0))),
             _ => None,
@@ -252,13 +331,15 @@ impl Events {
 
     fn child_start(&mut self, event: &Event) -> Option<()> {
         let [call, role, model, parent] = event.data.pick(["toolCallId", "agentName", "model", "parentId"]);
-        // The oldest logs identify a subagent only by its call's id.
         let agent = if event.agent == ROOT { call.word() } else { event.agent };
-        if let Some(spawn) = self.thread(parent.word()).spawn_of(call.word()) {
+        // Older logs do not name the parent, so it is the agent that made the call.
+        let caller = self.callers.remove(call.word()).unwrap_or_default();
+        let parent = name(parent).unwrap_or(caller);
+        if let Some(spawn) = self.thread(&parent).spawn_of(call.word()) {
             spawn.fate = Fate::Started(Some(agent.to_owned()));
         }
         let child = self.thread(agent);
-        (child.call, child.role, child.parent) = (name(call), name(role), name(parent));
+        (child.call, child.role, child.parent) = (name(call), name(role), (parent != ROOT).then_some(parent));
         child.runs_on(model.word());
         Some(())
     }
@@ -279,8 +360,12 @@ impl Events {
         if !matches!(thread.steps.last().map(|step| &step.body), Some(StepBody::Stopped(Stop::Failed(_)))) {
             thread.step(event.mark, event.at, StepBody::Stopped(Stop::Failed(cause)));
         }
-        Some(())
+        self.subagent_total(event)
     }
+}
+
+fn has_tool_calls(message: Json) -> bool {
+    message.get("toolRequests").items().next().is_some()
 }
 
 fn spawn(call: &str, arguments: Json, replay: bool) -> LoggedSpawn {

@@ -12,7 +12,7 @@ thread_local! {
     static LATEST: Cell<u64> = const { Cell::new(0) };
 }
 
-pub(super) fn begin_file() {
+pub(crate) fn begin_file() {
     MINUTE.set(None);
     LATEST.set(0);
 }

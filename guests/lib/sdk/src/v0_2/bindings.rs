@@ -53,6 +53,44 @@ pub mod adapter {
     });
 }
 
+pub mod log_reader {
+    wit_bindgen::generate!({
+        path: "../../../wit",
+        inline: "package subwarden:sdk; world log-reader-v2 { include subwarden:plugin/log-reader@0.2.0; }",
+        pub_export_macro: true,
+        export_macro_name: "export_log_reader_world_0_2",
+        generate_unused_types: true,
+        additional_derives: [PartialEq],
+        with: {
+            "subwarden:plugin/base@0.1.0": crate::bindings::policy::subwarden::plugin::base,
+            "subwarden:plugin/effects@0.1.0": crate::bindings::policy::subwarden::plugin::effects,
+            "subwarden:plugin/events@0.1.0": crate::bindings::policy::subwarden::plugin::events,
+            "subwarden:plugin/log-facts@0.1.0": crate::bindings::log_reader::subwarden::plugin::log_facts,
+            "subwarden:plugin/effects@0.2.0": crate::v0_2::bindings::policy::subwarden::plugin0_2_0::effects,
+            "subwarden:plugin/events@0.2.0": crate::v0_2::bindings::policy::subwarden::plugin0_2_0::events,
+            "subwarden:plugin/log-facts@0.2.0": generate,
+        },
+    });
+}
+
+pub mod classifier {
+    wit_bindgen::generate!({
+        path: "../../../wit",
+        inline: "package subwarden:sdk; world classifier-v2 { include subwarden:plugin/classifier@0.2.0; }",
+        pub_export_macro: true,
+        export_macro_name: "export_classifier_world_0_2",
+        with: {
+            "subwarden:plugin/base@0.1.0": crate::bindings::policy::subwarden::plugin::base,
+            "subwarden:plugin/effects@0.1.0": crate::bindings::policy::subwarden::plugin::effects,
+            "subwarden:plugin/events@0.1.0": crate::bindings::policy::subwarden::plugin::events,
+            "subwarden:plugin/log-facts@0.1.0": crate::bindings::log_reader::subwarden::plugin::log_facts,
+            "subwarden:plugin/effects@0.2.0": crate::v0_2::bindings::policy::subwarden::plugin0_2_0::effects,
+            "subwarden:plugin/events@0.2.0": crate::v0_2::bindings::policy::subwarden::plugin0_2_0::events,
+            "subwarden:plugin/log-facts@0.2.0": crate::v0_2::bindings::log_reader::subwarden::plugin0_2_0::log_facts,
+        },
+    });
+}
+
 pub mod rule_checker {
     wit_bindgen::generate!({
         path: "../../../wit",

@@ -26,9 +26,11 @@
 #![expect(clippy::duplicate_mod, reason = "the same source serves the types of both versions")]
 
 mod adapter;
+pub mod audit;
 mod constructors;
 #[path = "../effects.rs"]
 mod effects;
+pub mod logs;
 #[path = "../mode.rs"]
 pub mod mode;
 mod native_cap;
@@ -39,6 +41,7 @@ pub mod questions;
 pub mod roster;
 pub mod rules;
 pub mod skills;
+mod tokens;
 
 #[doc(hidden)]
 pub mod bindings;
@@ -65,6 +68,7 @@ pub use crate::{
     Folder, GateMode, History, HookCommand, HookConfig, InstallPlan, InstallRequest, Limits, McpTool, Message,
     ModelChoice, Nothing, Notice, Recipient, Rejection, Report, Request, Rewrite, Route, Scope, SessionSource,
     SettingsFile, Setup, Strength, ToolAction, ToolCall, ToolResult, TurnEnd, export_adapter_0_2 as export_adapter,
+    export_classifier_0_2 as export_classifier, export_log_reader_0_2 as export_log_reader,
     export_policy_0_2 as export_policy, export_rule_checker_0_2 as export_rule_checker, fingerprint, fresh_id,
 };
 
@@ -83,6 +87,23 @@ macro_rules! export_adapter_0_2 {
     ($adapter:ty $(, $manifest:literal)?) => {
         $($crate::embed_manifest!($manifest);)?
         $crate::export_world!(v0_2; adapter::export_adapter_world_0_2, $crate::v0_2::ExportedAdapter<$adapter>);
+    };
+}
+
+/// Lets an adapter read its client's logs too: `v0_2::export_log_reader!(MyReader);`
+#[macro_export]
+macro_rules! export_log_reader_0_2 {
+    ($reader:ty) => {
+        $crate::export_world!(v0_2; log_reader::export_log_reader_world_0_2, $crate::v0_2::logs::ExportedReader<$reader>);
+    };
+}
+
+/// Makes the crate a classifier component: `v0_2::export_classifier!(MyClassifier, "../manifest.toml");`
+#[macro_export]
+macro_rules! export_classifier_0_2 {
+    ($classifier:ty, $manifest:literal) => {
+        $crate::embed_manifest!($manifest);
+        $crate::export_world!(v0_2; classifier::export_classifier_world_0_2, $crate::v0_2::audit::ExportedClassifier<$classifier>);
     };
 }
 

@@ -1,0 +1,77 @@
+//! The trait that a classifier implements, and its link to the `classifier` world.
+
+use std::cell::RefCell;
+use std::marker::PhantomData;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::TokenCounts;
+use super::bindings::classifier::exports::subwarden::plugin0_2_0::audit::Guest;
+pub use super::bindings::classifier::exports::subwarden::plugin0_2_0::audit::{
+    Aftermath, Circumstances, Cue, Log, ModelPrice, Rates, Script, Selection,
+};
+use crate::{Environment, Failure};
+
+/// Turns the facts of many files into one audit.
+pub trait Classifier {
+    /// The section of the configuration that the manifest declares, with its defaults filled in.
+    type Settings: DeserializeOwned;
+
+    /// The audit document, in one part or several. Their lists are joined, and the last part gives everything else.
+    fn report(
+        logs: Vec<Log>,
+        selection: Selection,
+        known: Circumstances,
+        settings: Self::Settings,
+    ) -> impl Iterator<Item = impl Serialize> + 'static;
+
+    /// The selected sessions that asked for subagents, as events.
+    fn scripts(logs: Vec<Log>, selection: &Selection) -> Vec<Script>;
+}
+
+impl Rates {
+    /// What these tokens cost, in the currency of the rates.
+    pub fn cost(&self, tokens: TokenCounts) -> f64 {
+        let written = tokens.cache_write.unwrap_or(0);
+        let parts = [
+            (tokens.input.saturating_sub(tokens.cached_input).saturating_sub(written), self.input),
+            (tokens.cached_input, self.cache_read),
+            (written.saturating_sub(tokens.long_cache_write), self.cache_write),
+            (written.min(tokens.long_cache_write), self.long_cache_write),
+            (tokens.output, self.output),
+        ];
+        parts.into_iter().map(|(count, rate)| count as f64 * rate).sum()
+    }
+}
+
+#[doc(hidden)]
+pub struct ExportedClassifier<C>(PhantomData<C>);
+
+type Parts = Box<dyn Iterator<Item = serde_json::Result<String>>>;
+
+thread_local! {
+    static LOGS: RefCell<Vec<Log>> = const { RefCell::new(Vec::new()) };
+    static PARTS: RefCell<Option<Parts>> = const { RefCell::new(None) };
+}
+
+impl<C: Classifier + 'static> Guest for ExportedClassifier<C> {
+    fn add(logs: Vec<Log>) {
+        LOGS.with_borrow_mut(|all| all.extend(logs));
+    }
+
+    fn report(selection: Selection, known: Circumstances, environment: Environment) -> Result<String, Failure> {
+        let parts = C::report(LOGS.take(), selection, known, environment.settings()?);
+        PARTS.set(Some(Box::new(parts.map(|part| serde_json::to_string(&part)))));
+        Self::more()?.ok_or_else(|| Failure::Other("the audit has no part".into()))
+    }
+
+    fn more() -> Result<Option<String>, Failure> {
+        let part = PARTS.with_borrow_mut(|parts| parts.as_mut()?.next());
+        part.transpose().map_err(|error| Failure::Other(error.to_string()))
+    }
+
+    fn scripts(selection: Selection) -> Result<Vec<Script>, Failure> {
+        Ok(C::scripts(LOGS.take(), &selection))
+    }
+}
