@@ -9,7 +9,30 @@ use subwarden_audit_document::Audit;
 
 const PAGE: &str = include_str!("page/page.html");
 const STYLE: &str = include_str!("page/page.css");
-const SCRIPT: &str = include_str!("page/page.js");
+/// The files share one scope. Each may use those before it while it loads, and `main.js` starts the page.
+const SCRIPT: &str = concat!(
+    "'use strict';\n",
+    include_str!("page/script/lists.js"),
+    include_str!("page/script/format.js"),
+    include_str!("page/script/data.js"),
+    include_str!("page/script/totals.js"),
+    include_str!("page/script/selection.js"),
+    include_str!("page/script/address.js"),
+    include_str!("page/script/elements.js"),
+    include_str!("page/script/folds.js"),
+    include_str!("page/script/headline.js"),
+    include_str!("page/script/figures.js"),
+    include_str!("page/script/table.js"),
+    include_str!("page/script/breakdown.js"),
+    include_str!("page/script/chart.js"),
+    include_str!("page/script/findings.js"),
+    include_str!("page/script/timeline.js"),
+    include_str!("page/script/thread.js"),
+    include_str!("page/script/sessions.js"),
+    include_str!("page/script/files.js"),
+    include_str!("page/script/controls.js"),
+    include_str!("page/script/main.js"),
+);
 
 /// `badges` has a label for each rule whose findings are marked on a thread.
 pub fn write(out: &mut dyn Write, audit: &Audit, badges: &BTreeMap<String, String>) -> io::Result<()> {
