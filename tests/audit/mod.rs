@@ -8,7 +8,6 @@ mod exports;
 mod findings;
 mod groups;
 mod known_totals;
-mod page;
 mod prices;
 mod replayed_consent;
 mod reports;
