@@ -67,6 +67,17 @@ pub fn add_huge_line(client: Client, client_home: &Path, line_bytes: usize) -> i
     Ok(out.truth)
 }
 
+/// Adds so many sessions of one command each.
+pub fn add_small_sessions(client: Client, client_home: &Path, count: usize) -> io::Result<Truth> {
+    let mut out = Out { home: client_home, truth: Truth::default(), huge_line: None };
+    let mut dice = Dice::new(count as u64);
+    for _ in 0..count {
+        let session = Session::one_command(&mut dice, "Reading the log.", "ok");
+        out.session(client, &session, &mut dice)?;
+    }
+    Ok(out.truth)
+}
+
 /// Stands for the huge text, which is never held in memory.
 const HUGE: &str = "@@huge@@";
 

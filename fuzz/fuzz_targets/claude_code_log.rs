@@ -3,6 +3,12 @@
 #![no_main]
 #![allow(dead_code, reason = "only the log reader is called")]
 
+#[path = "../../guests/adapters/claude-code/src/answers.rs"]
+mod answers;
+#[path = "../../guests/adapters/claude-code/src/commands.rs"]
+mod commands;
+#[path = "../../guests/adapters/claude-code/src/files.rs"]
+mod files;
 #[path = "../../guests/adapters/claude-code/src/log/mod.rs"]
 mod log;
 #[path = "../../guests/adapters/claude-code/src/prompts.rs"]

@@ -3,6 +3,8 @@
 #![no_main]
 #![allow(dead_code, reason = "only the log reader is called")]
 
+#[path = "../../guests/adapters/copilot/src/commands.rs"]
+mod commands;
 #[path = "../../guests/adapters/copilot/src/log/mod.rs"]
 mod log;
 #[path = "../../guests/adapters/copilot/src/prompts.rs"]

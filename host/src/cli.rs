@@ -33,7 +33,7 @@ enum Command {
     Generate(generate::Options),
     Explain(explain::Options),
     Log(log::Options),
-    Audit(audit::Options),
+    Audit(Box<audit::Options>),
     Compare(compare::Options),
     Simulate(simulate::Options),
     Catalog(catalog::Options),

@@ -103,7 +103,7 @@ fn mention(text: &str) -> Option<String> {
             .map(str::to_owned);
     };
     let stem = file.strip_suffix(".md")?.rsplit('/').next()?;
-    let folders = crate::roles::FOLDERS.iter().skip(folder.starts_with('~').into());
+    let folders = crate::files::ROLE_FOLDERS.iter().skip(folder.starts_with('~').into());
     let text = folders.map(|folder| format!("{folder}/{file}")).find_map(|path| fs::read_to_string(path).ok());
     Some(text.as_deref().and_then(|text| front_matter(text, "name")).unwrap_or(stem).to_owned())
 }

@@ -9,6 +9,9 @@ use serde_json::Value;
 use subwarden_sdk::json::Field;
 use subwarden_sdk::setup::HOME;
 
+/// The project's roles, and then the user's.
+pub const ROLE_FOLDERS: [&str; 2] = ["/project/.claude/agents", "/client/agents"];
+
 /// The settings files, from highest precedence to lowest.
 pub const SETTINGS: [&str; 3] =
     ["/project/.claude/settings.local.json", "/project/.claude/settings.json", "/client/settings.json"];

@@ -4,8 +4,6 @@ use subwarden_sdk::roles::{self, InstalledRole, Role, RoleFile, RoleKeeper};
 
 use crate::ClaudeCode;
 
-pub const FOLDERS: [&str; 2] = ["/project/.claude/agents", "/client/agents"];
-
 const BUILT_IN: [(&str, &str); 3] = [
     ("general-purpose", "A general agent for any bounded task."),
     ("Explore", "Searches the codebase and answers narrow questions about it."),
@@ -18,7 +16,7 @@ const READ_ONLY_TOOLS: &str = "Read, Grep, Glob, Bash";
 
 impl RoleKeeper for ClaudeCode {
     fn installed() -> Vec<InstalledRole> {
-        roles::in_markdown(&FOLDERS).chain(BUILT_IN.map(InstalledRole::built_in)).collect()
+        roles::in_markdown(&crate::files::ROLE_FOLDERS).chain(BUILT_IN.map(InstalledRole::built_in)).collect()
     }
 
     fn is_alias(model: &str) -> bool {

@@ -48,7 +48,7 @@ fn with_defaults(mut spawn: Spawn, payload: &Payload) -> Spawn {
         level: String,
     }
     let (variables, role) = (Variables::read(), spawn.role.as_deref());
-    let pinned = role.map_or(ModelChoice::UNNAMED, |role| roles::pinned_in_markdown(&crate::roles::FOLDERS, role));
+    let pinned = role.map_or(ModelChoice::UNNAMED, |role| roles::pinned_in_markdown(&crate::files::ROLE_FOLDERS, role));
     let of_workflow = variables.get("WORKFLOW_SUBAGENT_MODEL").filter(|_| spawn.route == Route::Workflow);
     let configured = of_workflow.or(variables.get("SUBAGENT_MODEL"));
     spawn.history = tools::history(role);
