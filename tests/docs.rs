@@ -36,6 +36,7 @@ fn the_table_of_clients_equals_the_adapters_declarations() {
         (Control::ReportReplacement, "Replacing a report"),
         (Control::Ask, "Asking you before a call runs"),
         (Control::Halt, "Ending a running subagent"),
+        (Control::LiveUsage, "A subagent's tokens and cost"),
     ] {
         table += &format!("| {label} |");
         for (_, profile) in &profiles {

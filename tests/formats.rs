@@ -189,7 +189,8 @@ fn a_managed_block_and_a_role_file_are_known_as_ours_and_unedited() {
 
 #[test]
 fn a_saved_audit_can_be_compared_and_todays_has_its_fields() {
-    let user = User::new();
+    // Findings are compared by their place, and the released audit has none about the alert.
+    let user = User::new().with_config("budget.alert_tokens = 0");
     let file = restore(&user, "audit.json", "my project/before.json");
     let compare = || user.run(&["compare", "before.json", &incident(), "--json"]);
     let runs = compare().json()["runs"].take();

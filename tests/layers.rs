@@ -22,7 +22,7 @@ const LAYERS: [(&str, &[&str]); 11] = [
     ("host/config", &["host/world", "host/sandbox", "guests/shared"]),
     ("host/runtime", &["host/world", "host/sandbox", "host/engine", "host/store", "host/config", "guests/shared"]),
     ("host", &["host", "guests/shared"]),
-    ("guests/shared", &[]),
+    ("guests/shared", &["guests/shared/amounts"]),
     ("guests", &["guests/lib", "guests/shared"]),
     ("", &["guests/lib", "guests/shared"]),
 ];

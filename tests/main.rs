@@ -38,6 +38,7 @@ mod routing;
 mod rules;
 mod sandbox;
 mod schemas;
+mod spend;
 mod storage;
 mod support;
 mod trust;

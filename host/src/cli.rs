@@ -8,7 +8,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{
     Status, audit, catalog, compare, completions, contract, demo, doctor, explain, generate, hook, install, log, man,
-    plugin, roles, rules, schema, simulate, status, trust,
+    plugin, roles, rules, schema, simulate, status, statusline, stop, trust,
 };
 use crate::terminal::warn;
 
@@ -41,6 +41,8 @@ enum Command {
     Roles(roles::Options),
     Contract(contract::Options),
     Status(status::Options),
+    Statusline(statusline::Options),
+    Stop(stop::Options),
     Plugin(plugin::Options),
     Trust(trust::Options),
     Schema(schema::Options),
@@ -49,11 +51,12 @@ enum Command {
     Hook(hook::Options),
 }
 
-/// The command line of `hook` alone, so that a hook call does not spend time building the other commands' options.
+/// The commands that a client calls all the time, which must not spend it on building the other commands' options.
 #[derive(Parser)]
 #[command(name = "subwarden")]
-enum HookOnly {
+enum Frequent {
     Hook(hook::Options),
+    Statusline(statusline::Options),
 }
 
 /// Every command with its options.
@@ -65,8 +68,11 @@ pub fn command_line() -> clap::Command {
 pub fn run(arguments: Vec<OsString>) -> i32 {
     // Exit codes mean different things to each client, and one of them blocks the user's prompt.
     let is_hook = arguments.get(1).is_some_and(|command| command == "hook");
-    let parsed = match is_hook {
-        true => HookOnly::try_parse_from(arguments).map(|HookOnly::Hook(options)| Command::Hook(options)),
+    let parsed = match is_hook || arguments.get(1).is_some_and(|command| command == "statusline") {
+        true => Frequent::try_parse_from(arguments).map(|command| match command {
+            Frequent::Hook(options) => Command::Hook(options),
+            Frequent::Statusline(options) => Command::Statusline(options),
+        }),
         false => Cli::try_parse_from(arguments).map(|cli| cli.command),
     };
     let code = match parsed {
@@ -97,6 +103,8 @@ fn dispatch(command: Command) -> Result<Status> {
         Command::Roles(options) => roles::run(&options),
         Command::Contract(options) => contract::run(&options),
         Command::Status(options) => status::run(&options),
+        Command::Statusline(options) => statusline::run(&options),
+        Command::Stop(options) => stop::run(&options),
         Command::Plugin(options) => plugin::run(&options),
         Command::Trust(options) => trust::run(&options),
         Command::Schema(options) => schema::run(&options),

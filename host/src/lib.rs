@@ -15,6 +15,7 @@ mod commands;
 mod governance;
 pub mod hook;
 mod index;
+mod live;
 mod reports;
 pub mod setup;
 mod terminal;

@@ -29,6 +29,11 @@ impl<const VERSION: u8> Client for Codex<VERSION> {
         lab.user.write(".codex/config.toml", format!("sandbox_mode = 'danger-full-access'\n{config}"));
     }
 
+    fn allow_four_at_once(lab: &Lab) {
+        let config = lab.user.read(".codex/config.toml");
+        lab.user.write(".codex/config.toml", format!("agents.max_concurrent_threads_per_session = 6\n{config}"));
+    }
+
     fn set_up(lab: &Lab) {
         // v1 children only get the spawn tool when the native depth is raised.
         let (model, agents) = if VERSION == 1 { ("gpt-5.5", "agents.max_depth = 2") } else { ("gpt-6.2-sol", "") };

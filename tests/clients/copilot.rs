@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::process::Command;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
@@ -19,6 +20,8 @@ impl Client for Copilot {
     const RETIRED_MODEL: &str = "claude-haiku-4.5";
     const EXPENSIVE_MODEL: &str = "claude-opus-4.5";
     const CAN_ASK: bool = true;
+    /// Copilot writes its log after a pause of 100 ms.
+    const LOG_DELAY: Duration = Duration::from_millis(300);
     const SKILLS: &str = ".github/skills";
     const STYLE_CHECKER: (&str, &str) = (".copilot/agents/style-checker.agent.md", super::STYLE_CHECKER_MARKDOWN);
 

@@ -14,6 +14,7 @@ mod guidance;
 mod model;
 mod release;
 mod scenarios;
+mod spend;
 mod terminal;
 
 use std::cell::Cell;
@@ -45,6 +46,8 @@ trait Client: Dialect + 'static {
     const SEALS_TASKS: bool = false;
     const CAN_ASK: bool = false;
     const CAN_HALT: bool = false;
+    /// The time that the model must take over an answer, for the client's log to keep up.
+    const LOG_DELAY: Duration = Duration::ZERO;
     /// The folder of a project's skills.
     const SKILLS: &str;
     /// The path under the home folder, and the text, of a file that defines the role `style-checker`.
@@ -55,6 +58,9 @@ trait Client: Dialect + 'static {
 
     /// Lets the model's shell start another session of the client.
     fn allow_inner_session(_lab: &Lab) {}
+
+    /// Raises the client's own cap, where that is lower.
+    fn allow_four_at_once(_lab: &Lab) {}
 
     /// The command that answers one prompt and exits.
     fn command(lab: &Lab, prompt: &str, resume: bool) -> Command;

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use tiny_http::{Header, Response, Server};
@@ -50,6 +51,8 @@ pub enum Moment {
     SubagentsEnded(usize),
     /// The test has called [`Model::release`].
     Released,
+    /// So much time has passed since the request.
+    After(Duration),
 }
 
 /// A child to ask for. Its name is also the call's id.
@@ -157,6 +160,8 @@ struct Thread {
     requests: Vec<Value>,
     results: BTreeMap<String, String>,
     served: Vec<Usage>,
+    /// Once a request holds the first text, the thread drops its steps and says the second.
+    obeys: Option<(&'static str, &'static str)>,
 }
 
 /// The tokens that a response reports. The input includes the cached part.
@@ -230,11 +235,15 @@ impl Model {
         if let Some(waiting) = D::wait(request, serial) {
             return (200, waiting);
         }
+        if let Some((_, report)) = thread.obeys.filter(|(order, _)| request.body.to_string().contains(order)) {
+            thread.steps = [Step::Say(report)].into();
+        }
         let step = thread.steps.pop_front().unwrap_or(done);
         drop(threads);
         let step = match step {
             Step::When(moment, step) => {
-                wait_until(|| self.has_come(moment));
+                let asked = Instant::now();
+                wait_until(|| self.has_come(moment, asked));
                 *step
             }
             step => step,
@@ -242,9 +251,10 @@ impl Model {
         (200, D::answer(request, &step, serial))
     }
 
-    fn has_come(&self, moment: Moment) -> bool {
+    fn has_come(&self, moment: Moment, asked: Instant) -> bool {
         match moment {
             Moment::LastStepOf(thread) => self.steps_left(thread) == 0,
+            Moment::After(delay) => asked.elapsed() >= delay,
             Moment::Released => self.is_released.load(Ordering::Relaxed),
             Moment::TurnEnded => {
                 files_under(&self.state_folder.join("fired")).iter().any(|mark| mark.ends_with("turn-ended"))
@@ -262,6 +272,15 @@ impl Model {
 
     pub fn script(&self, thread: &str, steps: impl IntoIterator<Item = Step>) {
         self.threads.lock().unwrap().entry(thread.into()).or_default().steps.extend(steps);
+    }
+
+    pub fn obey(&self, thread: &str, order: &'static str, report: &'static str) {
+        self.threads.lock().unwrap().entry(thread.into()).or_default().obeys = Some((order, report));
+    }
+
+    /// The tokens of each of a thread's requests. A later request of any thread has more.
+    pub fn tokens(&self, thread: &str) -> Vec<usize> {
+        self.threads.lock().unwrap()[thread].served.iter().map(|usage| usage.input + usage.output).collect()
     }
 
     pub fn steps_left(&self, thread: &str) -> usize {

@@ -61,6 +61,12 @@ macro_rules! hold_on {
             a_question_that_nobody_answers_starts_no_subagent,
             a_halt_denies_the_call_and_ends_the_subagent_where_it_can
         );
+        hold_on!($client, spend:
+            a_runaway_is_warned_and_then_denied_and_delivers_its_report,
+            a_runaway_that_ignores_denials_runs_no_more_tools,
+            four_subagents_share_the_turns_total,
+            the_user_watches_a_subagent_and_stops_it
+        );
         hold_on!($client, contracts:
             two_children_cannot_write_one_file,
             a_read_only_child_cannot_write,

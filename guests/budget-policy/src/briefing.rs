@@ -6,7 +6,7 @@ use subwarden_sdk::v0_2::{Effect, Effort, GateMode};
 use crate::ledger::Ledger;
 use crate::settings::{Mode, Tier};
 use crate::violation::subagents;
-use crate::{Call, models, slots};
+use crate::{Call, models, slots, spend};
 
 /// `concurrency_cap` is the client's own cap on subagents that run at once.
 pub fn effects(call: &Call, ledger: &Ledger, concurrency_cap: Option<u32>) -> Vec<Effect> {
@@ -22,6 +22,13 @@ pub fn effects(call: &Call, ledger: &Ledger, concurrency_cap: Option<u32>) -> Ve
         };
         let fields = json!({ "maxChildren": limit, "recommendedChildren": recommended });
         effects.push(Effect::explain("limit", format!("This turn may start {}.", subagents(limit)), Some(fields)));
+    }
+    if let Some(text) = spend::describe_turn_limit(call).filter(|_| call.session.explaining) {
+        effects.push(Effect::explain(
+            "turn-total",
+            text,
+            Some(json!({ "maxTurnTokens": gate.tokens, "maxTurnCost": gate.cost })),
+        ));
     }
     // Observe mode must not change what the model does, and an unchanged gate needs no second briefing.
     if settings.mode == Mode::Observe || ledger.briefed == Some(gate.into()) {

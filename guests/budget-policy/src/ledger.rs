@@ -5,6 +5,8 @@ use std::ops::Not;
 use serde::{Deserialize, Serialize};
 use subwarden_sdk::v0_2::{Effort, Gate, GateMode};
 
+use crate::spend::Accounts;
+
 /// How many tasks of earlier turns are kept, so that a subagent that ends late can still be journalled.
 const MAX_PAST_TASKS: usize = 64;
 
@@ -33,6 +35,8 @@ pub struct Ledger {
     pub started: u32,
     /// The user said no to a subagent in this turn.
     pub was_declined: bool,
+    #[serde(skip_serializing_if = "Accounts::is_empty")]
+    pub accounts: Accounts,
 }
 
 /// The parts of a gate that a briefing depends on. It is stored, so it must not change with the WIT's gate.
@@ -163,7 +167,7 @@ impl Ledger {
             return Self { turn, briefed: None, ..self };
         }
         self.tasks.drain(..self.tasks.len().saturating_sub(MAX_PAST_TASKS));
-        Self { turn, tasks: self.tasks, workflow_room: self.workflow_room, ..Self::default() }
+        Self { turn, tasks: self.tasks, workflow_room: self.workflow_room, accounts: self.accounts, ..Self::default() }
     }
 
     pub fn has_seen(&self, call: &str) -> bool {

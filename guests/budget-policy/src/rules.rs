@@ -8,7 +8,7 @@ use crate::admission::{self, HOW_TO_RETRY};
 use crate::ledger::Ledger;
 use crate::settings::{Mode, Settings};
 use crate::violation::{self, Violation};
-use crate::{Call, models, slots, task_message};
+use crate::{Call, models, slots, spend, task_message};
 
 /// Turns of history that a subagent may inherit without an exception.
 const MAX_FORKED_TURNS: u32 = 3;
@@ -20,6 +20,7 @@ type Rule<T> = fn(&Call, &Ledger, &T) -> Option<Violation>;
 /// violation, or of the first correctable one if none is final.
 const SPAWN_RULES: &[Rule<Spawn>] = &[
     too_deep,
+    spend::total_spent,
     admission::without_slot,
     models::more_expensive_retry_model,
     models::more_expensive_retry_effort,
@@ -29,10 +30,11 @@ const SPAWN_RULES: &[Rule<Spawn>] = &[
 ];
 
 /// The rules for a call that starts a workflow.
-const WORKFLOW_RULES: &[Rule<Spawn>] = &[too_deep, workflow_without_opt_in];
+const WORKFLOW_RULES: &[Rule<Spawn>] = &[too_deep, workflow_without_opt_in, spend::total_spent];
 
 /// The rules for a message to subagents.
-const MESSAGE_RULES: &[Rule<Message>] = &[already_retried, restart_while_closed, follow_ups_spent];
+const MESSAGE_RULES: &[Rule<Message>] =
+    &[already_retried, restart_while_closed, spend::restart_at_limit, follow_ups_spent];
 
 /// Returns every rule that a spawn breaks.
 pub fn check_spawn(call: &Call, ledger: &Ledger, spawn: &Spawn) -> Vec<Violation> {

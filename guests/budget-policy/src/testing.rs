@@ -1,8 +1,8 @@
 //! A stand-in for the host, so that rules can be unit-tested without building a component.
 
 use subwarden_sdk::v0_2::{
-    Actor, Capability, Child, ChildEnd, ChildStart, Control, Effect, Ending, ErrorClass, EventBody, Gate, GateMode,
-    Message, Notice, Outcome, Policy, Recipient, Rejection, Route, Spawn, Strength,
+    Actor, CallFacts, Capability, Child, ChildEnd, ChildStart, Control, Effect, Ending, ErrorClass, EventBody, Gate,
+    GateMode, Message, ModelPrice, Notice, Outcome, Policy, Recipient, Rejection, Route, Spawn, Strength,
 };
 
 use crate::ledger::Ledger;
@@ -44,6 +44,10 @@ pub struct Session {
     pub turn: u32,
     pub gate: Gate,
     pub actor: Actor,
+    /// Milliseconds since the session began.
+    pub now: u64,
+    pub call: CallFacts,
+    pub prices: Option<Vec<ModelPrice>>,
     /// The effects that the policy returned for the latest event.
     pub last_effects: Vec<Effect>,
     settings: toml::Table,
@@ -66,11 +70,19 @@ impl Session {
             turn: 1,
             gate,
             actor: Actor::Root,
+            now: 0,
+            call: CallFacts::default(),
+            prices: None,
             last_effects: Vec::new(),
             settings: values,
             ledger: Ledger::default(),
             messages_sent: 0,
         }
+    }
+
+    /// Sets what the host adds to the declared settings.
+    pub fn set(&mut self, name: &str, value: toml::Value) {
+        self.settings.insert(name.into(), value);
     }
 
     pub fn spawn(&mut self, spawn: Spawn) -> Decision {
@@ -110,7 +122,9 @@ impl Session {
         call.event.actor = self.actor.clone();
         call.session.turn = self.turn;
         call.session.gate = self.gate.clone();
-        call.session.client.capabilities = vec![Capability::new(Control::Ask, Strength::Enforced, "")];
+        call.session.client.capabilities =
+            [Control::Ask, Control::LiveUsage].map(|control| Capability::new(control, Strength::Enforced, "")).into();
+        (call.session.now, call.session.call, call.session.prices) = (self.now, self.call, self.prices.clone());
 
         self.last_effects = BudgetPolicy::decide(&call, &self.ledger).expect("the policy decides");
         let denial = self.last_effects.iter().find_map(|effect| match effect {
@@ -127,7 +141,7 @@ impl Session {
             contexts: Vec::new(),
             warnings: Vec::new(),
             rewrite: None,
-            halt: false,
+            halt: self.last_effects.iter().any(|effect| matches!(effect, Effect::Halt(_))),
             question,
             send_back: None,
             replacement: None,

@@ -129,6 +129,7 @@ fn apply_words(gate: &mut Gate, reading: &Reading) {
     }
     gate.history |= reading.history;
     gate.workflow |= reading.workflow;
+    (gate.tokens, gate.cost) = (reading.tokens.or(gate.tokens), reading.cost.or(gate.cost));
 }
 
 pub fn slash_command(text: &str) -> Option<&str> {

@@ -2,8 +2,10 @@
 //! subagent that the thread started and whose log is missing.
 
 use rustc_hash::FxHashMap;
-use subwarden_audit_document::{ActivationMode, ErrorClass, Finding, Status, Thread, counted, grouped};
+use subwarden_amounts::{counted, grouped};
+use subwarden_audit_document::{ActivationMode, ErrorClass, Finding, Status, Thread};
 use subwarden_sdk::tiers;
+use subwarden_sdk::v0_2::audit::SubagentLimits;
 use subwarden_sdk::v0_2::logs::{Category, Step, StepBody, Stop};
 use subwarden_sdk::v0_2::{Effort, GateMode, History};
 
@@ -22,7 +24,7 @@ const CHARACTERS_PER_TOKEN: u32 = 4;
 type RuleResult = Option<(String, Option<u64>)>;
 type Rule = fn(&RuleContext, &View, &Thread) -> RuleResult;
 
-const RULES: [(&str, &str, Rule); 12] = [
+const RULES: [(&str, &str, Rule); 13] = [
     ("no-opt-in", "Started without an opt-in", no_opt_in),
     ("missing-delegation", "Required delegation that never happened", missing_delegation),
     ("unsupported-model", "Failed on an unsupported model", unsupported_model),
@@ -35,12 +37,14 @@ const RULES: [(&str, &str, Rule); 12] = [
     ("cache-miss", "Large requests with no cache hit", cache_miss),
     ("oversized-report", "Oversized report", oversized_report),
     ("unread-result", "Finished with nobody to read its result", unread_result),
+    ("overspent", "Passed a limit or the alert", overspent),
 ];
 
 pub struct RuleContext<'a> {
     forest: &'a Forest,
     session: &'a Session,
     tiers: &'a [Vec<String>],
+    limits: &'a [SubagentLimits],
     settings: &'a Settings,
     interruptions: FxHashMap<usize, InterruptionCounts>,
     /// The calls of each thread whose subagents' logs are missing.
@@ -62,6 +66,7 @@ impl<'a> RuleContext<'a> {
         session: &'a Session,
         window: Window,
         tiers: &'a [Vec<String>],
+        limits: &'a [SubagentLimits],
         settings: &'a Settings,
     ) -> Self {
         let mut interruptions = FxHashMap::<_, InterruptionCounts>::default();
@@ -93,7 +98,7 @@ impl<'a> RuleContext<'a> {
             }
         }
         subagent_stops.values_mut().for_each(|stops| stops.sort_unstable());
-        Self { forest, session, tiers, settings, interruptions, missing, subagent_stops }
+        Self { forest, session, tiers, limits, settings, interruptions, missing, subagent_stops }
     }
 
     pub fn was_interrupted(&self, child: usize) -> bool {
@@ -316,6 +321,11 @@ fn unread_result(context: &RuleContext, view: &View, thread: &Thread) -> RuleRes
     (view.node.call.is_some() && stopped.max(last_request.map_or(0, |round| round.at)) < finished).then(|| {
         ("It finished after its caller's last request, so its result was never received.".into(), thread.total_tokens)
     })
+}
+
+fn overspent(context: &RuleContext, view: &View, thread: &Thread) -> RuleResult {
+    (view.node.category == Category::Subagent).then_some(())?;
+    Some((crate::limits::excess(context.limits, thread)?, thread.total_tokens))
 }
 
 #[cfg(test)]

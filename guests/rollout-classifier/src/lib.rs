@@ -5,6 +5,7 @@
 
 mod findings;
 mod forest;
+mod limits;
 mod link;
 mod merge;
 mod parts;

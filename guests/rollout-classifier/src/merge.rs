@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use subwarden_audit_document::grouped;
+use subwarden_amounts::grouped;
 use subwarden_sdk::v0_2::History;
 use subwarden_sdk::v0_2::audit::Log;
 use subwarden_sdk::v0_2::logs::{Category, FileFacts, Mark, Metering, ThreadFacts, TokenCounts};

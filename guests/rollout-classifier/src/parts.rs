@@ -1,7 +1,7 @@
 //! Assembles the audit document, a few sessions at a time.
 
 use subwarden_audit_document::{Audit, Remark, Status};
-use subwarden_sdk::v0_2::audit::{Circumstances, Selection};
+use subwarden_sdk::v0_2::audit::{Circumstances, Selection, SubagentLimits};
 
 use crate::Settings;
 use crate::findings::RuleContext;
@@ -31,14 +31,16 @@ struct Sources {
     selection: Selection,
     settings: Settings,
     tiers: Vec<Vec<String>>,
+    limits: Vec<SubagentLimits>,
     now: u64,
     pricing: Pricing,
 }
 
 impl Parts {
     pub fn new(forest: Forest, selection: Selection, known: Circumstances, settings: Settings) -> Self {
-        let Circumstances { offsets, tiers, now, prices } = known;
-        let sources = Sources { forest, selection, settings, tiers, now, pricing: Pricing::new(offsets, prices) };
+        let Circumstances { offsets, tiers, now, prices, limits } = known;
+        let sources =
+            Sources { forest, selection, settings, tiers, limits, now, pricing: Pricing::new(offsets, prices) };
         Self { sources, next_session: 0, totals: Some(Totals::default()) }
     }
 }
@@ -66,7 +68,7 @@ impl Sources {
     fn add_session(&self, session: &Session, totals: &mut Totals, part: &mut Audit) {
         let (forest, window) = (&self.forest, Window::of(&self.selection));
         let views: Vec<_> = session.nodes.iter().filter_map(|&index| View::new(forest, index, window)).collect();
-        let context = RuleContext::new(forest, session, window, &self.tiers, &self.settings);
+        let context = RuleContext::new(forest, session, window, &self.tiers, &self.limits, &self.settings);
         for view in &views {
             let mut thread = report::describe(forest, session, view, &self.pricing);
             // The caller's log may be the only one that records the interrupt.

@@ -1,6 +1,6 @@
 //! Turns a past session into the events that its hooks would have seen.
 
-use subwarden_sdk::v0_2::audit::{Aftermath, Cue, Script, Selection};
+use subwarden_sdk::v0_2::audit::{Aftermath, Cue, Script, Selection, Work};
 use subwarden_sdk::v0_2::logs::{Category, Fate, LoggedSpawn, Step, StepBody, Stop, TokenCounts};
 use subwarden_sdk::v0_2::{
     Actor, Child, ChildEnd, ChildStart, Effort, Ending, Event, EventBody, History, Message, ModelChoice, Recipient,
@@ -34,6 +34,8 @@ pub fn of(forest: &Forest, session: &Session, selection: &Selection) -> Option<S
         writer.child_start(index);
         writer.steps(index);
     }
+    let subagents = session.nodes.iter().filter(|&&index| forest.nodes[index].category == Category::Subagent);
+    let work = subagents.map(|&index| writer.work(index)).collect();
     let mut cues = writer.cues;
     cues.sort_by_key(|cue| cue.at);
     cues[0].at = first.began;
@@ -42,6 +44,7 @@ pub fn of(forest: &Forest, session: &Session, selection: &Selection) -> Option<S
         session: session.id.clone(),
         project: first.facts.project.clone(),
         cues,
+        work,
     })
 }
 
@@ -63,6 +66,13 @@ impl Writer<'_> {
             depth: node.depth,
             role: node.facts.role.clone(),
         }
+    }
+
+    fn work(&self, index: usize) -> Work {
+        let facts = &self.forest.nodes[index].facts;
+        let (task_name, model, models) = (facts.task_name.clone(), facts.model.clone(), facts.models.clone());
+        let rounds = self.window.slice(&facts.rounds, |round| round.at).to_vec();
+        Work { child: self.child(index), task_name, model, models, rounds }
     }
 
     fn actor(&self, index: usize) -> Actor {

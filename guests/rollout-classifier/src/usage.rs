@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::tz::Offset;
 use rustc_hash::FxHashMap;
 use subwarden_audit_document::{Cost, DayUsage, ModelUsage, Usage};
-use subwarden_sdk::v0_2::audit::{ModelPrice, Rates};
+use subwarden_sdk::v0_2::ModelPrice;
 use subwarden_sdk::v0_2::logs::{Round, ThreadFacts, TokenCounts};
 
 use crate::report::timestamp;
@@ -18,12 +18,12 @@ type Days = BTreeMap<Option<u64>, (u32, Usage)>;
 pub struct Pricing {
     /// The user's time zone: from each time on, its seconds east of UTC.
     offsets: Vec<(u64, i32)>,
-    prices: Option<FxHashMap<String, Vec<Rates>>>,
+    prices: Option<FxHashMap<String, ModelPrice>>,
 }
 
 impl Pricing {
     pub fn new(offsets: Vec<(u64, i32)>, prices: Option<Vec<ModelPrice>>) -> Self {
-        let by_model = |prices: Vec<ModelPrice>| prices.into_iter().map(|price| (price.model, price.rates)).collect();
+        let by_model = |prices: Vec<ModelPrice>| prices.into_iter().map(|price| (price.model.clone(), price)).collect();
         Self { offsets, prices: prices.map(by_model) }
     }
 
@@ -38,12 +38,12 @@ impl Pricing {
         let mut models = BTreeMap::<_, (_, Days)>::new();
         for (round, tokens) in rounds.iter().filter_map(|round| Some((round, round.usage?))) {
             let model = facts.model_of(round);
-            let (rates, days) = models.entry(model).or_insert_with(|| (self.rates_of(model), BTreeMap::new()));
+            let (price, days) = models.entry(model).or_insert_with(|| (self.price_of(model), BTreeMap::new()));
             // A sum of many requests does not show how large each was.
             let size = if is_by_request { tokens.input } else { 0 };
-            let rates = rates.and_then(|rates| rates.iter().rfind(|rates| size > rates.above).or(rates.first()));
+            let cost = price.and_then(|price| price.cost(tokens, size));
             let (requests, usage) = days.entry(self.day_of(round.at)).or_default();
-            (*requests, *usage) = (*requests + 1, usage.plus(priced(tokens, rates)));
+            (*requests, *usage) = (*requests + 1, usage.plus(priced(tokens, cost)));
         }
         let describe = |(model, (_, days)): (Option<&str>, (_, Days))| {
             let (requests, usage) = days
@@ -63,7 +63,7 @@ impl Pricing {
         models.into()
     }
 
-    fn rates_of(&self, model: Option<&str>) -> Option<&Vec<Rates>> {
+    fn price_of(&self, model: Option<&str>) -> Option<&ModelPrice> {
         self.prices.as_ref()?.get(model?)
     }
 
@@ -74,13 +74,13 @@ impl Pricing {
     }
 }
 
-fn priced(tokens: TokenCounts, rates: Option<&Rates>) -> Usage {
+fn priced(tokens: TokenCounts, cost: Option<f64>) -> Usage {
     Usage {
         input_tokens: tokens.input,
         cached_input_tokens: tokens.cached_input,
         cache_write_tokens: tokens.cache_write.unwrap_or(0),
         output_tokens: tokens.output,
         total_tokens: tokens.total(),
-        estimated_cost: rates.map(|rates| Cost::from(rates.cost(tokens))),
+        estimated_cost: cost.map(Cost::from),
     }
 }

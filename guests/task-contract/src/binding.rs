@@ -13,6 +13,8 @@ impl Ledger {
         let (now, body) = (call.session.now, &call.event.body);
         self.expire(now, call.settings.lease_ms());
         let child = match (body, &call.event.actor) {
+            // A count can arrive long after a subagent's end, so it is no sign of life.
+            (EventBody::Usage(_), Actor::Child(child)) => return self.task_of(&child.id),
             (EventBody::ChildStarted(start), _) => &start.child,
             (EventBody::ChildEnded(end), _) => &end.child,
             (_, Actor::Child(child)) => child,

@@ -18,12 +18,12 @@ const STALLED: &str = "stalled";
 const BLOCKED_ADVICE: &str = "blocked-ladder";
 
 /// How many tasks are named at once. More would not fit in the context that clients pass on.
-const MAX_NAMED_TASKS: usize = 8;
+pub const MAX_NAMED_TASKS: usize = 8;
 
 /// `at` is the index of the acting subagent's task, if the actor is a subagent.
 pub fn effects(call: &Call, ledger: &Ledger, at: Option<usize>) -> Vec<Effect> {
     // Observe mode must not change what a model does.
-    if call.settings.mode == Mode::Observe || !carries_context(&call.event.body) {
+    if call.settings.mode == Mode::Observe || !call.event.body.carries_context() {
         return Vec::new();
     }
     if let Some(task) = at.map(|at| &ledger.tasks[at]) {
@@ -73,20 +73,6 @@ pub fn delivered(outcome: &Outcome, ledger: &mut Ledger, at: Option<usize>) {
     }
 }
 
-/// Returns whether every client passes context to the actor on this event.
-fn carries_context(body: &EventBody) -> bool {
-    match body {
-        EventBody::SessionStarted(_)
-        | EventBody::Prompt(_)
-        | EventBody::Spawn(_)
-        | EventBody::Message(_)
-        | EventBody::ChildStarted(_)
-        | EventBody::ToolRequested(_) => true,
-        EventBody::ToolFinished(result) => result.succeeded != Some(false),
-        _ => false,
-    }
-}
-
 fn needs_announcing(task: &Task) -> bool {
     let state = task.state();
     // A running subagent whose budget has only just run out may be about to write, so it is not reported yet.
@@ -95,7 +81,8 @@ fn needs_announcing(task: &Task) -> bool {
 }
 
 fn contract_briefing(call: &Call, contract: &Contract) -> String {
-    let Budgets { reads, turns, calls_before_write, extra_reads } = contract.budgets;
+    let Budgets { reads, turns, calls_before_write, extra_reads, tokens } = contract.budgets;
+    let tokens = tokens.map(|tokens| format!(" You may use {tokens} tokens in all.")).unwrap_or_default();
     let levels = format!(
         "Reading OWN, MAY READ and REFERENCE is free. You may read {extra_reads} other paths: list each in your report under Reads: with one of {}. \
          Do not search the whole repository.",
@@ -112,7 +99,7 @@ fn contract_briefing(call: &Call, contract: &Contract) -> String {
         Phase::Validation => format!("Write nothing. Only run tests and linters, and read named files. {levels}"),
     };
     format!(
-        "Your contract, with paths from the project's root:\n{}{rules}\n\
+        "Your contract, with paths from the project's root:\n{}{rules}{tokens}\n\
          Report results only, in at most {} words: DONE or FAILED on the first line, then the lines {}: and, for a file with more, Details:. \
          If you lack a fact that you cannot get, put BLOCKED on the first line, then the lines {}:.",
         contract.render(),

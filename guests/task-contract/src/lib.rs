@@ -25,8 +25,9 @@ mod tests;
 mod text;
 mod tool_use;
 mod violation;
+mod wrap_up;
 
-use subwarden_sdk::v0_2::{ChildEnd, Effect, Ending, EventBody, Failure, Outcome, Policy, Records, Route};
+use subwarden_sdk::v0_2::{Actor, ChildEnd, Effect, Ending, EventBody, Failure, Outcome, Policy, Records, Route};
 
 use commands::{Finding, Severity, Standing, check, file_name, repair, scaffold, standings};
 use contract::Phase;
@@ -47,6 +48,9 @@ impl Policy for TaskContract {
         let mut ledger = ledger.clone();
         let at = ledger.track_event(call);
         let mut effects = briefing::effects(call, &ledger, at);
+        if call.event.actor == Actor::Root && call.event.body.carries_context() {
+            effects.extend(wrap_up::announce(&mut ledger));
+        }
         effects.extend(match (&call.event.body, at) {
             (EventBody::Spawn(spawn), _) if spawn.route == Route::Direct && !ledger.has_seen(&spawn.call) => {
                 dispatch::check(call, &ledger, spawn)
@@ -56,8 +60,7 @@ impl Policy for TaskContract {
             }
             (EventBody::ToolRequested(tool), Some(at)) => {
                 let activity = tool_use::activity(call, &ledger.tasks[at], tool);
-                let violation = tool_use::check(call, &ledger, at, tool, &activity);
-                violation.map(|violation| violation.effects(call.settings.mode)).unwrap_or_default()
+                wrap_up::judge(call, &mut ledger, at, tool, &activity)
             }
             (EventBody::ChildEnded(ChildEnd { ending: Ending::Completed(report), .. }), Some(at)) => {
                 ending::check(call, &ledger.tasks[at], report)

@@ -5,7 +5,7 @@ use subwarden_sdk::v0_2::{Actor, CompactionStage, EventBody, Fact, Outcome, Reco
 
 use crate::ledger::Ledger;
 use crate::task::{Lifecycle, Task, TaskState};
-use crate::{Call, briefing, checkpoint, dispatch, ending, messages, tool_use};
+use crate::{Call, briefing, checkpoint, dispatch, ending, messages, tool_use, wrap_up};
 
 /// The host rejects an answer with more than 64 facts and artifacts together. Many leases that end at once
 /// could reach that.
@@ -65,16 +65,22 @@ pub fn event(call: &Call, outcome: &Outcome, ledger: &mut Ledger) -> Records {
 
 fn apply(call: &Call, outcome: &Outcome, ledger: &mut Ledger, at: Option<usize>, records: &mut Records) {
     let goes_ahead = outcome.denial.is_none();
+    if goes_ahead && call.event.actor == Actor::Root && call.event.body.carries_context() {
+        wrap_up::announce(ledger);
+    }
     match (&call.event.body, at) {
         (EventBody::ToolRequested(tool), Some(at)) => {
             let activity = tool_use::activity(call, &ledger.tasks[at], tool);
-            let overran =
-                tool_use::check(call, ledger, at, tool, &activity).is_some_and(|violation| violation.is_overrun());
-            ledger.tasks[at].progress.overran |= overran;
+            wrap_up::judge(call, ledger, at, tool, &activity);
             if goes_ahead {
                 tool_use::requested(call, ledger, at, tool, &activity);
             }
+            // A halted subagent fires no event of its own, and must not keep its files.
+            if outcome.halt {
+                ledger.tasks[at].stop(Lifecycle::Ended);
+            }
         }
+        (EventBody::Usage(usage), Some(at)) => wrap_up::count_tokens(&mut ledger.tasks[at], usage),
         (EventBody::ToolFinished(result), Some(at)) => tool_use::finished(call, &mut ledger.tasks[at], result),
         (EventBody::ChildEnded(end), Some(at)) => {
             ending::ended(call, outcome, &mut ledger.tasks[at], &end.ending, records)

@@ -1,6 +1,7 @@
 //! One subagent's task, and the state that follows from what it has done.
 
 use serde::{Deserialize, Serialize};
+use subwarden_sdk::v0_2::ladder::Ladder;
 
 use crate::contract::{Contract, Phase, source};
 use crate::region::Region;
@@ -88,6 +89,15 @@ pub struct Task {
     /// The fingerprint of the last message to it.
     pub last_message: Option<u64>,
     pub nudges: u32,
+    /// The tokens that it has used. They are kept only if its contract limits them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tokens: Option<u64>,
+    /// How far it has been wrapped up for its tokens.
+    #[serde(skip_serializing_if = "Ladder::is_unused")]
+    pub token_ladder: Ladder,
+    /// How far it has been wrapped up for its reads.
+    #[serde(skip_serializing_if = "Ladder::is_unused")]
+    pub read_ladder: Ladder,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -176,7 +186,9 @@ impl Task {
         let progress = &self.progress;
         let extra_reads = ("extra_reads", budgets.extra_reads.saturating_sub(progress.extra_reads.len() as u32));
         let turns = ("turns", budgets.turns.saturating_sub(self.turns()));
-        match phase {
+        let tokens = budgets.tokens.map(|limit| limit.saturating_sub(self.tokens.unwrap_or(0)));
+        let tokens = tokens.map(|left| ("tokens", left.try_into().unwrap_or(u32::MAX)));
+        let mut left = match phase {
             Phase::Discovery => vec![("reads", budgets.reads.saturating_sub(progress.calls)), turns],
             Phase::Implementation if progress.has_surely_not_written() => {
                 vec![
@@ -186,7 +198,9 @@ impl Task {
                 ]
             }
             Phase::Implementation | Phase::Validation => vec![extra_reads],
-        }
+        };
+        left.extend(tokens);
+        left
     }
 
     /// Returns how messages refer to the task.

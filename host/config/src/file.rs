@@ -6,12 +6,15 @@ use std::path::Path;
 
 use toml::de::{DeTable, DeValue};
 
+use crate::ROLES;
 use crate::bounded::{self, MAX_TEXT_BYTES};
 use crate::schema::Value;
 
 pub struct Assignment {
     /// Empty at the top level.
     pub section: String,
+    /// Set for a key under `[SECTION.roles.ROLE]`.
+    pub role: Option<String>,
     pub key: String,
     /// None for a kind of value that no setting takes.
     pub value: Option<Value>,
@@ -45,10 +48,11 @@ fn assignments(text: &str) -> Result<Vec<Assignment>, String> {
         format!("line {line} is not valid TOML: {}", error.message())
     })?;
     let mut assignments = Vec::new();
-    let mut add = |section: &str, key: &toml::Spanned<toml::de::DeString>, value: &DeValue| {
+    let mut add = |section: &str, role: Option<&str>, key: &toml::Spanned<toml::de::DeString>, value: &DeValue| {
         let line = line_of(key.span().start);
         assignments.push(Assignment {
             section: section.into(),
+            role: role.map(|role| role.trim().to_lowercase()),
             key: key.get_ref().to_string(),
             value: convert(value),
             line,
@@ -57,19 +61,36 @@ fn assignments(text: &str) -> Result<Vec<Assignment>, String> {
     for (name, value) in table.get_ref() {
         match value.get_ref() {
             DeValue::Table(section) => {
-                section.iter().for_each(|(key, value)| add(name.get_ref(), key, value.get_ref()))
+                for (key, value) in section {
+                    let Some(roles) = roles_in(key.get_ref(), value.get_ref()) else {
+                        add(name.get_ref(), None, key, value.get_ref());
+                        continue;
+                    };
+                    for (role, keys) in roles {
+                        keys.iter().for_each(|(key, value)| add(name.get_ref(), Some(role), key, value.get_ref()));
+                    }
+                }
             }
-            value => add("", name, value),
+            value => add("", None, name, value),
         }
     }
     assignments.sort_by_key(|assignment| assignment.line);
     Ok(assignments)
 }
 
+/// The table of each role, if this is a section's `roles`.
+fn roles_in<'a>(key: &str, value: &'a DeValue<'a>) -> Option<Vec<(&'a str, &'a DeTable<'a>)>> {
+    let roles = value.as_table().filter(|_| key == ROLES)?;
+    roles.iter().map(|(role, keys)| Some((&**role.get_ref(), keys.get_ref().as_table()?))).collect()
+}
+
 fn convert(value: &DeValue) -> Option<Value> {
     Some(match value {
         DeValue::Boolean(on) => Value::Switch(*on),
         DeValue::Integer(count) => Value::Count(u32::from_str_radix(count.as_str(), count.radix()).ok()?),
+        DeValue::Float(amount) => {
+            Value::Amount(amount.as_str().parse().ok().filter(|it: &f64| it.is_finite() && *it >= 0.0)?)
+        }
         DeValue::String(text) => Value::Text(text.to_string()),
         DeValue::Array(items) => {
             Value::List(items.iter().map(|item| Some(item.get_ref().as_str()?.to_owned())).collect::<Option<_>>()?)

@@ -6,13 +6,19 @@ use schemars::json_schema;
 use serde_json::{Map, json};
 
 use crate::schema::{Key, Schema, Value};
-use crate::{HOST_SECTION, sections_of};
+use crate::{HOST_SECTION, ROLES, sections_of};
 
 pub fn of<'a>(schemas: impl Iterator<Item = &'a Schema>) -> schemars::Schema {
     let mut sections = sections_of(schemas);
     let mut top = properties(sections.remove(HOST_SECTION).unwrap_or_default());
     for (name, keys) in sections {
-        top.insert(name, json!({ "type": "object", "properties": properties(keys), "additionalProperties": false }));
+        let table = |properties| json!({ "type": "object", "properties": properties, "additionalProperties": false });
+        let of_role = properties(keys.clone().into_iter().filter(|(_, key)| key.per_role).collect());
+        let mut all = properties(keys);
+        if !of_role.is_empty() {
+            all.insert(ROLES.into(), json!({ "type": "object", "additionalProperties": table(of_role) }));
+        }
+        top.insert(name, table(all));
     }
     json_schema!({
         // The latest draft that the TOML language servers know.
@@ -29,6 +35,7 @@ fn properties(keys: BTreeMap<String, Key>) -> Map<String, serde_json::Value> {
         let mut schema = match default {
             Value::Switch(_) => json!({ "type": "boolean" }),
             Value::Count(_) => json!({ "type": "integer", "minimum": 0, "maximum": u32::MAX }),
+            Value::Amount(_) => json!({ "type": "number", "minimum": 0 }),
             Value::Text(_) if choices.is_empty() => json!({ "type": "string" }),
             Value::Text(_) => json!({ "type": "string", "enum": choices }),
             Value::List(_) => json!({ "type": "array", "items": { "type": "string" } }),

@@ -14,11 +14,11 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use subwarden_world::{BudgetMode, Limits};
+use subwarden_world::{BudgetMode, Limits, SubagentLimits};
 
 use file::Assignment;
 use manifest::Manifest;
-use schema::{Direction, Meaning, Value};
+use schema::{Direction, Value};
 
 /// A limit on exempt subagents that no turn reaches.
 const NO_EXEMPT_LIMIT: u32 = 1000;
@@ -26,7 +26,7 @@ const NO_EXEMPT_LIMIT: u32 = 1000;
 /// The limit on exempt subagents that `install` writes and `doctor` recommends.
 pub const USUAL_EXEMPT_LIMIT: u32 = 4;
 
-pub use schema::{Key, Schema, SummaryLine};
+pub use schema::{Key, Meaning, Schema, SummaryLine};
 
 pub const USER_FILE: &str = "config.toml";
 
@@ -35,12 +35,17 @@ const HOST_SECTION: &str = "";
 const ON_ERROR: &str = "on_error";
 const RETENTION_DAYS: &str = "retention_days";
 
+/// The table within a section that holds the settings of each role.
+const ROLES: &str = "roles";
+
 /// Mistakes reported for one file. More would only bury the first.
 const MAX_ERRORS: usize = 10;
 
 pub struct Config {
     /// The keys, each holding the value in force as its `default`.
     sections: BTreeMap<String, BTreeMap<String, Key>>,
+    /// The values that are set for a role, by section, role and key. A role's name is in lower case.
+    for_roles: BTreeMap<String, BTreeMap<String, BTreeMap<String, Value>>>,
     /// The errors for files and keys that were skipped.
     pub errors: Vec<String>,
     /// The project's settings that were ignored because it is not trusted.
@@ -63,7 +68,12 @@ impl Config {
         project: Option<&Path>,
         trusted: Option<&str>,
     ) -> Self {
-        let mut config = Self { sections: sections_of(schemas), errors: Vec::new(), ignored: Vec::new() };
+        let mut config = Self {
+            sections: sections_of(schemas),
+            for_roles: BTreeMap::new(),
+            errors: Vec::new(),
+            ignored: Vec::new(),
+        };
         let user_file = user_folder.join(USER_FILE);
         config.apply(Layer { may_loosen: true, has_own_components: false }, &user_file, file::read_own(&user_file));
         if let Some(project) = project {
@@ -91,10 +101,14 @@ impl Config {
         Ok(self)
     }
 
-    /// A component's section as a JSON object, with every key.
+    /// A component's section as a JSON object, with every key. Values for roles are under `roles`, if there are any.
     pub fn json_for(&self, component: &Manifest) -> String {
         let values: BTreeMap<_, _> = self.values_of(component).collect();
-        serde_json::json!(values).to_string()
+        let mut json = serde_json::json!(values);
+        if let Some(roles) = component.settings.as_ref().and_then(|schema| self.for_roles.get(&schema.section)) {
+            json[ROLES] = serde_json::json!(roles);
+        }
+        json.to_string()
     }
 
     /// One of a component's settings, if it is a text.
@@ -136,6 +150,41 @@ impl Config {
             most_children: count(Meaning::MostChildren),
             depth: count(Meaning::Depth),
         }
+    }
+
+    /// The limits of a subagent of any role, and then of each role that has some of its own.
+    pub fn subagent_limits(&self) -> Vec<SubagentLimits> {
+        let of = |role: Option<&String>| {
+            let number = |meaning| {
+                let (section, name, value) = self.key_that_means(meaning)?;
+                role.and_then(|role| self.for_roles.get(section)?.get(role)?.get(name)).unwrap_or(value).number()
+            };
+            let count = |meaning| number(meaning).unwrap_or(0.0) as u32;
+            SubagentLimits {
+                role: role.cloned(),
+                alert_tokens: count(Meaning::AlertTokens),
+                tokens: count(Meaning::ChildTokens),
+                calls: count(Meaning::ChildCalls),
+                minutes: count(Meaning::ChildMinutes),
+                cost: number(Meaning::ChildCost).unwrap_or(0.0),
+            }
+        };
+        [None].into_iter().chain(self.for_roles.values().flat_map(BTreeMap::keys).map(Some)).map(of).collect()
+    }
+
+    /// Whether any key that limits what subagents use is set, for all roles or for one.
+    pub fn limits_usage(&self) -> bool {
+        let is_set = |key: &Key| {
+            matches!(key.stricter, Some(Direction::Limit))
+                && key.means != Some(Meaning::AlertTokens)
+                && key.default.number() > Some(0.0)
+        };
+        !self.for_roles.is_empty() || self.sections.values().flat_map(BTreeMap::values).any(is_set)
+    }
+
+    /// The section and name of the key with this meaning.
+    pub fn key_for(&self, meaning: Meaning) -> Option<(&str, &str)> {
+        self.key_that_means(meaning).map(|(section, name, _)| (section, name))
     }
 
     /// The section, name and value of the key that lists exempt roles.
@@ -216,26 +265,46 @@ impl Config {
             Ok(assignments) => assignments,
             Err(why) => return self.errors.push(format!("{path}: {why}")),
         };
-        let mut errors = Vec::new();
-        for Assignment { section, key, value, line } in assignments {
+        let (mut errors, inherited) = (Vec::new(), self.for_roles.clone());
+        for Assignment { section, role, key, value, line } in assignments {
             if layer.has_own_components && !self.sections.contains_key(&section) {
                 continue;
             }
-            let name = dotted(&section, &key);
+            let name = dotted(&section, &role.as_ref().map_or(key.clone(), |role| format!("{ROLES}.{role}.{key}")));
             let Some(setting) = self.sections.get_mut(&section).and_then(|keys| keys.get_mut(&key)) else {
                 if errors.len() < MAX_ERRORS {
                     errors.push(format!("{path}:{line}: unknown key `{name}`; {}", self.suggest(&section, &key)));
                 }
                 continue;
             };
+            let of_role = role.as_ref().and_then(|role| self.for_roles.get(&section)?.get(role)?.get(&key));
             match setting.check(value) {
+                _ if role.is_some() && !setting.per_role => {
+                    errors.push(format!("{path}:{line}: `{key}` cannot be set for a role"))
+                }
                 Err(expected) => errors.push(format!("{path}:{line}: `{name}` must be {expected}")),
-                Ok(value) if !layer.may_loosen && !setting.tightens(&setting.default, &value) => {
+                Ok(value) if !layer.may_loosen && !setting.tightens(of_role.unwrap_or(&setting.default), &value) => {
                     self.ignored.push(format!(
                         "{path}:{line}: `{name}` is ignored, because a project may only tighten; to accept it, run: subwarden trust"
                     ));
                 }
-                Ok(value) => setting.default = value,
+                Ok(value) => match role {
+                    Some(role) => {
+                        drop(self.for_roles.entry(section).or_default().entry(role).or_default().insert(key, value))
+                    }
+                    None => {
+                        // A project's limit also holds for the roles to which the user has given more.
+                        for (role, keys) in self.for_roles.get_mut(&section).into_iter().flatten() {
+                            let users = inherited.get(&section).and_then(|roles| roles.get(role)?.get(&key));
+                            if users
+                                .is_some_and(|users| keys.get(&key) == Some(users) && setting.tightens(users, &value))
+                            {
+                                keys.insert(key.clone(), value.clone());
+                            }
+                        }
+                        setting.default = value;
+                    }
+                },
             }
         }
         self.errors.extend(errors);
@@ -243,6 +312,11 @@ impl Config {
 
     fn suggest(&self, section: &str, key: &str) -> String {
         let typed = key.to_lowercase().replace('-', "_");
+        if strsim::damerau_levenshtein(&typed, ROLES) <= 1
+            && self.sections.get(section).is_some_and(|keys| keys.values().any(|key| key.per_role))
+        {
+            return format!("a role's settings go under [{section}.{ROLES}.NAME]");
+        }
         let known = self.sections.iter().flat_map(|(section, keys)| keys.keys().map(move |key| (section, key)));
         let nearest = known.min_by_key(|(other, key)| {
             (strsim::damerau_levenshtein(&typed, key), !other.eq_ignore_ascii_case(section))
@@ -274,6 +348,7 @@ fn host_keys() -> BTreeMap<String, Key> {
         choices: Vec::new(),
         stricter: None,
         means: None,
+        per_role: false,
     };
     let on_error = Key {
         choices: vec!["deny".into(), "allow".into()],

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow, ensure};
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use subwarden_world::Rates;
+use subwarden_world::{ModelPrice, Rates};
 
 use crate::bounded;
 
@@ -62,8 +62,12 @@ impl PriceTable {
         Ok(table)
     }
 
+    pub fn price_of(&self, model: &str) -> Option<ModelPrice> {
+        Some(ModelPrice { model: model.to_owned(), rates: self.rates_of(model)? })
+    }
+
     /// A model's rates by the size of a request, smallest first.
-    pub fn rates_of(&self, model: &str) -> Option<Vec<Rates>> {
+    fn rates_of(&self, model: &str) -> Option<Vec<Rates>> {
         let model = model.trim().to_lowercase();
         // Clients add a provider, a context size or a date to a name, and may write 4.5 for 4-5.
         let sized = model.split_once('[').map_or(&*model, |(name, _)| name);

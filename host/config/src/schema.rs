@@ -27,6 +27,9 @@ pub struct Key {
     /// The direction in which an untrusted project may change the value. With None, it may not change it.
     pub stricter: Option<Direction>,
     pub means: Option<Meaning>,
+    /// The key can also be set for one role, under `[SECTION.roles.ROLE]`.
+    #[serde(default)]
+    pub per_role: bool,
 }
 
 /// The meaning of a key, so that `install`, `doctor` and `audit` can find it in any policy's settings.
@@ -39,6 +42,11 @@ pub enum Meaning {
     Depth,
     ExemptRoles,
     ExemptChildren,
+    AlertTokens,
+    ChildTokens,
+    ChildCalls,
+    ChildMinutes,
+    ChildCost,
     LightModels,
     StandardModels,
     HeavyModels,
@@ -60,6 +68,7 @@ pub struct SummaryLine {
 pub enum Value {
     Switch(bool),
     Count(u32),
+    Amount(f64),
     Text(String),
     List(Vec<String>),
 }
@@ -71,6 +80,8 @@ pub enum Direction {
     Lower,
     /// A larger count, or `true`.
     Higher,
+    /// A smaller count or amount, where 0 stands for no limit.
+    Limit,
     /// An earlier one of the choices.
     Earlier,
     /// A list with nothing added.
@@ -79,6 +90,16 @@ pub enum Direction {
     Superset,
     /// A folder inside the project, where the user has named none.
     Inside,
+}
+
+impl Value {
+    pub fn number(&self) -> Option<f64> {
+        match *self {
+            Self::Count(count) => Some(count.into()),
+            Self::Amount(amount) => Some(amount),
+            _ => None,
+        }
+    }
 }
 
 impl Key {
@@ -94,9 +115,14 @@ impl Key {
                 let choice = self.choices.iter().find(is_typed).cloned();
                 choice.map(Value::Text).ok_or_else(|| format!("one of \"{}\"", self.choices.join("\", \"")))
             }
+            (Value::Amount(_), Some(Value::Count(count))) => Ok(Value::Amount(count.into())),
             (default, Some(value)) if std::mem::discriminant(default) == std::mem::discriminant(&value) => Ok(value),
             (Value::Switch(_), _) => Err("true or false".into()),
+            (Value::Count(_), _) if matches!(self.stricter, Some(Direction::Limit)) => {
+                Err("a whole number up to 4_294_967_295, written out in digits, such as 500_000".into())
+            }
             (Value::Count(_), _) => Err("a whole number from 0, without quotes".into()),
+            (Value::Amount(_), _) => Err("a number from 0, such as 2.5, without quotes or a currency".into()),
             (Value::Text(_), _) => Err("a text in quotes".into()),
             (Value::List(_), _) => Err("a list of texts, such as [\"a\", \"b\"]".into()),
         }
@@ -105,14 +131,14 @@ impl Key {
     /// Whether `new` is at least as strict as `old`.
     pub fn tightens(&self, old: &Value, new: &Value) -> bool {
         let rank = |value: &Value| match value {
-            Value::Switch(on) => Some(usize::from(*on)),
-            Value::Count(count) => Some(*count as usize),
-            Value::Text(text) => self.choices.iter().position(|choice| choice == text),
-            Value::List(_) => None,
+            Value::Switch(on) => Some(f64::from(u8::from(*on))),
+            Value::Text(text) => self.choices.iter().position(|choice| choice == text).map(|place| place as f64),
+            Value::Count(_) | Value::Amount(_) | Value::List(_) => value.number(),
         };
         let within = |part: &[String], whole: &[String]| part.iter().all(|item| whole.contains(item));
         match (self.stricter, old, new, rank(old).zip(rank(new))) {
             (Some(Direction::Lower | Direction::Earlier), .., Some((old, new))) => new <= old,
+            (Some(Direction::Limit), .., Some((old, new))) => old == 0.0 || new > 0.0 && new <= old,
             (Some(Direction::Higher), .., Some((old, new))) => new >= old,
             (Some(Direction::Subset), Value::List(old), Value::List(new), _) => within(new, old),
             (Some(Direction::Superset), Value::List(old), Value::List(new), _) => within(old, new),

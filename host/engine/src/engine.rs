@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use subwarden_world::{
-    Abilities, Actor, AgentCommand, BudgetMode, EffectKind, Event, EventBody, EventKind, Gate, Profile, Prompt,
-    SessionRecord,
+    Abilities, Actor, AgentCommand, BudgetMode, CallFacts, EffectKind, Event, EventBody, EventKind, Gate, ModelPrice,
+    Profile, Prompt, SessionRecord,
 };
 
 use crate::evaluation::{EventEvaluation, PolicySlot};
@@ -16,6 +16,7 @@ pub struct EvalContext<'a, R> {
     pub client: &'a Profile,
     /// What the client can do about the call that is waiting for a verdict.
     pub abilities: Abilities,
+    pub call: CallFacts,
     pub project: Option<&'a Path>,
     /// The folder that holds a folder of artifacts for each policy. None when nothing is stored.
     pub artifacts: Option<PathBuf>,
@@ -36,6 +37,7 @@ pub struct SharedSettings {
     pub model_tiers: Vec<Vec<String>>,
     pub startup_files: Vec<String>,
     pub agent_commands: Vec<AgentCommand>,
+    pub prices: Option<Vec<ModelPrice>>,
 }
 
 /// The installed policies, in the order in which their effects are merged.
@@ -48,6 +50,13 @@ pub struct PolicyEngine<'p, P> {
 impl<'p, P: Policy<'p>> PolicyEngine<'p, P> {
     pub fn new(policies: impl IntoIterator<Item = P>) -> Self {
         Self { slots: policies.into_iter().map(PolicySlot::new).collect(), on_demand: Vec::new() }
+    }
+
+    /// Drops the policies that never see this kind of event.
+    pub fn keep_subscribers_of(mut self, kind: EventKind) -> Self {
+        let always = SubscriptionState { on_demand: &[kind], is_delegating: true, is_from_subagent: true };
+        self.slots.retain(|slot| slot.declaration.sees(kind, always));
+        self
     }
 
     /// Starts loading the policies that will see a kind of event, as far as that is known yet.
@@ -73,6 +82,9 @@ impl<'p, P: Policy<'p>> PolicyEngine<'p, P> {
         let (kind, is_from_human) = (event.kind(), event.human_prompt().is_some());
         let is_from_main_agent = event.actor == Actor::Root;
         let is_from_subagent = matches!(event.actor, Actor::Child(_));
+        if event.is_supervision() && !self.on_demand.contains(&kind) {
+            self.on_demand.push(kind);
+        }
         self.preload(kind, Some(record));
         if event.human_prompt().is_some_and(|prompt| prompt.starts_turn) {
             record.start_turn();

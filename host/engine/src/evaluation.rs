@@ -122,7 +122,7 @@ impl<'a, 'c, R> EventEvaluation<'a, 'c, R> {
     }
 
     fn input_for(&self, policy: &str) -> PolicyInput {
-        let EvalContext { client, project, artifacts, explaining, now, shared, .. } = self.context;
+        let EvalContext { client, call, project, artifacts, explaining, now, shared, .. } = self.context;
         let session = Session {
             id: self.record.session.clone(),
             turn: self.record.turn,
@@ -136,6 +136,8 @@ impl<'a, 'c, R> EventEvaluation<'a, 'c, R> {
             model_tiers: shared.model_tiers.clone(),
             startup_files: shared.startup_files.clone(),
             agent_commands: shared.agent_commands.clone(),
+            call: *call,
+            prices: shared.prices.clone(),
             extensions: Vec::new(),
         };
         PolicyInput { event: Arc::clone(&self.event), session, state: self.record.state_of(policy) }

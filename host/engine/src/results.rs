@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 use subwarden_world::{
     Actor, Artifact, Denial, Effect, Event, EventBody, EventKind, Explanation, NamedKind, Note, Notice, Objection,
-    Outcome, Verdict,
+    Outcome, Spending, Verdict,
 };
 
 use crate::text::{MAX_MESSAGE_BYTES, clip, escape_control_chars, message_text, sign};
@@ -22,6 +22,8 @@ pub struct HookResults {
     /// Each is paired with the name of its component.
     pub explanations: Vec<(String, Explanation)>,
     pub errors: Vec<HookError>,
+    /// The answer to `status-requested`.
+    pub spending: Option<Spending>,
     /// The first warning or would-be denial. Its text is not signed.
     pub first_objection: Option<Notice>,
 }
@@ -97,7 +99,9 @@ impl HookResults {
             Effect::SaveArtifact(artifact) => self.artifacts.push((component.into(), artifact)),
             Effect::Explain(explanation) => self.explanations.push((component.into(), explanation)),
             Effect::Extension(extension) => outcome.extensions.push(extension),
-            Effect::SetGate(_)
+            Effect::Status(spending) if self.spending.is_none() => self.spending = Some(spending),
+            Effect::Status(_)
+            | Effect::SetGate(_)
             | Effect::Deny(_)
             | Effect::Halt(_)
             | Effect::Ask(_)

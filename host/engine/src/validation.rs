@@ -44,7 +44,7 @@ fn is_well_formed(effect: &Effect) -> bool {
         Effect::Journal(fact) => is_plain(&fact.rule) && is_plain(&fact.event) && is_object(&fact.fields),
         Effect::SetGate(gate) => is_plain(&gate.reason) && gate.cost.is_none_or(f64::is_finite),
         Effect::Explain(explanation) => is_plain(&explanation.rule),
-        Effect::Extension(_) => true,
+        Effect::Extension(_) | Effect::Status(_) => true,
     }
 }
 

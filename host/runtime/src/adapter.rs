@@ -143,6 +143,14 @@ impl<'h> Adapter<'h> {
         self.call(move |store, adapter| adapter.install(store, request, files))
     }
 
+    pub fn add_status_line(
+        &self,
+        command: HookCommand,
+        files: Vec<SettingsFile>,
+    ) -> Result<Option<InstallPlan>, ComponentError> {
+        self.call(move |store, adapter| adapter.add_status_line(store, &command, &files))
+    }
+
     pub fn uninstall(&self, memo: Option<String>, files: Vec<SettingsFile>) -> Result<InstallPlan, ComponentError> {
         self.call(move |store, adapter| adapter.uninstall(store, memo.as_ref(), files))
     }

@@ -1,6 +1,6 @@
 //! What every command starts from: the user's folders, the components and the sandbox.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow, ensure};
@@ -37,6 +37,16 @@ impl Host {
         let mut config = Config::load(self.registry.schemas(), &self.places.config, project, trusted);
         config.ignored.extend(trust.err().map(|why| format!("{why:#}")));
         config
+    }
+
+    /// The price table that the user's settings name. A relative path starts at the configuration's folder.
+    pub fn prices_file(&self, config: &Config) -> Option<PathBuf> {
+        let manifest = &self.registry.classifier().ok()?.manifest;
+        let setting = config.text_of(manifest, manifest.classifier.as_ref()?.prices_setting.as_ref()?)?.trim();
+        (!setting.is_empty()).then(|| match Path::new(setting).strip_prefix("~") {
+            Ok(in_home) => self.places.home.join(in_home),
+            Err(_) => self.places.config.join(setting),
+        })
     }
 
     pub fn storage(&self) -> Storage<'_> {

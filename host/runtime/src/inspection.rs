@@ -209,6 +209,8 @@ fn data_in(NamedKind(kind): NamedKind) -> &'static str {
         | EventKind::SessionEnded
         | EventKind::Compaction
         | EventKind::TurnEnded
+        | EventKind::StopRequested
+        | EventKind::StatusRequested
         | EventKind::PromptMissed => "that it happened",
         EventKind::Prompt => "the whole text of your prompts",
         EventKind::Spawn => "a subagent's task, role and model",
@@ -239,6 +241,7 @@ fn describe_effect(effect: EffectKind) -> &'static str {
         EffectKind::Explain => "add to the output of `explain`",
         EffectKind::Extension => "pass further effects to the adapter",
         EffectKind::Ask => "ask you whether a call may run, or deny it where the client cannot ask",
+        EffectKind::Status => "decide what `status` shows of the subagents",
         EffectKind::Halt => "deny a call, and end the subagent that made it",
     }
 }

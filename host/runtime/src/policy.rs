@@ -8,7 +8,7 @@ use subwarden_engine::{
 };
 use subwarden_sandbox::{Guest, Sandbox, Store};
 use subwarden_world::exports::Policy as Exports;
-use subwarden_world::{Abilities, Effect, Environment, Failure, Folder, Outcome, Profile, Settlement};
+use subwarden_world::{Abilities, CallFacts, Effect, Environment, Failure, Folder, Outcome, Profile, Settlement};
 
 use crate::component::flatten;
 use crate::{Component, Host, Roots};
@@ -48,6 +48,7 @@ impl Host {
         EvalContext {
             client,
             abilities: Abilities::NONE,
+            call: CallFacts::UNKNOWN,
             project: roots.project,
             artifacts: None,
             explaining: false,
@@ -57,6 +58,7 @@ impl Host {
                 model_tiers: config.model_tiers(),
                 startup_files: self.registry.startup_files(),
                 agent_commands: self.registry.agent_commands(),
+                prices: None,
             },
             failure_rules: self.failure_rules(config),
             resources: Resources { config, roots, deadline },

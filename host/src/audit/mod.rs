@@ -8,8 +8,11 @@ mod cache;
 mod discover;
 mod gates;
 pub mod groups;
-pub mod replay;
+mod replay;
 mod scan;
+pub mod simulation;
+pub mod suggestion;
+mod work;
 mod worker;
 mod zstandard;
 
@@ -26,8 +29,8 @@ use subwarden_engine::ComponentError;
 use subwarden_runtime::{Classifier, Host};
 use subwarden_world::{Circumstances, ModelPrice, Selection};
 
-use replay::Simulation;
 use scan::{Purpose, Scan};
+use simulation::Simulation;
 
 /// No client wrote logs before this.
 const FIRST_LOGS: Timestamp = Timestamp::constant(1_672_531_200, 0);
@@ -56,12 +59,9 @@ pub struct Coverage {
 /// If a path does not exist, or the classifier fails. A bad file is only listed as skipped.
 pub fn report(host: &Host, config: &Config, query: &AuditQuery, use_cache: bool) -> Result<(Audit, Coverage)> {
     let (classifier, scan) = gather(host, config, query, Purpose::Audit { use_cache })?;
-    let prices = query.prices.as_ref().map(|table| {
-        let price = |model: &String| Some(ModelPrice { model: model.clone(), rates: table.rates_of(model)? });
-        scan.models.iter().filter_map(price).collect()
-    });
+    let prices = scan.prices_in(query);
     let (offsets, now) = (offsets(&TimeZone::system()), Timestamp::now().as_millisecond().unsigned_abs());
-    let known = Circumstances { offsets, tiers: config.model_tiers(), now, prices };
+    let known = Circumstances { offsets, tiers: config.model_tiers(), now, prices, limits: config.subagent_limits() };
     let settings = config.json_for(&classifier.component.manifest);
 
     let mut audit = Audit { warnings: scan.warnings, skipped: scan.skipped, ..Audit::default() };
@@ -79,8 +79,16 @@ pub fn report(host: &Host, config: &Config, query: &AuditQuery, use_cache: bool)
 pub fn simulate(host: &Host, config: &Config, query: &AuditQuery) -> Result<(Simulation, Coverage)> {
     let (classifier, scan) = gather(host, config, query, Purpose::Replay)?;
     let scripts = classifier.scripts(query.selection.clone()).map_err(|error| failed(&classifier, &error))?;
-    let simulation = Simulation { warnings: scan.warnings, skipped: scan.skipped, ..replay::all(host, scripts)? };
+    let replayed = replay::all(host, scripts, scan.prices_in(query).as_deref())?;
+    let simulation = Simulation { warnings: scan.warnings, skipped: scan.skipped, ..replayed };
     Ok((simulation, scan.coverage))
+}
+
+impl Scan {
+    /// The prices of the models that the logs name.
+    fn prices_in(&self, query: &AuditQuery) -> Option<Vec<ModelPrice>> {
+        query.prices.as_ref().map(|table| self.models.iter().filter_map(|model| table.price_of(model)).collect())
+    }
 }
 
 fn gather<'h>(host: &'h Host, config: &Config, query: &AuditQuery, purpose: Purpose) -> Result<(Classifier<'h>, Scan)> {

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
-use subwarden_audit_document::{Audit, counted};
+use subwarden_amounts::counted;
+use subwarden_audit_document::Audit;
 use subwarden_config::Config;
 use subwarden_config::prices::PriceTable;
 use subwarden_runtime::Host;
@@ -94,7 +95,7 @@ fn fresh(host: &Host, config: &Config, run: &Path, use_cache: bool, inputs: &mut
     let session = run.to_str().filter(is_id).map(str::to_owned);
     let paths = if session.is_some() { Vec::new() } else { vec![run.to_owned()] };
     let selection = Selection { session: session.clone(), ..Selection::default() };
-    let prices = query::prices_file(host, config, None)?.as_deref().map(PriceTable::load).transpose()?;
+    let prices = host.prices_file(config).as_deref().map(PriceTable::load).transpose()?;
     let (audit, coverage) =
         audit::report(host, config, &AuditQuery { paths, selection, changed_since: None, prices }, use_cache)?;
     inputs.extend(coverage.logs);

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::json;
-use subwarden_audit_document::counted;
+use subwarden_amounts::counted;
 use subwarden_engine::text::escape_control_chars;
 use subwarden_runtime::places::visible_files;
 use subwarden_runtime::{ContractKeeper, Places};

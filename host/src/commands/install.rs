@@ -36,6 +36,9 @@ pub struct Options {
     /// Let the built-in roles that a client uses in its ordinary work run without an opt-in
     #[arg(long)]
     exempt_roles: bool,
+    /// Show the subagents in the client's status line, unless you have one of your own
+    #[arg(long)]
+    statusline: bool,
     /// The path by which clients are to call us [default: this program's]
     #[arg(long, value_name = "PATH")]
     binary: Option<String>,
@@ -73,6 +76,8 @@ enum Scope {
 pub fn run(options: &Options) -> Result<Status> {
     let (host, target) = (open_host(Places::of_user()?)?, &options.target);
     let project = target.project(&host)?;
+    // A project's status line would replace each user's own.
+    ensure!(!options.statusline || project.is_none(), "--statusline is for your own settings; leave out --scope");
     let config = host.config(project.as_deref()).strict()?;
     host.registry.problems.iter().for_each(|why| warn(why));
     let clients = setup::clients(&host, &target.client)?;
@@ -99,7 +104,8 @@ pub fn run(options: &Options) -> Result<Status> {
             default_effort: options.subagent_effort.clone(),
             memo: None,
         };
-        let mut plan = Plan::install(&host, adapter, project.as_deref(), request)?;
+        let status_line = options.statusline.then(|| setup::status_line_command(&request.command));
+        let mut plan = Plan::install(&host, adapter, project.as_deref(), request, status_line)?;
         adapter.grant_access(project.as_deref(), &config);
         let obstacles = adapter.check_config()?.into_iter().filter_map(|check| Some((check.message, check.remedy?)));
         plan.notes.extend(obstacles.map(|(message, remedy)| format!("Warning: {message} To fix it: {remedy}")));

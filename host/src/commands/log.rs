@@ -9,7 +9,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde_json::Value;
-use subwarden_audit_document::counted;
+use subwarden_amounts::counted;
 use subwarden_engine::text::{escape_json, escape_line};
 use subwarden_runtime::{Places, Registry};
 use subwarden_store::Storage;

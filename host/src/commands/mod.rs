@@ -21,6 +21,8 @@ pub mod rules;
 pub mod schema;
 pub mod simulate;
 pub mod status;
+pub mod statusline;
+pub mod stop;
 mod sync_status;
 mod syncing;
 pub mod trust;

@@ -1,10 +1,11 @@
 //! The options that select the logs for `audit` and `simulate`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 use jiff::Timestamp;
 use subwarden_config::Config;
+use subwarden_config::prices::PriceTable;
 use subwarden_runtime::{Host, Places};
 use subwarden_world::Selection;
 
@@ -32,6 +33,9 @@ pub struct Options {
     /// Only sessions with a thread whose id starts with this
     #[arg(long, value_name = "ID")]
     session: Option<String>,
+    /// Estimate the cost with this price table: LiteLLM's JSON, or a TOML file of your own rates
+    #[arg(long, value_name = "FILE")]
+    prices: Option<PathBuf>,
 }
 
 /// The host and the user's configuration. A project's does not apply, since logs span projects.
@@ -48,19 +52,12 @@ pub fn host_with(plugins: &[PathBuf]) -> Result<(Host, Config)> {
     Ok((host, config))
 }
 
-/// The price table that `flag` names, or else the one in the user's settings.
-pub fn prices_file(host: &Host, config: &Config, flag: Option<&Path>) -> Result<Option<PathBuf>> {
-    let manifest = &host.registry.classifier()?.manifest;
-    let key = manifest.classifier.as_ref().and_then(|role| role.prices_setting.as_deref());
-    let setting = key.and_then(|key| config.text_of(manifest, key)).map(str::trim).filter(|path| !path.is_empty());
-    Ok(flag.map(Path::to_owned).or(setting.map(|path| match Path::new(path).strip_prefix("~") {
-        Ok(in_home) => host.places.home.join(in_home),
-        Err(_) => host.places.config.join(path),
-    })))
-}
-
 impl Options {
-    pub fn query(&self) -> Result<AuditQuery> {
+    pub fn prices_file(&self, host: &Host, config: &Config) -> Option<PathBuf> {
+        self.prices.clone().or_else(|| host.prices_file(config))
+    }
+
+    pub fn query(&self, host: &Host, config: &Config) -> Result<AuditQuery> {
         ensure!(
             self.since.zip(self.until).is_none_or(|(since, until)| since < until),
             "--since must be before --until"
@@ -75,7 +72,8 @@ impl Options {
             projects: projects.collect(),
             session: self.session.as_deref().map(|id| id.trim().to_owned()),
         };
-        Ok(AuditQuery { paths: [&self.paths[..], &self.input].concat(), selection, ..AuditQuery::default() })
+        let prices = self.prices_file(host, config).as_deref().map(PriceTable::load).transpose()?;
+        Ok(AuditQuery { paths: [&self.paths[..], &self.input].concat(), selection, changed_since: None, prices })
     }
 
     pub fn narrows(&self) -> bool {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anstyle::Style;
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
-use subwarden_audit_document::counted;
+use subwarden_amounts::counted;
 use subwarden_engine::text::{escape_json, escape_line};
 use subwarden_runtime::{Host, Places, RuleChecker};
 use subwarden_world::{Checked, Instruction};

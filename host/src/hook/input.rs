@@ -33,7 +33,7 @@ pub fn read() -> Result<Vec<u8>, String> {
         }
     }
     if payload.is_empty() {
-        return Err("there is no input; `hook` expects a client's JSON on standard input".into());
+        return Err("there is no input; a client's JSON is expected on standard input".into());
     }
     Ok(payload)
 }

@@ -11,6 +11,7 @@ mod compiling;
 pub mod input;
 mod nesting;
 mod persisting;
+mod prices;
 mod session;
 
 use std::sync::Arc;
@@ -19,7 +20,7 @@ use std::time::{Duration, Instant};
 use subwarden_engine::{ComponentError, HookError, HookResults, is_caused_by_failure};
 use subwarden_runtime::{Adapter, Host};
 use subwarden_store::journal::Entry;
-use subwarden_world::{Location, Profile, Request};
+use subwarden_world::{Context, Location, Profile, Request};
 
 use compiling::Uncompiled;
 
@@ -39,6 +40,8 @@ pub struct Answer {
     pub stdout: String,
     /// What was added to the journal.
     pub entries: Vec<Entry>,
+    /// What the model was told, which the journal does not keep.
+    pub contexts: Vec<Context>,
     pub errors: Vec<HookError>,
 }
 

@@ -78,7 +78,7 @@ impl Call<'_> {
             let message = format!("cannot write the journal: {error}");
             self.results.errors.push(HookError::of_host("journal-not-written", message));
         }
-        Answer { stdout, entries, errors: self.results.errors }
+        Answer { stdout, entries, contexts: self.results.outcome.contexts, errors: self.results.errors }
     }
 
     /// Returns None if the adapter failed.

@@ -9,7 +9,7 @@ use subwarden_runtime::{Component, Engine, Host, Roots, Upward};
 use subwarden_store::StoredSession;
 use subwarden_world::{Decoded, EventKind, Gate, Location, Profile, Request, SessionRecord};
 
-use super::{Call, POLICY_TIME, nesting};
+use super::{Call, POLICY_TIME, nesting, prices};
 use crate::index::{Index, IndexRequest, IndexScope};
 
 /// A locked session, with the settings and components of its project.
@@ -61,7 +61,7 @@ impl<'h> Call<'h> {
         let OpenSession { stored, project, project_host, config, index } = session;
         let (host, turn) = (project_host.as_ref().unwrap_or(self.host), stored.record.turn);
         let rules = host.failure_rules(config);
-        let Decoded { events, abilities, .. } = match self.decode(request, &mut stored.record) {
+        let Decoded { events, abilities, call, .. } = match self.decode(request, &mut stored.record) {
             Ok(decoded) => decoded,
             Err(error) => {
                 let work = PendingWork::of_kind(location.kind);
@@ -77,6 +77,14 @@ impl<'h> Call<'h> {
             }
         };
         let work = events.last().map(|event| PendingWork::of(event, &rules)).unwrap_or_default();
+        let prices = host.prices_file(config).and_then(|file| {
+            prices::for_events(&file, &events, &mut stored.record).unwrap_or_else(|why| {
+                if stored.record.mark_warned(&why) {
+                    self.results.report(HookError::of_host("configuration", why));
+                }
+                None
+            })
+        });
         let (is_start, home) = (location.kind == Some(EventKind::SessionStarted), host.places.home.as_path());
         let upward = |cwd| Upward { cwd, home, instruction_files: &profile.instruction_files };
         let roots = Roots {
@@ -89,7 +97,7 @@ impl<'h> Call<'h> {
             instruction_files: is_start.then_some(&host.registry),
         };
         let mut context = host.context(config, profile, roots, self.deadline);
-        context.abilities = abilities;
+        (context.abilities, context.call, context.shared.prices) = (abilities, call, prices);
         context.artifacts = Some(stored.artifacts());
         let mut engine = project_host.as_ref().map_or(engine, Host::engine);
         engine.on_demand.clone_from(&index.wanted);

@@ -4,7 +4,8 @@ use std::io::{self, Write};
 
 use anstyle::Style;
 use serde::Serialize;
-use subwarden_audit_document::{Audit, Category, Kpis, Status, Summary, grouped};
+use subwarden_amounts::grouped;
+use subwarden_audit_document::{Audit, Category, Kpis, Status, Summary};
 
 use super::table::Align::{Left, Right};
 use super::table::{Table, name};

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde::Serialize;
 use serde_json::{Value, json};
-use subwarden_audit_document::counted;
+use subwarden_amounts::counted;
 use subwarden_engine::text::{escape_control_chars, escape_line};
 use subwarden_world::{Finding, Problem};
 use unicode_width::UnicodeWidthStr;

@@ -1,7 +1,8 @@
 //! The groups of `--by` as a table.
 
 use anstyle::Style;
-use subwarden_audit_document::{Audit, Group, GroupKey, grouped};
+use subwarden_amounts::grouped;
+use subwarden_audit_document::{Audit, Group, GroupKey};
 
 use super::table::Align::{Left, Right};
 use super::table::Table;

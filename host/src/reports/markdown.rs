@@ -3,7 +3,8 @@
 use std::io::{self, Write};
 
 use anstyle::Style;
-use subwarden_audit_document::{Audit, Kpis, Remark, Thread, grouped};
+use subwarden_amounts::grouped;
+use subwarden_audit_document::{Audit, Kpis, Remark, Thread};
 
 use super::table::Align::{self, Left, Right};
 use super::table::{Table, plain};

@@ -9,6 +9,8 @@ pub mod json;
 pub mod markdown;
 pub mod otlp;
 pub mod simulation;
+pub mod status;
+pub mod suggestion;
 pub mod table;
 pub mod terminal;
 
@@ -16,7 +18,8 @@ use std::collections::{BTreeMap, HashMap};
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use subwarden_audit_document::{Audit, Category, Cost, Finding, Status, Summary, Thread, counted, grouped};
+use subwarden_amounts::{counted, grouped};
+use subwarden_audit_document::{Audit, Category, Cost, Finding, Status, Summary, Thread};
 
 /// What stands for a figure that the logs do not give.
 const UNKNOWN: &str = "?";

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
-use subwarden_audit_document::{Audit, Category, GroupKey, Remark, Thread, counted, grouped};
+use subwarden_amounts::{counted, grouped};
+use subwarden_audit_document::{Audit, Category, GroupKey, Remark, Thread};
 use subwarden_engine::text::escape_line;
 
 use super::table::Align::{Left, Right};

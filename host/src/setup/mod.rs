@@ -11,7 +11,7 @@ use subwarden_config::Config;
 use subwarden_engine::ComponentError;
 use subwarden_runtime::{Adapter, Host};
 use subwarden_store::{Original, Receipt, Storage};
-use subwarden_world::{Failure, HookCommand, InstallPlan, InstallRequest};
+use subwarden_world::{Failure, HookCommand, InstallPlan, InstallRequest, SettingsFile};
 
 pub use change::Change;
 pub use programs::{binary_path, on_path, why_path_is_unstable};
@@ -23,6 +23,31 @@ pub fn hook_command(adapter: &Adapter, binary: &str, config: &Config) -> HookCom
         arguments: ["hook", "--client", adapter.client, "--managed-by", "subwarden"].map(String::from).into(),
         fail_closed: config.fails_closed(),
     }
+}
+
+pub fn status_line_command(hook: &HookCommand) -> HookCommand {
+    let options = hook.arguments.iter().skip(1).cloned();
+    HookCommand { arguments: ["statusline".into()].into_iter().chain(options).collect(), ..hook.clone() }
+}
+
+fn with_status_line(
+    adapter: &Adapter,
+    command: HookCommand,
+    changes: &[Change],
+    mut plan: InstallPlan,
+) -> Result<InstallPlan, ComponentError> {
+    let planned = |(change, content): (&Change, &Option<String>)| SettingsFile {
+        content: content.clone(),
+        ..change.as_settings_file()
+    };
+    match adapter.add_status_line(command, changes.iter().zip(&plan.contents).map(planned).collect())? {
+        Some(added) => {
+            plan.contents = added.contents;
+            plan.notes.extend(added.notes);
+        }
+        None => plan.notes.push("This client has no status line that we can set.".into()),
+    }
+    Ok(plan)
 }
 
 /// The named clients, or with none named, those that have a home folder or a program on `PATH`.
@@ -57,15 +82,24 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// Plans an install in a project, or with none, for the user.
+    /// Plans an install in a project, or with none, for the user. `status_line` is the command to offer as one.
     ///
     /// # Errors
     /// If a settings file cannot be read or parsed.
-    pub fn install(host: &Host, adapter: &Adapter, project: Option<&Path>, request: InstallRequest) -> Result<Self> {
+    pub fn install(
+        host: &Host,
+        adapter: &Adapter,
+        project: Option<&Path>,
+        request: InstallRequest,
+        status_line: Option<HookCommand>,
+    ) -> Result<Self> {
         let (root, changes, mut receipt) = read(host, adapter, project)?;
         let request = InstallRequest { memo: receipt.memo.take(), ..request };
         let mut answer = adapter.install(request, changes.iter().map(Change::as_settings_file).collect());
         receipt.memo = answer.as_mut().ok().and_then(|answer| answer.memo.take());
+        if let Some(command) = status_line {
+            answer = answer.and_then(|plan| with_status_line(adapter, command, &changes, plan));
+        }
         let plan = Self::new(adapter, root, changes, answer)?;
         for change in &plan.changes {
             // If only we have changed the file, the receipt keeps its content from before the first install.

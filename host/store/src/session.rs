@@ -41,22 +41,30 @@ impl Storage<'_> {
         stored
     }
 
+    /// A session's record as it stands, read without waiting for the lock.
+    pub fn session(&self, client: &str, session: &str) -> Option<SessionRecord> {
+        read(&self.path_for(SESSIONS, client, session).join(STATE_FILE))
+    }
+
     /// Each readable session that changed after `since`, with its client, the latest first. No lock is
     /// needed, since a state file is replaced whole.
     pub fn sessions(&self, since: Option<SystemTime>) -> Vec<(String, SessionRecord)> {
-        let read = |folder: fs::DirEntry| {
+        let describe = |folder: fs::DirEntry| {
             let path = folder.path().join(STATE_FILE);
             let changed = path.metadata().ok()?.modified().ok().filter(|&changed| Some(changed) > since)?;
             let client = folder.file_name().to_str()?.rsplit_once('-')?.0.to_owned();
-            let bytes =
-                fs::read(path).ok().filter(|bytes| version::check_json(bytes, SessionRecord::VERSION).is_ok())?;
-            Some((changed, client, serde_json::from_slice(&bytes).ok()?))
+            Some((changed, client, read(&path)?))
         };
         let mut all: Vec<_> =
-            fs::read_dir(self.0.join(SESSIONS)).into_iter().flatten().flatten().filter_map(read).collect();
+            fs::read_dir(self.0.join(SESSIONS)).into_iter().flatten().flatten().filter_map(describe).collect();
         all.sort_by_key(|&(changed, ..)| std::cmp::Reverse(changed));
         all.into_iter().map(|(_, client, record)| (client, record)).collect()
     }
+}
+
+fn read(state_file: &Path) -> Option<SessionRecord> {
+    let bytes = fs::read(state_file).ok().filter(|bytes| version::check_json(bytes, SessionRecord::VERSION).is_ok())?;
+    serde_json::from_slice(&bytes).ok()
 }
 
 /// Locks a separate file. The state file is replaced by rename, so a lock on it would stay with the old file.

@@ -24,12 +24,14 @@ pub use bindings::v0_1::index::{Source, Sources};
 pub use bindings::v0_1::log_facts::Stop;
 pub use bindings::v0_1::plans::{Edit, Finding, Problem, Review};
 pub use bindings::v0_1::role_facts::{InstalledRole, Role, RoleFile};
-pub use bindings::v0_2::audit::{Aftermath, Circumstances, Cue, Log, ModelPrice, Rates, Script, Selection};
+pub use bindings::v0_2::audit::{Aftermath, Circumstances, Cue, Log, Script, Selection, SubagentLimits, Work};
 pub use bindings::v0_2::clients::{Abilities, Capability, Control, Profile};
-pub use bindings::v0_2::effects::{Effect, Gate, Objection, Outcome, Question, RoleAllowance};
+pub use bindings::v0_2::effects::{
+    Effect, Gate, Objection, Outcome, Question, RoleAllowance, RunningSubagent, Spending, Spent, WrapUp,
+};
 pub use bindings::v0_2::events::{
-    Answer, ConsentSign, Event, EventBody, EventKind, ModelUsage, Prompt, PromptOrigin, Spawn, ThreadUsage,
-    TokenCounts, TypedCommand,
+    Answer, CallFacts, ConsentSign, Event, EventBody, EventKind, ModelPrice, ModelUsage, Prompt, PromptOrigin, Rates,
+    Spawn, ThreadUsage, TokenCounts, TypedCommand,
 };
 pub use bindings::v0_2::hooks::{Decoded, Location, Reply, Request};
 pub use bindings::v0_2::judge::{AgentCommand, BudgetMode, Session};
@@ -42,4 +44,4 @@ pub use bindings::v0_2::setup::{
 pub use exports::{Built, Settlement};
 pub use names::{EffectKind, NamedKind};
 pub use note::{Note, Verdict};
-pub use record::{SessionRecord, StateError, StoredGate};
+pub use record::{KnownPrices, SessionRecord, StateError, StoredGate};

@@ -1,8 +1,8 @@
 //! Constructors and queries for the generated types.
 
 use crate::{
-    Abilities, ChildEnd, Ending, Event, EventBody, EventKind, Gate, GateMode, Message, Outcome, Profile, Prompt,
-    PromptOrigin, Selection, Spawn, ToolAction, ToolCall,
+    Abilities, CallFacts, ChildEnd, Ending, Event, EventBody, EventKind, Gate, GateMode, Message, Outcome, Profile,
+    Prompt, PromptOrigin, Selection, Spawn, ToolAction, ToolCall,
 };
 
 impl Event {
@@ -25,6 +25,8 @@ impl Event {
             EventBody::FinalMessage(_) => EventKind::FinalMessage,
             EventBody::Answer(_) => EventKind::Answer,
             EventBody::Usage(_) => EventKind::Usage,
+            EventBody::StopRequested => EventKind::StopRequested,
+            EventBody::StatusRequested => EventKind::StatusRequested,
         }
     }
 
@@ -47,6 +49,26 @@ impl Event {
             EventBody::ToolRequested(ToolCall { action: ToolAction::Shell(command), .. }) => Some(command),
             _ => None,
         }
+    }
+
+    /// Whether an agent waits for its subagents, or gets a result from one.
+    pub fn is_supervision(&self) -> bool {
+        match &self.body {
+            EventBody::ToolRequested(call) => call.action == ToolAction::Supervise,
+            EventBody::ToolFinished(result) => result.request.action == ToolAction::Supervise,
+            _ => false,
+        }
+    }
+
+    /// The models whose prices a policy may need for this event. None if it needs no price table.
+    pub fn models(&self) -> Option<Vec<&str>> {
+        Some(match &self.body {
+            EventBody::Spawn(spawn) => {
+                [&spawn.requested, &spawn.defaults].iter().filter_map(|it| it.model.as_deref()).collect()
+            }
+            EventBody::Usage(usage) => usage.models.iter().flatten().filter_map(|it| it.model.as_deref()).collect(),
+            _ => return None,
+        })
     }
 
     /// The call that is waiting for a verdict, if this is one.
@@ -113,6 +135,10 @@ impl Gate {
     pub fn is_open(&self) -> bool {
         self.mode != GateMode::Off || self.ask || !self.roles.is_empty()
     }
+}
+
+impl CallFacts {
+    pub const UNKNOWN: Self = Self { batch: None, is_report: false };
 }
 
 impl Abilities {

@@ -25,6 +25,8 @@ enum EventKindSpelling {
     FinalMessage,
     Answer,
     Usage,
+    StopRequested,
+    StatusRequested,
 }
 
 /// An [`EventKind`] that is read and written under its name in the WIT.
@@ -81,6 +83,7 @@ pub enum EffectKind {
     Extension,
     Ask,
     Halt,
+    Status,
 }
 
 impl EffectKind {
@@ -99,6 +102,7 @@ impl EffectKind {
             Effect::Extension(_) => Self::Extension,
             Effect::Ask(_) => Self::Ask,
             Effect::Halt(_) => Self::Halt,
+            Effect::Status(_) => Self::Status,
         }
     }
 }

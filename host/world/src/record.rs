@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
 
 use crate::names::GateModeSpelling;
-use crate::{Gate, GateMode, RoleAllowance};
+use crate::{Gate, GateMode, ModelPrice, RoleAllowance};
 
 /// Bytes of state per component. All of it is read on every hook call.
 const MAX_STATE_BYTES: usize = 1 << 20;
@@ -42,7 +42,19 @@ pub struct SessionRecord {
     /// A component's name for each time that it passed its deadline in this turn.
     #[serde(default, rename = "late")]
     timeouts: Vec<String>,
+    /// They are kept because a price table takes longer to read than a whole hook call.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub prices: Option<KnownPrices>,
     components: BTreeMap<String, Box<RawValue>>,
+}
+
+/// What a price table says of the models that a session has used.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct KnownPrices {
+    /// It changes whenever the table's file does.
+    pub table: String,
+    /// A model that the table lacks has no rates.
+    pub models: Vec<ModelPrice>,
 }
 
 /// The stored form of a [`Gate`], which must not follow a change of the bindings.
@@ -84,6 +96,7 @@ impl SessionRecord {
             gate: Gate::closed("no-prompt"),
             warned: Vec::new(),
             timeouts: Vec::new(),
+            prices: None,
             components: BTreeMap::new(),
         }
     }

@@ -9,7 +9,7 @@ use subwarden_sdk::v0_2::{
 
 use crate::payload::{Hook, Payload};
 use crate::tools::{self, Arguments, Response, Tool};
-use crate::{ClaudeCode, State, answers, commands, files, prompts, spawn};
+use crate::{ClaudeCode, State, answers, commands, files, prompts, spawn, usage};
 
 /// How many scheduled prompts are remembered. A scheduled prompt can recur, so it is kept after it fires.
 const MAX_SCHEDULED: usize = 256;
@@ -27,6 +27,8 @@ pub fn events(payload: &Payload, state: &mut State) -> Result<Vec<Event>, Failur
         Some(id) => decoder.register_subagent(id, payload.agent_type.name(), None),
         None => decoder.track_turn(hook),
     }
+    let usage = usage::events(hook, payload, decoder.state);
+    decoder.events.extend(usage);
     let body = decoder.body(hook);
     let actor = decoder.state.roster.actor(agent.as_deref());
     decoder.events.extend(body.map(|body| Event { actor, body }));
@@ -245,7 +247,10 @@ impl Decoder<'_> {
             (self.payload.call_id(), self.payload.tool_response.get::<Response>().unwrap_or_default());
         self.state.awaited.retain(|awaited| *awaited != call);
         match (self.payload.tool(), response.agent_id.name()) {
-            (Tool::Skill, Some(child)) => self.register_subagent(&child, None, Some(call)),
+            (Tool::Skill, Some(child)) => {
+                self.register_subagent(&child, None, Some(call));
+                return Some(self.result_of_subagent());
+            }
             (Tool::Skill | Tool::RemoteTrigger, _) => drop(self.state.roster.close(&call)),
             (Tool::AskUserQuestion, _) if self.agent.is_none() => {
                 let answers = answers::read(self.payload.tool_response.get()).into_iter();
@@ -256,9 +261,7 @@ impl Decoder<'_> {
                 // A subagent that reaches its turn limit fires no SubagentStop.
                 if response.status.text().as_deref() == Some("completed") {
                     self.end(&child, Ending::unreported());
-                    // This is the first hook in which the caller can be told anything about how the subagent ended.
-                    let request = ToolCall { action: ToolAction::Supervise, ..self.tool_call() };
-                    return Some(EventBody::ToolFinished(ToolResult { request, succeeded: Some(true), output: None }));
+                    return Some(self.result_of_subagent());
                 }
                 return None;
             }
@@ -275,6 +278,12 @@ impl Decoder<'_> {
         }
         let output = self.payload.tool_response.json().map(str::to_owned);
         Some(EventBody::ToolFinished(ToolResult { request: self.tool_call(), succeeded: Some(true), output }))
+    }
+
+    /// This is the first hook in which the caller can be told anything about how its subagent ended.
+    fn result_of_subagent(&self) -> EventBody {
+        let request = ToolCall { action: ToolAction::Supervise, ..self.tool_call() };
+        EventBody::ToolFinished(ToolResult { request, succeeded: Some(true), output: None })
     }
 
     fn after_failure(&mut self) -> Option<EventBody> {

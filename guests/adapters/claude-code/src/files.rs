@@ -27,9 +27,13 @@ pub fn call_of(child: &str, root_transcript: Field) -> Option<String> {
     struct Meta {
         tool_use_id: String,
     }
+    Some(read::<Meta>(&format!("{}/agent-{child}.meta.json", subagents_folder(root_transcript)?))?.tool_use_id)
+}
+
+/// The sandbox's path of the folder that holds the files of a session's subagents.
+pub fn subagents_folder(root_transcript: Field) -> Option<String> {
     let path = root_transcript.text()?.replace('\\', "/");
-    let session = path[path.rfind("/projects/")?..].strip_suffix(".jsonl")?;
-    Some(read::<Meta>(&format!("{HOME}{session}/subagents/agent-{child}.meta.json"))?.tool_use_id)
+    Some(format!("{HOME}{}/subagents", path[path.rfind("/projects/")?..].strip_suffix(".jsonl")?))
 }
 
 /// The variables that the settings files give Claude Code.

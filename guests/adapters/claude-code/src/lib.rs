@@ -11,14 +11,18 @@ mod prompts;
 mod roles;
 mod setup;
 mod spawn;
+mod status_line;
 mod tools;
+mod usage;
+
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use subwarden_sdk::turns::SeenTurns;
 use subwarden_sdk::v0_2::roster::Roster;
 use subwarden_sdk::v0_2::{
-    Abilities, Adapter, Capability, Control, Decoding, Failure, Location, NativeCap, Outcome, Profile, Prompt, Request,
-    Strength,
+    Abilities, Adapter, CallFacts, Capability, Control, Decoding, EventKind, Failure, HookCommand, InstallPlan,
+    Location, NativeCap, Outcome, Profile, Prompt, Request, SettingsFile, Strength,
 };
 
 use payload::Payload;
@@ -47,6 +51,9 @@ pub struct State {
     /// Pairs of a subagent's id and the text that replaces its report when its call returns.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     replacements: Vec<(String, String)>,
+    /// By each subagent's id.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    usage: BTreeMap<String, usage::Watch>,
 }
 
 impl Adapter for ClaudeCode {
@@ -78,6 +85,11 @@ impl Adapter for ClaudeCode {
                     "Without the terminal interface, and in dontAsk mode, the call is denied instead.",
                 ),
                 (Control::Halt, Enforced, "The subagent ends at its next tool call."),
+                (
+                    Control::LiveUsage,
+                    Enforced,
+                    "The count can be one request behind, so a subagent makes at most four requests past its limit.",
+                ),
             ]
             .map(|(control, strength, note)| Capability::new(control, strength, note))
             .into(),
@@ -96,19 +108,26 @@ impl Adapter for ClaudeCode {
         if payload.is_from_another_client() {
             return Ok(None);
         }
-        let Some(hook) = payload.hook()? else { return Ok(None) };
-        Ok(Some(Location {
-            session: payload.session()?,
-            aliases: Vec::new(),
-            cwd: payload.cwd.name(),
-            kind: Some(payload.kind(hook)),
-        }))
+        let kind = match request.event_name.as_deref() {
+            Some("statusline") => Some(EventKind::StatusRequested),
+            _ => payload.hook()?.map(|hook| payload.kind(hook)),
+        };
+        let location =
+            |_| Ok(Location { session: payload.session()?, aliases: Vec::new(), cwd: payload.cwd.name(), kind });
+        kind.map(location).transpose()
     }
 
     fn decode(request: &Request, state: &mut State) -> Result<Decoding, Failure> {
         let payload: Payload = request.parse()?;
         let abilities = Abilities { ask: payload.shows_permission_prompts(), halt: true };
-        Ok(Decoding { events: decode::events(&payload, state)?, abilities, aliases: Vec::new() })
+        let events = decode::events(&payload, state)?;
+        let batch = payload.agent_id.name().and_then(|id| Some(state.usage.get(&id)?.batches));
+        let is_report = payload.tool_name.text().is_some_and(|tool| tools::REPORTING.contains(&tool.as_str()));
+        Ok(Decoding { events, abilities, call: CallFacts { batch, is_report }, aliases: Vec::new() })
+    }
+
+    fn add_status_line(command: &HookCommand, files: &[SettingsFile]) -> Result<Option<InstallPlan>, Failure> {
+        setup::edit(files, |settings, plan| status_line::add(command, settings, plan)).map(Some)
     }
 
     fn read_prompt(text: String) -> Prompt {

@@ -9,9 +9,9 @@ use subwarden_sdk::v0_2::{
     SettingsFile, Setup,
 };
 
-use crate::ClaudeCode;
 use crate::files::SETTINGS;
 use crate::payload::Hook;
+use crate::{ClaudeCode, status_line};
 
 const HOOKS: [Hook; 14] = [
     Hook::SessionStart,
@@ -62,6 +62,7 @@ impl Setup for ClaudeCode {
             }
             plan.manual_steps.push(RESTART.into());
             plan.harmless_roles = vec!["Explore".into(), "Plan".into()];
+            status_line::follow(&request.command, settings)?;
             apply_caps(settings, &CAPS, request, plan)
         })
     }
@@ -69,6 +70,7 @@ impl Setup for ClaudeCode {
     fn uninstall(memo: Option<&str>, files: &[SettingsFile]) -> Result<InstallPlan, Failure> {
         edit(files, |settings, _| {
             Layout::Grouped.uninstall(settings, memo);
+            status_line::remove(settings)?;
             restore_caps(settings, memo)
         })
     }
@@ -107,7 +109,7 @@ impl Setup for ClaudeCode {
     }
 }
 
-fn edit(
+pub fn edit(
     files: &[SettingsFile],
     change: impl FnOnce(&mut JsonFile, &mut InstallPlan) -> Result<(), String>,
 ) -> Result<InstallPlan, Failure> {

@@ -8,6 +8,9 @@ pub const ISOLATION_ADVICE: &str = "a `subagent_type` other than `fork`";
 
 pub const DEFAULT_ROLE: &str = "general-purpose";
 
+/// The tools with which a subagent hands in its report.
+pub const REPORTING: [&str; 2] = ["SubagentHandback", "StructuredOutput"];
+
 /// Returns how much of the conversation a subagent with this role inherits.
 pub fn history(role: Option<&str>) -> History {
     if role.is_some_and(|role| role.trim().eq_ignore_ascii_case("fork")) { History::Full } else { History::Isolated }

@@ -19,6 +19,11 @@ pub fn events(payload: &Payload, state: &mut State) -> Result<Vec<Event>, Failur
         Decoder { payload, root: payload.session()?, agent: payload.agent_id.name(), state, events: Vec::new() };
     decoder.register_actor(hook);
     decoder.track_turn(hook);
+    let is_ordinary_call = matches!(hook, Hook::PreToolUse | Hook::PostToolUse) && !payload.tool().is_about_subagents();
+    if !is_ordinary_call || hook == Hook::PreToolUse && decoder.agent.is_some() || payload.thread_tool().is_some() {
+        let usage = decoder.state.usage(hook, payload);
+        decoder.events.extend(usage);
+    }
     let body = decoder.body(hook);
     let actor = decoder.actor();
     decoder.events.extend(body.map(|body| Event { actor, body }));

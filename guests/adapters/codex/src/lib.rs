@@ -54,6 +54,7 @@ impl Adapter for Codex {
                 (Control::Workflow, Enforced, ""),
                 (Control::ToolUse, Enforced, "Input written into a running shell fires no hook."),
                 (Control::ReportRework, Enforced, ""),
+                (Control::LiveUsage, Enforced, "Its tools are denied within two requests of its limit, but it can go on making requests. With --ephemeral, only calls and minutes are limited."),
             ]
             .map(|(control, strength, note)| Capability::new(control, strength, note))
             .into(),

@@ -4,9 +4,12 @@
 use serde::{Deserialize, Serialize};
 use subwarden_sdk::transcript::Transcript;
 use subwarden_sdk::turns::SeenTurns;
+use subwarden_sdk::v0_2::meter::Meter;
 use subwarden_sdk::v0_2::roster::{Member, OpenCall, Roster};
 use subwarden_sdk::v0_2::{Child, Event, NativeCap};
 
+use crate::log::live::LiveLog;
+use crate::payload::{Hook, Payload};
 use crate::rollout::{self, Answer};
 
 const ROOT_PATH: &str = "/root";
@@ -31,13 +34,20 @@ pub struct State {
     pub roster: Roster<Thread, WaitingFor>,
 }
 
-/// Where to look up how a subagent ended.
+/// Where to look up how a subagent ended, and what it has used.
 #[derive(Serialize, Deserialize)]
 pub struct Thread {
     rollout: Option<String>,
     first_own_line: u64,
     /// The latest turn that is known to have ended. It keeps that ending from being reported again after a restart.
     pub ended_turn: Option<String>,
+    #[serde(default)]
+    log: Option<LiveLog>,
+    #[serde(default)]
+    meter: Meter,
+    /// It has ended, and its rollout has been read since.
+    #[serde(default)]
+    is_counted: bool,
 }
 
 /// What an open call is waiting for.
@@ -66,7 +76,14 @@ impl State {
             self.roster.add(
                 child,
                 origin.agent_path,
-                Thread { rollout, first_own_line: origin.first_own_line, ended_turn: None },
+                Thread {
+                    rollout,
+                    first_own_line: origin.first_own_line,
+                    ended_turn: None,
+                    log: None,
+                    meter: Meter::default(),
+                    is_counted: false,
+                },
             );
         }
     }
@@ -139,6 +156,30 @@ impl State {
                 member.extra.ended_turn = turn;
                 events.push(member.end(ending));
             }
+        }
+        events
+    }
+
+    /// Reads the rollouts of all subagents for their tokens, because they may share a limit.
+    pub fn usage(&mut self, hook: Hook, payload: &Payload) -> Vec<Event> {
+        let (actor, mut events) = (payload.agent_id.name(), Vec::new());
+        for member in &mut self.roster.members {
+            let (is_running, is_actor) = (member.is_running(), actor.as_ref() == Some(&member.child.id));
+            let thread = &mut member.extra;
+            if std::mem::replace(&mut thread.is_counted, !is_running) && !is_running && !is_actor {
+                continue;
+            }
+            match thread.rollout.as_deref().and_then(Transcript::open) {
+                Some(mut transcript) => {
+                    let (model, is_starting) =
+                        (payload.model.name().filter(|_| is_actor), is_actor && hook == Hook::SubagentStart);
+                    let log = thread.log.get_or_insert_with(|| LiveLog::begin(&mut transcript, model, is_starting));
+                    log.read(&mut transcript, &member.child, &mut thread.meter);
+                }
+                None if is_actor && hook == Hook::PreToolUse => thread.meter.miss(0),
+                None => {}
+            }
+            events.extend(thread.meter.event(&member.child));
         }
         events
     }

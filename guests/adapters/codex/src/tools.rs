@@ -49,6 +49,10 @@ impl Tool {
         }
     }
 
+    pub fn is_about_subagents(&self) -> bool {
+        matches!(self, Self::Spawn { .. } | Self::Message { .. } | Self::Status | Self::Cancel)
+    }
+
     pub fn action(self, arguments: &Arguments) -> ToolAction {
         let command = || arguments.command.text().unwrap_or_default();
         match self {

@@ -10,7 +10,7 @@ use subwarden_sdk::v0_2::{
 use crate::identity::CallSignature;
 use crate::payload::{Hook, Payload};
 use crate::tools::{self, Arguments};
-use crate::{State, commands, files, prompts, spawn};
+use crate::{State, commands, files, prompts, spawn, usage};
 
 pub fn events(hook: Hook, payload: &Payload, state: &mut State) -> Decoding {
     let agent = payload.agent_id.name();
@@ -19,6 +19,10 @@ pub fn events(hook: Hook, payload: &Payload, state: &mut State) -> Decoding {
         Some(id) => decoder.register_subagent(id, payload.agent_type.name(), payload.parent_agent_id.name()),
         None => decoder.track_turn(hook),
     }
+    let usage = usage::events(hook, payload, decoder.state);
+    decoder.decoding.events.extend(usage);
+    // All the calls of one response have the same time.
+    decoder.decoding.call.batch = payload.timestamp.get();
     let body = decoder.body(hook);
     let actor = decoder.state.roster.actor(agent.as_deref());
     decoder.decoding.events.extend(body.map(|body| Event { actor, body }));

@@ -22,6 +22,10 @@ pub fn role_settings(role: &str) -> [Option<String>; 2] {
     ["model", "effortLevel"].map(|key| of_role[key].as_str().filter(|&value| value != "inherit").map(str::to_owned))
 }
 
+pub fn log_of(session: &str) -> String {
+    format!("{HOME}/session-state/{session}/events.jsonl")
+}
+
 /// No payload names the session's model. In a session's first turn the log may not be on disk yet.
 pub fn session_model(session: &str) -> Option<String> {
     #[derive(Deserialize)]
@@ -53,7 +57,7 @@ fn latest<T: for<'a> Deserialize<'a>>(session: &str, types: &[&str]) -> Option<T
         agent_id: Option<String>,
         data: T,
     }
-    Transcript::open(&format!("{HOME}/session-state/{session}/events.jsonl"))?.find_last(|line| {
+    Transcript::open(&log_of(session))?.find_last(|line| {
         let kind = line.strip_prefix(b"{\"type\":\"")?;
         types.iter().find(|name| kind.starts_with(name.as_bytes()))?;
         let line: Line<T> = serde_json::from_slice(line).ok()?;

@@ -12,6 +12,7 @@ mod roles;
 mod setup;
 mod spawn;
 mod tools;
+mod usage;
 
 use serde::{Deserialize, Serialize};
 use subwarden_sdk::v0_2::roster::Roster;
@@ -39,6 +40,9 @@ pub struct State {
     /// Each subagent's extra value is the fingerprint of its call's arguments, until that call returns. Its
     /// alias is the name of its task.
     roster: Roster<Option<u64>, CallSignature>,
+    /// None until the session has delegated.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    usage: Option<usage::Watch>,
 }
 
 impl Adapter for Copilot {
@@ -58,6 +62,7 @@ impl Adapter for Copilot {
                 (Control::ReportRework, Enforced, ""),
                 (Control::ReportReplacement, Enforced, ""),
                 (Control::Ask, Enforced, ""),
+                (Control::LiveUsage, Enforced, "Its tools are denied within two requests of its limit, but it can go on making requests. Copilot writes its log only after a pause of 100 ms, so with a faster model the count falls further behind."),
             ]
             .map(|(control, strength, note)| Capability::new(control, strength, note))
             .into(),

@@ -1,8 +1,13 @@
-//! The typed markers: `+agents`, `+history` and `+workflow`.
+//! The typed markers: `+agents`, `+history`, `+workflow`, `+tokens=` and `+cost=`.
+
+use subwarden_amounts::{amount, tokens};
 
 use crate::letters::{joins_word, starts_with_folded};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// No request is smaller, so a smaller total is the start of a longer one, such as "2 million".
+const MIN_TOKENS: u64 = 1000;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Marker {
     Agents(Option<u32>),
     SessionOn,
@@ -10,18 +15,29 @@ pub enum Marker {
     BadValue,
     History,
     Workflow,
+    /// None if its value is not an amount.
+    Tokens(Option<u64>),
+    Cost(Option<f64>),
 }
 
 /// The marker that stands as a word of its own at `at`, and its end.
 pub fn parse(text: &str, at: usize) -> Option<(Marker, usize)> {
     let name = text[at..].strip_prefix(['+', '!', '＋', '！'])?;
-    let (marker, rest) =
-        [("agents", Marker::Agents(None)), ("history", Marker::History), ("workflow", Marker::Workflow)]
-            .into_iter()
-            .find(|(word, _)| starts_with_folded(name.as_bytes(), word))
-            .map(|(word, marker)| (marker, &name[word.len()..]))?;
+    let (marker, rest) = [
+        ("agents", Marker::Agents(None)),
+        ("history", Marker::History),
+        ("workflow", Marker::Workflow),
+        ("tokens=", Marker::Tokens(None)),
+        ("cost=", Marker::Cost(None)),
+    ]
+    .into_iter()
+    .find(|(word, _)| starts_with_folded(name.as_bytes(), word))
+    .map(|(word, marker)| (marker, &name[word.len()..]))?;
     if text[..at].ends_with(|c| joins_word(c) || matches!(c, '+' | '!' | '/' | '\\' | '=' | '&' | '#' | '$' | '@')) {
         return None;
+    }
+    if matches!(marker, Marker::Tokens(_) | Marker::Cost(_)) {
+        return total(marker, text, rest);
     }
     if marker == Marker::Agents(None)
         && let Some((marker, rest)) = spaced_value(rest)
@@ -37,6 +53,19 @@ pub fn parse(text: &str, at: usize) -> Option<(Marker, usize)> {
         _ => (marker, rest),
     };
     Some((marker, text.len() - rest.len()))
+}
+
+/// Reads the value of a turn's total. One that does not start with a digit is code, such as `+cost=price`.
+fn total(marker: Marker, text: &str, rest: &str) -> Option<(Marker, usize)> {
+    let value = rest.trim_start_matches(['$', '€', '£']);
+    value.trim_start_matches(['-', '.']).starts_with(|c: char| c.is_ascii_digit()).then_some(())?;
+    let length = value.find(|c: char| !c.is_ascii_alphanumeric() && !"-.,_".contains(c)).unwrap_or(value.len());
+    let typed = value[..length].trim_end_matches(['.', ',', '-']);
+    let marker = match marker {
+        Marker::Tokens(_) => Marker::Tokens(tokens(typed).filter(|&tokens| tokens >= MIN_TOKENS)),
+        _ => Marker::Cost(amount(typed)),
+    };
+    Some((marker, text.len() - value.len() + typed.len()))
 }
 
 /// Reads " = 4". Code is spaced the same way, so the value must be valid and end the expression.

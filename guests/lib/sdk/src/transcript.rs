@@ -7,7 +7,7 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 
 /// The most bytes that one scan covers. This is far more than a turn adds between two hook calls.
-const MAX_SCAN_BYTES: u64 = 16 << 20;
+pub const MAX_SCAN_BYTES: u64 = 16 << 20;
 
 /// Bytes that a backward search reads first. What it seeks is usually in the last few lines.
 const FIRST_WINDOW_BYTES: u64 = 32 << 10;
@@ -79,7 +79,7 @@ impl Transcript {
         }
     }
 
-    fn read(&mut self, start: u64, end: u64) -> Vec<u8> {
+    pub(crate) fn read(&mut self, start: u64, end: u64) -> Vec<u8> {
         let mut bytes = vec![0; end.saturating_sub(start) as usize];
         let read = self.file.seek(SeekFrom::Start(start)).and_then(|_| self.file.read_exact(&mut bytes));
         if read.is_ok() { bytes } else { Vec::new() }

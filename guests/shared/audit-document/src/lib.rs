@@ -4,7 +4,6 @@
 mod group;
 mod thread;
 mod usage;
-mod wording;
 
 use std::collections::BTreeMap;
 
@@ -14,7 +13,6 @@ use serde::{Deserialize, Serialize};
 pub use group::{Group, GroupKey};
 pub use thread::{ActivationMode, Category, ErrorClass, RetryEvidence, Status, Thread};
 pub use usage::{Cost, DayUsage, ModelUsage, Usage};
-pub use wording::{counted, grouped};
 
 /// The user's labels from `--tag`. All rows share one map, which lasts as long as the program.
 pub type Tags = Option<&'static BTreeMap<String, String>>;

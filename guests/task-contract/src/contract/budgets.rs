@@ -1,6 +1,7 @@
 //! The limits on how much a subagent may do before it must produce a result.
 
 use serde::{Deserialize, Serialize};
+use subwarden_amounts as amounts;
 
 use super::Phase;
 use crate::settings::Settings;
@@ -17,6 +18,9 @@ pub struct Budgets {
     pub calls_before_write: u32,
     /// The number of paths outside the contract that an implementation or validation task may read.
     pub extra_reads: u32,
+    /// The tokens that the subagent may use.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tokens: Option<u64>,
 }
 
 impl Budgets {
@@ -26,6 +30,7 @@ impl Budgets {
             turns: if phase == Phase::Discovery { settings.discovery_turns } else { settings.turns_before_write },
             calls_before_write: settings.calls_before_write,
             extra_reads: settings.extra_reads,
+            tokens: None,
         }
     }
 
@@ -35,12 +40,17 @@ impl Budgets {
             line.split([',', ';', '，']).map(|item| item.trim().trim_matches('`')).filter(|item| !item.is_empty())
         {
             let (name, number) = item.split_once(['=', ':', '：']).unwrap_or((item, ""));
+            if name.trim().eq_ignore_ascii_case("tokens") {
+                self.tokens =
+                    Some(amounts::tokens(number.trim()).ok_or("needs a number above 0 for tokens, such as 500k")?);
+                continue;
+            }
             let budget = match name.trim().to_ascii_lowercase().replace([' ', '-'], "_").as_str() {
                 "reads" => &mut self.reads,
                 "turns" => &mut self.turns,
                 "calls_before_write" => &mut self.calls_before_write,
                 "extra_reads" => &mut self.extra_reads,
-                _ => return Err("takes reads=N, turns=N, calls_before_write=N and extra_reads=N".into()),
+                _ => return Err("takes reads=N, turns=N, calls_before_write=N, extra_reads=N and tokens=N".into()),
             };
             let number = number.trim().parse().ok().filter(|number| *number <= MAX_BUDGET);
             *budget = number.ok_or_else(|| format!("needs a whole number up to {MAX_BUDGET} for {}", name.trim()))?;

@@ -90,6 +90,7 @@ impl TestSession {
     /// One hook call.
     fn evaluate(&mut self, policies: &[FixedPolicy], event: Event) -> HookResults {
         let context = EvalContext {
+            call: subwarden_world::CallFacts::UNKNOWN,
             client: &Profile::of_no_client(),
             abilities: self.abilities,
             project: None,

@@ -8,11 +8,10 @@ use std::path::{PathBuf, absolute};
 
 use anyhow::{Context, Result, ensure};
 use subwarden_audit_document::{Audit, GroupKey};
-use subwarden_config::prices::PriceTable;
 
 use super::destination::{self, STDOUT};
 use super::{Status, Versioned, query, warn, write_json};
-use crate::audit::{AuditQuery, groups};
+use crate::audit::groups;
 use crate::reports::terminal::{self, Extent};
 use crate::reports::{csv, html, json, markdown, otlp};
 use thresholds::Threshold;
@@ -28,9 +27,6 @@ pub struct Options {
     /// Add up the tokens by one or several keys
     #[arg(long, value_name = "KEY", value_delimiter = ',', ignore_case = true)]
     by: Vec<GroupKey>,
-    /// Estimate the cost with this price table: LiteLLM's JSON, or a TOML file of your own rates
-    #[arg(long, value_name = "FILE")]
-    prices: Option<PathBuf>,
     /// Print JSON, or with =FILE write it there
     #[arg(long, value_name = "FILE", num_args = 0..=1, require_equals = true, default_missing_value = STDOUT)]
     json: Option<PathBuf>,
@@ -86,11 +82,10 @@ pub fn run(options: &Options) -> Result<Status> {
             "two reports cannot both go to {place_name}"
         );
     }
-    let prices_file = query::prices_file(&host, &config, options.prices.as_deref())?;
+    let prices_file = options.logs.prices_file(&host, &config);
     options.fail_on.iter().try_for_each(|threshold| threshold.check(&classifier.findings, prices_file.is_some()))?;
 
-    let prices = prices_file.as_deref().map(PriceTable::load).transpose()?;
-    let query = AuditQuery { prices, ..options.logs.query()? };
+    let query = options.logs.query(&host, &config)?;
     let (mut audit, coverage) = crate::audit::report(&host, &config, &query, !options.no_cache)?;
     add_groups_and_tags(&mut audit, &options.by, tags);
     if audit.threads.is_empty() {

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use sha2::{Digest, Sha256};
-use subwarden_audit_document::counted;
+use subwarden_amounts::counted;
 use subwarden_runtime::{Component, Host};
 use subwarden_sandbox::TARGET;
 

@@ -4,8 +4,14 @@ use crate::bindings::v0_1::events as old;
 use crate::{ConsentSign, Event, EventBody, EventKind, Prompt, PromptOrigin, Spawn, TypedCommand};
 
 /// The kinds of event that 0.1 does not have.
-pub const NEW_KINDS: [EventKind; 4] =
-    [EventKind::PromptMissed, EventKind::FinalMessage, EventKind::Answer, EventKind::Usage];
+pub const NEW_KINDS: [EventKind; 6] = [
+    EventKind::PromptMissed,
+    EventKind::FinalMessage,
+    EventKind::Answer,
+    EventKind::Usage,
+    EventKind::StopRequested,
+    EventKind::StatusRequested,
+];
 
 /// Returns None for one of the [`NEW_KINDS`].
 pub fn to_old(Event { actor, body }: Event) -> Option<old::Event> {
@@ -24,7 +30,12 @@ pub fn to_old(Event { actor, body }: Event) -> Option<old::Event> {
         EventBody::ToolRequested(call) => Old::ToolRequested(call),
         EventBody::ToolFinished(result) => Old::ToolFinished(result),
         EventBody::Extension(extension) => Old::Extension(extension),
-        EventBody::PromptMissed | EventBody::FinalMessage(_) | EventBody::Answer(_) | EventBody::Usage(_) => {
+        EventBody::PromptMissed
+        | EventBody::FinalMessage(_)
+        | EventBody::Answer(_)
+        | EventBody::Usage(_)
+        | EventBody::StopRequested
+        | EventBody::StatusRequested => {
             return None;
         }
     };

@@ -83,6 +83,6 @@ record!(prompt: LoggedPrompt => old::LoggedPrompt {
 record!(log: Log => audit::Log { client, path; facts: log.facts.into() });
 record!(selection: Selection => audit::Selection { since, until, projects, session });
 record!(known: Circumstances => audit::Circumstances { offsets, tiers });
-record!(script: audit::Script => Script { client, session, project; cues: each(script.cues) });
+record!(script: audit::Script => Script { client, session, project; work: Vec::new(), cues: each(script.cues) });
 record!(cue: audit::Cue => Cue { at; event: cue.event.into(), aftermath: cue.aftermath.map(Into::into) });
 record!(aftermath: audit::Aftermath => Aftermath { children, tokens, was_denied, lacking });

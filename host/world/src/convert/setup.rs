@@ -3,14 +3,19 @@
 use super::each;
 use crate::bindings::v0_1::{hooks, setup as old};
 use crate::{
-    Abilities, CapsMode, Check, CheckStatus, Decoded, Diagnosis, HookCommand, HookConfig, InstallPlan, InstallRequest,
-    Limits, Location, Reply, Request, Scope, SettingsFile,
+    Abilities, CallFacts, CapsMode, Check, CheckStatus, Decoded, Diagnosis, HookCommand, HookConfig, InstallPlan,
+    InstallRequest, Limits, Location, Reply, Request, Scope, SettingsFile,
 };
 
 record!(request: Request => hooks::Request { payload, event_name });
 record!(request: hooks::Request => Request { payload, event_name });
 record!(location: hooks::Location => Location { session, aliases, cwd; kind: location.kind.map(Into::into) });
-record!(decoded: hooks::Decoded => Decoded { aliases, state; events: each(decoded.events), abilities: Abilities::NONE });
+record!(decoded: hooks::Decoded => Decoded {
+    aliases, state;
+    events: each(decoded.events),
+    abilities: Abilities::NONE,
+    call: CallFacts::UNKNOWN,
+});
 record!(reply: hooks::Reply => Reply { stdout, state });
 
 record!(command: HookCommand => old::HookCommand { binary, arguments, fail_closed });

@@ -106,6 +106,18 @@ impl Adapter {
         }
     }
 
+    pub fn add_status_line(
+        &self,
+        store: impl AsContextMut,
+        command: &HookCommand,
+        files: &[SettingsFile],
+    ) -> Fallible<Option<InstallPlan>> {
+        match &self.setup {
+            V0_2(setup) => setup.call_add_status_line(store, command, files),
+            V0_1(_) => Ok(Ok(None)),
+        }
+    }
+
     pub fn uninstall(
         &self,
         store: impl AsContextMut,

@@ -28,7 +28,7 @@ impl Adapter for Transparent {
     }
 
     fn decode(request: &Request, _: &mut Nothing) -> Result<Decoding, Failure> {
-        request.parse().map(|Payload { events, abilities }| Decoding { events, abilities, aliases: Vec::new() })
+        request.parse().map(|Payload { events, abilities }| Decoding { events, abilities, ..Decoding::default() })
     }
 
     fn encode(_: &Request, outcome: &Outcome, _: &mut Nothing) -> Result<Option<String>, Failure> {

@@ -73,7 +73,7 @@ impl ThreadBuilder {
     }
 
     fn assistant_message(&mut self, record: &Record, at: u64, calls: &mut Calls) -> Option<()> {
-        if record.model.word() == "<synthetic>" {
+        if !record.is_from_model() {
             return Some(());
         }
         if self.requests.count(&mut self.thread, record, at)? {

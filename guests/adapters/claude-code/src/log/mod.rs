@@ -1,6 +1,7 @@
 //! Reads session files for an audit.
 
 mod builder;
+pub mod live;
 mod meta;
 mod record;
 mod requests;

@@ -93,6 +93,11 @@ impl<'a> Record<'a> {
         record
     }
 
+    /// Whether an assistant record is a model's answer. Claude Code writes errors and notices in the same form.
+    pub fn is_from_model(&self) -> bool {
+        !self.is_api_error && self.model.word() != "<synthetic>"
+    }
+
     /// Returns false for a tool result that the audit does not need. Such results are most of a log's bytes.
     fn scan_message(&mut self, message: &mut Entries<'a>, awaited: &dyn Fn(&str) -> bool) -> bool {
         for (key, value) in message {

@@ -2,12 +2,13 @@
 
 use std::collections::HashMap;
 
+use serde::{Deserialize, Serialize};
 use subwarden_sdk::v0_2::fingerprint;
 use subwarden_sdk::v0_2::logs::{Json, Mark, ThreadFacts, TokenCounts};
 
 use super::record::Record;
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Requests {
     /// The latest request of each message id.
     by_id: HashMap<u64, Request>,
@@ -15,6 +16,7 @@ pub struct Requests {
     pub prompts: u32,
 }
 
+#[derive(Serialize, Deserialize)]
 struct Request {
     round: usize,
     /// The mark of its id, without its size.
@@ -60,6 +62,14 @@ impl Requests {
             thread.request_to(model, request.mark.and(request.inner as u64).and(usage.input), at, usage);
         }
         Some(is_new)
+    }
+
+    /// Forgets all but the latest request, whose round must be the first of the next thread that is passed in. Returns
+    /// the place that this round has now.
+    pub fn keep_latest(&mut self) -> Option<usize> {
+        let latest = self.by_id.values().map(|request| request.round).max()?;
+        self.by_id.retain(|_, request| std::mem::take(&mut request.round) == latest);
+        Some(latest)
     }
 }
 

@@ -36,9 +36,7 @@ impl Calls {
             }
             "function_call" => {
                 let tool = Tool::named(item.get("name").word());
-                let is_agent_tool =
-                    !matches!(tool, Tool::Other | Tool::Shell | Tool::Patch | Tool::Mcp(_) | Tool::ViewImage)
-                        && !item.get("namespace").starts_with("mcp__");
+                let is_agent_tool = tool.is_about_subagents() && !item.get("namespace").starts_with("mcp__");
                 let kind = if is_agent_tool { ToolUse::Harmless } else { runs_commands };
                 thread.tool_call(moment(record.timestamp), kind);
                 if is_agent_tool {

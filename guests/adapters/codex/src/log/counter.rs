@@ -1,5 +1,6 @@
 //! Derives each request's usage from the running token counter, which is all that older rollouts have.
 
+use serde::{Deserialize, Serialize};
 use subwarden_sdk::v0_2::logs::{Json, Mark, TokenCounts};
 
 /// How many counters are followed. Each process that writes to a rollout has its own.
@@ -12,7 +13,7 @@ pub fn usage(json: Json) -> Option<TokenCounts> {
     Some(TokenCounts { input, cached_input, cache_write: written.count(), long_cache_write: 0, output })
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Counter {
     /// The last reading of each counter. The one that was read last is at the end.
     readings: Vec<TokenCounts>,

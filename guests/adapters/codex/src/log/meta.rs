@@ -1,5 +1,6 @@
 //! Reads a rollout's first line, which identifies the thread and tells which lines are copied from another.
 
+use serde::{Deserialize, Serialize};
 use subwarden_sdk::v0_2::logs::{Category, Json, ThreadFacts, name};
 use subwarden_sdk::v0_2::{History, Route};
 
@@ -64,7 +65,7 @@ pub fn detect_creator(thread: &mut ThreadFacts, item: Json) {
 }
 
 /// How a fork's file shows where the copied history ends.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub enum CopiedLines {
     /// The file has no copied lines, or they have all been read.
     None,
@@ -103,7 +104,7 @@ impl CopiedLines {
         let Self::Undecided { forked } = *self else { return };
         let is_older = |(began, forked): (u64, u64)| began.saturating_add(MAX_TURN_SKEW) < forked;
         let original = match kind {
-            "session_meta" => name(payload.get("id")).filter(|id| *id != thread.id),
+            "session_meta" if payload.get("id").word() != thread.id => name(payload.get("id")),
             "task_started" | "turn_context" | "token_count" | "token_usage_record" => thread
                 .parent
                 .clone()

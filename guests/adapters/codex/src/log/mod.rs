@@ -2,6 +2,7 @@
 
 mod calls;
 mod counter;
+pub mod live;
 mod meta;
 
 use subwarden_sdk::v0_2::logs::{

@@ -1,6 +1,6 @@
 //! Reads `events.jsonl` for an audit. One file holds a session's main agent and all its subagents.
 
-mod totals;
+pub mod totals;
 
 use std::collections::BTreeMap;
 

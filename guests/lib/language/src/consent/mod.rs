@@ -37,6 +37,10 @@ pub struct Reading {
     pub history: bool,
     /// `+workflow`: the client's workflow tool may run.
     pub workflow: bool,
+    /// `+tokens=`: what the turn's subagents may use together.
+    pub tokens: Option<u64>,
+    /// `+cost=`: what they may cost together.
+    pub cost: Option<f64>,
     /// The positions of the caller's names that the user told to act.
     pub named: Vec<usize>,
     /// The `@` references to roles that the user told to act, in lower case.

@@ -22,6 +22,9 @@ const MARKER: (&str, &str) = ("marker", "is a marker");
 const BAD_MARKER: (&str, &str) =
     ("bad-marker", "+agents= takes a whole number, \"session\" or \"off\", so this one was ignored");
 
+const BAD_TOTAL: (&str, &str) =
+    ("bad-marker", "write a total as +tokens=500k, +tokens=2M or +cost=2.5; this one was ignored");
+
 pub struct Tally<'a> {
     text: &'a str,
     source: Source,
@@ -181,6 +184,9 @@ impl<'a> Tally<'a> {
             }
             Marker::History => self.reading.history = true,
             Marker::Workflow => self.reading.workflow = true,
+            Marker::Tokens(tokens @ Some(_)) => self.reading.tokens = tokens,
+            Marker::Cost(cost @ Some(_)) => self.reading.cost = cost,
+            Marker::Tokens(None) | Marker::Cost(None) => return Some(BAD_TOTAL),
             Marker::BadValue => return Some(BAD_MARKER),
         }
         Some(MARKER)
@@ -194,10 +200,11 @@ impl<'a> Tally<'a> {
     }
 
     fn refuse(&mut self) {
-        let Reading { history, session, evidence, .. } = std::mem::take(&mut self.reading);
+        let Reading { history, tokens, cost, session, evidence, .. } = std::mem::take(&mut self.reading);
         *self = Self::new(self.text, self.source);
         let session = session.filter(|&is_open| !is_open);
-        self.reading = Reading { stance: Stance::Refused, history, session, evidence, ..Reading::default() };
+        self.reading =
+            Reading { stance: Stance::Refused, history, tokens, cost, session, evidence, ..Reading::default() };
     }
 
     pub fn finish(mut self, near_misses: Vec<Evidence>) -> Reading {

@@ -6,7 +6,7 @@ use crate::fingerprint;
 const UNIQUE_ID_BYTES: usize = 20;
 
 /// Builds a record's fingerprint from the fields that distinguish it from other records.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, serde::Serialize, serde::Deserialize)]
 pub struct Mark(u64);
 
 impl Mark {

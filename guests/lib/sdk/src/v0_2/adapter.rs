@@ -8,8 +8,8 @@ use serde::de::DeserializeOwned;
 use super::bindings::adapter::exports::subwarden::plugin0_2_0::hooks::{self, Decoded, Reply};
 use super::bindings::adapter::exports::subwarden::plugin0_2_0::setup;
 use super::{
-    Abilities, Check, Diagnosis, Environment, Event, Failure, HookCommand, HookConfig, InstallPlan, InstallRequest,
-    Limits, Location, Outcome, Profile, Prompt, Request, SettingsFile, Setup,
+    Abilities, CallFacts, Check, Diagnosis, Environment, Event, Failure, HookCommand, HookConfig, InstallPlan,
+    InstallRequest, Limits, Location, Outcome, Profile, Prompt, Request, SettingsFile, Setup,
 };
 
 /// How an adapter translates its client's hook calls.
@@ -32,6 +32,11 @@ pub trait Adapter {
         Prompt::human(text, true)
     }
 
+    /// Makes `command` the client's status line, unless the user has one. None if the client has no status line.
+    fn add_status_line(_command: &HookCommand, _files: &[SettingsFile]) -> Result<Option<InstallPlan>, Failure> {
+        Ok(None)
+    }
+
     /// Encodes the outcome for the client. None when there is nothing to say.
     fn encode(request: &Request, outcome: &Outcome, state: &mut Self::State) -> Result<Option<String>, Failure>;
 }
@@ -43,6 +48,8 @@ pub struct Decoding {
     pub events: Vec<Event>,
     /// What the client can do about the payload's own event.
     pub abilities: Abilities,
+    /// What is known of the payload's call, if it is one.
+    pub call: CallFacts,
     /// Ids by which later calls may be located in this session.
     pub aliases: Vec<String>,
 }
@@ -61,8 +68,8 @@ impl<A: Adapter> hooks::Guest for ExportedAdapter<A> {
 
     fn decode(request: Request, environment: Environment) -> Result<Decoded, Failure> {
         let mut state = environment.state()?;
-        let Decoding { events, abilities, aliases } = A::decode(&request, &mut state)?;
-        Ok(Decoded { events, abilities, aliases, state: environment.changed(&state)? })
+        let Decoding { events, abilities, call, aliases } = A::decode(&request, &mut state)?;
+        Ok(Decoded { events, abilities, call, aliases, state: environment.changed(&state)? })
     }
 
     fn read_prompt(text: String, _: Environment) -> Prompt {
@@ -76,7 +83,7 @@ impl<A: Adapter> hooks::Guest for ExportedAdapter<A> {
     }
 }
 
-impl<A: Setup> setup::Guest for ExportedAdapter<A> {
+impl<A: Adapter + Setup> setup::Guest for ExportedAdapter<A> {
     fn generate(command: HookCommand, fragment: bool) -> Result<Vec<HookConfig>, Failure> {
         Ok([vec![A::generate(&command, fragment)?], A::generate_others(&command, fragment)?].concat())
     }
@@ -87,6 +94,10 @@ impl<A: Setup> setup::Guest for ExportedAdapter<A> {
 
     fn install(request: InstallRequest, files: Vec<SettingsFile>) -> Result<InstallPlan, Failure> {
         A::install(&request, &files)
+    }
+
+    fn add_status_line(command: HookCommand, files: Vec<SettingsFile>) -> Result<Option<InstallPlan>, Failure> {
+        A::add_status_line(&command, &files)
     }
 
     fn uninstall(memo: Option<String>, files: Vec<SettingsFile>) -> Result<InstallPlan, Failure> {

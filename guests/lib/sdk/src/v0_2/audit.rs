@@ -6,10 +6,9 @@ use std::marker::PhantomData;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::TokenCounts;
 use super::bindings::classifier::exports::subwarden::plugin0_2_0::audit::Guest;
 pub use super::bindings::classifier::exports::subwarden::plugin0_2_0::audit::{
-    Aftermath, Circumstances, Cue, Log, ModelPrice, Rates, Script, Selection,
+    Aftermath, Circumstances, Cue, Log, Script, Selection, SubagentLimits, Work,
 };
 use crate::{Environment, Failure};
 
@@ -28,21 +27,6 @@ pub trait Classifier {
 
     /// The selected sessions that asked for subagents, as events.
     fn scripts(logs: Vec<Log>, selection: &Selection) -> Vec<Script>;
-}
-
-impl Rates {
-    /// What these tokens cost, in the currency of the rates.
-    pub fn cost(&self, tokens: TokenCounts) -> f64 {
-        let written = tokens.cache_write.unwrap_or(0);
-        let parts = [
-            (tokens.input.saturating_sub(tokens.cached_input).saturating_sub(written), self.input),
-            (tokens.cached_input, self.cache_read),
-            (written.saturating_sub(tokens.long_cache_write), self.cache_write),
-            (written.min(tokens.long_cache_write), self.long_cache_write),
-            (tokens.output, self.output),
-        ];
-        parts.into_iter().map(|(count, rate)| count as f64 * rate).sum()
-    }
 }
 
 #[doc(hidden)]

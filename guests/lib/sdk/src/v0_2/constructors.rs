@@ -1,8 +1,8 @@
 //! Short ways to build and read the types that changed in 0.2.
 
 use super::{
-    Abilities, Actor, BudgetMode, Denial, Effect, Event, EventBody, Gate, GateMode, History, ModelChoice, Objection,
-    Profile, Prompt, PromptOrigin, Question, Route, Session, Spawn, TypedCommand,
+    Abilities, Actor, BudgetMode, CallFacts, Denial, Effect, Event, EventBody, Gate, GateMode, History, ModelChoice,
+    Objection, Profile, Prompt, PromptOrigin, Question, Route, Session, Spawn, TypedCommand,
 };
 
 impl Effect {
@@ -30,6 +30,29 @@ fn final_denial(rule: &str, reason: impl Into<String>) -> Denial {
 impl Default for Abilities {
     fn default() -> Self {
         Self { ask: false, halt: false }
+    }
+}
+
+#[expect(clippy::derivable_impls, reason = "the type is generated")]
+impl Default for CallFacts {
+    fn default() -> Self {
+        Self { batch: None, is_report: false }
+    }
+}
+
+impl EventBody {
+    /// Whether every client passes added context on to the actor on this event.
+    pub fn carries_context(&self) -> bool {
+        match self {
+            Self::SessionStarted(_)
+            | Self::Prompt(_)
+            | Self::Spawn(_)
+            | Self::Message(_)
+            | Self::ChildStarted(_)
+            | Self::ToolRequested(_) => true,
+            Self::ToolFinished(result) => result.succeeded != Some(false),
+            _ => false,
+        }
     }
 }
 
@@ -145,6 +168,8 @@ impl Session {
             model_tiers: Vec::new(),
             startup_files: Vec::new(),
             agent_commands: Vec::new(),
+            call: CallFacts::default(),
+            prices: None,
             extensions: Vec::new(),
         }
     }

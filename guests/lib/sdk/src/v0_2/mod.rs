@@ -30,7 +30,9 @@ pub mod audit;
 mod constructors;
 #[path = "../effects.rs"]
 mod effects;
+pub mod ladder;
 pub mod logs;
+pub mod meter;
 #[path = "../mode.rs"]
 pub mod mode;
 mod native_cap;
@@ -51,11 +53,11 @@ pub use bindings::adapter::exports::subwarden::plugin0_2_0::hooks::Location;
 pub use bindings::judge::{AgentCommand, BudgetMode, Session};
 pub use bindings::policy::subwarden::plugin0_2_0::clients::{Abilities, Capability, Control, Profile};
 pub use bindings::policy::subwarden::plugin0_2_0::effects::{
-    Effect, Gate, Objection, Outcome, Question, RoleAllowance,
+    Effect, Gate, Objection, Outcome, Question, RoleAllowance, RunningSubagent, Spending, Spent, WrapUp,
 };
 pub use bindings::policy::subwarden::plugin0_2_0::events::{
-    Answer, ClientMode, ConsentSign, Event, EventBody, EventKind, ModelUsage, Prompt, PromptOrigin, Spawn, ThreadUsage,
-    TokenCounts, TypedCommand,
+    Answer, CallFacts, ClientMode, ConsentSign, Event, EventBody, EventKind, ModelPrice, ModelUsage, Prompt,
+    PromptOrigin, Rates, Spawn, ThreadUsage, TokenCounts, TypedCommand,
 };
 pub use native_cap::NativeCap;
 pub use policy::{Call, Policy, Records};

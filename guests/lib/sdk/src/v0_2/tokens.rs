@@ -1,6 +1,6 @@
-//! Adding up token counts.
+//! Adding up token counts, and pricing them.
 
-use super::TokenCounts;
+use super::{ModelPrice, Rates, TokenCounts};
 
 impl TokenCounts {
     pub const NOTHING: Self = Self { input: 0, cached_input: 0, cache_write: None, long_cache_write: 0, output: 0 };
@@ -32,5 +32,27 @@ impl TokenCounts {
             long_cache_write: operation(self.long_cache_write, other.long_cache_write),
             output: operation(self.output, other.output),
         }
+    }
+}
+
+impl ModelPrice {
+    /// What these tokens cost if their requests each had about `request_size` tokens of input.
+    pub fn cost(&self, tokens: TokenCounts, request_size: u64) -> Option<f64> {
+        let rates = self.rates.iter().rfind(|rates| request_size > rates.above).or(self.rates.first())?;
+        Some(rates.cost(tokens))
+    }
+}
+
+impl Rates {
+    fn cost(&self, tokens: TokenCounts) -> f64 {
+        let written = tokens.cache_write.unwrap_or(0);
+        let parts = [
+            (tokens.input.saturating_sub(tokens.cached_input).saturating_sub(written), self.input),
+            (tokens.cached_input, self.cache_read),
+            (written.saturating_sub(tokens.long_cache_write), self.cache_write),
+            (written.min(tokens.long_cache_write), self.long_cache_write),
+            (tokens.output, self.output),
+        ];
+        parts.into_iter().map(|(count, rate)| count as f64 * rate).sum()
     }
 }
