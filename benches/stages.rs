@@ -26,7 +26,7 @@ fn stages(criterion: &mut Criterion) {
     let client = &session::CLIENTS[0];
     let deadline = Instant::now() + Duration::from_secs(3600);
 
-    criterion.bench_function("manifests", |b| b.iter(|| Registry::load(BUILT_INS, &host.places.config).unwrap()));
+    criterion.bench_function("manifests", |b| b.iter(|| Registry::load(BUILT_INS, &host.places).unwrap()));
     criterion.bench_function("configuration", |b| b.iter(|| host.config(Some(&project))));
     criterion.bench_function("lock, read and replace the state", |b| {
         b.iter(|| {

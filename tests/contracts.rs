@@ -46,7 +46,14 @@ fn a_child_cannot_widen_its_contract_and_status_shows_how_it_stands() {
 
     let status = user.run(&["status", "--json"]).json();
     assert_eq!(columns(&status["children"], &["taskName", "state"]), ["parser IMPLEMENTING", "free IMPLEMENTING"]);
-    insta::assert_snapshot!(user.run(&["status"]).stdout.replace(user.home.to_str().unwrap(), "~"));
+    // The column of times differs from run to run, and so may its width.
+    let is_time = |cell: &str| cell.starts_with(|c: char| c.is_ascii_digit()) && cell.ends_with('s');
+    let row = |line: &str| {
+        let cells = line.split("  ").map(str::trim).filter(|cell| !cell.is_empty());
+        cells.map(|cell| if is_time(cell) { "TIME" } else { cell }).collect::<Vec<_>>().join(" | ")
+    };
+    let shown = user.run(&["status"]).stdout.replace(user.home.to_str().unwrap(), "~");
+    insta::assert_snapshot!(shown.lines().map(row).collect::<Vec<_>>().join("\n"));
 }
 
 #[test]

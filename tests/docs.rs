@@ -93,7 +93,8 @@ fn reader() -> User {
 }
 
 /// These build or fetch, which the tests of the release, the plugin tutorial and `.ci/run` do.
-const BUILDING: [&str; 7] = ["cargo ", "rustup ", "scripts/", ".ci/run", "sha256sum ", "git clone ", "pre-commit "];
+const BUILDING: [&str; 8] =
+    ["cargo ", "npm ", "rustup ", "scripts/", ".ci/run", "sha256sum ", "git clone ", "pre-commit "];
 
 #[test]
 fn the_commands_of_each_page_run_in_their_order() {

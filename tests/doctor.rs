@@ -80,6 +80,8 @@ fn a_hook_that_fires_twice_is_found() {
     for (client, fires_twice) in [("codex", true), ("copilot", true), ("claude-code", false)] {
         let user = installed(client);
         succeed(&user, &["install", "--client", client, "--scope", "project"]);
+        user.write(".copilot/config.json", json!({ "trustedFolders": [user.project] }).to_string());
+        user.write(".codex/config.toml", format!("projects.{}.trust_level = 'trusted'", json!(user.project)));
         let remedy = format!("-> subwarden uninstall --client {client} --scope project");
         assert_eq!(failures(&user, client).contains(&remedy), fires_twice, "{client}");
     }

@@ -293,7 +293,7 @@ fn a_file_changed_between_plan_and_write_stops_every_write() {
     succeed(&user, &["install", "--force-policy"]);
     let host = user.host();
     let adapter = Adapter::start(&host, "codex", Instant::now() + Duration::from_secs(60)).unwrap();
-    let plan = Plan::uninstall(&host, &adapter, None).unwrap();
+    let plan = Plan::uninstall(&host, &adapter, &subwarden::setup::Place::User).unwrap();
     user.write(".codex/config.toml", "# written meanwhile");
     let before = contents(&user);
     assert_has(&plan.apply(&host).unwrap_err().to_string(), "config.toml changed after it was read");

@@ -7,8 +7,8 @@ use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{
-    Status, audit, catalog, compare, completions, contract, demo, doctor, explain, generate, hook, install, log, man,
-    plugin, roles, rules, schema, simulate, status, statusline, stop, trust,
+    Status, audit, catalog, compare, completions, config, contract, demo, doctor, explain, generate, hook, install,
+    log, man, plugin, roles, rules, schema, simulate, status, statusline, stop, trust,
 };
 use crate::terminal::warn;
 
@@ -30,6 +30,7 @@ enum Command {
     Install(install::Options),
     Uninstall(install::UninstallOptions),
     Doctor(doctor::Options),
+    Config(config::Options),
     Generate(generate::Options),
     Explain(explain::Options),
     Log(log::Options),
@@ -92,6 +93,7 @@ fn dispatch(command: Command) -> Result<Status> {
         Command::Install(options) => install::run(&options),
         Command::Uninstall(options) => install::undo(&options),
         Command::Doctor(options) => doctor::run(&options),
+        Command::Config(options) => config::run(&options),
         Command::Generate(options) => generate::run(&options),
         Command::Explain(options) => explain::run(&options),
         Command::Log(options) => log::run(&options),

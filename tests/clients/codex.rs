@@ -69,7 +69,7 @@ stream_max_retries = 0
 }
 
 /// The records that Codex writes when the user approves the hooks, from Codex's own hashes.
-fn approvals(lab: &Lab) -> String {
+pub fn approvals(lab: &Lab) -> String {
     let mut server = lab.program("codex").arg("app-server").stderr(Stdio::null()).spawn().unwrap();
     let (mut input, mut replies) =
         (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()).lines());
@@ -83,11 +83,15 @@ fn approvals(lab: &Lab) -> String {
     drop(input);
     server.wait().unwrap();
     let hooks = listing["hooks"].as_array().unwrap();
-    assert_eq!((hooks.len(), &listing["warnings"]), (11, &json!([])), "Codex takes every entry as it is");
-    hooks
-        .iter()
-        .map(|hook| format!("[hooks.state.{}]\ntrusted_hash = {}\n", hook["key"], hook["currentHash"]))
-        .collect()
+    assert_eq!((hooks.len().max(1) % 11, &listing["warnings"]), (0, &json!([])), "Codex takes every entry as it is");
+    let record = |hook: &Value| {
+        // A plugin's entry has a second hash, of the plugin's files.
+        let hashes =
+            ["trusted_hash", "trusted_content_hash"].iter().zip(hook["currentHash"].as_str().unwrap().split('/'));
+        let lines: String = hashes.map(|(key, hash)| format!("{key} = '{hash}'\n")).collect();
+        format!("[hooks.state.{}]\n{lines}", hook["key"])
+    };
+    hooks.iter().filter(|hook| hook["trustStatus"] == "untrusted").map(record).collect()
 }
 
 fn items(request: &Request) -> impl DoubleEndedIterator<Item = &Value> {

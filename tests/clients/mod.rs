@@ -12,7 +12,9 @@ mod copilot;
 mod copilot_consent;
 mod guidance;
 mod model;
+mod powershell;
 mod release;
+mod rollout;
 mod scenarios;
 mod spend;
 mod terminal;
@@ -152,15 +154,13 @@ impl Lab {
     }
 
     fn doctor(&self, client: &str) -> Ran {
-        self.user.run(&["doctor", "--client", client])
+        self.program(&self.user.binary).args(["doctor", "--client", client]).output().unwrap().into()
     }
 
-    fn program(&self, name: &str) -> Command {
+    fn program(&self, name: impl AsRef<std::ffi::OsStr>) -> Command {
+        let path = format!("{}/bin:{}", self.user.home.display(), std::env::var("SUBWARDEN_CLIENT_PATH").unwrap());
         let mut command = self.user.program(name);
-        command
-            .env("PATH", std::env::var_os("SUBWARDEN_CLIENT_PATH").unwrap())
-            .env("LANG", "C.UTF-8")
-            .env("TERM", "dumb");
+        command.env("PATH", path).env("LANG", "C.UTF-8").env("TERM", "dumb");
         command
     }
 

@@ -1,13 +1,16 @@
 //! Subwarden as users get it, under the real Codex. `scripts/test-release` builds it and runs these.
 
+use std::cell::OnceCell;
 use std::fs::{self, Permissions};
+use std::net::{TcpListener, TcpStream};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::PathBuf;
+use std::process::{Child, Stdio};
 
 use super::Lab;
 use super::codex::Codex;
 use super::scenarios::{COMPLEX_PROMPT, one_by_one};
-use crate::support::{Ran, User, assert_has, files_in, manual, succeed};
+use crate::support::{Ran, User, assert_has, files_in, manual, succeed, wait_until};
 
 fn given(variable: &str) -> PathBuf {
     std::env::var_os(variable).expect("run scripts/test-release").into()
@@ -73,6 +76,77 @@ fn unpacked_from_the_archive_as_the_readme_says() {
     install(&user);
     assert!(user.home.join(".local/bin/theirs").exists());
     assert_eq!(share.metadata().unwrap().permissions().mode() & 0o777, 0o700);
+}
+
+/// A real npm registry on loopback, to which anybody may publish.
+struct Registry(Child);
+
+impl Registry {
+    fn start(user: &User) -> Self {
+        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+        let settings = "storage: storage\nmax_body_size: 100mb\npackages: { '**': { access: $all, publish: $all } }";
+        user.write(".npmrc", format!("registry=http://127.0.0.1:{port}/\n//127.0.0.1:{port}/:_authToken=dummy"));
+        let mut server = user.program("verdaccio");
+        server.env("PATH", std::env::var_os("SUBWARDEN_CLIENT_PATH").unwrap()).stdout(Stdio::null());
+        server.arg("--config").arg(user.write("registry/config.yaml", settings));
+        let registry = Self(server.args(["--listen", &format!("127.0.0.1:{port}")]).spawn().unwrap());
+        wait_until(|| TcpStream::connect(("127.0.0.1", port)).is_ok());
+        registry
+    }
+}
+
+impl Drop for Registry {
+    fn drop(&mut self) {
+        let _ = self.0.kill().and_then(|()| self.0.wait());
+    }
+}
+
+fn with_npm(user: &User, script: &str) {
+    let path = std::env::var("SUBWARDEN_CLIENT_PATH").unwrap();
+    let ran = Ran::from(user.program("/bin/sh").args(["-ec", script]).env("PATH", path).output().unwrap());
+    assert_eq!(ran.code, Some(0), "{ran:#?}");
+}
+
+/// Publishes the packages under a new version each time.
+fn publish(user: &User) {
+    let version = format!("0.1.{}", user.home.join("published").read_dir().map_or(0, Iterator::count));
+    let script = format!(
+        r#"mkdir -p "$HOME/published/{version}" && cd "$HOME/published/{version}"
+        for package in '{}'/*.tgz; do
+            rm -rf package && tar -xzf "$package"
+            sed -i 's/"{}"/"{version}"/' package/package.json && npm publish ./package
+        done"#,
+        given("SUBWARDEN_DIST").display(),
+        env!("CARGO_PKG_VERSION"),
+    );
+    with_npm(user, &script);
+}
+
+#[test]
+#[ignore = "needs a release build: run scripts/test-release"]
+fn installed_and_upgraded_with_npm() {
+    let registry = OnceCell::new();
+    let install = |user: &User| {
+        registry.get_or_init(|| Registry::start(user));
+        publish(user);
+        with_npm(user, r#"npm install -g --prefix "$HOME/npm" subwarden@latest"#);
+        // The launcher needs Node, which the test's other commands do not have on their PATH.
+        with_npm(user, r#""$HOME/npm/bin/subwarden" install --client codex"#);
+    };
+    let native = format!("subwarden-linux-{}", if cfg!(target_arch = "x86_64") { "x64" } else { "arm64" });
+    use_it(install, &format!("npm/lib/node_modules/subwarden/node_modules/{native}/bin/subwarden"));
+}
+
+#[test]
+#[ignore = "needs a release build: run scripts/test-release"]
+fn installed_with_npx_whose_cache_is_then_cleared() {
+    let registry = OnceCell::new();
+    let install = |user: &User| {
+        registry.get_or_init(|| Registry::start(user));
+        publish(user);
+        with_npm(user, r#"npx --yes subwarden@latest install --client codex && rm -r "$HOME/.npm""#);
+    };
+    use_it(install, ".local/share/subwarden/bin/subwarden");
 }
 
 #[test]

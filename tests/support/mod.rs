@@ -42,6 +42,8 @@ pub struct User {
     pub cache: PathBuf,
     /// The Subwarden that they run.
     pub binary: PathBuf,
+    /// What their programs see as `/etc`, if they have a machine of their own.
+    etc: Option<PathBuf>,
 }
 
 impl User {
@@ -54,7 +56,31 @@ impl User {
         let home = folder.path().canonicalize().unwrap().join("zoë's home");
         let project = home.join("my project");
         fs::create_dir_all(project.join(".git")).unwrap();
-        Self { _folder: folder, home, project, cache: SHARED_CACHE.into(), binary: BINARY.into() }
+        Self { _folder: folder, home, project, cache: SHARED_CACHE.into(), binary: BINARY.into(), etc: None }
+    }
+
+    /// Runs their programs in a mount namespace, with a folder of the test's as `/etc`. That needs the privileges that
+    /// `scripts/test-clients` gives.
+    pub fn get_own_machine(&mut self) {
+        let etc = self.home.with_file_name("etc");
+        fs::create_dir(&etc).unwrap();
+        let needed =
+            ["passwd", "group", "hosts", "ld.so.cache", "alternatives"].map(|name| Path::new("/etc").join(name));
+        assert!(
+            Command::new("cp")
+                .arg("-R")
+                .args(needed.iter().filter(|it| it.exists()))
+                .arg(&etc)
+                .status()
+                .unwrap()
+                .success()
+        );
+        self.etc = Some(etc);
+    }
+
+    /// Writes a file under their machine's `/etc`.
+    pub fn write_etc(&self, path: &str, content: impl AsRef<[u8]>) -> PathBuf {
+        self.write(self.etc.as_ref().unwrap().join(path), content)
     }
 
     pub fn with_own_cache(self) -> Self {
@@ -99,7 +125,11 @@ impl User {
 
     /// Any program, with nothing in its environment but this user's folders.
     pub fn program(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
-        let mut command = Command::new(program);
+        let mut command = Command::new(if self.etc.is_some() { "/usr/bin/unshare".as_ref() } else { program.as_ref() });
+        if let Some(etc) = &self.etc {
+            let script = r#"/bin/mount --bind "$0" /etc && exec "$@""#;
+            command.args(["--mount", "/bin/sh", "-c", script]).arg(etc).arg(program);
+        }
         command.env_clear().env("HOME", &self.home).env("XDG_CACHE_HOME", &self.cache).env("TZ", "UTC");
         command.current_dir(&self.project).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command

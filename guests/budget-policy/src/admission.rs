@@ -3,7 +3,7 @@
 use subwarden_sdk::v0_2::{Control, Spawn};
 
 use crate::ledger::Ledger;
-use crate::settings::Ask;
+use crate::settings::{self, Ask};
 use crate::slots::{self, Slot};
 use crate::violation::{Violation, subagents};
 use crate::{Call, models};
@@ -14,8 +14,13 @@ const MAX_TASK_CHARS: usize = 160;
 pub const HOW_TO_RETRY: &str = "A task has used up its retries. To try again, send a new prompt with +agents.";
 
 pub fn without_slot(call: &Call, ledger: &Ledger, spawn: &Spawn) -> Option<Violation> {
+    let locked_limit = call.settings.locked_children().filter(|&limit| ledger.counted() >= limit);
     match slots::slot_for(call, ledger, spawn) {
         Some(Slot::Free | Slot::Exempt) => None,
+        slot if let Some(limit) = locked_limit.filter(|_| !matches!(slot, Some(Slot::Retry(_)))) => {
+            let problem = format!("This machine allows {} in a turn.", subagents(limit));
+            Some(Violation::final_denial("over-budget", problem, settings::LOCKED))
+        }
         Some(_) => retries_spent(call, ledger),
         None => {
             let is_open = slots::allows_any_role(call);
@@ -89,7 +94,10 @@ fn unrequested(call: &Call, ledger: &Ledger, spawn: &Spawn) -> Violation {
         Violation::final_denial(
             "exempt-spent",
             problem,
-            "For more, put +agents in your prompt, or raise budget.max_exempt_children.",
+            call.settings.advice(
+                "max_exempt_children",
+                "For more, put +agents in your prompt, or raise budget.max_exempt_children.",
+            ),
         )
     } else if gate.roles.iter().filter(has_limit).any(|allowance| slots::covers(allowance, role))
         || gate.only_roles && unused.is_empty()

@@ -27,7 +27,10 @@ pub fn effects(call: &Call, ledger: &Ledger, concurrency_cap: Option<u32>) -> Ve
         effects.push(Effect::explain(
             "turn-total",
             text,
-            Some(json!({ "maxTurnTokens": gate.tokens, "maxTurnCost": gate.cost })),
+            Some(json!({
+                "maxTurnTokens": gate.tokens.map(|_| settings.turn_tokens(gate.tokens)),
+                "maxTurnCost": gate.cost.map(|_| settings.turn_cost(gate.cost)),
+            })),
         ));
     }
     // Observe mode must not change what the model does, and an unchanged gate needs no second briefing.

@@ -180,6 +180,11 @@ impl Ledger {
         self.count(|task| task.counted && task.allowance.is_none())
     }
 
+    /// Returns how many of the turn's tasks any allowance has paid for.
+    pub fn counted(&self) -> u32 {
+        self.count(|task| task.counted)
+    }
+
     pub fn used_of(&self, allowance: &str) -> u32 {
         self.count(|task| task.allowance.as_deref() == Some(allowance))
     }

@@ -74,7 +74,11 @@ fn too_deep(call: &Call, ledger: &Ledger, _: &Spawn) -> Option<Violation> {
             1 => "A subagent may not start subagents.".into(),
             _ => format!("Subagents may be nested at most {max_depth} deep."),
         };
-        Violation::final_denial("too-deep", problem, "To allow deeper nesting, raise budget.max_depth.")
+        Violation::final_denial(
+            "too-deep",
+            problem,
+            call.settings.advice("max_depth", "To allow deeper nesting, raise budget.max_depth."),
+        )
     })
 }
 
@@ -141,7 +145,8 @@ fn follow_ups_spent(call: &Call, ledger: &Ledger, message: &Message) -> Option<V
         Violation::final_denial(
             "follow-ups-spent",
             format!("A turn may restart finished subagents at most {limit} times."),
-            "To allow more restarts of finished subagents, raise budget.max_follow_ups.",
+            call.settings
+                .advice("max_follow_ups", "To allow more restarts of finished subagents, raise budget.max_follow_ups."),
         )
     })
 }

@@ -7,7 +7,10 @@ pub use subwarden_sdk::tiers::Tier;
 pub use subwarden_sdk::v0_2::mode::Mode;
 use subwarden_sdk::v0_2::{Effort, Gate, GateMode};
 
+pub const LOCKED: &str = "An administrator has locked that limit.";
+
 #[derive(Deserialize)]
+#[serde(remote = "Self")]
 pub struct Settings {
     pub mode: Mode,
     pub ask: Ask,
@@ -23,8 +26,8 @@ pub struct Settings {
     max_child_calls: u32,
     max_child_minutes: u32,
     max_repeated_calls: u32,
-    pub max_turn_tokens: u64,
-    pub max_turn_cost: f64,
+    max_turn_tokens: u64,
+    max_turn_cost: f64,
     pub max_session_tokens: u64,
     pub max_session_cost: f64,
     /// By each role's name in lower case.
@@ -40,6 +43,21 @@ pub struct Settings {
     standard_models: Vec<String>,
     heavy_models: Vec<String>,
     top_models: Vec<String>,
+    /// The keys that an administrator has locked.
+    #[serde(default)]
+    locked: Vec<String>,
+}
+
+/// A locked number of subagents also bounds the other number, which could otherwise get around it.
+impl<'de> Deserialize<'de> for Settings {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let mut settings = Self::deserialize(deserializer)?;
+        if let Some(most) = settings.locked_children() {
+            settings.max_children = settings.max_children.min(most);
+            settings.max_requested_children = settings.max_requested_children.min(most);
+        }
+        Ok(settings)
+    }
 }
 
 #[derive(Clone, Copy, Default, Deserialize)]
@@ -90,6 +108,37 @@ impl Settings {
     /// Returns how many subagents this turn's workflows may run. `+workflow` needs no other opt-in.
     pub fn workflow_limit(&self, gate: &Gate) -> u32 {
         gate.children.map_or(self.max_children, |stated| stated.min(self.max_requested_children))
+    }
+
+    /// The most subagents that a turn may start by any kind of consent, if an administrator has locked a number.
+    pub fn locked_children(&self) -> Option<u32> {
+        let limits = [("max_children", self.max_children), ("max_requested_children", self.max_requested_children)];
+        limits.into_iter().filter(|(key, _)| self.is_locked(key)).map(|(_, limit)| limit).min()
+    }
+
+    /// The turn's limit on tokens, given the one in its prompt.
+    pub fn turn_tokens(&self, stated: Option<u64>) -> u64 {
+        self.stated_or_set("max_turn_tokens", stated, self.max_turn_tokens)
+    }
+
+    /// The turn's limit on cost, given the one in its prompt.
+    pub fn turn_cost(&self, stated: Option<f64>) -> f64 {
+        self.stated_or_set("max_turn_cost", stated, self.max_turn_cost)
+    }
+
+    /// A prompt can only tighten a locked limit. 0 means no limit.
+    fn stated_or_set<T: Copy + Default + PartialOrd>(&self, key: &str, stated: Option<T>, set: T) -> T {
+        let is_free = !self.is_locked(key) || set == T::default();
+        stated.filter(|&stated| is_free || stated > T::default() && stated < set).unwrap_or(set)
+    }
+
+    /// The advice on how to loosen a key, unless the user cannot follow it.
+    pub fn advice(&self, key: &str, advice: &'static str) -> &'static str {
+        if self.is_locked(key) { LOCKED } else { advice }
+    }
+
+    fn is_locked(&self, key: &str) -> bool {
+        self.locked.iter().any(|locked| locked == key)
     }
 
     pub fn limits_for(&self, role: Option<&str>) -> SubagentLimits {

@@ -28,7 +28,8 @@ pub fn effects(call: &Call, line: &str) -> Vec<Effect> {
             vec![Effect::warn(RULE, format!("{problem} To deny such commands, set budget.shell_agents = \"deny\"."))]
         }
         (ShellAgents::Deny, mode) => {
-            let how_to_allow = "To allow such commands, set budget.shell_agents = \"warn\".";
+            let how_to_allow =
+                call.settings.advice("shell_agents", "To allow such commands, set budget.shell_agents = \"warn\".");
             violation::effects(mode, &[Violation::final_denial(RULE, problem, how_to_allow)])
         }
     }

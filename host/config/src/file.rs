@@ -10,6 +10,7 @@ use crate::ROLES;
 use crate::bounded::{self, MAX_TEXT_BYTES};
 use crate::schema::Value;
 
+#[derive(Clone)]
 pub struct Assignment {
     /// Empty at the top level.
     pub section: String,

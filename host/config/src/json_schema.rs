@@ -5,12 +5,16 @@ use std::collections::BTreeMap;
 use schemars::json_schema;
 use serde_json::{Map, json};
 
+use crate::machine::LOCKED;
 use crate::schema::{Key, Schema, Value};
 use crate::{HOST_SECTION, ROLES, sections_of};
 
 pub fn of<'a>(schemas: impl Iterator<Item = &'a Schema>) -> schemars::Schema {
     let mut sections = sections_of(schemas);
     let mut top = properties(sections.remove(HOST_SECTION).unwrap_or_default());
+    let description =
+        "In the machine's file only: the keys and sections that users, projects and prompts may only tighten.";
+    top.insert(LOCKED.into(), json!({ "type": "array", "items": { "type": "string" }, "description": description }));
     for (name, keys) in sections {
         let table = |properties| json!({ "type": "object", "properties": properties, "additionalProperties": false });
         let of_role = properties(keys.clone().into_iter().filter(|(_, key)| key.per_role).collect());

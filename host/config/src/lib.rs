@@ -1,24 +1,27 @@
-//! The configuration in force: the components' defaults, then the user's file, then the project's,
-//! which may only tighten until the user trusts it.
+//! The configuration in force: the components' defaults, the machine's file, the user's, and then the project's,
+//! which may only tighten until the user trusts it. A key that the machine's file locks can only be tightened.
 
 pub mod bounded;
 mod file;
 pub mod json_schema;
+mod layers;
+mod machine;
 pub mod manifest;
 pub mod prices;
 pub mod project_files;
 mod schema;
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
+use serde::Serialize;
 use subwarden_world::{BudgetMode, Limits, SubagentLimits};
 
-use file::Assignment;
+use layers::{LayerRules, LockedValues};
 use manifest::Manifest;
-use schema::{Direction, Value};
+use schema::Direction;
 
 /// A limit on exempt subagents that no turn reaches.
 const NO_EXEMPT_LIMIT: u32 = 1000;
@@ -26,7 +29,9 @@ const NO_EXEMPT_LIMIT: u32 = 1000;
 /// The limit on exempt subagents that `install` writes and `doctor` recommends.
 pub const USUAL_EXEMPT_LIMIT: u32 = 4;
 
-pub use schema::{Key, Meaning, Schema, SummaryLine};
+pub use layers::Layer;
+pub use machine::MachineSettings;
+pub use schema::{Key, Meaning, Schema, SummaryLine, Value};
 
 pub const USER_FILE: &str = "config.toml";
 
@@ -38,25 +43,23 @@ const RETENTION_DAYS: &str = "retention_days";
 /// The table within a section that holds the settings of each role.
 const ROLES: &str = "roles";
 
-/// Mistakes reported for one file. More would only bury the first.
-const MAX_ERRORS: usize = 10;
-
+#[derive(Default)]
 pub struct Config {
     /// The keys, each holding the value in force as its `default`.
     sections: BTreeMap<String, BTreeMap<String, Key>>,
     /// The values that are set for a role, by section, role and key. A role's name is in lower case.
     for_roles: BTreeMap<String, BTreeMap<String, BTreeMap<String, Value>>>,
+    /// The layer that set each value, by its dotted name.
+    layers: BTreeMap<String, Layer>,
+    /// By each locked key's dotted name.
+    locks: BTreeMap<String, LockedValues>,
+    machine_file: PathBuf,
     /// The errors for files and keys that were skipped.
     pub errors: Vec<String>,
     /// The project's settings that were ignored because it is not trusted.
     pub ignored: Vec<String>,
-}
-
-#[derive(Clone, Copy)]
-struct Layer {
-    may_loosen: bool,
-    /// Whether the file may have sections for components that are not loaded here.
-    has_own_components: bool,
+    /// The settings that were ignored because they would loosen a locked key.
+    pub overruled: Vec<String>,
 }
 
 impl Config {
@@ -64,21 +67,17 @@ impl Config {
     /// digest of the project's file that the user agreed to.
     pub fn load<'a>(
         schemas: impl Iterator<Item = &'a Schema>,
+        machine: &MachineSettings,
         user_folder: &Path,
         project: Option<&Path>,
         trusted: Option<&str>,
     ) -> Self {
-        let mut config = Self {
-            sections: sections_of(schemas),
-            for_roles: BTreeMap::new(),
-            errors: Vec::new(),
-            ignored: Vec::new(),
-        };
         let user_file = user_folder.join(USER_FILE);
-        config.apply(Layer { may_loosen: true, has_own_components: false }, &user_file, file::read_own(&user_file));
+        let mut config = Self::of_machine(schemas, machine).with_users(&user_file, file::read_own(&user_file));
         if let Some(project) = project {
             let text = file::read_confined(project, project_files::SETTINGS);
-            let layer = Layer {
+            let rules = LayerRules {
+                layer: Layer::Project,
                 may_loosen: text
                     .as_ref()
                     .ok()
@@ -87,9 +86,56 @@ impl Config {
                 has_own_components: text.as_ref().is_ok_and(|text| !text.is_empty())
                     && project.join(project_files::LOCK).symlink_metadata().is_ok(),
             };
-            config.apply(layer, &project.join(project_files::SETTINGS), text);
+            config.apply(rules, &project.join(project_files::SETTINGS), text.and_then(|text| file::parse(&text)));
         }
         config
+    }
+
+    /// The defaults under the machine's file alone.
+    pub fn of_machine<'a>(schemas: impl Iterator<Item = &'a Schema>, machine: &MachineSettings) -> Self {
+        let mut config = Self { sections: sections_of(schemas), machine_file: machine.path.clone(), ..Self::default() };
+        config.apply_machine(machine);
+        config
+    }
+
+    /// Applies a text as the user's file.
+    pub fn with_users(mut self, path: &Path, text: Result<String, String>) -> Self {
+        let rules = LayerRules { layer: Layer::User, may_loosen: true, has_own_components: false };
+        self.apply(rules, path, text.and_then(|text| file::parse(&text)));
+        self
+    }
+
+    /// Every value in force, with those for roles after their section's own.
+    pub fn settings(&self) -> impl Iterator<Item = Setting<'_>> {
+        self.sections.iter().flat_map(move |(section, keys)| {
+            let general = keys.iter().map(|(key, setting)| (None, key, &setting.default));
+            let roles = self.for_roles.get(section).into_iter().flatten();
+            let for_roles =
+                roles.flat_map(|(role, keys)| keys.iter().map(|(key, value)| (Some(role.as_str()), key, value)));
+            general.chain(for_roles).map(move |(role, key, value)| {
+                let (locked, key) = (self.locks.contains_key(&dotted(section, None, key)), dotted(section, role, key));
+                Setting { layer: self.layers.get(&key).copied().unwrap_or(Layer::Default), key, value, locked }
+            })
+        })
+    }
+
+    /// The layer that set one of a component's keys.
+    pub fn layer_of(&self, component: &Manifest, key: &str) -> Layer {
+        let layer = component.settings.as_ref().and_then(|schema| self.layers.get(&dotted(&schema.section, None, key)));
+        layer.copied().unwrap_or(Layer::Default)
+    }
+
+    pub fn is_locked(&self, section: &str, key: &str) -> bool {
+        self.locks.contains_key(&dotted(section, None, key))
+    }
+
+    /// The declaration of a key.
+    ///
+    /// # Errors
+    /// If there is no such key. The message suggests one.
+    pub fn key(&self, section: Option<&str>, key: &str) -> Result<&Key, String> {
+        let section = section.unwrap_or(HOST_SECTION);
+        self.sections.get(section).and_then(|keys| keys.get(key)).ok_or_else(|| self.suggest(section, key))
     }
 
     /// Turns configuration errors into a failure. `hook` does not use this, because it must always reply.
@@ -101,12 +147,17 @@ impl Config {
         Ok(self)
     }
 
-    /// A component's section as a JSON object, with every key. Values for roles are under `roles`, if there are any.
+    /// A component's section as a JSON object, with every key. Values for roles are under `roles`, if there are any,
+    /// and the names of locked keys under `locked`, if the component asks for them.
     pub fn json_for(&self, component: &Manifest) -> String {
         let values: BTreeMap<_, _> = self.values_of(component).collect();
         let mut json = serde_json::json!(values);
         if let Some(roles) = component.settings.as_ref().and_then(|schema| self.for_roles.get(&schema.section)) {
             json[ROLES] = serde_json::json!(roles);
+        }
+        if let Some(schema) = component.settings.as_ref().filter(|schema| schema.lists_locked) {
+            json[machine::LOCKED] =
+                schema.keys.keys().filter(|key| self.is_locked(&schema.section, key)).cloned().collect();
         }
         json.to_string()
     }
@@ -258,82 +309,23 @@ impl Config {
     fn host_value(&self, key: &str) -> &Value {
         &self.sections[HOST_SECTION][key].default
     }
-
-    fn apply(&mut self, layer: Layer, path: &Path, text: Result<String, String>) {
-        let path = path.display();
-        let assignments = match text.and_then(|text| file::parse(&text)) {
-            Ok(assignments) => assignments,
-            Err(why) => return self.errors.push(format!("{path}: {why}")),
-        };
-        let (mut errors, inherited) = (Vec::new(), self.for_roles.clone());
-        for Assignment { section, role, key, value, line } in assignments {
-            if layer.has_own_components && !self.sections.contains_key(&section) {
-                continue;
-            }
-            let name = dotted(&section, &role.as_ref().map_or(key.clone(), |role| format!("{ROLES}.{role}.{key}")));
-            let Some(setting) = self.sections.get_mut(&section).and_then(|keys| keys.get_mut(&key)) else {
-                if errors.len() < MAX_ERRORS {
-                    errors.push(format!("{path}:{line}: unknown key `{name}`; {}", self.suggest(&section, &key)));
-                }
-                continue;
-            };
-            let of_role = role.as_ref().and_then(|role| self.for_roles.get(&section)?.get(role)?.get(&key));
-            match setting.check(value) {
-                _ if role.is_some() && !setting.per_role => {
-                    errors.push(format!("{path}:{line}: `{key}` cannot be set for a role"))
-                }
-                Err(expected) => errors.push(format!("{path}:{line}: `{name}` must be {expected}")),
-                Ok(value) if !layer.may_loosen && !setting.tightens(of_role.unwrap_or(&setting.default), &value) => {
-                    self.ignored.push(format!(
-                        "{path}:{line}: `{name}` is ignored, because a project may only tighten; to accept it, run: subwarden trust"
-                    ));
-                }
-                Ok(value) => match role {
-                    Some(role) => {
-                        drop(self.for_roles.entry(section).or_default().entry(role).or_default().insert(key, value))
-                    }
-                    None => {
-                        // A project's limit also holds for the roles to which the user has given more.
-                        for (role, keys) in self.for_roles.get_mut(&section).into_iter().flatten() {
-                            let users = inherited.get(&section).and_then(|roles| roles.get(role)?.get(&key));
-                            if users
-                                .is_some_and(|users| keys.get(&key) == Some(users) && setting.tightens(users, &value))
-                            {
-                                keys.insert(key.clone(), value.clone());
-                            }
-                        }
-                        setting.default = value;
-                    }
-                },
-            }
-        }
-        self.errors.extend(errors);
-    }
-
-    fn suggest(&self, section: &str, key: &str) -> String {
-        let typed = key.to_lowercase().replace('-', "_");
-        if strsim::damerau_levenshtein(&typed, ROLES) <= 1
-            && self.sections.get(section).is_some_and(|keys| keys.values().any(|key| key.per_role))
-        {
-            return format!("a role's settings go under [{section}.{ROLES}.NAME]");
-        }
-        let known = self.sections.iter().flat_map(|(section, keys)| keys.keys().map(move |key| (section, key)));
-        let nearest = known.min_by_key(|(other, key)| {
-            (strsim::damerau_levenshtein(&typed, key), !other.eq_ignore_ascii_case(section))
-        });
-        match nearest.filter(|(_, key)| strsim::damerau_levenshtein(&typed, key) <= 3) {
-            Some((section, key)) if section.is_empty() => format!("did you mean `{key}`, above the first section?"),
-            Some((section, key)) => format!("did you mean `{key}` under [{section}]?"),
-            None => match self.sections.get(section) {
-                Some(keys) => format!("known here: {}", keys.keys().map(String::as_str).collect::<Vec<_>>().join(", ")),
-                None => format!("no component reads [{section}]"),
-            },
-        }
-    }
 }
 
-fn dotted(section: &str, key: &str) -> String {
-    if section == HOST_SECTION { key.to_owned() } else { format!("{section}.{key}") }
+/// One value in force, for `subwarden config`.
+#[derive(Serialize)]
+pub struct Setting<'a> {
+    pub key: String,
+    pub value: &'a Value,
+    pub layer: Layer,
+    pub locked: bool,
+}
+
+fn dotted(section: &str, role: Option<&str>, key: &str) -> String {
+    match role {
+        Some(role) => format!("{section}.{ROLES}.{role}.{key}"),
+        None if section == HOST_SECTION => key.to_owned(),
+        None => format!("{section}.{key}"),
+    }
 }
 
 fn sections_of<'a>(schemas: impl Iterator<Item = &'a Schema>) -> BTreeMap<String, BTreeMap<String, Key>> {
@@ -349,6 +341,7 @@ fn host_keys() -> BTreeMap<String, Key> {
         stricter: None,
         means: None,
         per_role: false,
+        locked_with: Vec::new(),
     };
     let on_error = Key {
         choices: vec!["deny".into(), "allow".into()],

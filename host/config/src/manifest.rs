@@ -68,6 +68,8 @@ pub struct AdapterRole {
     #[serde(default)]
     pub headless_arguments: Vec<String>,
     pub home: ClientHome,
+    /// Present if an administrator can give the client hooks that users cannot turn off.
+    pub managed: Option<ManagedFolder>,
     #[serde(default)]
     pub edits: Edits,
     /// Present if the adapter reads its client's logs.
@@ -171,6 +173,28 @@ pub struct Edits {
     pub user: Vec<String>,
     /// Under the project.
     pub project: Vec<String>,
+    /// Under the client's managed folder.
+    pub managed: Vec<String>,
+}
+
+/// Where a client reads an administrator's settings, on each platform.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ManagedFolder {
+    pub linux: String,
+    pub macos: String,
+    pub windows: String,
+}
+
+impl ManagedFolder {
+    /// `platform` is spelled as in [`std::env::consts::OS`].
+    pub fn on(&self, platform: &str) -> &str {
+        match platform {
+            "macos" => &self.macos,
+            "windows" => &self.windows,
+            _ => &self.linux,
+        }
+    }
 }
 
 /// Where a client keeps its files.
@@ -193,6 +217,12 @@ pub struct Scopes {
     /// Files under the user's home folder. Only an adapter is granted them.
     #[serde(deserialize_with = "globs")]
     pub home: Vec<Glob>,
+    /// Files in the client's managed folder. An adapter is granted them only to check the client's set-up.
+    #[serde(deserialize_with = "globs")]
+    pub managed: Vec<Glob>,
+    /// Files in the working folder, if that is below the project's root. They are granted as `managed` ones are.
+    #[serde(deserialize_with = "globs")]
+    pub working: Vec<Glob>,
     /// Files of the project that can be listed, and not opened.
     #[serde(deserialize_with = "globs")]
     pub project_names: Vec<Glob>,
@@ -249,7 +279,9 @@ impl Manifest {
             let others = others.flat_map(|Folders { project, client_home, home }| [project, client_home, home]);
             let files = instructions.entry_points.iter().chain([&instructions.startup]);
             let folders = logs.iter().map(|logs| &logs.folders).chain(others).chain(files).flatten();
-            for path in edits.user.iter().chain(&edits.project).chain(folders).chain([&home.default]) {
+            for path in
+                edits.user.iter().chain(&edits.project).chain(&edits.managed).chain(folders).chain([&home.default])
+            {
                 ensure_stays_inside(path)?;
             }
         }

@@ -11,6 +11,9 @@ use serde::{Deserialize, Serialize};
 #[serde(deny_unknown_fields)]
 pub struct Schema {
     pub section: String,
+    /// The component is told which of its keys are locked, so that it can keep a prompt from loosening them.
+    #[serde(default)]
+    pub lists_locked: bool,
     pub keys: BTreeMap<String, Key>,
 }
 
@@ -30,6 +33,9 @@ pub struct Key {
     /// The key can also be set for one role, under `[SECTION.roles.ROLE]`.
     #[serde(default)]
     pub per_role: bool,
+    /// Keys and sections that this key could undo. It is locked whenever one of them is.
+    #[serde(default)]
+    pub locked_with: Vec<String>,
 }
 
 /// The meaning of a key, so that `install`, `doctor` and `audit` can find it in any policy's settings.

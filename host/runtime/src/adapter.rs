@@ -61,6 +61,20 @@ impl<'h> Adapter<'h> {
         self.settings = config.json_for(&self.component.manifest);
     }
 
+    /// As [`Self::grant_access`], with the further files that decide whether the client runs its hooks.
+    pub fn grant_setup_access(&mut self, project: Option<&Path>, config: &Config) {
+        self.project = project.map(Path::to_owned);
+        let working = std::env::current_dir().ok().filter(|cwd| project.is_some_and(|project| project != cwd));
+        let roots = Roots { managed: self.managed_folder(), working: working.as_deref(), ..self.roots() };
+        self.folders = self.component.grant(&self.guest, roots);
+        self.settings = config.json_for(&self.component.manifest);
+    }
+
+    /// Where the client reads an administrator's settings on this machine.
+    pub fn managed_folder(&self) -> Option<&'h Path> {
+        self.role.managed.as_ref().map(|folder| Path::new(folder.on(std::env::consts::OS)))
+    }
+
     /// Starts the adapter of one client, or of all, in a project.
     ///
     /// # Errors
@@ -105,6 +119,12 @@ impl<'h> Adapter<'h> {
         })
     }
 
+    /// The name of the other program that sent a payload for which [`Self::locate`] found no session.
+    pub fn other_caller(&self, request: &Arc<Request>) -> Result<Option<String>, ComponentError> {
+        let request = Arc::clone(request);
+        self.call(move |store, adapter| adapter.other_caller(store, &request).map(Ok))
+    }
+
     pub fn describe(&self) -> Result<Profile, ComponentError> {
         self.call(|store, adapter| adapter.describe(store).map(Ok))
     }
@@ -141,6 +161,14 @@ impl<'h> Adapter<'h> {
 
     pub fn install(&self, request: InstallRequest, files: Vec<SettingsFile>) -> Result<InstallPlan, ComponentError> {
         self.call(move |store, adapter| adapter.install(store, request, files))
+    }
+
+    pub fn install_managed(
+        &self,
+        request: InstallRequest,
+        files: Vec<SettingsFile>,
+    ) -> Result<InstallPlan, ComponentError> {
+        self.call(move |store, adapter| adapter.install_managed(store, &request, &files))
     }
 
     pub fn add_status_line(

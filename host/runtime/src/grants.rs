@@ -18,6 +18,10 @@ pub struct Roots<'a> {
     pub client_home: Option<&'a Path>,
     /// The user's home folder.
     pub home: Option<&'a Path>,
+    /// The client's managed folder.
+    pub managed: Option<&'a Path>,
+    /// The working folder, if it is below the project's root.
+    pub working: Option<&'a Path>,
     pub index: Option<&'a Path>,
     /// The working folder and those above it. This is set only when a session starts.
     pub upward: Option<Upward<'a>>,
@@ -53,6 +57,8 @@ impl Component {
         }
         roots.client_home.into_iter().for_each(|root| grant("/client", root, &read.client_home, &[], Links::Followed));
         roots.home.into_iter().for_each(|root| grant("/home", root, &read.home, &[], Links::Followed));
+        roots.managed.into_iter().for_each(|root| grant("/managed", root, &read.managed, &[], Links::Followed));
+        roots.working.into_iter().for_each(|root| grant("/working", root, &read.working, &[], Links::Confined));
         roots.index.into_iter().for_each(|root| grant("/index", root, &read.index, &[], Links::Followed));
         if let Some(upward) = roots.upward.filter(|_| !read.upward.is_empty()) {
             for (level, folder) in upward.folders().enumerate() {

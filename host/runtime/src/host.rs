@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow, ensure};
-use subwarden_config::{Config, project_files};
+use subwarden_config::{Config, Layer, project_files};
 use subwarden_sandbox::Sandbox;
 use subwarden_store::{Storage, Trust};
 
@@ -24,7 +24,7 @@ impl Host {
     pub fn new(built_ins: &'static [BuiltIn], places: Places) -> Result<Self> {
         Ok(Self {
             sandbox: Sandbox::new(Some(places.cache.clone())),
-            registry: Registry::load(built_ins, &places.config)?,
+            registry: Registry::load(built_ins, &places)?,
             built_ins,
             places,
         })
@@ -34,17 +34,27 @@ impl Host {
     pub fn config(&self, project: Option<&Path>) -> Config {
         let trust = project.map_or(Ok(Trust::default()), |project| self.storage().trust_in(project));
         let trusted = trust.as_ref().ok().and_then(|trust| trust.settings.as_deref());
-        let mut config = Config::load(self.registry.schemas(), &self.places.config, project, trusted);
+        let mut config =
+            Config::load(self.registry.schemas(), &self.registry.machine, &self.places.config, project, trusted);
         config.ignored.extend(trust.err().map(|why| format!("{why:#}")));
         config
     }
 
-    /// The price table that the user's settings name. A relative path starts at the configuration's folder.
+    /// The defaults under the machine's file, which is all that holds for every user.
+    pub fn machine_config(&self) -> Config {
+        Config::of_machine(self.registry.schemas(), &self.registry.machine)
+    }
+
+    /// The price table that the settings name. A relative path starts at the machine's folder if the machine's file
+    /// names it, and otherwise at the user's.
     pub fn prices_file(&self, config: &Config) -> Option<PathBuf> {
         let manifest = &self.registry.classifier().ok()?.manifest;
-        let setting = config.text_of(manifest, manifest.classifier.as_ref()?.prices_setting.as_ref()?)?.trim();
+        let key = manifest.classifier.as_ref()?.prices_setting.as_ref()?;
+        let setting = config.text_of(manifest, key)?.trim();
+        let is_machines = config.layer_of(manifest, key) == Layer::Machine;
         (!setting.is_empty()).then(|| match Path::new(setting).strip_prefix("~") {
             Ok(in_home) => self.places.home.join(in_home),
+            Err(_) if is_machines => self.places.machine.join(setting),
             Err(_) => self.places.config.join(setting),
         })
     }
@@ -57,7 +67,7 @@ impl Host {
     /// if the project has none.
     pub fn within(&self, project: &Path) -> Option<Self> {
         project.join(project_files::LOCK).symlink_metadata().ok()?;
-        let mut registry = Registry::load(self.built_ins, &self.places.config).ok()?;
+        let mut registry = Registry::load(self.built_ins, &self.places).ok()?;
         let mut add = || {
             let lock = project::read_text(project, project_files::LOCK)?.unwrap_or_default();
             let is_trusted = self.storage().trust_in(project)?.components == Some(project_files::digest(&lock));

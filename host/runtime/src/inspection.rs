@@ -127,11 +127,24 @@ impl Powers {
     }
 
     fn of_scopes(&mut self, scopes: &Scopes) {
-        let Scopes { project, client_home, home, project_names, index, upward, instruction_files, configured } = scopes;
+        let Scopes {
+            project,
+            client_home,
+            home,
+            managed,
+            working,
+            project_names,
+            index,
+            upward,
+            instruction_files,
+            configured,
+        } = scopes;
         let mut reads = |globs: &[Glob], place: &str| self.add_all(Kind::Reads, globs, place);
         reads(project, "in the project");
         reads(client_home, "in the client's home folder, which also holds its logs and keys");
         reads(home, "in your home folder");
+        reads(managed, "in the client's managed folder, to check its set-up");
+        reads(working, "in the working folder, to check the client's set-up");
         reads(index, "in the routing index");
         reads(upward, "in the working folder and those above it");
         configured
@@ -157,6 +170,7 @@ impl Powers {
             program,
             headless_arguments: _,
             home,
+            managed,
             edits,
             logs,
             skills,
@@ -180,6 +194,9 @@ impl Powers {
             "in the client's home, when you install; the client runs commands from it",
         );
         self.add_all(Kind::Writes, &edits.project, "in the project, when you install there");
+        let folders = managed.iter().flat_map(|folder| [&folder.linux, &folder.macos, &folder.windows]);
+        self.add_all(Kind::May, folders, "take this as the client's managed folder");
+        self.add_all(Kind::Writes, &edits.managed, "in the client's managed folder, when an administrator installs");
         if let Some(logs) = logs {
             self.add_all(Kind::Reads, &logs.folders, "in the client's home, and any other log that you audit");
         }

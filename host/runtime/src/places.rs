@@ -6,10 +6,23 @@ use anyhow::{Context, Result, bail};
 use etcetera::BaseStrategy;
 use subwarden_config::manifest::ClientHome;
 
+/// Any user of Windows may create a folder in `ProgramData`, so that is not used.
+const MACHINE_FOLDER: &str = if cfg!(windows) {
+    r"C:\Program Files\Subwarden"
+} else if cfg!(target_os = "macos") {
+    "/Library/Application Support/Subwarden"
+} else {
+    "/etc/subwarden"
+};
+
 #[derive(Debug, Clone)]
 pub struct Places {
     pub home: PathBuf,
     pub config: PathBuf,
+    /// The administrator's configuration. No variable moves it, since that would undo its locks.
+    pub machine: PathBuf,
+    /// Where `install` keeps a copy of the program that a package runner would delete.
+    pub programs: PathBuf,
     pub state: PathBuf,
     /// Compiled components.
     pub cache: PathBuf,
@@ -28,6 +41,8 @@ impl Places {
         Ok(Self {
             home: base.home_dir().to_owned(),
             config: base.config_dir().join("subwarden"),
+            machine: MACHINE_FOLDER.into(),
+            programs: base.data_dir().join("subwarden").join("bin"),
             state: base.state_dir().map_or_else(|| cache.join("state"), |state| state.join("subwarden")),
             cache: cache.join("components"),
             audit_cache: cache.join("audit"),
@@ -41,6 +56,8 @@ impl Places {
         Self {
             home: root.to_owned(),
             config: root.join(".config/subwarden"),
+            machine: root.join("etc/subwarden"),
+            programs: root.join(".local/share/subwarden/bin"),
             state: root.join(".local/state/subwarden"),
             cache: root.join(".cache/subwarden/components"),
             audit_cache: root.join(".cache/subwarden/audit"),
@@ -51,7 +68,8 @@ impl Places {
 
     /// Paths that do not exist and cannot be created, for a user without a home folder.
     pub fn nowhere() -> Self {
-        Self::under(Path::new(if cfg!(windows) { r"\\.\NUL" } else { "/dev/null" }))
+        let root = Path::new(if cfg!(windows) { r"\\.\NUL" } else { "/dev/null" });
+        Self { machine: MACHINE_FOLDER.into(), ..Self::under(root) }
     }
 
     /// Looks for the clients' folders under another home.

@@ -1,16 +1,16 @@
-//! The installed components: the built-in ones, then those pinned in the user's `plugins.lock`.
+//! The installed components: the built-in ones, then those pinned in the machine's and the user's `plugins.lock`.
 
 use std::collections::HashSet;
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use subwarden_config::manifest::{AdapterRole, Manifest};
-use subwarden_config::{Schema, bounded};
+use subwarden_config::{MachineSettings, Schema, bounded};
 use subwarden_sandbox::{EmbeddedCode, Glob, Source};
 use subwarden_world::{AgentCommand, ClientFiles, EffectKind};
 
-use crate::lock::{self, Lock};
-use crate::{Component, MAX_COMPONENT_BYTES};
+use crate::lock::{self, Lock, Pin};
+use crate::{Component, MAX_COMPONENT_BYTES, Places};
 
 /// A component that is embedded in the binary.
 pub struct BuiltIn {
@@ -27,39 +27,81 @@ pub struct Registry {
     pub disabled: Vec<Component>,
     /// Why pinned components were left out.
     pub problems: Vec<String>,
+    /// The names of those that users cannot turn off or replace, since that could undo the machine's policy.
+    required: Vec<String>,
+    pub machine: MachineSettings,
 }
 
 impl Registry {
     /// # Errors
     /// Only if a built-in component is broken.
-    pub fn load(built_ins: &'static [BuiltIn], config_folder: &Path) -> Result<Self> {
-        let mut registry = Self { components: Vec::new(), disabled: Vec::new(), problems: Vec::new() };
-        let lock = Lock::read(config_folder).unwrap_or_else(|error| {
-            registry.problems.push(format!("{} is skipped: {error:#}", config_folder.join(lock::FILE).display()));
-            Lock::default()
-        });
+    pub fn load(built_ins: &'static [BuiltIn], places: &Places) -> Result<Self> {
+        let machine = MachineSettings::read(&places.machine);
+        let (components, disabled, problems, required) = Default::default();
+        let mut registry = Self { components, disabled, problems, required, machine };
+        let [machines, users] = [&places.machine, &places.config].map(|folder| registry.read_lock(folder));
+        let is_managed = registry.machine.locks_keys() || !machines.pins.is_empty();
         for BuiltIn { component, digest, manifest, code } in built_ins {
             let (manifest, source) = (serde_json::from_str(manifest)?, Source::embedded(component, digest, code));
-            match (Component { manifest, source, pinned_at: None }) {
-                component if lock.disabled.contains(&component.manifest.name) => registry.disabled.push(component),
-                component => registry.add(component)?,
+            let component = Component { manifest, source, pinned_at: None };
+            let is_off_in = |lock: &Lock| lock.disabled.contains(&component.manifest.name);
+            match is_off_in(&machines) || is_off_in(&users) && !is_managed {
+                true => registry.disabled.push(component),
+                false => registry.add(component)?,
             }
         }
-        for pin in lock.pins {
-            let path = config_folder.join(&pin.path);
-            let load = |bytes: Option<_>| {
-                registry.add(Component::pinned(Source::new(bytes.context("it does not exist")?), &pin)?)
-            };
-            if let Err(error) = bounded::read(&path, MAX_COMPONENT_BYTES).context("cannot read it").and_then(load) {
-                registry.problems.push(format!("{} is not loaded: {error:#}", path.display()));
+        let named = machines.pins.iter().filter_map(|pin| pin.name.clone()).collect::<Vec<_>>();
+        registry.add_pinned(&places.machine, machines.pins);
+        if is_managed {
+            // A pin that did not load keeps its name, so that no user's component can stand in for it.
+            registry.required =
+                registry.components.iter().map(|component| component.name().into()).chain(named).collect();
+        }
+        for name in &users.disabled {
+            if let Err(why) = registry.check_not_required(name) {
+                registry.problems.push(format!("{why}, so it stays on; run: subwarden plugin enable {name}"));
             }
         }
+        registry.add_pinned(&places.config, users.pins);
         Ok(registry)
     }
 
+    fn read_lock(&mut self, folder: &Path) -> Lock {
+        Lock::read(folder).unwrap_or_else(|error| {
+            self.problems.push(format!("{} is skipped: {error:#}", folder.join(lock::FILE).display()));
+            Lock::default()
+        })
+    }
+
+    fn add_pinned(&mut self, folder: &Path, pins: Vec<Pin>) {
+        for pin in pins {
+            let path = folder.join(&pin.path);
+            let load =
+                |bytes: Option<_>| self.add(Component::pinned(Source::new(bytes.context("it does not exist")?), &pin)?);
+            if let Err(error) = bounded::read(&path, MAX_COMPONENT_BYTES).context("cannot read it").and_then(load) {
+                self.problems.push(format!("{} is not loaded: {error:#}", path.display()));
+            }
+        }
+    }
+
     /// # Errors
-    /// If a component of another name already has a role that only one may have.
+    /// If the machine's policy keeps users from turning the component off or replacing it.
+    pub fn check_not_required(&self, name: &str) -> Result<()> {
+        ensure!(
+            self.required.iter().all(|required| required != name),
+            "this machine's policy requires {name} as it is"
+        );
+        Ok(())
+    }
+
+    /// # Errors
+    /// If the machine's policy forbids it, or a component of another name already has a role that only one may have.
     pub fn check_conflicts(&self, manifest: &Manifest) -> Result<()> {
+        self.check_not_required(&manifest.name)?;
+        ensure!(
+            self.required.is_empty() || !manifest.may(EffectKind::RewriteInput),
+            "it may rewrite a call after this machine's policy has judged it, so only an administrator can add it"
+        );
         let mut others = self.components.iter().filter(|other| other.name() != manifest.name);
         others.try_for_each(|other| manifest.check_compatible_with(&other.manifest))
     }

@@ -21,7 +21,7 @@ pub struct Options {
 }
 
 pub fn run(options: &Options, command_line: Command) -> Result<Status> {
-    let registry = Registry::load(BUILT_INS, &Places::of_user()?.config)?;
+    let registry = Registry::load(BUILT_INS, &Places::of_user()?)?;
     let clients: Vec<_> = registry.clients().map(|(_, role)| role.client.clone()).collect();
     let mut command_line = with_client_values(&clients, command_line);
     // The generator panics if a write fails, as one to a closed pipe does.

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::Path;
-use std::{env, fs};
 
 use anyhow::Result;
 use jiff::Timestamp;
@@ -27,6 +26,9 @@ pub struct Options {
     /// Only this client [default: all that are found]
     #[arg(long, value_delimiter = ',')]
     client: Vec<String>,
+    /// Fail unless the client has called the hook, as it must have after a run in CI
+    #[arg(long)]
+    require_fired: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -60,7 +62,8 @@ pub fn run(options: &Options) -> Result<Status> {
     let (mut of_clients, mut last_fired) = (Vec::new(), BTreeMap::new());
     for &client in &clients {
         let fired = host.storage().last_fired(client);
-        let checks = examine(&host, client, project.as_deref(), &config, &fired)?;
+        let if_silent = if options.require_fired { CheckStatus::Failure } else { CheckStatus::Warning };
+        let checks = examine(&host, client, project.as_deref(), &config, check_fired(&fired, if_silent))?;
         of_clients.extend(checks.into_iter().map(|check| Finding { client: Some(client), check }));
         last_fired.insert(client, fired);
     }
@@ -107,6 +110,7 @@ fn examine_self(host: &Host, config: &Config, clients: &[&str]) -> Vec<Check> {
                     .iter()
                     .map(|why| problem(Warning, "configuration", why, "remove that line, or trust the project")),
             )
+            .chain(config.overruled.iter().map(|why| problem(Warning, "configuration", why, "remove that line")))
             .chain(
                 host.registry
                     .problems
@@ -158,17 +162,10 @@ fn examine_self(host: &Host, config: &Config, clients: &[&str]) -> Vec<Check> {
     checks
 }
 
-fn examine(
-    host: &Host,
-    client: &str,
-    project: Option<&Path>,
-    config: &Config,
-    fired: &BTreeMap<String, Timestamp>,
-) -> Result<Vec<Check>> {
+fn examine(host: &Host, client: &str, project: Option<&Path>, config: &Config, fired: Check) -> Result<Vec<Check>> {
     let mut adapter = Adapter::start(host, client, Host::command_deadline())?;
-    adapter.grant_access(project, config);
-    // A project's `on_error` setting does not affect the user's hook entries.
-    let command = setup::hook_command(&adapter, &setup::binary_path(None)?, &host.config(None));
+    adapter.grant_setup_access(project, config);
+    let command = setup::hook_command(host, &adapter, &setup::binary_path(None)?, &setup::Place::User);
     let Diagnosis { mut checks, binaries, reinstall, spawn, denial_mark } =
         match adapter.diagnose(command, config.limits()) {
             Ok(diagnosis) => diagnosis,
@@ -185,7 +182,8 @@ fn examine(
     checks.extend(binaries.iter().map(|binary| check_binary(binary, &reinstall)));
     checks.push(self_test(host, client, spawn, &denial_mark)?);
     if !binaries.is_empty() {
-        checks.push(check_fired(fired));
+        checks.push(fired);
+        checks.extend(host.storage().other_callers(client).into_iter().filter_map(check_other_caller));
     }
     Ok(checks)
 }
@@ -194,20 +192,14 @@ fn examine(
 fn check_binary(binary: &str, install: &str) -> Check {
     let path = Path::new(binary);
     let found = if path.is_absolute() { Some(path.to_owned()) } else { setup::on_path(binary).next() };
-    match found.and_then(|path| fs::canonicalize(path).ok()) {
-        None => {
-            problem(CheckStatus::Failure, "binary", format!("The hook calls {binary}, which does not exist."), install)
-        }
-        Some(real) if env::current_exe().and_then(fs::canonicalize).is_ok_and(|own| own == real) => {
-            fine("binary", format!("The hook calls {binary}, which is this program."))
-        }
-        Some(_) => problem(
-            CheckStatus::Warning,
-            "binary",
-            format!("The hook calls {binary}, which is not the program that ran these checks."),
-            install,
-        ),
-    }
+    let (status, problem_text, remedy) = match found.as_deref().map(setup::is_this_program) {
+        Some(Ok(_)) if which::which(path).is_err() => (CheckStatus::Failure, "cannot be run", install),
+        Some(Ok(true)) => return fine("binary", format!("The hook calls {binary}, which is this program.")),
+        None if binary == setup::PROGRAM => (CheckStatus::Failure, "is not on PATH", "npm install -g subwarden"),
+        None | Some(Err(_)) => (CheckStatus::Failure, "does not exist", install),
+        Some(Ok(false)) => (CheckStatus::Warning, "is not the program that ran these checks", install),
+    };
+    problem(status, "binary", format!("The hook calls {binary}, which {problem_text}."), remedy)
 }
 
 /// Puts a spawn through the real components and the user's configuration, on scratch state.
@@ -243,22 +235,34 @@ fn enable_command(host: &Host, is_selected: impl Fn(&Manifest) -> bool) -> Optio
     Some(format!("subwarden plugin enable {}", component.name()))
 }
 
-fn check_fired(fired: &BTreeMap<String, Timestamp>) -> Check {
+fn check_fired(fired: &BTreeMap<String, Timestamp>, if_silent: CheckStatus) -> Check {
     if fired.is_empty() {
         return problem(
-            CheckStatus::Warning,
+            if_silent,
             "last_fired",
             "The client has not called the hook yet.",
             "send it a prompt, then run: subwarden doctor",
         );
     }
-    let ago = |(event, &time): (&String, &Timestamp)| match Timestamp::now().duration_since(time).as_secs().max(0) {
-        seconds @ ..120 => format!("{event} {seconds} s ago"),
-        seconds @ ..7200 => format!("{event} {} min ago", seconds / 60),
-        seconds @ ..172_800 => format!("{event} {} h ago", seconds / 3600),
-        seconds => format!("{event} {} days ago", seconds / 86_400),
-    };
-    fine("last_fired", format!("Last fired: {}.", fired.iter().map(ago).collect::<Vec<_>>().join(", ")))
+    let events: Vec<_> = fired.iter().map(|(event, &time)| format!("{event} {}", ago(time))).collect();
+    fine("last_fired", format!("Last fired: {}.", events.join(", ")))
+}
+
+/// An editor that has not called for a week is taken to be out of use.
+fn check_other_caller((caller, time): (String, Timestamp)) -> Option<Check> {
+    let message = format!("{caller} called this hook {}. Its subagents are not checked.", ago(time));
+    let remedy = "run the client's own command-line program for work that must stay within the budget";
+    (Timestamp::now().duration_since(time).as_hours() < 7 * 24)
+        .then(|| problem(CheckStatus::Warning, "other_callers", message, remedy))
+}
+
+fn ago(time: Timestamp) -> String {
+    match Timestamp::now().duration_since(time).as_secs().max(0) {
+        seconds @ ..120 => format!("{seconds} s ago"),
+        seconds @ ..7200 => format!("{} min ago", seconds / 60),
+        seconds @ ..172_800 => format!("{} h ago", seconds / 3600),
+        seconds => format!("{} days ago", seconds / 86_400),
+    }
 }
 
 impl Report<'_> {

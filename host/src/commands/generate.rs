@@ -84,11 +84,11 @@ pub fn run(options: &Options) -> Result<Status> {
     let config = host.config(None).strict()?;
     host.registry.problems.iter().for_each(|why| warn(why));
     let mut adapter = Adapter::start(&host, &options.client, Host::command_deadline())?;
-    adapter.grant_access(None, &config);
+    adapter.grant_setup_access(None, &config);
     let failed = || adapter.component.name().to_owned();
 
     let binary = setup::binary_path(options.binary.as_deref())?;
-    let command = setup::hook_command(&adapter, &binary, &config);
+    let command = setup::hook_command(&host, &adapter, &binary, &setup::Place::User);
     let mut files = adapter.generate(command, options.fragment).with_context(failed)?.into_iter();
     let generated = files.next().with_context(|| format!("{} generated no file", failed()))?;
     let checks = if options.check_config { adapter.check_config().with_context(failed)? } else { Vec::new() };

@@ -22,7 +22,7 @@ pub struct Options {
     /// The event, for clients whose payload does not name it
     #[arg(long)]
     event: Option<String>,
-    /// Marks the entry as ours in a client's configuration, and does nothing else
+    /// Marks the entry as ours. A call that arrives under several such marks is answered once
     #[arg(long, value_name = "OWNER")]
     managed_by: Option<String>,
 }
@@ -35,7 +35,8 @@ pub fn run(options: Options) -> Result<Status> {
     host.registry.problems.extend(home_error.map(|why| why.to_string()));
     host.sandbox.leave_cleanup_to_exit();
     host.sandbox.defer_compiling();
-    let call = Call::start(&host, &options.client)?;
+    let mut call = Call::start(&host, &options.client)?;
+    call.installation = options.managed_by;
     let answer = match input::read() {
         Ok(payload) => call.answer(Request { payload, event_name: options.event }),
         Err(why) => call.give_up(why),

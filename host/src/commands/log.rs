@@ -80,7 +80,7 @@ pub fn run(options: &Options) -> Result<Status> {
         if let Some(client) = options.client.as_ref().filter(|_| !shown.get()) {
             // The client's name is checked only now, since the journal may hold entries of an adapter that has been
             // removed.
-            Registry::load(BUILT_INS, &places.config)?.adapter(client)?;
+            Registry::load(BUILT_INS, &places)?.adapter(client)?;
         }
         if !shown.get() && !options.json {
             warn(&format!("no matching entries in {}", places.state.display()));

@@ -4,6 +4,7 @@ pub mod audit;
 pub mod catalog;
 pub mod compare;
 pub mod completions;
+pub mod config;
 pub mod contract;
 pub mod demo;
 mod destination;

@@ -51,6 +51,8 @@ pub struct Call<'h> {
     adapter: Adapter<'h>,
     deadline: Instant,
     results: HookResults,
+    /// The value of `--managed-by`, which tells the ways in which the hook is installed apart.
+    pub installation: Option<String>,
 }
 
 impl<'h> Call<'h> {
@@ -59,7 +61,7 @@ impl<'h> Call<'h> {
     pub fn start(host: &'h Host, client: &str) -> anyhow::Result<Self> {
         let deadline = Instant::now() + EVALUATION_TIME;
         let adapter = Adapter::start(host, client, deadline + REPLY_TIME)?;
-        Ok(Self { host, adapter, deadline, results: HookResults::default() })
+        Ok(Self { host, adapter, deadline, results: HookResults::default(), installation: None })
     }
 
     pub fn answer(mut self, request: Request) -> Answer {
@@ -75,7 +77,7 @@ impl<'h> Call<'h> {
         }
         match located {
             Ok(Some((location, profile))) => self.answer_in_session(&request, &location, &profile),
-            Ok(None) => Answer::default(),
+            Ok(None) => self.note_other_caller(&request),
             Err(error) => {
                 let error = HookError::of_component(self.adapter.component.name(), error);
                 self.fail(HookError { rule: "bad-input", ..error })
@@ -88,13 +90,21 @@ impl<'h> Call<'h> {
         self.fail(HookError::of_host("bad-input", why))
     }
 
+    /// Leaves a mark for `doctor`. The caller gets no reply, so a failure has nobody to be reported to.
+    fn note_other_caller(self, request: &Arc<Request>) -> Answer {
+        if let Ok(Some(caller)) = self.adapter.other_caller(request) {
+            let _ = self.host.storage().mark_other_caller(self.adapter.client, &caller);
+        }
+        Answer::default()
+    }
+
     fn fail(mut self, error: HookError) -> Answer {
         self.results.report(error);
         self.write_journal(String::new(), None)
     }
 
     fn answer_in_session(mut self, request: &Arc<Request>, location: &Location, profile: &Profile) -> Answer {
-        let (mut session, engine) = self.open(location);
+        let Some((mut session, engine)) = self.open(request, location) else { return Answer::default() };
         let mut evaluated = self.evaluate(&mut session, engine, request, location, profile);
         // A denial stands whatever an uncompiled policy would have said, so it does not wait for one.
         let is_final = self.results.outcome.denial.as_ref().is_some_and(|denial| !is_caused_by_failure(denial));
@@ -106,8 +116,8 @@ impl<'h> Call<'h> {
             drop(session);
             awaited.wait(until);
             self.results = HookResults::default();
-            let engine;
-            (session, engine) = self.open(location);
+            let Some((reopened, engine)) = self.open(request, location) else { return Answer::default() };
+            session = reopened;
             session.stored.recovered = session.stored.recovered.or(recovered);
             evaluated = self.evaluate(&mut session, engine, request, location, profile);
         }

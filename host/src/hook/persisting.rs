@@ -123,11 +123,16 @@ impl Call<'_> {
         let cache = host.sandbox.cache_error().map(|why| {
             ("cache-unusable", format!("added components are slow, since their compiled code cannot be kept in {why}"))
         });
-        let problems = (config.errors.iter().chain(&config.ignored).map(|why| ("configuration", why.clone())))
-            .chain(host.registry.problems.iter().map(|why| ("component-not-loaded", why.clone())))
-            .chain(index.problems.iter().take(MAX_INDEX_WARNINGS).map(|why| ("routing", why.clone())))
-            .chain(recovered)
-            .chain(cache);
+        let problems = (config
+            .errors
+            .iter()
+            .chain(&config.ignored)
+            .chain(&config.overruled)
+            .map(|why| ("configuration", why.clone())))
+        .chain(host.registry.problems.iter().map(|why| ("component-not-loaded", why.clone())))
+        .chain(index.problems.iter().take(MAX_INDEX_WARNINGS).map(|why| ("routing", why.clone())))
+        .chain(recovered)
+        .chain(cache);
         for (rule, message) in problems.filter(|(_, message)| record.mark_warned(message)) {
             self.results.report(HookError::of_host(rule, message));
         }

@@ -31,12 +31,18 @@ pub struct Evaluated {
 
 impl<'h> Call<'h> {
     /// Locks the session. The engine comes with it, because its policies start loading before the lock is free.
-    pub(super) fn open(&mut self, location: &Location) -> (OpenSession, Engine<'h>) {
+    /// Returns None if another installation of the hook has answered this call.
+    pub(super) fn open(&mut self, request: &Request, location: &Location) -> Option<(OpenSession, Engine<'h>)> {
         let (host, client) = (self.host, self.adapter.client);
         let (storage, mut engine) = (host.storage(), host.engine());
         location.kind.into_iter().for_each(|kind| engine.preload(kind, None));
         let root = location.aliases.iter().find_map(|alias| storage.resolve_alias(client, alias));
         let mut stored = storage.open(client, root.as_ref().unwrap_or(&location.session));
+        if self.installation.as_ref().is_some_and(|name| stored.record.is_answered(name, request, location.kind)) {
+            // The call that answered has reported it if the session cannot be saved.
+            let _ = stored.save();
+            return None;
+        }
         location.kind.into_iter().for_each(|kind| engine.preload(kind, Some(&stored.record)));
 
         if stored.record.project.is_none() {
@@ -47,7 +53,7 @@ impl<'h> Call<'h> {
         let config = project_host.as_ref().unwrap_or(host).config(project.as_deref());
         self.adapter.grant_access(project.as_deref(), &config);
         let index = self.index(&config, project.as_deref(), location.kind);
-        (OpenSession { stored, project, project_host, config, index }, engine)
+        Some((OpenSession { stored, project, project_host, config, index }, engine))
     }
 
     pub(super) fn evaluate(
@@ -90,11 +96,11 @@ impl<'h> Call<'h> {
         let roots = Roots {
             project: project.as_deref(),
             client_home: Some(&self.adapter.home),
-            home: None,
             index: index.folder.as_deref(),
             upward: working_folder(location).filter(|_| is_start).map(upward),
             configured: is_start.then_some((config, home)),
             instruction_files: is_start.then_some(&host.registry),
+            ..Roots::default()
         };
         let mut context = host.context(config, profile, roots, self.deadline);
         (context.abilities, context.call, context.shared.prices) = (abilities, call, prices);

@@ -6,23 +6,45 @@ mod programs;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow, ensure};
-use subwarden_config::Config;
+use anyhow::{Context, Result, anyhow, ensure};
 use subwarden_engine::ComponentError;
 use subwarden_runtime::{Adapter, Host};
 use subwarden_store::{Original, Receipt, Storage};
 use subwarden_world::{Failure, HookCommand, InstallPlan, InstallRequest, SettingsFile};
 
 pub use change::Change;
-pub use programs::{binary_path, on_path, why_path_is_unstable};
+pub use programs::{PROGRAM, binary_path, is_this_program, keep_copy, lasting_path, on_path, why_path_is_unstable};
+
+/// Whose settings hold the hook.
+#[derive(Clone, PartialEq)]
+pub enum Place {
+    User,
+    Project(PathBuf),
+    /// The folder in which an administrator's settings are.
+    Managed,
+}
+
+impl Place {
+    pub fn project(&self) -> Option<&Path> {
+        match self {
+            Self::Project(project) => Some(project),
+            Self::User | Self::Managed => None,
+        }
+    }
+}
 
 /// The command that the client runs. Its arguments must never change, because a client may tie its trust to them.
-pub fn hook_command(adapter: &Adapter, binary: &str, config: &Config) -> HookCommand {
-    HookCommand {
-        binary: binary.into(),
-        arguments: ["hook", "--client", adapter.client, "--managed-by", "subwarden"].map(String::from).into(),
-        fail_closed: config.fails_closed(),
-    }
+/// Entries that others share have a mark of their own, so that a call which the user's entries deliver too counts once.
+pub fn hook_command(host: &Host, adapter: &Adapter, binary: &str, place: &Place) -> HookCommand {
+    let (mark, fail_closed) = match place {
+        Place::Managed => ("subwarden-managed", host.machine_config().fails_closed()),
+        // A colleague without the program must be able to work.
+        Place::Project(_) if binary == PROGRAM => ("subwarden-project", false),
+        // A project's `on_error` setting does not affect the entries.
+        Place::User | Place::Project(_) => ("subwarden", host.config(None).fails_closed()),
+    };
+    let arguments = ["hook", "--client", adapter.client, "--managed-by", mark].map(String::from).into();
+    HookCommand { binary: binary.into(), arguments, fail_closed }
 }
 
 pub fn status_line_command(hook: &HookCommand) -> HookCommand {
@@ -82,20 +104,24 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// Plans an install in a project, or with none, for the user. `status_line` is the command to offer as one.
+    /// Plans an install. `status_line` is the command to offer as one.
     ///
     /// # Errors
     /// If a settings file cannot be read or parsed.
     pub fn install(
         host: &Host,
         adapter: &Adapter,
-        project: Option<&Path>,
+        place: &Place,
         request: InstallRequest,
         status_line: Option<HookCommand>,
     ) -> Result<Self> {
-        let (root, changes, mut receipt) = read(host, adapter, project)?;
+        let (root, changes, mut receipt) = read(host, adapter, place)?;
         let request = InstallRequest { memo: receipt.memo.take(), ..request };
-        let mut answer = adapter.install(request, changes.iter().map(Change::as_settings_file).collect());
+        let files = changes.iter().map(Change::as_settings_file).collect();
+        let mut answer = match place {
+            Place::Managed => adapter.install_managed(request, files),
+            Place::User | Place::Project(_) => adapter.install(request, files),
+        };
         receipt.memo = answer.as_mut().ok().and_then(|answer| answer.memo.take());
         if let Some(command) = status_line {
             answer = answer.and_then(|plan| with_status_line(adapter, command, &changes, plan));
@@ -113,8 +139,8 @@ impl Plan {
 
     /// # Errors
     /// As [`Self::install`].
-    pub fn uninstall(host: &Host, adapter: &Adapter, project: Option<&Path>) -> Result<Self> {
-        let (root, mut changes, mut receipt) = read(host, adapter, project)?;
+    pub fn uninstall(host: &Host, adapter: &Adapter, place: &Place) -> Result<Self> {
+        let (root, mut changes, mut receipt) = read(host, adapter, place)?;
         // A file that is unchanged since the install gets its original bytes back. The adapter still checks them,
         // because they may hold entries of ours that were copied in by hand.
         for change in &mut changes {
@@ -198,9 +224,29 @@ pub fn apply(change: &Change, storage: &Storage) -> Result<String> {
     })
 }
 
-fn read(host: &Host, adapter: &Adapter, project: Option<&Path>) -> Result<(PathBuf, Vec<Change>, Receipt)> {
+fn read(host: &Host, adapter: &Adapter, place: &Place) -> Result<(PathBuf, Vec<Change>, Receipt)> {
     let edits = &adapter.role.edits;
-    let (root, files) = project.map_or((adapter.home.as_path(), &edits.user), |project| (project, &edits.project));
-    let changes = files.iter().map(|file| Change::read(root.join(file), project)).collect::<Result<_>>()?;
+    let (root, files) = match place {
+        Place::User => (adapter.home.as_path(), &edits.user),
+        Place::Project(project) => (project.as_path(), &edits.project),
+        Place::Managed => (adapter.managed_folder().context(NO_MANAGED_HOOKS)?, &edits.managed),
+    };
+    let changes = files.iter().map(|file| Change::read(root.join(file), place.project())).collect::<Result<_>>()?;
     Ok((root.to_owned(), changes, host.storage().receipt(adapter.client, root)?))
+}
+
+const NO_MANAGED_HOOKS: &str = "this client has no managed hooks that we can write";
+
+/// The managed files for a machine of this platform that has none yet. It reads nothing of this machine's.
+///
+/// # Errors
+/// If the client has no managed hooks.
+pub fn managed_files(adapter: &Adapter, request: InstallRequest, platform: &str) -> Result<Vec<SettingsFile>> {
+    let folder = adapter.role.managed.as_ref().context(NO_MANAGED_HOOKS)?.on(platform);
+    let separator = if platform == "windows" { "\\" } else { "/" };
+    let absent =
+        |file: &String| SettingsFile { path: format!("{folder}/{file}").replace('/', separator), content: None };
+    let files: Vec<_> = adapter.role.edits.managed.iter().map(absent).collect();
+    let plan = adapter.install_managed(request, files.clone()).with_context(|| adapter.component.name().to_owned())?;
+    Ok(files.into_iter().zip(plan.contents).map(|(file, content)| SettingsFile { content, ..file }).collect())
 }

@@ -41,6 +41,8 @@ const SESSIONS: &str = "sessions";
 const ALIASES: &str = "aliases";
 const SHELL_CALLS: &str = "shell-calls";
 const FIRED: &str = "fired";
+/// No client's name has a dot.
+const OTHER_CALLERS: &str = ".others";
 const JOURNAL: &str = "journal";
 
 pub struct Storage<'a>(pub &'a Path);
@@ -67,6 +69,17 @@ impl Storage<'_> {
                 Some((mark.file_name().into_string().ok()?, mark.metadata().ok()?.modified().ok()?.try_into().ok()?))
             })
             .collect()
+    }
+
+    /// Notes that another program has called this client's hook. The name comes from a component.
+    pub fn mark_other_caller(&self, client: &str, caller: &str) -> io::Result<()> {
+        let name: String = caller.chars().filter(|&c| c.is_ascii_alphanumeric() || c == ' ').take(64).collect();
+        self.mark_fired(&format!("{client}{OTHER_CALLERS}"), &name)
+    }
+
+    /// When each other program last called this client's hook.
+    pub fn other_callers(&self, client: &str) -> BTreeMap<String, jiff::Timestamp> {
+        self.last_fired(&format!("{client}{OTHER_CALLERS}"))
     }
 
     /// Keeps a copy of a file that is about to change, and returns where. Backups are never pruned.

@@ -9,6 +9,7 @@ pub mod exports;
 mod methods;
 mod names;
 mod note;
+mod recent_calls;
 mod record;
 pub mod versions;
 

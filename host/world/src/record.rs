@@ -8,7 +8,8 @@ use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
 
 use crate::names::GateModeSpelling;
-use crate::{Gate, GateMode, ModelPrice, RoleAllowance};
+use crate::recent_calls::RecentCalls;
+use crate::{EventKind, Gate, GateMode, ModelPrice, Request, RoleAllowance};
 
 /// Bytes of state per component. All of it is read on every hook call.
 const MAX_STATE_BYTES: usize = 1 << 20;
@@ -45,6 +46,8 @@ pub struct SessionRecord {
     /// They are kept because a price table takes longer to read than a whole hook call.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub prices: Option<KnownPrices>,
+    #[serde(default, skip_serializing_if = "RecentCalls::is_empty")]
+    recent_calls: RecentCalls,
     components: BTreeMap<String, Box<RawValue>>,
 }
 
@@ -97,6 +100,7 @@ impl SessionRecord {
             warned: Vec::new(),
             timeouts: Vec::new(),
             prices: None,
+            recent_calls: RecentCalls::default(),
             components: BTreeMap::new(),
         }
     }
@@ -104,6 +108,15 @@ impl SessionRecord {
     pub fn start_turn(&mut self) {
         self.turn += 1;
         self.timeouts.clear();
+    }
+
+    /// Notes a delivery, and returns whether another installation of the hook has answered the same call.
+    pub fn is_answered(&mut self, installation: &str, request: &Request, kind: Option<EventKind>) -> bool {
+        let may_be_first = matches!(kind, Some(EventKind::SessionStarted | EventKind::Prompt | EventKind::Spawn));
+        self.recent_calls.is_answered(installation, may_be_first, || {
+            let event = request.event_name.as_deref().unwrap_or_default();
+            format!("{:.16x}", Sha256::new_with_prefix(event).chain_update(request.payload.trim_ascii()).finalize())
+        })
     }
 
     /// How often a component has passed its deadline in this turn.

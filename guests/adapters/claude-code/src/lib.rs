@@ -3,6 +3,7 @@
 mod answers;
 mod commands;
 mod decode;
+mod diagnosis;
 mod encode;
 mod files;
 pub mod log;
@@ -115,6 +116,10 @@ impl Adapter for ClaudeCode {
         let location =
             |_| Ok(Location { session: payload.session()?, aliases: Vec::new(), cwd: payload.cwd.name(), kind });
         kind.map(location).transpose()
+    }
+
+    fn other_caller(request: &Request) -> Option<String> {
+        request.parse::<Payload>().ok()?.editor().map(String::from)
     }
 
     fn decode(request: &Request, state: &mut State) -> Result<Decoding, Failure> {

@@ -12,6 +12,7 @@ pub struct Payload<'a> {
     hook_event_name: Field<'a>,
     session_id: Field<'a>,
     timestamp: Field<'a>,
+    cursor_version: Field<'a>,
     permission_mode: Field<'a>,
     pub prompt_id: Field<'a>,
     pub cwd: Field<'a>,
@@ -58,7 +59,13 @@ impl Payload<'_> {
     /// Copilot and VS Code also run Claude Code's hook files, and send similar payloads. Unlike Claude Code's,
     /// theirs have a timestamp and no prompt id.
     pub fn is_from_another_client(&self) -> bool {
-        self.timestamp.json().is_some() && self.prompt_id.json().is_none()
+        self.timestamp.json().is_some() && self.prompt_id.json().is_none() || self.cursor_version.json().is_some()
+    }
+
+    /// The editor that sent a payload of another client. Copilot's own program gives its calls no id.
+    pub fn editor(&self) -> Option<&'static str> {
+        let is_vs_code = self.is_from_another_client() && self.tool_use_id.json().is_some();
+        self.cursor_version.json().map(|_| "Cursor").or(is_vs_code.then_some("VS Code"))
     }
 
     /// Returns `None` for an event that we do not hook.

@@ -1,17 +1,16 @@
-//! Installs our hooks and Claude Code's own caps in `settings.json`, and checks that the hooks will run.
+//! Installs our hooks and Claude Code's own caps in `settings.json`.
 
-use serde_json::{Value, json};
+use serde_json::json;
 use subwarden_sdk::setup::{
-    Cap, Document, Hooks, JsonFile, Layout, Meaning, Survey, TIMEOUT, apply_caps, check_concurrency, restore_caps,
+    Cap, Document, Hooks, JsonFile, Layout, Meaning, NOT_INSTALLED, TIMEOUT, apply_caps, restore_caps,
 };
 use subwarden_sdk::v0_2::{
-    Check, Diagnosis, Failure, Folder, HookCommand, HookConfig, InstallPlan, InstallRequest, Limits, Request, Scope,
+    Check, Diagnosis, Failure, Folder, HookCommand, HookConfig, InstallPlan, InstallRequest, Limits, Scope,
     SettingsFile, Setup,
 };
 
-use crate::files::SETTINGS;
 use crate::payload::Hook;
-use crate::{ClaudeCode, status_line};
+use crate::{ClaudeCode, diagnosis, status_line};
 
 const HOOKS: [Hook; 14] = [
     Hook::SessionStart,
@@ -30,7 +29,7 @@ const HOOKS: [Hook; 14] = [
     Hook::SessionEnd,
 ];
 
-const CONCURRENCY: Cap =
+pub const CONCURRENCY: Cap =
     Cap { meaning: Meaning::Concurrency, key: ["env", "CLAUDE_CODE_MAX_CONCURRENT_SUBAGENTS"], quoted: true };
 const CAPS: [Cap; 3] = [
     CONCURRENCY,
@@ -40,11 +39,23 @@ const CAPS: [Cap; 3] = [
 
 const RESTART: &str = "Restart any Claude Code that is running.";
 
-/// Claude Code uses a POSIX shell on Windows too. `|| true` is for Copilot, which also runs a
-/// project's Claude Code hooks, and would deny every tool if our binary were missing.
-fn hooks(command: &HookCommand) -> Result<Hooks, Failure> {
-    let handler = json!({ "type": "command", "command": format!("{} || true", command.posix()), "timeout": TIMEOUT });
-    Ok(Hooks { layout: Layout::Grouped, handlers: HOOKS.map(|hook| (format!("{hook:?}"), handler.clone())).into() })
+/// Copilot also runs a project's Claude Code hooks, and denies every tool if one fails. So no form may fail there.
+pub fn hooks(command: &HookCommand) -> Result<Hooks, Failure> {
+    let in_shell = |line: String| json!({ "type": "command", "command": line, "timeout": TIMEOUT });
+    let handler = |hook| match hook {
+        Hook::SessionStart if command.is_on_path() => {
+            in_shell(command.portable(Some(&json!({ "systemMessage": NOT_INSTALLED }))))
+        }
+        _ if command.is_on_path() => in_shell(command.portable(None)),
+        // Claude Code's shell on Windows is Git Bash or PowerShell, so this form uses none. Copilot would run the
+        // program without its arguments, but prefers the two keys that only it knows.
+        _ if command.is_for_windows() => json!({
+            "type": "command", "command": command.binary, "args": command.arguments, "timeout": TIMEOUT,
+            "bash": "exit 0", "powershell": "exit 0",
+        }),
+        _ => in_shell(format!("{} || true", command.posix())),
+    };
+    Ok(Hooks { layout: Layout::Grouped, handlers: HOOKS.map(|hook| (format!("{hook:?}"), handler(hook))).into() })
 }
 
 impl Setup for ClaudeCode {
@@ -59,11 +70,20 @@ impl Setup for ClaudeCode {
             wanted.install(settings, request, plan)?;
             if request.scope == Scope::Project {
                 plan.manual_steps.push("Trust this folder when Claude Code asks.".into());
+                plan.notes.push("Claude Code reads these hooks only when it is started in the project's root.".into());
             }
             plan.manual_steps.push(RESTART.into());
             plan.harmless_roles = vec!["Explore".into(), "Plan".into()];
             status_line::follow(&request.command, settings)?;
             apply_caps(settings, &CAPS, request, plan)
+        })
+    }
+
+    fn install_managed(request: &InstallRequest, files: &[SettingsFile]) -> Result<InstallPlan, Failure> {
+        let wanted = hooks(&request.command)?;
+        edit(files, |settings, plan| {
+            plan.manual_steps.push(RESTART.into());
+            wanted.install(settings, request, plan)
         })
     }
 
@@ -76,36 +96,11 @@ impl Setup for ClaudeCode {
     }
 
     fn check_config(folders: &[Folder]) -> Vec<Check> {
-        survey(folders).0.checks
+        diagnosis::survey(folders).0.checks
     }
 
     fn diagnose(command: &HookCommand, limits: &Limits, folders: &[Folder]) -> Result<Diagnosis, Failure> {
-        let (mut survey, layers) = survey(folders);
-        // Claude Code runs the same command once, however many of its settings files have it.
-        let mut seen = Vec::new();
-        survey.entries.retain(|entry| {
-            let identity = (entry.event.clone(), entry.handler["command"].clone());
-            let is_new = !seen.contains(&identity);
-            seen.push(identity);
-            is_new
-        });
-        survey.check_entries(command, hooks)?;
-        let cap = layers.iter().find_map(|(_, settings)| settings["env"].get(CONCURRENCY.key[1]));
-        survey.checks.push(check_concurrency(
-            "claude_code_agents_concurrency",
-            &CONCURRENCY,
-            cap,
-            limits,
-            &survey.install(),
-        ));
-        let spawn = json!({
-            "hook_event_name": "PreToolUse",
-            "session_id": "self-test",
-            "tool_name": "Agent",
-            "tool_use_id": "self-test",
-            "tool_input": { "description": "Self-test", "prompt": "", "subagent_type": "self-test" },
-        });
-        Ok(survey.into_diagnosis(Request { payload: spawn.to_string().into(), event_name: None }))
+        diagnosis::diagnose(command, limits, folders)
     }
 }
 
@@ -118,12 +113,4 @@ pub fn edit(
         (JsonFile::parse(file, false).map_err(Failure::BadInput)?, InstallPlan::keeping(files));
     change(&mut settings, &mut plan).map_err(Failure::BadInput)?;
     Ok(InstallPlan { contents: vec![settings.content()], ..plan })
-}
-
-/// Reads the settings files in order of precedence, and checks that they leave hooks on.
-fn survey(folders: &[Folder]) -> (Survey, [(String, Value); 3]) {
-    let mut survey = Survey::new("claude-code", Layout::Grouped, folders);
-    let layers = SETTINGS.map(|path| survey.add_json(path, folders, false));
-    survey.check_not_disabled(&layers);
-    (survey, layers)
 }

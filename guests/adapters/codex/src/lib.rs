@@ -1,6 +1,7 @@
 //! Connects Subwarden to the Codex CLI, multi-agent v1 and v2.
 
 mod answers;
+mod approvals;
 mod decode;
 mod diagnosis;
 mod encode;

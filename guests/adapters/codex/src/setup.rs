@@ -4,7 +4,9 @@
 //! therefore never change, so they cover every event and tool that any policy may need, with fixed timeouts.
 
 use serde_json::json;
-use subwarden_sdk::setup::{Cap, Document, Hooks, JsonFile, Layout, Meaning, TIMEOUT, apply_caps, restore_caps};
+use subwarden_sdk::setup::{
+    Cap, Document, Hooks, JsonFile, Layout, Meaning, NOT_INSTALLED, TIMEOUT, apply_caps, overwrite, restore_caps,
+};
 use subwarden_sdk::v0_2::{
     Check, Diagnosis, Failure, Folder, HookCommand, HookConfig, InstallPlan, InstallRequest, Limits, Scope,
     SettingsFile, Setup,
@@ -46,13 +48,18 @@ pub const DEFAULT_EFFORT: Cap = agents(Meaning::DefaultEffort, "default_subagent
 
 pub fn hooks(command: &HookCommand) -> Result<Hooks, Failure> {
     let windows = command.is_for_windows().then(|| command.cmd_or_powershell()).transpose()?;
-    let handler = |timeout| match &windows {
+    let handler = |hook, timeout| match &windows {
         Some(line) => json!({ "type": "command", "command": line, "commandWindows": line, "timeout": timeout }),
+        None if command.is_on_path() => {
+            let notice = json!({ "systemMessage": NOT_INSTALLED });
+            let line = command.portable((hook == Hook::SessionStart).then_some(&notice));
+            json!({ "type": "command", "command": line, "commandWindows": command.posix(), "timeout": timeout })
+        }
         None => json!({ "type": "command", "command": command.posix(), "timeout": timeout }),
     };
     Ok(Hooks {
         layout: Layout::Grouped,
-        handlers: HOOKS.map(|(hook, timeout)| (format!("{hook:?}"), handler(timeout))).into(),
+        handlers: HOOKS.map(|(hook, timeout)| (format!("{hook:?}"), handler(hook, timeout))).into(),
     })
 }
 
@@ -88,6 +95,21 @@ impl Setup for Codex {
         })
     }
 
+    /// Managed hooks need no approval, but a user could turn all hooks off unless the requirements keep them on.
+    fn install_managed(request: &InstallRequest, files: &[SettingsFile]) -> Result<InstallPlan, Failure> {
+        const FEATURE: [&str; 2] = ["features", "hooks"];
+        let wanted = hooks(&request.command)?;
+        edit(files, |hooks, requirements, plan| {
+            wanted.install(hooks, request, plan)?;
+            plan.manual_steps.push("Restart any Codex that is running.".into());
+            match requirements.get(&FEATURE) {
+                None => overwrite(requirements, FEATURE, true.into(), request, plan),
+                Some(on) if on == true => Ok(()),
+                Some(_) => Err(format!("{} turns all hooks off; remove `hooks` under [features]", files[1].path)),
+            }
+        })
+    }
+
     fn uninstall(memo: Option<&str>, files: &[SettingsFile]) -> Result<InstallPlan, Failure> {
         edit(files, |hooks, config, plan| {
             if Layout::Grouped.uninstall(hooks, memo) && hooks.get(&["hooks"]).is_some() {
@@ -98,7 +120,7 @@ impl Setup for Codex {
     }
 
     fn check_config(folders: &[Folder]) -> Vec<Check> {
-        vec![diagnosis::check_config(folders)]
+        diagnosis::check_config(folders)
     }
 
     fn diagnose(command: &HookCommand, limits: &Limits, folders: &[Folder]) -> Result<Diagnosis, Failure> {

@@ -31,6 +31,7 @@ impl Document for TomlFile<'_> {
         Some(
             item.as_integer()
                 .map(Value::from)
+                .or(item.as_bool().map(Value::from))
                 .or(item.as_str().map(Value::from))
                 .unwrap_or_else(|| item.to_string().trim().into()),
         )
@@ -50,7 +51,8 @@ impl Document for TomlFile<'_> {
         };
         let table = self.document.entry(section).or_insert_with(toml_edit::table).as_table_like_mut();
         let table = table.ok_or_else(|| format!("{}: `{section}` must be a table", self.file.path))?;
-        let mut new = value.as_i64().map_or_else(|| value.as_str().unwrap_or_default().into(), toml_edit::Value::from);
+        let plain = value.as_i64().map(toml_edit::Value::from).or(value.as_bool().map(Into::into));
+        let mut new = plain.unwrap_or_else(|| value.as_str().unwrap_or_default().into());
         match table.get_mut(name).and_then(Item::as_value_mut) {
             Some(old) => {
                 *new.decor_mut() = old.decor().clone();

@@ -2,6 +2,7 @@
 
 mod commands;
 mod decode;
+mod diagnosis;
 mod encode;
 mod files;
 mod identity;
@@ -84,6 +85,11 @@ impl Adapter for Copilot {
         let Some(hook) = Hook::of(request)? else { return Ok(None) };
         let (session, aliases) = payload.root()?;
         Ok(Some(Location { session, aliases, cwd: payload.cwd.name(), kind: Some(payload.kind(hook)) }))
+    }
+
+    /// VS Code reads Copilot's hook files, and sends payloads in a form of its own.
+    fn other_caller(request: &Request) -> Option<String> {
+        request.parse::<Payload>().ok()?.is_from_another_client().then(|| "VS Code".into())
     }
 
     fn decode(request: &Request, state: &mut State) -> Result<Decoding, Failure> {

@@ -5,6 +5,7 @@ use subwarden_sdk::v0_2::ladder::{Level, Limit, NEAR};
 
 use super::accounts::{Account, Accounts};
 use crate::Call;
+use crate::settings::Settings;
 
 const MINUTE_MS: f64 = 60_000.0;
 
@@ -83,7 +84,7 @@ impl Gauge {
         }
     }
 
-    pub fn in_words(&self) -> Limit<'static> {
+    pub fn in_words(&self, settings: &Settings) -> Limit<'static> {
         let amount = |value: f64| if self.kind.is_cost() { format!("{value:.2}") } else { grouped(value as u64) };
         let (used, limit) = (amount(self.used), amount(self.limit));
         let state = match self.kind {
@@ -105,6 +106,8 @@ impl Gauge {
         } else {
             how_to_allow
         };
+        // Each of these rules is named after its key.
+        let how_to_allow = settings.advice(&format!("max_{}", rule.replace('-', "_")), how_to_allow);
         Limit { rule, state, how_to_allow, section: "budget" }
     }
 }
@@ -139,12 +142,8 @@ pub fn of_subagent(call: &Call, account: &Account, repeats: u32) -> impl Iterato
 pub fn of_turn(call: &Call, accounts: &Accounts, number: u32) -> impl Iterator<Item = Gauge> + use<> {
     let (turn, settings) = (accounts.turn(number), &call.settings);
     gauges([
-        (
-            Kind::TurnTokens,
-            turn.used.tokens.unwrap_or(0) as f64,
-            turn.allowed.tokens.unwrap_or(settings.max_turn_tokens) as f64,
-        ),
-        (Kind::TurnCost, turn.used.cost.unwrap_or(0.0), turn.allowed.cost.unwrap_or(settings.max_turn_cost)),
+        (Kind::TurnTokens, turn.used.tokens.unwrap_or(0) as f64, settings.turn_tokens(turn.allowed.tokens) as f64),
+        (Kind::TurnCost, turn.used.cost.unwrap_or(0.0), settings.turn_cost(turn.allowed.cost)),
     ])
 }
 

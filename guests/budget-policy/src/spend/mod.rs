@@ -124,7 +124,7 @@ fn tool_call(
     // The user's own command holds in every mode.
     let (level, mode, limit) = match fullest {
         _ if account.is_stopped => (Level::Spent, Mode::Enforce, Some(stopped())),
-        Some(gauge) => (gauge.level(), call.settings.mode, Some(gauge.in_words())),
+        Some(gauge) => (gauge.level(), call.settings.mode, Some(gauge.in_words(&call.settings))),
         None => (Level::Within, call.settings.mode, None),
     };
 
@@ -155,7 +155,7 @@ fn stopped() -> Limit<'static> {
 pub fn total_spent(call: &Call, ledger: &Ledger, spawn: &Spawn) -> Option<Violation> {
     let totals =
         gauges::of_turn(call, &ledger.accounts, call.session.turn).chain(gauges::of_session(call, &ledger.accounts));
-    violation(totals.filter(|_| !spawn.started_by_user))
+    violation(call, totals.filter(|_| !spawn.started_by_user))
 }
 
 /// The rule for a message that would restart a subagent whose tools would all be denied.
@@ -173,22 +173,23 @@ pub fn restart_at_limit(call: &Call, ledger: &Ledger, message: &Message) -> Opti
         }
         let own = account.into_iter().flat_map(|account| gauges::of_subagent(call, account, 0));
         violation(
+            call,
             own.chain(gauges::of_turn(call, accounts, call.session.turn)).chain(gauges::of_session(call, accounts)),
         )
     })
 }
 
-fn violation(gauges: impl Iterator<Item = Gauge>) -> Option<Violation> {
+fn violation(call: &Call, gauges: impl Iterator<Item = Gauge>) -> Option<Violation> {
     let Limit { rule, state, how_to_allow, .. } =
-        gauges::fullest(gauges).filter(|gauge| gauge.level() == Level::Spent)?.in_words();
+        gauges::fullest(gauges).filter(|gauge| gauge.level() == Level::Spent)?.in_words(&call.settings);
     Some(Violation::final_denial(rule, format!("A limit is spent: {state}."), how_to_allow))
 }
 
 /// What the prompt's `+tokens=` and `+cost=` allow, for `explain`.
 pub fn describe_turn_limit(call: &Call) -> Option<String> {
-    let gate = &call.session.gate;
-    let tokens = gate.tokens.map(|tokens| format!("{} tokens", grouped(tokens)));
-    let limits: Vec<_> =
-        tokens.into_iter().chain(gate.cost.map(|cost| format!("an estimated cost of {cost}"))).collect();
+    let (gate, settings) = (&call.session.gate, &call.settings);
+    let tokens = gate.tokens.map(|_| format!("{} tokens", grouped(settings.turn_tokens(gate.tokens))));
+    let cost = gate.cost.map(|_| format!("an estimated cost of {}", settings.turn_cost(gate.cost)));
+    let limits: Vec<_> = tokens.into_iter().chain(cost).collect();
     (!limits.is_empty()).then(|| format!("This turn's subagents may use {} together.", limits.join(" and ")))
 }

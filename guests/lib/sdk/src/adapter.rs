@@ -46,6 +46,11 @@ pub trait Setup {
     /// Adds our entries to the files that the manifest lists for the scope.
     fn install(request: &InstallRequest, files: &[SettingsFile]) -> Result<InstallPlan, Failure>;
 
+    /// Adds our entries to the files in the client's managed folder. Only WIT 0.2 asks for it.
+    fn install_managed(_request: &InstallRequest, _files: &[SettingsFile]) -> Result<InstallPlan, Failure> {
+        Err(Failure::Other("it cannot install managed hooks".into()))
+    }
+
     /// Removes our entries from those files.
     fn uninstall(memo: Option<&str>, files: &[SettingsFile]) -> Result<InstallPlan, Failure>;
 

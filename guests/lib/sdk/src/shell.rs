@@ -1,11 +1,27 @@
 //! Command lines for the shells that clients run hooks in.
 
+use serde_json::Value;
+
 use crate::{Failure, HookCommand};
 
 impl HookCommand {
     /// The binary's path has a drive letter or names a network share.
     pub fn is_for_windows(&self) -> bool {
-        !self.binary.starts_with('/')
+        !self.binary.starts_with('/') && !self.is_on_path()
+    }
+
+    /// The binary is a bare name. Such a command is shared between machines, so it must suit every platform.
+    pub fn is_on_path(&self) -> bool {
+        !self.binary.contains(['/', '\\'])
+    }
+
+    /// The command for a binary on `PATH`, which succeeds even where that is missing. It then prints `if_missing`,
+    /// which must hold no apostrophe. `sh` and PowerShell 7 run both forms, and Windows PowerShell the silent one.
+    pub fn portable(&self, if_missing: Option<&Value>) -> String {
+        match if_missing {
+            Some(reply) => format!("{} || echo '{reply}'", self.posix()),
+            None => format!("{}; exit 0", self.posix()),
+        }
     }
 
     /// The command for `sh` and `bash`.

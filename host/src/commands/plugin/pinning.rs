@@ -62,6 +62,7 @@ pub fn remove(host: &Host, name: &str) -> Result<Status> {
     let (component, mut lock) = (host.registry.named(name), LockEditor::open(&host.places.config)?);
     let unpinned = lock.unpin(name, component.and_then(|component| component.pinned_at.as_deref()));
     if unpinned.is_empty() {
+        host.registry.check_not_required(name)?;
         component.with_context(|| format!("no component is named {name:?}; see subwarden plugin list"))?;
         anyhow::bail!("{name} is built in; to turn it off, run: subwarden plugin disable {name}");
     }
@@ -85,11 +86,14 @@ pub fn switch(host: &Host, name: &str, is_on: bool) -> Result<Status> {
         .registry
         .named(name)
         .with_context(|| format!("no component is named {name:?}; see subwarden plugin list"))?;
+    let may_change = host.registry.check_not_required(name);
+    let is_required = may_change.is_err();
+    may_change.or_else(|why| if is_on { Ok(()) } else { Err(why) })?;
     ensure!(
         is_on || component.pinned_at.is_none(),
         "you added {name}; to take it out, run: subwarden plugin remove {name}"
     );
-    if is_on {
+    if is_on && !is_required {
         host.registry.check_conflicts(&component.manifest)?;
     }
     let mut lock = LockEditor::open(&host.places.config)?;

@@ -106,6 +106,25 @@ impl Adapter {
         }
     }
 
+    pub fn install_managed(
+        &self,
+        store: impl AsContextMut,
+        request: &InstallRequest,
+        files: &[SettingsFile],
+    ) -> Fallible<InstallPlan> {
+        match &self.setup {
+            V0_2(setup) => setup.call_install_managed(store, request, files),
+            V0_1(_) => Ok(Err(crate::Failure::Other("an adapter needs WIT 0.2 to install managed hooks".into()))),
+        }
+    }
+
+    pub fn other_caller(&self, store: impl AsContextMut, request: &Request) -> wasmtime::Result<Option<String>> {
+        match &self.hooks {
+            V0_2(hooks) => hooks.call_other_caller(store, request),
+            V0_1(_) => Ok(None),
+        }
+    }
+
     pub fn add_status_line(
         &self,
         store: impl AsContextMut,

@@ -55,7 +55,7 @@ pub fn apply_caps(
     request: &InstallRequest,
     plan: &mut InstallPlan,
 ) -> Result<(), String> {
-    let mut memo = Memo::so_far(request, plan);
+    Memo::so_far(request, plan).store_in(plan);
     for (meaning, asked, what) in [
         (Meaning::DefaultModel, &request.default_model, "model"),
         (Meaning::DefaultEffort, &request.default_effort, "effort"),
@@ -75,7 +75,7 @@ pub fn apply_caps(
         };
         let Some(ours) = ours else { continue };
         let (name, present) = (cap.key.join("."), document.get(&cap.key));
-        plan.notes.push(match (&present, request.caps) {
+        let note = match (&present, request.caps) {
             (Some(present), _) if *present == ours => format!("{name} is {present}."),
             // Subwarden proposes no default model or effort. If there is one here, the user asked for it.
             (None, CapsMode::Propose) if matches!(cap.meaning, Meaning::Concurrency | Meaning::Depth) => {
@@ -85,19 +85,34 @@ pub fn apply_caps(
                 format!("Kept {name} = {present}. To make it {ours}, add --force-policy.")
             }
             _ => {
-                memo.note_if_empty(&cap.key[..1], document.get(&cap.key[..1]));
-                document.set(&cap.key, Some(&ours))?;
-                // When we overwrite a value that we wrote earlier, the user's original value must stay in the memo.
-                let earlier = memo.written.extract_if(.., |entry| entry.key == cap.key).next();
-                let before = earlier
-                    .filter(|entry| Some(&entry.ours) == present.as_ref())
-                    .map_or(present.clone(), |entry| entry.before);
                 let note = format!("{name} becomes {ours}.");
-                memo.written.push(Written { key: cap.key.map(String::from), before, ours });
+                overwrite(document, cap.key, ours, request, plan)?;
                 note
             }
-        });
+        };
+        plan.notes.push(note);
     }
+    Ok(())
+}
+
+/// Writes a setting, and notes in the plan what [`restore_caps`] must put back.
+///
+/// # Errors
+/// If the document cannot take the value.
+pub fn overwrite(
+    document: &mut dyn Document,
+    key: [&str; 2],
+    ours: Value,
+    request: &InstallRequest,
+    plan: &mut InstallPlan,
+) -> Result<(), String> {
+    let (mut memo, present) = (Memo::so_far(request, plan), document.get(&key));
+    memo.note_if_empty(&key[..1], document.get(&key[..1]));
+    document.set(&key, Some(&ours))?;
+    // When we overwrite a value that we wrote earlier, the user's original value must stay in the memo.
+    let earlier = memo.written.extract_if(.., |entry| entry.key == key).next();
+    let before = earlier.filter(|entry| Some(&entry.ours) == present.as_ref()).map_or(present, |entry| entry.before);
+    memo.written.push(Written { key: key.map(String::from), before, ours });
     memo.store_in(plan);
     Ok(())
 }

@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 use super::json_file::{input, is_blank};
 use super::memo::Memo;
 use super::{Document, JsonFile};
-use crate::{InstallPlan, InstallRequest};
+use crate::{HookCommand, InstallPlan, InstallRequest};
 
 /// The argument by which our entries are recognised.
 const MARKER: &str = "--managed-by subwarden";
@@ -26,8 +26,13 @@ pub struct Hooks {
     pub handlers: Vec<(String, Value)>,
 }
 
-pub(super) fn command_of(handler: &Value) -> &str {
-    handler["command"].as_str().or(handler["bash"].as_str()).unwrap_or_default()
+/// A handler's command line. One that runs without a shell is written as `sh` would need it.
+pub(super) fn command_of(handler: &Value) -> String {
+    let command = handler["command"].as_str().or(handler["bash"].as_str()).unwrap_or_default().to_owned();
+    match serde_json::from_value(handler["args"].clone()) {
+        Ok(arguments) => HookCommand { binary: command, arguments, fail_closed: false }.posix(),
+        Err(_) => command,
+    }
 }
 
 fn is_ours(node: &CstNode) -> bool {

@@ -4,11 +4,13 @@ mod caps;
 mod entries;
 mod json_file;
 mod memo;
+mod plugin;
 mod survey;
 
-pub use caps::{Cap, Document, Meaning, apply_caps, check_concurrency, restore_caps};
+pub use caps::{Cap, Document, Meaning, apply_caps, check_concurrency, overwrite, restore_caps};
 pub use entries::{Hooks, Layout};
 pub use json_file::{JsonFile, read_json};
+pub use plugin::{NOT_INSTALLED, enabled_plugins, plugin_command};
 pub use survey::{Entry, Survey};
 
 use crate::{Folder, InstallPlan, SettingsFile};
@@ -18,6 +20,12 @@ pub const HOME: &str = "/client";
 
 /// Where the sandbox shows the project.
 pub const PROJECT: &str = "/project";
+
+/// Where the sandbox shows the client's managed folder, while its set-up is checked.
+pub const MANAGED: &str = "/managed";
+
+/// Where the sandbox then shows the working folder, if that is below the project's root.
+pub const WORKING: &str = "/working";
 
 /// Seconds that a client should allow a hook. It covers waiting for a session's lock on a busy
 /// machine. A client may tie its trust in an entry to this number.

@@ -1,11 +1,13 @@
 //! Finding our entries in a client's settings, and checking them.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use super::entries::command_of;
-use super::{Hooks, JsonFile, Layout, PROJECT};
+use super::{Hooks, JsonFile, Layout, MANAGED, PROJECT};
 use crate::shell::binary_in;
-use crate::{Check, Diagnosis, Failure, Folder, HookCommand, Request, SettingsFile};
+use crate::{Check, CheckStatus, Diagnosis, Failure, Folder, HookCommand, Request, SettingsFile};
 
 /// A handler in a client's settings that calls Subwarden.
 pub struct Entry {
@@ -17,19 +19,41 @@ pub struct Entry {
     pub handler: Value,
 }
 
+impl Entry {
+    /// The value of its `--managed-by`. The hook answers a call once, however many of these deliver it.
+    fn installation(&self) -> String {
+        let command = command_of(&self.handler);
+        let after = command.split_once("--managed-by ").map_or("", |(_, after)| after);
+        after.split([' ', ';']).next().unwrap_or_default().to_owned()
+    }
+
+    pub fn is_from_plugin(&self) -> bool {
+        self.installation() == "subwarden-plugin"
+    }
+}
+
 /// Our entries in a client's settings, collected file by file.
 pub struct Survey {
     client: &'static str,
     layout: Layout,
     pub project: Option<String>,
+    managed: Option<String>,
     pub entries: Vec<Entry>,
     pub checks: Vec<Check>,
 }
 
 impl Survey {
     pub fn new(client: &'static str, layout: Layout, folders: &[Folder]) -> Self {
-        let project = folders.iter().find(|folder| folder.mount == PROJECT).map(|folder| folder.host_path.clone());
-        Self { client, layout, project, entries: Vec::new(), checks: Vec::new() }
+        let path_of =
+            |mount| folders.iter().find(|folder| folder.mount == mount).map(|folder| folder.host_path.clone());
+        Self {
+            client,
+            layout,
+            project: path_of(PROJECT),
+            managed: path_of(MANAGED),
+            entries: Vec::new(),
+            checks: Vec::new(),
+        }
     }
 
     /// Takes in one file, and gives back its path and content. One that did not parse is a failed check.
@@ -57,7 +81,8 @@ impl Survey {
                     Layout::Flat => std::slice::from_ref(item),
                     Layout::Grouped => item["hooks"].as_array().map_or(&[][..], Vec::as_slice),
                 };
-                for (place, handler) in handlers.iter().enumerate().filter(|(_, handler)| calls_us(command_of(handler)))
+                for (place, handler) in
+                    handlers.iter().enumerate().filter(|(_, handler)| calls_us(&command_of(handler)))
                 {
                     let (matcher, position) = (item.get("matcher").cloned(), (group, place));
                     self.entries.push(Entry {
@@ -79,22 +104,59 @@ impl Survey {
         self.add(SettingsFile::read(path, folders).and_then(parse))
     }
 
-    /// Checks `disableAllHooks` in the first of these files that sets it.
+    /// Takes in something that makes the client skip the files that hold these entries. It is a failure unless entries
+    /// in other files still run, and then only those are checked further.
+    pub fn turn_off(&mut self, failure: Check, is_skipped: impl Fn(&Self, &Entry) -> bool) {
+        let skipped: Vec<_> =
+            self.entries.iter().filter(|entry| is_skipped(self, entry)).map(|entry| entry.file.clone()).collect();
+        if self.entries.iter().all(|entry| skipped.contains(&entry.file)) {
+            self.checks.push(failure);
+        } else {
+            self.entries.retain(|entry| !skipped.contains(&entry.file));
+        }
+    }
+
+    /// Adds a check that passed, unless there is one with its id already.
+    pub fn confirm(&mut self, id: &str, message: &str) {
+        if self.checks.iter().all(|check| check.id != id || check.status == CheckStatus::Ok) {
+            self.checks.push(Check::ok(id, message));
+        }
+    }
+
+    /// Takes in a policy, set by `key` in the file at `path`, under which only an administrator's hooks run.
+    pub fn keep_managed_only(&mut self, path: &str, key: &str) {
+        let message = format!("{path} lets only managed hooks run, through {key}.");
+        let remedy = format!("ask an administrator to run: subwarden install --client {} --scope managed", self.client);
+        self.turn_off(Check::failure("hooks_enabled", message, remedy), |survey, entry| !survey.is_managed(entry));
+    }
+
+    /// Checks `disableAllHooks` in the first of these files that sets it. It does not affect managed hooks.
     pub fn check_not_disabled(&mut self, layers: &[(String, Value)]) {
-        const ID: &str = "hooks_enabled";
         let set = layers.iter().find_map(|(path, settings)| Some((path, settings["disableAllHooks"].as_bool()?)));
-        self.checks.push(match set {
-            Some((path, true)) => Check::failure(
-                ID,
-                format!("{path} turns hooks off."),
-                format!("remove \"disableAllHooks\" from {path}"),
-            ),
-            _ => Check::ok(ID, "Hooks are on."),
-        });
+        if let Some((path, true)) = set {
+            self.turn_off(Self::disabled_by(path), |survey, entry| !survey.is_managed(entry));
+        }
+        self.confirm("hooks_enabled", "Hooks are on.");
+    }
+
+    /// The failure for a file that sets `disableAllHooks`.
+    pub fn disabled_by(path: &str) -> Check {
+        let remedy = format!("remove \"disableAllHooks\" from {path}");
+        Check::failure("hooks_enabled", format!("{path} turns hooks off."), remedy)
     }
 
     pub fn is_in_project(&self, entry: &Entry) -> bool {
         self.project.as_ref().is_some_and(|project| entry.file.starts_with(&format!("{project}/.")))
+    }
+
+    /// Whether the project is this folder or lies below it.
+    pub fn has_project_within(&self, folder: &str) -> bool {
+        let rest = self.project.as_ref().and_then(|project| project.strip_prefix(folder));
+        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '\\']))
+    }
+
+    pub fn is_managed(&self, entry: &Entry) -> bool {
+        self.managed.as_ref().is_some_and(|folder| entry.file.starts_with(&format!("{folder}/")))
     }
 
     /// Whether there are entries, and all of them are in the project's settings.
@@ -111,14 +173,28 @@ impl Survey {
         )
     }
 
+    /// The command that writes the present entries anew.
+    fn reinstall(&self) -> String {
+        let all = |holds: &dyn Fn(&Entry) -> bool| !self.entries.is_empty() && self.entries.iter().all(holds);
+        if all(&|entry| self.is_managed(entry)) {
+            format!("as an administrator, run: subwarden install --client {} --scope managed", self.client)
+        } else if all(&Entry::is_from_plugin) {
+            "update the subwarden plugin with your client's `plugin` command".into()
+        } else if all(&|entry| entry.installation() == "subwarden-project") {
+            format!("{} --binary subwarden", self.install())
+        } else {
+            self.install()
+        }
+    }
+
     /// `spawn` is for the self-test, on a client that denies with `permissionDecision`.
     pub fn into_diagnosis(self, spawn: Request) -> Diagnosis {
         let mut binaries: Vec<_> =
-            self.entries.iter().filter_map(|entry| binary_in(command_of(&entry.handler))).collect();
+            self.entries.iter().filter_map(|entry| binary_in(&command_of(&entry.handler))).collect();
         binaries.sort();
         binaries.dedup();
         Diagnosis {
-            reinstall: self.install(),
+            reinstall: self.reinstall(),
             checks: self.checks,
             binaries,
             spawn,
@@ -135,7 +211,7 @@ impl Survey {
         command: &HookCommand,
         hooks: fn(&HookCommand) -> Result<Hooks, Failure>,
     ) -> Result<(), Failure> {
-        let install = self.install();
+        let install = self.reinstall();
         if self.entries.is_empty() {
             self.checks.push(Check::failure("installed", "The hook is not installed.", install));
             return Ok(());
@@ -143,9 +219,16 @@ impl Survey {
         let mut files: Vec<&str> = self.entries.iter().map(|entry| entry.file.as_str()).collect();
         files.dedup();
         let is_intact = |entry: &Entry| {
-            let binary = binary_in(command_of(&entry.handler)).unwrap_or_default();
-            let wanted =
-                hooks(&HookCommand { binary, ..command.clone() }).map_or_else(|_| Vec::new(), |hooks| hooks.handlers);
+            let mut own =
+                HookCommand { binary: binary_in(&command_of(&entry.handler)).unwrap_or_default(), ..command.clone() };
+            let mut choices = vec![command.fail_closed];
+            // The entries that others share do not follow this user's `on_error`.
+            if let (Some(last), true) = (own.arguments.last_mut(), entry.installation().starts_with("subwarden-")) {
+                (*last, choices) = (entry.installation(), vec![false, true]);
+            }
+            let versions =
+                choices.into_iter().filter_map(|fail_closed| hooks(&HookCommand { fail_closed, ..own.clone() }).ok());
+            let wanted: Vec<_> = versions.flat_map(|hooks| hooks.handlers).collect();
             let sees_all = entry.matcher.as_ref().is_none_or(|matcher| matcher == "*" || matcher == "");
             sees_all && wanted.iter().any(|(event, handler)| *event == entry.event && *handler == entry.handler)
         };
@@ -153,7 +236,9 @@ impl Survey {
         for (event, _) in hooks(command)?.handlers {
             let found: Vec<_> = self.entries.iter().filter(|entry| entry.event == event).collect();
             missing.extend(found.is_empty().then(|| event.clone()));
-            twice.extend((found.len() > 1).then(|| event.clone()));
+            let installations: BTreeSet<_> = found.iter().map(|entry| entry.installation()).collect();
+            let is_twice = installations.len() < found.len() || found.len() > 1 && installations.contains("");
+            twice.extend(is_twice.then(|| event.clone()));
             altered.extend((!found.into_iter().all(is_intact)).then_some(event));
         }
         let place = files.join(" and ");
@@ -169,7 +254,7 @@ impl Survey {
         };
         let checks = [
             verdict("installed", missing, &format!("Installed in {place}."), "Events with no hook", &install),
-            verdict("installed_once", twice, "Each event is hooked once.", "Events hooked more than once", &one_less),
+            verdict("installed_once", twice, "Each call is answered once.", "Events hooked more than once", &one_less),
             verdict(
                 "entries_intact",
                 altered,

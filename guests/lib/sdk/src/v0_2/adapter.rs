@@ -23,6 +23,11 @@ pub trait Adapter {
     /// Finds the session. None if the call is not for this adapter.
     fn locate(request: &Request) -> Result<Option<Location>, Failure>;
 
+    /// Names the program that sent a payload which is not for this adapter, if it gets no enforcement.
+    fn other_caller(_request: &Request) -> Option<String> {
+        None
+    }
+
     /// Translates the payload.
     fn decode(request: &Request, state: &mut Self::State) -> Result<Decoding, Failure>;
 
@@ -66,6 +71,10 @@ impl<A: Adapter> hooks::Guest for ExportedAdapter<A> {
         A::locate(&request)
     }
 
+    fn other_caller(request: Request) -> Option<String> {
+        A::other_caller(&request)
+    }
+
     fn decode(request: Request, environment: Environment) -> Result<Decoded, Failure> {
         let mut state = environment.state()?;
         let Decoding { events, abilities, call, aliases } = A::decode(&request, &mut state)?;
@@ -94,6 +103,10 @@ impl<A: Adapter + Setup> setup::Guest for ExportedAdapter<A> {
 
     fn install(request: InstallRequest, files: Vec<SettingsFile>) -> Result<InstallPlan, Failure> {
         A::install(&request, &files)
+    }
+
+    fn install_managed(request: InstallRequest, files: Vec<SettingsFile>) -> Result<InstallPlan, Failure> {
+        A::install_managed(&request, &files)
     }
 
     fn add_status_line(command: HookCommand, files: Vec<SettingsFile>) -> Result<Option<InstallPlan>, Failure> {
