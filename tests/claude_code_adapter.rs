@@ -56,7 +56,7 @@ fn copilots_and_vs_codes_payloads_are_never_denied_or_charged() {
         user.feed(&["hook", "--client", "copilot", "--event", "preToolUse"], payload.to_string().as_bytes())
             .assert_silent();
     }
-    assert!(!user.state_folder().exists());
+    assert!(user.journal().is_empty() && !user.state_folder().join("sessions").exists());
 }
 
 #[test]

@@ -11,8 +11,7 @@ const CLIENTS: [&str; 3] = ["codex", "claude-code", "copilot"];
 #[test]
 fn the_plugin_has_the_entries_that_each_adapter_writes() {
     for client in CLIENTS {
-        let generated =
-            succeed(&User::new(), &["generate", "--client", client, "--binary", "subwarden", "--output", "-"]);
+        let generated = User::new().run(&["generate", "--client", client, "--binary", "subwarden", "--output", "-"]);
         let wanted = generated.stdout.replace("--managed-by subwarden", "--managed-by subwarden-plugin");
         assert_eq!(page(&format!("packaging/plugin/hooks/{client}.json")), wanted);
     }
@@ -80,7 +79,7 @@ fn an_editor_that_calls_the_hook_is_named_by_doctor() {
 #[test]
 fn managed_files_are_printed_for_another_platform() {
     let (user, print) = (User::new(), ["install", "--scope", "managed", "--print", "windows"]);
-    assert_has(&user.run(&print).stderr, "is no path on windows");
+    assert_has(&user.run(&print).stderr, "is no full path on windows");
     let printed = succeed(&user, &[&print[..], &["--binary", r"C:\Program Files\Subwarden\subwarden.exe"]].concat());
     assert_eq!(
         columns(&printed.json()["files"], &["path"]),

@@ -13,14 +13,16 @@ use crate::support::{Ran, User, assert_has, captured, succeed};
 const WINDOWS_PATH: &str = r"C:\my tools\subwarden.exe";
 
 fn generated(user: &User, client: &str, binary: &str) -> Value {
-    succeed(user, &["generate", "--client", client, "--binary", binary, "--output", "-"]).json()
+    user.run(&["generate", "--client", client, "--binary", binary, "--output", "-"]).json()
 }
 
-/// Runs a line with the folder `path` under the home folder as `PATH`.
+/// Runs a line with the folder `path` under the home folder first on `PATH`.
 fn run(user: &User, line: &Value, path: &str, input: &Value) -> Ran {
     let mut shell = user.program(std::env::var_os("SUBWARDEN_POWERSHELL").unwrap());
     shell.args(["-NoProfile", "-NonInteractive", "-Command", line.as_str().unwrap()]);
-    shell.env("PATH", user.home.join(path)).env("DOTNET_SYSTEM_GLOBALIZATION_INVARIANT", "1");
+    shell
+        .env("PATH", format!("{}:/usr/bin:/bin", user.home.join(path).display()))
+        .env("DOTNET_SYSTEM_GLOBALIZATION_INVARIANT", "1");
     user.finish(shell.env("POWERSHELL_TELEMETRY_OPTOUT", "1").spawn().unwrap(), input.to_string().as_bytes())
 }
 

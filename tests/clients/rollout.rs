@@ -27,6 +27,10 @@ pub trait Rollout: Client {
     const SWITCHES: &[Switch];
     /// Whether a run without the interface shows what a hook tells the user.
     const SHOWS_MESSAGES: Option<&[&str]>;
+    /// Command-line flags that turn the user's hooks off.
+    const FLAGS: &[&[&str]] = &[];
+
+    fn allow_plugins(_lab: &Lab) {}
 
     /// Does what the client asks of the user before it runs new hooks.
     fn approve(_lab: &Lab) {}
@@ -37,11 +41,14 @@ impl Rollout for ClaudeCode {
     const SWITCHES: &[Switch] = &[
         ("/etc/claude-code/managed-settings.json", MANAGED_ONLY),
         ("my project/.claude/settings.local.json", DISABLED),
-        ("my project/.claude/settings.json", r#"{"env":{"CLAUDE_CODE_SAFE_MODE":"1"}}"#),
+        (".claude/settings.json", r#"{"env":{"CLAUDE_CODE_SAFE_MODE":"1"}}"#),
+        (".claude/settings.json", r#"{"env":{"CLAUDE_CODE_SIMPLE":"1"}}"#),
         ("/etc/claude-code/managed-settings.d/10-team.json", DISABLED),
         ("/etc/claude-code/managed-settings.json", r#"{"strictPluginOnlyCustomization":["hooks"]}"#),
     ];
     const SHOWS_MESSAGES: Option<&[&str]> = Some(&["--output-format", "stream-json", "--verbose"]);
+    const FLAGS: &[&[&str]] =
+        &[&["--bare"], &["--safe-mode"], &["--restricted"], &["--settings", DISABLED], &["--setting-sources", "local"]];
 }
 
 impl Rollout for Codex<2> {
@@ -56,11 +63,15 @@ impl Rollout for Codex<2> {
         (".codex/hooks.json", r#"{"version":1}"#),
     ];
     const SHOWS_MESSAGES: Option<&[&str]> = None;
+    const FLAGS: &[&[&str]] = &[&["--disable", "hooks"], &["-c", "features.hooks=false"]];
+
+    fn allow_plugins(lab: &Lab) {
+        lab.user
+            .write(".codex/config.toml", lab.user.read(".codex/config.toml").replace("features.plugins = false", ""));
+    }
 
     fn approve(lab: &Lab) {
-        let config = lab.user.read(".codex/config.toml").replace("features.plugins = false", "");
-        lab.user.write(".codex/config.toml", &config);
-        lab.user.write(".codex/config.toml", config + &codex::approvals(lab));
+        lab.user.write(".codex/config.toml", lab.user.read(".codex/config.toml") + &codex::approvals(lab));
     }
 }
 
@@ -141,6 +152,7 @@ fn use_shared_entries<C: Rollout>(lab: &Lab) {
 pub fn the_plugin_denies_and_beside_an_install_charges_once<C: Rollout>() {
     let lab = lab::<C>();
     succeed(&lab.user, &["uninstall"]);
+    C::allow_plugins(&lab);
     let marketplace = fixture("..").canonicalize().unwrap();
     for arguments in [&["marketplace", "add", marketplace.to_str().unwrap()][..], &[C::INSTALL, "subwarden@subwarden"]]
     {
@@ -187,6 +199,29 @@ pub fn doctor_names_each_file_that_makes_the_client_skip_the_hook<C: Rollout>() 
     }
     lab.prompt("Go.", [Step::Say("Done.")]);
     assert_eq!(lab.user.journalled("gate", &["mode"]), ["off"]);
+}
+
+#[test]
+#[ignore = "needs the real client: run scripts/test-clients"]
+fn a_flag_skips_the_users_hooks_and_not_managed_ones() {
+    fn check<C: Rollout>() {
+        let lab = lab::<C>();
+        let count_prompts_seen = || {
+            for flags in C::FLAGS {
+                lab.model.script(ROOT, [Step::Say("Done.")]);
+                let mut command = C::command(&lab, "Go.", false);
+                command.args(*flags).stdin(Stdio::null());
+                assert!(lab.watch(command), "{flags:?}");
+            }
+            lab.user.journalled("gate", &["mode"]).len()
+        };
+        assert_eq!(count_prompts_seen(), 0);
+        assert_doctor(lab.user.run(&["doctor", "--client", C::NAME, "--require-fired"]), 1, "has not called the hook");
+        lab.install(C::NAME, &["--scope", "managed"]);
+        assert_eq!(count_prompts_seen(), C::FLAGS.len());
+    }
+    check::<ClaudeCode>();
+    check::<Codex<2>>();
 }
 
 #[test]

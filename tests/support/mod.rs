@@ -64,17 +64,10 @@ impl User {
     pub fn get_own_machine(&mut self) {
         let etc = self.home.with_file_name("etc");
         fs::create_dir(&etc).unwrap();
-        let needed =
-            ["passwd", "group", "hosts", "ld.so.cache", "alternatives"].map(|name| Path::new("/etc").join(name));
-        assert!(
-            Command::new("cp")
-                .arg("-R")
-                .args(needed.iter().filter(|it| it.exists()))
-                .arg(&etc)
-                .status()
-                .unwrap()
-                .success()
-        );
+        let needed = ["passwd", "group", "hosts", "ld.so.cache", "alternatives", "ssl/certs"];
+        let present = needed.into_iter().filter(|name| Path::new("/etc").join(name).exists());
+        let copied = Command::new("cp").args(["-R", "--parents"]).args(present).arg(&etc).current_dir("/etc").status();
+        assert!(copied.unwrap().success());
         self.etc = Some(etc);
     }
 

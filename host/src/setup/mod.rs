@@ -13,7 +13,9 @@ use subwarden_store::{Original, Receipt, Storage};
 use subwarden_world::{Failure, HookCommand, InstallPlan, InstallRequest, SettingsFile};
 
 pub use change::Change;
-pub use programs::{PROGRAM, binary_path, is_this_program, keep_copy, lasting_path, on_path, why_path_is_unstable};
+pub use programs::{
+    PROGRAM, binary_path, is_this_program, is_windows_path, keep_copy, lasting_path, on_path, why_path_is_unstable,
+};
 
 /// Whose settings hold the hook.
 #[derive(Clone, PartialEq)]

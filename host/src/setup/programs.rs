@@ -30,7 +30,7 @@ pub fn binary_path(given: Option<&str>) -> Result<String> {
     path.into_os_string().into_string().or_else(|path| bail!("the path {} is not UTF-8", path.display()))
 }
 
-fn is_windows_path(path: &str) -> bool {
+pub fn is_windows_path(path: &str) -> bool {
     matches!(path.as_bytes(), [b'\\', b'\\', ..] | [b'a'..=b'z' | b'A'..=b'Z', b':', b'\\' | b'/', ..])
 }
 

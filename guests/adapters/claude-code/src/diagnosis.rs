@@ -64,7 +64,9 @@ pub fn survey(folders: &[Folder]) -> (Survey, Layers) {
         survey.turn_off(failure, |survey, entry| !survey.is_managed(entry) && !entry.is_from_plugin());
     }
     for name in SWITCHES {
-        let set = layers.iter().find_map(|(path, settings)| Some((path, settings["env"].get(name)?)));
+        // Claude Code takes these from the managed settings and the user's, and not from a project's.
+        let mut trusted = managed.iter().chain(layers.last());
+        let set = trusted.find_map(|(path, settings)| Some((path, settings["env"].get(name)?)));
         if let Some((path, _)) = set.filter(|(_, value)| is_on(value)) {
             let remedy = format!("remove {name} from that file");
             let failure = Check::failure("hooks_enabled", format!("{name} in {path} turns hooks off."), remedy);

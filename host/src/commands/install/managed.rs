@@ -46,7 +46,8 @@ pub fn print(
         let adapter = Adapter::start(host, client, Host::command_deadline())?;
         let request = request(&adapter);
         let binary = &request.command.binary;
-        ensure!(binary.starts_with('/') != (platform == "windows"), "{binary} is no path on {platform}; pass --binary");
+        let is_absolute = if platform == "windows" { setup::is_windows_path(binary) } else { binary.starts_with('/') };
+        ensure!(is_absolute, "{binary} is no full path on {platform}; give one with --binary");
         let planned = setup::managed_files(&adapter, request, platform)?.into_iter();
         files.extend(planned.filter_map(|file| Some(File { client, path: file.path, content: file.content? })));
     }

@@ -88,7 +88,11 @@ pub fn run(options: &Options) -> Result<Status> {
     let clients = target.clients(&host, &place)?;
     let known: Vec<_> = host.registry.clients().map(|(_, role)| role.client.as_str()).collect();
     ensure!(!clients.is_empty(), "found no client on this machine; name one with --client: {}", known.join(", "));
-    let own = setup::binary_path(options.binary.as_deref())?;
+    let own = match (&options.binary, options.print) {
+        // Printed files are for other machines, so their path cannot be checked here.
+        (Some(given), Some(_)) => given.clone(),
+        (given, _) => setup::binary_path(given.as_deref())?,
+    };
     let copy = setup::lasting_path(&own, &host.places).filter(|_| options.binary.is_none());
     ensure!(
         place != Place::Managed || copy.is_none() && own != setup::PROGRAM,
