@@ -63,4 +63,7 @@ fn a_bad_key_or_value_changes_nothing() {
     succeed(&user, &["config", "set", "budget.max_depth", "2"]);
     succeed(&user, &["config", "unset", "bogus"]);
     succeed(&user, &["config"]);
+
+    user.write(FILE, "on_error = “deny”");
+    assert_has(&user.run(&["config", "set", "budget.max_depth", "2"]).stderr, "line 1 has a curly quotation mark");
 }

@@ -104,7 +104,11 @@ fn as_text(value: &Value) -> String {
 fn edit(host: &Host, dotted: &str, typed: Option<&str>) -> Result<Status> {
     let mut change = Change::read(host.places.config.join(USER_FILE), None)?;
     let before = change.before.clone().unwrap_or_default();
-    let mut document: DocumentMut = before.parse().with_context(|| change.path.display().to_string())?;
+    let load = |text: String| host.machine_config().with_users(&change.path, Ok(text));
+    let old = load(before.clone());
+    let Ok(mut document) = before.parse::<DocumentMut>() else {
+        bail!("nothing was changed: {}", old.errors.join("; "));
+    };
     let (tables, key) = split(dotted);
     let default = host.machine_config().key(tables.first().copied(), key).map(|key| key.default.clone());
     let mut table: &mut dyn TableLike = document.as_table_mut();
@@ -123,8 +127,7 @@ fn edit(host: &Host, dotted: &str, typed: Option<&str>) -> Result<Status> {
         None if table.remove(key).is_some() => {}
         None => drop(default.map_err(unknown)?),
     }
-    let load = |text: String| host.machine_config().with_users(&change.path, Ok(text));
-    let (old, new) = (load(before), load(document.to_string()));
+    let new = load(document.to_string());
     // An edit moves the lines, so a problem is known by what follows its place.
     let cause = |problem: &String| problem.split_once(": ").map_or(problem.clone(), |(_, cause)| cause.to_owned());
     let is_about_key = |problem: &String| problem.to_lowercase().contains(&format!("`{}`", dotted.to_lowercase()));
