@@ -93,9 +93,8 @@ fn a_child_that_ends_before_it_is_linked_still_closes_its_task() {
 fn a_rewrite_and_a_report_sent_back_take_codexs_shapes() {
     let user = User::new().with_probe(PROBE_MANIFEST);
     let codex = opted_in(&user);
-    user.tell_probe("rewrite", r#"{"task_name":"b"}"#, "");
-    let rewritten =
-        json!({ "hookEventName": "PreToolUse", "permissionDecision": "allow", "updatedInput": { "task_name": "b" } });
+    user.tell_probe("rewrite", r#"{"task_name":"a","fork_turns":"none"}"#, "");
+    let rewritten = json!({ "hookEventName": "PreToolUse", "permissionDecision": "allow", "updatedInput": { "task_name": "a", "fork_turns": "none" } });
     assert_eq!(codex.spawn("a").json(), json!({ "hookSpecificOutput": rewritten }));
     codex.start("a", "root", 1);
     user.tell_probe("send-back", "Shorter.", "");

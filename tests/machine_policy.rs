@@ -103,8 +103,8 @@ fn a_user_cannot_turn_off_or_replace_what_enforces_a_lock() {
 
     user.pin(&with_manifest(built("probe"), &PROBE_MANIFEST.replace("name = \"probe\"", "name = \"budget-policy\"")));
     assert_eq!(admitted(&user, "b", "+agents=6"), 2);
-    let rewriter = user.write("probe.wasm", with_manifest(built("probe"), PROBE_MANIFEST));
-    assert_has(&user.run(&["plugin", "add", "--yes", rewriter.to_str().unwrap()]).stderr, "may rewrite a call");
+    let inspected = user.run(&["plugin", "inspect", user.home.join(".config/subwarden/added.wasm").to_str().unwrap()]);
+    assert_has(&inspected.stdout, "It cannot be loaded: this machine's policy requires budget-policy");
 }
 
 #[test]

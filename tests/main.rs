@@ -36,6 +36,7 @@ mod packages;
 mod plugins;
 mod released_components;
 mod retries;
+mod rewrites;
 mod roles;
 mod routing;
 mod rules;

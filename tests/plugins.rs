@@ -176,3 +176,39 @@ fn a_file_pinned_by_hand_among_our_copies_outlives_its_entry() {
     user.write(LOCK, user.read(LOCK).replace("added.wasm", "plugins/mine.wasm"));
     assert_eq!((user.run(&["plugin", "remove", "probe"]).code, own.exists()), (Some(0), true));
 }
+
+#[test]
+fn a_review_names_secrets_the_home_folder_and_the_way_out_through_the_model() {
+    let user = User::new();
+    let wide = PROBE_MANIFEST.replace("read.project", "read.upward = ['.ssh/*', '**']\nread.project");
+    offered(&user, "probe", &wide);
+    let shown = add(&user).stdout;
+    for part in ["your home folder included", ".ssh/* covers secrets", "**/* covers secrets", "send their content"] {
+        assert_has(&shown, part);
+    }
+    let quiet =
+        PROBE_MANIFEST.lines().map(|line| if line.starts_with("effects") { "effects = ['warn']" } else { line });
+    offered(&user, "probe", &quiet.collect::<Vec<_>>().join("\n"));
+    assert_eq!(user.run(&["plugin", "inspect", "new.wasm", "--json"]).json()["cautions"], json!([]));
+}
+
+#[test]
+fn replacing_the_gate_policy_is_called_the_greatest_power() {
+    let user = User::new();
+    let keeper = |name| {
+        format!(
+            "name = '{name}'\nversion = '1.0.0'\ndescription = ''\npolicy = {{ events = ['prompt'], effects = ['set-gate'] }}"
+        )
+    };
+    offered(&user, "probe", &keeper("second-keeper"));
+    let (inspected, added) = (user.run(&["plugin", "inspect", "new.wasm", "--json"]), add(&user));
+    assert_eq!((inspected.code, added.code), (Some(1), Some(2)));
+    assert_has(&added.stderr, inspected.json()["refusals"][0].as_str().unwrap());
+
+    assert!(!user.run(&["doctor"]).stdout.contains("no power is greater"));
+    offered(&user, "probe", &keeper("prompt-router"));
+    for ran in [user.run(&["plugin", "inspect", "new.wasm", "--diff"]), add(&user), user.run(&["doctor"])] {
+        assert_has(&ran.stdout, "no power is greater");
+        assert!(!ran.stdout.contains("no further power"));
+    }
+}

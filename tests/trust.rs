@@ -94,3 +94,45 @@ fn a_projects_card_is_used_only_while_it_is_trusted() {
     card("Else.");
     assert_eq!(reminder("changed"), "");
 }
+
+#[test]
+fn a_policy_that_was_trusted_and_no_longer_loads_is_an_error() {
+    let user = User::new().with_config("on_error = 'deny'");
+    let [first, second] =
+        ["1.0.0", "2.0.0"].map(|version| with_manifest(built("probe"), &PROBE_MANIFEST.replace("1.0.0", version)));
+    let codex = Codex::new(&user);
+    codex.prompt("+agents=8 go");
+    ship(&user, &first);
+    codex.spawn("never trusted").assert_passed();
+    assert_eq!(user.run(&["plugin", "list"]).code, Some(0));
+
+    trust(&user);
+    codex.spawn("trusted").assert_passed();
+    let file = user.write("my project/.subwarden/added.wasm", &second);
+    codex.spawn("changed bytes").assert_denied_by("on-error");
+    std::fs::remove_file(file).unwrap();
+    codex.spawn("missing file").assert_denied_by("on-error");
+    ship(&user, &second);
+    codex.spawn("new version").assert_denied_by("on-error");
+    codex.tool("Bash", json!({ "command": "ls" })).assert_passed();
+    assert_eq!(user.run(&["plugin", "list"]).code, Some(1));
+
+    user.run(&["trust", "--revoke"]);
+    codex.spawn("revoked").assert_passed();
+    user.pin(&first);
+    user.write(".config/subwarden/added.wasm", &second);
+    codex.spawn("the user's own").assert_denied_by("on-error");
+}
+
+#[test]
+fn a_projects_component_is_listed_and_shown_as_in_use() {
+    let user = User::new();
+    ship(&user, &with_manifest(built("probe"), PROBE_MANIFEST));
+    let is_in_use = |name| user.run(&["plugin", "inspect", name, "--json"]).json()["granted"] == true;
+    assert!(!is_in_use(".subwarden/added.wasm"));
+    trust(&user);
+    assert!(is_in_use(".subwarden/added.wasm") && is_in_use("probe"));
+    let listed =
+        crate::support::columns(&user.run(&["plugin", "list", "--json"]).json()["components"], &["name", "status"]);
+    assert_eq!(listed.last().unwrap(), "probe project");
+}

@@ -14,6 +14,7 @@ mod guidance;
 mod model;
 mod powershell;
 mod release;
+mod rewrites;
 mod rollout;
 mod scenarios;
 mod spend;

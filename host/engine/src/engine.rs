@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use subwarden_world::{
     Abilities, Actor, AgentCommand, BudgetMode, CallFacts, EffectKind, Event, EventBody, EventKind, Gate, ModelPrice,
-    Profile, Prompt, SessionRecord,
+    Profile, Prompt, Rewrite, SessionRecord,
 };
 
 use crate::evaluation::{EventEvaluation, PolicySlot};
@@ -40,6 +40,20 @@ pub struct SharedSettings {
     pub prices: Option<Vec<ModelPrice>>,
 }
 
+/// A call whose arguments a policy has replaced. Nothing has been committed for it.
+pub struct Rewritten {
+    pub event: Event,
+    pub rewrite: Rewrite,
+}
+
+/// What an evaluation does about a rewrite.
+enum Rewrites {
+    Accept,
+    HandBack,
+    /// The event is the result of this one, so no other can follow.
+    Applied(Rewrite),
+}
+
 /// The installed policies, in the order in which their effects are merged.
 pub struct PolicyEngine<'p, P> {
     slots: Vec<PolicySlot<'p, P>>,
@@ -68,7 +82,8 @@ impl<'p, P: Policy<'p>> PolicyEngine<'p, P> {
         }
     }
 
-    /// Evaluates one event. It adds the outcome to `results`, and the policies' new states to `record`.
+    /// Evaluates one event. It adds the outcome to `results`, and the policies' new states to `record`. A rewrite is
+    /// not judged again, so this is only for calls that go to no client.
     pub fn evaluate(
         &mut self,
         context: &EvalContext<P::Resources<'_>>,
@@ -76,8 +91,43 @@ impl<'p, P: Policy<'p>> PolicyEngine<'p, P> {
         record: &mut SessionRecord,
         results: &mut HookResults,
     ) {
+        self.run(context, event, Rewrites::Accept, record, results);
+    }
+
+    /// As [`Self::evaluate`], but a call that a policy rewrites is handed back for [`Self::evaluate_rewritten`].
+    #[must_use]
+    pub fn evaluate_unless_rewritten(
+        &mut self,
+        context: &EvalContext<P::Resources<'_>>,
+        event: Event,
+        record: &mut SessionRecord,
+        results: &mut HookResults,
+    ) -> Option<Rewritten> {
+        self.run(context, event, Rewrites::HandBack, record, results)
+    }
+
+    /// Evaluates a call as it will go out. The caller has decoded its event anew from the rewritten arguments.
+    pub fn evaluate_rewritten(
+        &mut self,
+        context: &EvalContext<P::Resources<'_>>,
+        Rewritten { event, rewrite }: Rewritten,
+        record: &mut SessionRecord,
+        results: &mut HookResults,
+    ) {
+        self.run(context, event, Rewrites::Applied(rewrite), record, results);
+    }
+
+    fn run(
+        &mut self,
+        context: &EvalContext<P::Resources<'_>>,
+        event: Event,
+        rewrites: Rewrites,
+        record: &mut SessionRecord,
+        results: &mut HookResults,
+    ) -> Option<Rewritten> {
         if event.kind() == EventKind::PromptMissed {
-            return self.drop_opt_in(context, record, results);
+            self.drop_opt_in(context, record, results);
+            return None;
         }
         let (kind, is_from_human) = (event.kind(), event.human_prompt().is_some());
         let is_from_main_agent = event.actor == Actor::Root;
@@ -100,6 +150,9 @@ impl<'p, P: Policy<'p>> PolicyEngine<'p, P> {
         let (mut slots, mut others): (Vec<_>, Vec<_>) =
             self.slots.iter_mut().partition(|slot| slot.declaration.may(EffectKind::SetGate));
         let mut evaluation = EventEvaluation::new(context, event, record, results);
+        if let Rewrites::Applied(rewrite) = &rewrites {
+            evaluation.outcome.rewrite = Some(rewrite.clone());
+        }
 
         // The gate policy goes first, so that the others see the gate as it leaves it.
         slots.retain_mut(|slot| load_if_subscribed(slot, evaluation.record));
@@ -112,9 +165,13 @@ impl<'p, P: Policy<'p>> PolicyEngine<'p, P> {
 
         slots.append(&mut others);
         evaluation.deny_if_unchecked(&slots);
+        if let Some(rewrite) = evaluation.outcome.rewrite.take_if(|_| matches!(rewrites, Rewrites::HandBack)) {
+            return Some(Rewritten { event: evaluation.abandon(), rewrite });
+        }
         evaluation.commit(&mut slots);
         evaluation.deny_if_unchecked(&slots);
         evaluation.finish();
+        None
     }
 
     /// After a prompt that was lost, the gate stays open only if the gate policy opens it for any prompt.

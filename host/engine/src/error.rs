@@ -3,7 +3,7 @@
 use subwarden_world::{Failure, Note, Notice, StateError, Verdict};
 
 use crate::HOST;
-use crate::text::{escape_control_chars, message_text, sign};
+use crate::text::{Author, escape_control_chars, escape_line, message_text};
 
 /// Why a component gave no answer. Each message continues a sentence that starts with the component's name.
 #[derive(Debug, Clone, thiserror::Error)]
@@ -80,7 +80,8 @@ impl HookError {
     }
 
     pub fn of_component(component: &str, error: ComponentError) -> Self {
-        let message = message_text(&format!("{component} {error}"));
+        // The error may hold the component's own words, which must not start a line.
+        let message = message_text(&escape_line(&format!("{component} {error}")));
         Self { component: component.into(), rule: "component-failed", message, cause: Some(error) }
     }
 
@@ -97,6 +98,6 @@ impl HookError {
     }
 
     pub fn to_warning(&self) -> Notice {
-        Notice { rule: self.rule.into(), text: sign(HOST, &self.message) }
+        Notice { rule: self.rule.into(), text: Author::HOST.sign(&self.message) }
     }
 }

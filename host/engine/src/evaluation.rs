@@ -8,9 +8,10 @@ use subwarden_world::{
 
 use crate::fallback::fit_to_client;
 use crate::policy::SubscriptionState;
-use crate::results::drop_overridden;
+use crate::results::{Mark, drop_overridden};
+use crate::text::Author;
 use crate::validation::validate;
-use crate::{ComponentError, Declaration, EvalContext, HOST, HookError, HookResults, PendingWork, Policy, PolicyInput};
+use crate::{ComponentError, Declaration, EvalContext, HookError, HookResults, PendingWork, Policy, PolicyInput};
 
 /// Timeouts that a policy may have in a turn. Each holds the session's lock, and the calls that
 /// queue for that lock would give up and be denied.
@@ -43,7 +44,9 @@ pub struct EventEvaluation<'a, 'c, R> {
     event: Arc<Event>,
     pub record: &'a mut SessionRecord,
     results: &'a mut HookResults,
-    outcome: Outcome,
+    /// What `results` held before this event.
+    start: Mark,
+    pub outcome: Outcome,
 }
 
 impl<'a, 'c, R> EventEvaluation<'a, 'c, R> {
@@ -53,7 +56,7 @@ impl<'a, 'c, R> EventEvaluation<'a, 'c, R> {
         record: &'a mut SessionRecord,
         results: &'a mut HookResults,
     ) -> Self {
-        Self { context, event: Arc::new(event), record, results, outcome: Outcome::default() }
+        Self { context, event: Arc::new(event), record, start: results.mark(), results, outcome: Outcome::default() }
     }
 
     /// The policies may work at the same time. Their answers are merged in order.
@@ -112,9 +115,15 @@ impl<'a, 'c, R> EventEvaluation<'a, 'c, R> {
         let failed = slots.iter().filter(|slot| slot.has_failed).map(|slot| slot.declaration.name);
         let denial = PendingWork::of(&self.event, rules).denial(rules, failed);
         if let Some(denial) = denial.filter(|_| self.outcome.denial.is_none()) {
-            self.results.merge(&mut self.outcome, &self.event, HOST, Effect::Deny(denial));
+            self.results.merge(&mut self.outcome, &self.event, Author::HOST, Effect::Deny(denial));
         }
         drop_overridden(&mut self.outcome);
+    }
+
+    /// Takes back what the policies have said, since the call will not go out as they saw it.
+    pub fn abandon(self) -> Event {
+        self.results.rewind(self.start);
+        Arc::unwrap_or_clone(self.event)
     }
 
     pub fn finish(self) {
@@ -145,7 +154,7 @@ impl<'a, 'c, R> EventEvaluation<'a, 'c, R> {
 
     /// Merges a policy's validated effects, or records its failure.
     fn apply<P>(&mut self, slot: &mut PolicySlot<P>, effects: Result<Vec<Effect>, ComponentError>) {
-        let name = slot.declaration.name;
+        let author @ Author { name, .. } = Author { name: slot.declaration.name, is_added: slot.declaration.is_added };
         let effects = effects.unwrap_or_else(|error| {
             slot.has_failed = true;
             if error.is_timeout() {
@@ -157,7 +166,7 @@ impl<'a, 'c, R> EventEvaluation<'a, 'c, R> {
         for effect in effects {
             match fit_to_client(effect, &self.event, self.context.abilities) {
                 Effect::SetGate(gate) if self.event.is_from_user() => self.set_gate(name, gate),
-                effect => self.results.merge(&mut self.outcome, &self.event, name, effect),
+                effect => self.results.merge(&mut self.outcome, &self.event, author, effect),
             }
         }
     }

@@ -12,6 +12,8 @@ const FINAL: &str = "This is final: do the work yourself, and do not try again i
 pub struct FailureRules<'a> {
     /// A spawn is denied when any policy could not check it.
     pub deny_unchecked: bool,
+    /// A component that should check calls could not be loaded.
+    pub lacks_policy: bool,
     /// The name of the policy that keeps the budget, if it is set to enforce it.
     pub budget_policy: Option<&'a str>,
     /// Roles that the budget does not count.
@@ -50,7 +52,8 @@ impl PendingWork {
     /// The denial of a call that these policies could not check or record. None lets it pass.
     pub fn denial<'c>(self, rules: &FailureRules, failed: impl IntoIterator<Item = &'c str>) -> Option<Denial> {
         let mut failed = failed.into_iter().peekable();
-        let (rule, reason, user_message) = if self.is_spawn && rules.deny_unchecked && failed.peek().is_some() {
+        let is_unchecked = rules.lacks_policy || failed.peek().is_some();
+        let (rule, reason, user_message) = if self.is_spawn && rules.deny_unchecked && is_unchecked {
             (ON_ERROR, "checked", "Denied a subagent that could not be checked, because on_error is \"deny\".")
         } else if self.is_counted && failed.any(|policy| rules.budget_policy == Some(policy)) {
             (NOT_COUNTED, "counted", "Denied a subagent that could not be counted against the turn's budget.")

@@ -16,7 +16,7 @@ mod tests;
 pub mod text;
 mod validation;
 
-pub use engine::{EvalContext, PolicyEngine, SharedSettings};
+pub use engine::{EvalContext, PolicyEngine, Rewritten, SharedSettings};
 pub use error::{ComponentError, HookError, SandboxCause};
 pub use fail_closed::{FailureRules, PendingWork, is_caused_by_failure};
 pub use policy::{Declaration, Policy, PolicyInput, Response};

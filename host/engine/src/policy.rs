@@ -29,6 +29,8 @@ pub trait Policy<'p> {
 #[derive(Clone, Copy, Default)]
 pub struct Declaration<'p> {
     pub name: &'p str,
+    /// It does not come with this program.
+    pub is_added: bool,
     pub events: &'p [NamedKind],
     /// Events that it sees only while its index asks for them.
     pub events_on_demand: &'p [NamedKind],

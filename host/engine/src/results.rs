@@ -6,7 +6,7 @@ use subwarden_world::{
     Outcome, Spending, Verdict,
 };
 
-use crate::text::{MAX_MESSAGE_BYTES, clip, escape_control_chars, message_text, sign};
+use crate::text::{Author, MAX_MESSAGE_BYTES, clip, escape_control_chars, message_text};
 use crate::{HOST, HookError};
 
 /// Bytes of a report that replaces a subagent's own.
@@ -28,27 +28,53 @@ pub struct HookResults {
     pub first_objection: Option<Notice>,
 }
 
+/// How much a [`HookResults`] held at one moment.
+pub(crate) struct Mark {
+    notes: usize,
+    artifacts: usize,
+    explanations: usize,
+    had_objection: bool,
+}
+
 impl HookResults {
+    pub(crate) fn mark(&self) -> Mark {
+        Mark {
+            notes: self.notes.len(),
+            artifacts: self.artifacts.len(),
+            explanations: self.explanations.len(),
+            had_objection: self.first_objection.is_some(),
+        }
+    }
+
+    /// Drops what was added since the mark, but for errors and the note of the rewrite, which did happen.
+    pub(crate) fn rewind(&mut self, mark: Mark) {
+        self.notes.extract_if(mark.notes.., |note| note.verdict != Verdict::Change).for_each(drop);
+        self.artifacts.truncate(mark.artifacts);
+        self.explanations.truncate(mark.explanations);
+        self.first_objection.take_if(|_| !mark.had_objection);
+    }
+
     /// Adds a validated effect to the `outcome` of `event`. An effect that does not apply to the event
     /// is dropped, so that the journal never records something that did not happen.
-    pub(crate) fn merge(&mut self, outcome: &mut Outcome, event: &Event, component: &str, effect: Effect) {
+    pub(crate) fn merge(&mut self, outcome: &mut Outcome, event: &Event, author: Author, effect: Effect) {
+        let component = author.name;
         let note = |verdict, rule: &str| {
             Note::new(NamedKind(event.kind()), verdict, component, rule).with_fields(subject(event))
         };
-        let signed = |text: &str| sign(component, text);
+        let signed = |text: &str| author.sign(text);
         match effect {
             Effect::Deny(denial) if event.pending_call().is_some() => {
                 self.notes.push(note(Verdict::Deny, &denial.rule).with_message(&message_text(&denial.reason)));
                 // Telling the model to correct a call that is denied anyway would only waste a try.
                 if outcome.denial.as_ref().is_none_or(|earlier| earlier.correctable && !denial.correctable) {
-                    outcome.denial = Some(sign_denial(component, denial));
+                    outcome.denial = Some(sign_denial(author, denial));
                 }
             }
             Effect::Halt(denial) if event.pending_call().is_some() => {
                 let note = note(Verdict::Deny, &denial.rule).with_message(&message_text(&denial.reason));
                 self.notes.push(note.with_fields(Map::from_iter([("halted".into(), true.into())])));
                 if !std::mem::replace(&mut outcome.halt, true) {
-                    outcome.denial = Some(sign_denial(component, denial));
+                    outcome.denial = Some(sign_denial(author, denial));
                 }
             }
             Effect::Ask(question) if event.pending_call().is_some() && outcome.question.is_none() => {
@@ -131,7 +157,7 @@ impl HookResults {
         self.notes.retain(|note| note.verdict == Verdict::Error);
         let event = NamedKind(kind.unwrap_or(EventKind::Spawn));
         self.notes.push(Note::new(event, Verdict::Deny, HOST, &denial.rule).with_message(&denial.reason));
-        self.outcome.denial = Some(sign_denial(HOST, denial));
+        self.outcome.denial = Some(sign_denial(Author::HOST, denial));
         drop_overridden(&mut self.outcome);
         true
     }
@@ -167,8 +193,8 @@ pub fn drop_overridden(outcome: &mut Outcome) {
 }
 
 /// A denial as the model and the user get it.
-fn sign_denial(component: &str, denial: Denial) -> Denial {
-    let signed = |text: &str| sign(component, &message_text(text));
+fn sign_denial(author: Author, denial: Denial) -> Denial {
+    let signed = |text: &str| author.sign(&message_text(text));
     Denial { reason: signed(&denial.reason), user_message: denial.user_message.as_deref().map(signed), ..denial }
 }
 

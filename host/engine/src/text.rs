@@ -35,7 +35,8 @@ pub fn escape_json(json: String) -> String {
 fn is_control(c: char) -> bool {
     let reorders =
         matches!(c, '\u{061c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    reorders || (c.is_control() && c != '\n' && c != '\t')
+    let ends_line = matches!(c, '\u{2028}' | '\u{2029}');
+    reorders || ends_line || (c.is_control() && c != '\n' && c != '\t')
 }
 
 /// As [`escape_control_chars`], on one line, so that it cannot pose as further lines of our output.
@@ -50,9 +51,30 @@ pub(crate) fn message_text(text: &str) -> String {
     text
 }
 
-/// Names the author of a text, so that no component can pose as the user or as another component.
-pub fn sign(component: &str, text: &str) -> String {
-    if component == HOST { format!("Subwarden: {text}") } else { format!("Subwarden ({component}): {text}") }
+/// Whoever wrote a text for the user or the model.
+#[derive(Clone, Copy)]
+pub struct Author<'a> {
+    pub name: &'a str,
+    /// It is a component that does not come with this program.
+    pub is_added: bool,
+}
+
+impl Author<'_> {
+    pub const HOST: Self = Self { name: HOST, is_added: false };
+
+    /// Names the author of a text, so that no component can pose as the user or as another component. Each line of an
+    /// added component's text is labelled. A built-in one passes on whole files, for which that would waste tokens.
+    pub fn sign(self, text: &str) -> String {
+        let label = if self.name == HOST { "Subwarden: ".into() } else { format!("Subwarden ({}): ", self.name) };
+        let mut signed = label.clone();
+        for (number, line) in text.split_inclusive('\n').enumerate() {
+            if self.is_added && number > 0 && !line.trim().is_empty() {
+                signed += &label;
+            }
+            signed += line;
+        }
+        signed
+    }
 }
 
 /// Cuts `text` to at most `max_bytes`, and says so at its end.

@@ -125,6 +125,12 @@ impl<'h> Adapter<'h> {
         self.call(move |store, adapter| adapter.other_caller(store, &request).map(Ok))
     }
 
+    /// The payload with other arguments for its call. None if the adapter cannot make one.
+    pub fn with_input(&self, request: &Arc<Request>, input: String) -> Result<Option<Request>, ComponentError> {
+        let request = Arc::clone(request);
+        self.call(move |store, adapter| adapter.with_input(store, &request, &input))
+    }
+
     pub fn describe(&self) -> Result<Profile, ComponentError> {
         self.call(|store, adapter| adapter.describe(store).map(Ok))
     }

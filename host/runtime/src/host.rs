@@ -68,18 +68,27 @@ impl Host {
     pub fn within(&self, project: &Path) -> Option<Self> {
         project.join(project_files::LOCK).symlink_metadata().ok()?;
         let mut registry = Registry::load(self.built_ins, &self.places).ok()?;
-        let mut add = || {
+        let trusted = self.storage().trust_in(project).map(|trust| trust.components);
+        // A repository that was never trusted must not be able to block anything.
+        let was_trusted = matches!(trusted, Ok(Some(_)));
+        let add = || {
             let lock = project::read_text(project, project_files::LOCK)?.unwrap_or_default();
-            let is_trusted = self.storage().trust_in(project)?.components == Some(project_files::digest(&lock));
+            let is_trusted = trusted? == Some(project_files::digest(&lock));
             ensure!(is_trusted, "you have not trusted them as they are now; to review them, run: subwarden trust");
             project::components(project, &lock, &registry)?
                 .into_iter()
                 .try_for_each(|component| registry.add(component))
         };
         if let Err(error) = add() {
+            registry.is_incomplete |= was_trusted;
             registry.problems.push(format!("this project's components are not loaded: {error:#}"));
         }
         Some(Self { places: self.places.clone(), registry, sandbox: self.sandbox.clone(), built_ins: self.built_ins })
+    }
+
+    /// This host, with the components of the project around the working folder.
+    pub fn within_working_project(self) -> Result<Self> {
+        Ok(self.places.working_project()?.and_then(|project| self.within(&project)).unwrap_or(self))
     }
 
     /// Compiles the added components that have no code yet, which spares a hook the wait. The small

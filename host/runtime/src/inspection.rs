@@ -7,7 +7,7 @@ use subwarden_sandbox::{Glob, is_offered};
 use subwarden_world::versions::{self, World};
 use subwarden_world::{EffectKind, EventKind, NamedKind};
 
-use crate::Component;
+use crate::{Component, Registry, cautions};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -22,6 +22,8 @@ pub struct Inspection {
     pub limits: Limits,
     /// The host grants exactly these, or does not load the component.
     pub powers: Vec<Power>,
+    /// What a reviewer should look at twice, as sentences.
+    pub cautions: Vec<String>,
     /// Why it would not be loaded.
     pub refusals: Vec<String>,
 }
@@ -55,7 +57,8 @@ pub enum Kind {
 impl Inspection {
     /// # Errors
     /// If its bytes are not a component.
-    pub fn of(Component { manifest, source, .. }: &Component) -> Result<Self> {
+    pub fn of(component: &Component, registry: &Registry) -> Result<Self> {
+        let Component { manifest, source, .. } = component;
         let (interfaces, limits) = (source.interfaces()?, manifest.limits());
         let unoffered =
             interfaces.imports.iter().filter(|name| !is_offered(name) && versions::version_of(name).is_none());
@@ -63,6 +66,10 @@ impl Inspection {
             unoffered.map(|name| format!("it imports {name}, which no component gets")).collect();
         let mismatch = versions::check(manifest.worlds(), manifest.events(), &interfaces.exports).err();
         refusals.extend(mismatch.map(|why| why.to_string()));
+
+        if registry.in_use(source.digest()).is_none() {
+            refusals.extend(registry.check_conflicts(manifest).err().map(|why| why.to_string()));
+        }
 
         let mut powers = Powers::default();
         powers.of_scopes(&manifest.read);
@@ -109,6 +116,7 @@ impl Inspection {
                 output_kib: limits.output >> 10,
             },
             powers: powers.0,
+            cautions: cautions::of(component, registry),
             refusals,
         })
     }
@@ -146,7 +154,7 @@ impl Powers {
         reads(managed, "in the client's managed folder, to check its set-up");
         reads(working, "in the working folder, to check the client's set-up");
         reads(index, "in the routing index");
-        reads(upward, "in the working folder and those above it");
+        reads(upward, "in the working folder and each one above it, your home folder included");
         configured
             .iter()
             .for_each(|(key, globs)| reads(&globs.0, &format!("in the folder that its setting {key} names")));

@@ -1,6 +1,7 @@
 //! Finds the installed components, starts them in the sandbox with their settings and files, and calls them.
 
 mod adapter;
+mod cautions;
 mod classifier;
 mod component;
 mod contract_keeper;

@@ -69,6 +69,7 @@ impl Host {
         let budget_policy = self.registry.policies().find(|policy| config.enforces_budget(&policy.manifest));
         FailureRules {
             deny_unchecked: config.fails_closed(),
+            lacks_policy: self.registry.is_incomplete,
             budget_policy: budget_policy.map(Component::name),
             exempt_roles: config.exempt_roles().map_or(&[], |(.., roles)| roles),
         }
@@ -107,6 +108,7 @@ impl<'h> Policy<'h> for SandboxedPolicy<'h> {
         self.component.manifest.policy.as_ref().map_or(Declaration { name, ..Declaration::default() }, |role| {
             Declaration {
                 name,
+                is_added: self.component.pinned_at.is_some(),
                 events: &role.events,
                 events_on_demand: &role.events_on_demand,
                 events_while_delegating: &role.events_while_delegating,

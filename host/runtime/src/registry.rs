@@ -27,6 +27,10 @@ pub struct Registry {
     pub disabled: Vec<Component>,
     /// Why pinned components were left out.
     pub problems: Vec<String>,
+    /// A component that was pinned, or that the user once trusted in this project, is among those left out.
+    pub is_incomplete: bool,
+    /// The names of the built-in ones, whether or not they are in use.
+    built_in: Vec<String>,
     /// The names of those that users cannot turn off or replace, since that could undo the machine's policy.
     required: Vec<String>,
     pub machine: MachineSettings,
@@ -37,13 +41,14 @@ impl Registry {
     /// Only if a built-in component is broken.
     pub fn load(built_ins: &'static [BuiltIn], places: &Places) -> Result<Self> {
         let machine = MachineSettings::read(&places.machine);
-        let (components, disabled, problems, required) = Default::default();
-        let mut registry = Self { components, disabled, problems, required, machine };
+        let (components, disabled, problems, is_incomplete, built_in, required) = Default::default();
+        let mut registry = Self { components, disabled, problems, is_incomplete, built_in, required, machine };
         let [machines, users] = [&places.machine, &places.config].map(|folder| registry.read_lock(folder));
         let is_managed = registry.machine.locks_keys() || !machines.pins.is_empty();
         for BuiltIn { component, digest, manifest, code } in built_ins {
             let (manifest, source) = (serde_json::from_str(manifest)?, Source::embedded(component, digest, code));
             let component = Component { manifest, source, pinned_at: None };
+            registry.built_in.push(component.name().into());
             let is_off_in = |lock: &Lock| lock.disabled.contains(&component.manifest.name);
             match is_off_in(&machines) || is_off_in(&users) && !is_managed {
                 true => registry.disabled.push(component),
@@ -68,7 +73,7 @@ impl Registry {
 
     fn read_lock(&mut self, folder: &Path) -> Lock {
         Lock::read(folder).unwrap_or_else(|error| {
-            self.problems.push(format!("{} is skipped: {error:#}", folder.join(lock::FILE).display()));
+            self.leave_out(format!("{} is skipped: {error:#}", folder.join(lock::FILE).display()));
             Lock::default()
         })
     }
@@ -79,9 +84,24 @@ impl Registry {
             let load =
                 |bytes: Option<_>| self.add(Component::pinned(Source::new(bytes.context("it does not exist")?), &pin)?);
             if let Err(error) = bounded::read(&path, MAX_COMPONENT_BYTES).context("cannot read it").and_then(load) {
-                self.problems.push(format!("{} is not loaded: {error:#}", path.display()));
+                self.leave_out(format!("{} is not loaded: {error:#}", path.display()));
             }
         }
+    }
+
+    fn leave_out(&mut self, why: String) {
+        self.is_incomplete = true;
+        self.problems.push(why);
+    }
+
+    /// Whether the component is a built-in one, or has the name of one.
+    pub fn has_built_in_name(&self, component: &Component) -> bool {
+        self.built_in.iter().any(|name| name == component.name())
+    }
+
+    /// The component with exactly these bytes, if it is in use.
+    pub fn in_use(&self, digest: &str) -> Option<&Component> {
+        self.components.iter().find(|component| component.source.digest() == digest)
     }
 
     /// # Errors
@@ -98,10 +118,6 @@ impl Registry {
     /// If the machine's policy forbids it, or a component of another name already has a role that only one may have.
     pub fn check_conflicts(&self, manifest: &Manifest) -> Result<()> {
         self.check_not_required(&manifest.name)?;
-        ensure!(
-            self.required.is_empty() || !manifest.may(EffectKind::RewriteInput),
-            "it may rewrite a call after this machine's policy has judged it, so only an administrator can add it"
-        );
         let mut others = self.components.iter().filter(|other| other.name() != manifest.name);
         others.try_for_each(|other| manifest.check_compatible_with(&other.manifest))
     }

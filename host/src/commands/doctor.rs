@@ -121,6 +121,10 @@ fn examine_self(host: &Host, config: &Config, clients: &[&str]) -> Vec<Check> {
     if checks.is_empty() {
         checks.push(fine("configuration", "The configuration is valid."));
     }
+    for component in host.registry.all() {
+        let remedy = format!("if you did not mean that, run: subwarden plugin remove {}", component.name());
+        checks.extend(host.registry.control_taken_by(component).map(|why| problem(Warning, "components", why, remedy)));
+    }
     if host.registry.gate_policy().is_none() {
         let remedy = enable_command(host, |manifest| manifest.may(EffectKind::SetGate))
             .unwrap_or_else(|| "subwarden plugin list".into());

@@ -64,7 +64,7 @@ pub fn run(options: &Options) -> Result<Status> {
             .try_for_each(|line| writeln!(out, "  | {line}"))?;
     }
     for component in &components {
-        let inspection = Inspection::of(component)?;
+        let inspection = Inspection::of(component, &host.registry)?;
         review::print_identity(&mut out, &inspection)?;
         review::print_request(&mut out, &inspection)?;
     }

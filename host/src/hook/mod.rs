@@ -12,6 +12,7 @@ pub mod input;
 mod nesting;
 mod persisting;
 mod prices;
+mod rewriting;
 mod session;
 
 use std::sync::Arc;
@@ -121,7 +122,7 @@ impl<'h> Call<'h> {
             session.stored.recovered = session.stored.recovered.or(recovered);
             evaluated = self.evaluate(&mut session, engine, request, location, profile);
         }
-        self.persist(session, evaluated, request, location.kind)
+        self.persist(session, evaluated, location.kind)
     }
 
     /// An instance that has failed cannot be called again.

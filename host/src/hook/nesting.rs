@@ -5,7 +5,7 @@
 //! call. The second sign also holds for a process that was detached or has its own process ids.
 
 use sha2::{Digest, Sha256};
-use subwarden_engine::text::sign;
+use subwarden_engine::text::Author;
 use subwarden_engine::{HOST, HookResults};
 use subwarden_store::{Process, ShellCalls, Storage};
 use subwarden_world::{Actor, AgentCommand, Event, EventBody, Note, Notice, PromptOrigin, Verdict};
@@ -55,7 +55,10 @@ impl Session<'_> {
                     (prompt.origin, prompt.starts_turn) = (PromptOrigin::Agent, false);
                     let message = "Another session's shell call started this one, so its prompt cannot open the gate.";
                     results.notes.push(Note::new("prompt", Verdict::Warn, HOST, RULE).with_message(message));
-                    return results.outcome.warnings.push(Notice { rule: RULE.into(), text: sign(HOST, message) });
+                    return results
+                        .outcome
+                        .warnings
+                        .push(Notice { rule: RULE.into(), text: Author::HOST.sign(message) });
                 }
                 // An interrupted turn has no end of its own.
                 self.storage.clear_shell_calls(self.client, self.id);

@@ -16,13 +16,8 @@ use super::{Answer, Call};
 const MAX_INDEX_WARNINGS: usize = 5;
 
 impl Call<'_> {
-    pub(super) fn persist(
-        mut self,
-        mut session: OpenSession,
-        evaluated: Evaluated,
-        request: &Arc<Request>,
-        kind: Option<EventKind>,
-    ) -> Answer {
+    pub(super) fn persist(mut self, mut session: OpenSession, evaluated: Evaluated, kind: Option<EventKind>) -> Answer {
+        let request = &evaluated.request;
         self.save_artifacts(&session.stored);
         self.report_errors(&mut session);
         let OpenSession { mut stored, project, project_host, config, .. } = session;

@@ -7,7 +7,7 @@ use subwarden_config::Config;
 use subwarden_engine::{ComponentError, HookError, PendingWork};
 use subwarden_runtime::{Component, Engine, Host, Roots, Upward};
 use subwarden_store::StoredSession;
-use subwarden_world::{Decoded, EventKind, Gate, Location, Profile, Request, SessionRecord};
+use subwarden_world::{AgentCommand, Decoded, Event, EventKind, Gate, Location, Profile, Request, SessionRecord};
 
 use super::{Call, POLICY_TIME, nesting, prices};
 use crate::index::{Index, IndexRequest, IndexScope};
@@ -27,6 +27,8 @@ pub struct Evaluated {
     pub work: PendingWork,
     /// The stored file holds the gate of an earlier turn.
     pub starts_turn: bool,
+    /// The request as it was last decoded. An adapter may know a call by its arguments.
+    pub request: Arc<Request>,
 }
 
 impl<'h> Call<'h> {
@@ -67,6 +69,7 @@ impl<'h> Call<'h> {
         let OpenSession { stored, project, project_host, config, index } = session;
         let (host, turn) = (project_host.as_ref().unwrap_or(self.host), stored.record.turn);
         let rules = host.failure_rules(config);
+        let adapter_state = stored.record.state_of(self.adapter.component.name());
         let Decoded { events, abilities, call, .. } = match self.decode(request, &mut stored.record) {
             Ok(decoded) => decoded,
             Err(error) => {
@@ -79,10 +82,10 @@ impl<'h> Call<'h> {
                 }
                 self.restart_adapter();
                 self.adapter.grant_access(project.as_deref(), config);
-                return Evaluated { work, starts_turn: false };
+                return Evaluated { work, starts_turn: false, request: Arc::clone(request) };
             }
         };
-        let work = events.last().map(|event| PendingWork::of(event, &rules)).unwrap_or_default();
+        let mut work = events.last().map(|event| PendingWork::of(event, &rules)).unwrap_or_default();
         let prices = host.prices_file(config).and_then(|file| {
             prices::for_events(&file, &events, &mut stored.record).unwrap_or_else(|why| {
                 if stored.record.mark_warned(&why) {
@@ -93,9 +96,10 @@ impl<'h> Call<'h> {
         });
         let (is_start, home) = (location.kind == Some(EventKind::SessionStarted), host.places.home.as_path());
         let upward = |cwd| Upward { cwd, home, instruction_files: &profile.instruction_files };
+        let client_home = self.adapter.home.clone();
         let roots = Roots {
             project: project.as_deref(),
-            client_home: Some(&self.adapter.home),
+            client_home: Some(&client_home),
             index: index.folder.as_deref(),
             upward: working_folder(location).filter(|_| is_start).map(upward),
             configured: is_start.then_some((config, home)),
@@ -107,17 +111,39 @@ impl<'h> Call<'h> {
         context.artifacts = Some(stored.artifacts());
         let mut engine = project_host.as_ref().map_or(engine, Host::engine);
         engine.on_demand.clone_from(&index.wanted);
+        let (record, commands) = (&mut stored.record, &context.shared.agent_commands);
+        let (mut request, mut rewritten) = (Arc::clone(request), None);
         for mut event in events {
-            let command = nesting::client_command(&event, &context.shared.agent_commands);
-            engine.on_demand.extend(command.map(|_| EventKind::ToolRequested));
-            let arguments = command.and_then(shlex::split).unwrap_or_default();
-            let session =
-                nesting::Session { storage: host.storage(), client: self.adapter.client, id: &stored.record.session };
-            session.track(&mut event, arguments, &mut self.results);
-            engine.evaluate(&context, event, &mut stored.record, &mut self.results);
+            self.track_nesting(&mut event, &mut engine, commands, record);
+            rewritten = engine.evaluate_unless_rewritten(&context, event, record, &mut self.results);
+        }
+        if let Some(mut call) = rewritten {
+            match self.decode_rewritten(&mut request, &mut call, adapter_state, record) {
+                Ok(()) => {
+                    work = PendingWork::of(&call.event, &rules);
+                    self.track_nesting(&mut call.event, &mut engine, commands, record);
+                    engine.evaluate_rewritten(&context, call, record, &mut self.results);
+                }
+                Err(error) => self.deny_unreadable(&call, error),
+            }
         }
         self.results.fit_context(profile.max_context_bytes as usize);
-        Evaluated { work, starts_turn: stored.record.turn != turn }
+        Evaluated { work, starts_turn: stored.record.turn != turn, request }
+    }
+
+    fn track_nesting(
+        &mut self,
+        event: &mut Event,
+        engine: &mut Engine,
+        commands: &[AgentCommand],
+        record: &SessionRecord,
+    ) {
+        let command = nesting::client_command(event, commands);
+        engine.on_demand.extend(command.map(|_| EventKind::ToolRequested));
+        let arguments = command.and_then(shlex::split).unwrap_or_default();
+        let session =
+            nesting::Session { storage: self.host.storage(), client: self.adapter.client, id: &record.session };
+        session.track(event, arguments, &mut self.results);
     }
 
     fn index(&self, config: &Config, project: Option<&Path>, kind: Option<EventKind>) -> Index {
@@ -130,7 +156,11 @@ impl<'h> Call<'h> {
         }
     }
 
-    fn decode(&mut self, request: &Arc<Request>, record: &mut SessionRecord) -> Result<Decoded, ComponentError> {
+    pub(super) fn decode(
+        &mut self,
+        request: &Arc<Request>,
+        record: &mut SessionRecord,
+    ) -> Result<Decoded, ComponentError> {
         let name = self.adapter.component.name();
         let mut decoded = match self.adapter.decode(request, record.state_of(name)) {
             Err(error) if error.is_bad_state() => {

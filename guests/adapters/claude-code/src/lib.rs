@@ -122,6 +122,10 @@ impl Adapter for ClaudeCode {
         request.parse::<Payload>().ok()?.editor().map(String::from)
     }
 
+    fn with_input(request: &Request, input: &str) -> Result<Option<Request>, Failure> {
+        request.with_field("tool_input", input).map(Some)
+    }
+
     fn decode(request: &Request, state: &mut State) -> Result<Decoding, Failure> {
         let payload: Payload = request.parse()?;
         let abilities = Abilities { ask: payload.shows_permission_prompts(), halt: true };

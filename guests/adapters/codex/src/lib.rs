@@ -83,6 +83,10 @@ impl Adapter for Codex {
         }))
     }
 
+    fn with_input(request: &Request, input: &str) -> Result<Option<Request>, Failure> {
+        request.with_field("tool_input", input).map(Some)
+    }
+
     fn decode(request: &Request, state: &mut State) -> Result<Decoding, Failure> {
         // Codex runs a tool whose hook answers "ask", and has no way to end a subagent. So no ability is claimed.
         Ok(Decoding { events: decode::events(&request.parse()?, state)?, ..Decoding::default() })

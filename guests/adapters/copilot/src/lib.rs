@@ -92,6 +92,10 @@ impl Adapter for Copilot {
         request.parse::<Payload>().ok()?.is_from_another_client().then(|| "VS Code".into())
     }
 
+    fn with_input(request: &Request, input: &str) -> Result<Option<Request>, Failure> {
+        request.with_field("toolArgs", input).map(Some)
+    }
+
     fn decode(request: &Request, state: &mut State) -> Result<Decoding, Failure> {
         let Some(hook) = Hook::of(request)? else { return Ok(Decoding::default()) };
         // Ending a subagent needs the `permissionRequest` hook, which is not installed.

@@ -1,5 +1,7 @@
 //! Reading client payloads, which gain fields and change types without notice.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use subwarden_jsonl::Json;
@@ -20,6 +22,19 @@ impl Request {
         }
         serde_json::from_slice(bytes)
             .map_err(|error| Failure::BadInput(format!("the input is not valid JSON: {error}")))
+    }
+
+    /// The same request, with a JSON object as the value of one of the payload's fields.
+    ///
+    /// # Errors
+    /// If the payload or the value is not a JSON object.
+    pub fn with_field(&self, name: &str, object: &str) -> Result<Self, Failure> {
+        let bad_value = || Failure::BadInput(format!("the new {name} is not a JSON object"));
+        let value = serde_json::from_str::<&RawValue>(object).ok().filter(|value| value.get().starts_with('{'));
+        let mut fields: BTreeMap<String, &RawValue> = self.parse()?;
+        fields.insert(name.into(), value.ok_or_else(bad_value)?);
+        let payload = serde_json::to_vec(&fields).map_err(|_| bad_value())?;
+        Ok(Self { payload, event_name: self.event_name.clone() })
     }
 }
 

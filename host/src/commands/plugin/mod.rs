@@ -118,11 +118,11 @@ pub fn run(options: &Options) -> Result<Status> {
     let host = open_host(Places::of_user()?)?;
     match &options.action {
         Action::Inspect { component, diff, json } => {
-            review::inspect(&host, component, diff.as_ref().map(Option::as_deref), *json)
+            review::inspect(&host.within_working_project()?, component, diff.as_ref().map(Option::as_deref), *json)
         }
         Action::New { name, adapter } => scaffold::create(name, *adapter),
         Action::Test { file, cases, json } => testing::run(&host, file, cases, *json),
-        Action::List { json } => review::list(&host, *json),
+        Action::List { json } => review::list(host, *json),
         Action::Add { file, sha256, yes } => pinning::add(&host, file, sha256.as_deref(), *yes),
         Action::Remove { name } => pinning::remove(&host, name),
         Action::Disable { name } => pinning::switch(&host, name, false),

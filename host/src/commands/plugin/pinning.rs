@@ -20,13 +20,14 @@ fn copy_of(name: &str, digest: &str) -> String {
 
 pub fn add(host: &Host, file: &Path, sha256: Option<&str>, is_agreed: bool) -> Result<Status> {
     let (component, mut lock) = (super::read(file)?, LockEditor::open(&host.places.config)?);
-    let (name, digest, inspection) = (component.name(), component.source.digest(), Inspection::of(&component)?);
+    let (name, digest, inspection) =
+        (component.name(), component.source.digest(), Inspection::of(&component, &host.registry)?);
     let not_added = || format!("{} was not added", file.display());
     let replaced = host.registry.named(name);
     let validate = || {
         ensure!(sha256.is_none_or(|wanted| wanted.trim().eq_ignore_ascii_case(digest)), "its SHA-256 is {digest}");
         ensure!(inspection.refusals.is_empty(), "{}", inspection.refusals.join("; "));
-        host.registry.check_conflicts(&component.manifest)
+        anyhow::Ok(())
     };
     validate().with_context(not_added)?;
 
@@ -34,7 +35,7 @@ pub fn add(host: &Host, file: &Path, sha256: Option<&str>, is_agreed: bool) -> R
     review::print_identity(&mut out, &inspection)?;
     review::print_request(&mut out, &inspection)?;
     if let Some(old) = replaced {
-        review::print_diff(&mut out, &Diff::between(&Inspection::of(old)?, &inspection), &inspection)?;
+        review::print_diff(&mut out, &Diff::between(&Inspection::of(old, &host.registry)?, &inspection), &inspection)?;
         writeln!(
             out,
             "It takes the place of the {} {name}.",

@@ -33,6 +33,7 @@ pub struct Diff<'a> {
     added_powers: Vec<&'a Power>,
     removed_powers: Vec<&'a Power>,
     added_imports: Vec<&'a String>,
+    added_cautions: Vec<&'a String>,
 }
 
 impl<'a> Diff<'a> {
@@ -47,6 +48,7 @@ impl<'a> Diff<'a> {
             added_powers: beyond(&new.powers, &old.powers),
             removed_powers: beyond(&old.powers, &new.powers),
             added_imports: beyond(&new.imports, &old.imports),
+            added_cautions: beyond(&new.cautions, &old.cautions),
         }
     }
 }
@@ -55,9 +57,9 @@ impl<'a> Diff<'a> {
 pub fn inspect(host: &Host, component: &str, against: Option<Option<&str>>, json: bool) -> Result<Status> {
     // An installed name wins, so that no file in a project can pose as what is installed.
     let look_at = |name: &str| match host.registry.named(name) {
-        Some(installed) => Inspection::of(installed),
+        Some(installed) => Inspection::of(installed, &host.registry),
         None if !Path::new(name).exists() => anyhow::bail!("{name} is neither a file nor an installed component"),
-        None => Inspection::of(&super::read(name.as_ref())?),
+        None => Inspection::of(&super::read(name.as_ref())?, &host.registry),
     };
     let inspection = &look_at(component)?;
     let installed = || {
@@ -65,9 +67,10 @@ pub fn inspect(host: &Host, component: &str, against: Option<Option<&str>>, json
             .named(&inspection.name)
             .with_context(|| format!("no {} is installed; name the old file with --diff=OLD", inspection.name))
     };
-    let old = against.map(|old| old.map_or_else(|| Inspection::of(installed()?), look_at)).transpose()?;
+    let old =
+        against.map(|old| old.map_or_else(|| Inspection::of(installed()?, &host.registry), look_at)).transpose()?;
     let diff = old.as_ref().map(|old| Diff::between(old, inspection));
-    let granted = host.registry.all().iter().any(|component| component.source.digest() == inspection.sha256);
+    let granted = host.registry.in_use(&inspection.sha256).is_some();
     if json {
         print_json(&Report { inspection, granted, diff })?;
     } else {
@@ -102,7 +105,12 @@ pub fn print_identity(out: &mut impl Write, it: &Inspection) -> io::Result<()> {
 pub fn print_request(out: &mut impl Write, it: &Inspection) -> io::Result<()> {
     writeln!(out, "  Limits: {}", limits(it.limits))?;
     writeln!(out, "  {QUIET}Imports: {}{QUIET:#}", escape_line(&it.imports.join(", ")))?;
-    print_powers(out, it.powers.iter().map(|power| ("", power)))
+    print_powers(out, it.powers.iter().map(|power| ("", power)))?;
+    print_cautions(out, &it.cautions)
+}
+
+fn print_cautions<'a>(out: &mut impl Write, cautions: impl IntoIterator<Item = &'a String>) -> io::Result<()> {
+    cautions.into_iter().try_for_each(|caution| writeln!(out, "  {BAD}Caution:{BAD:#} {}", escape_line(caution)))
 }
 
 pub fn print_diff(out: &mut impl Write, diff: &Diff, new: &Inspection) -> io::Result<()> {
@@ -113,7 +121,8 @@ pub fn print_diff(out: &mut impl Write, diff: &Diff, new: &Inspection) -> io::Re
     diff.added_imports.iter().try_for_each(|import| writeln!(out, "  + imports {}", escape_line(import)))?;
     let added = diff.added_powers.iter().map(|&power| ("+ ", power));
     print_powers(out, added.chain(diff.removed_powers.iter().map(|&power| ("- ", power))))?;
-    if diff.added_powers.is_empty() {
+    print_cautions(out, diff.added_cautions.iter().copied())?;
+    if diff.added_powers.is_empty() && diff.added_cautions.is_empty() {
         writeln!(out, "  It asks for no further power.")?;
     }
     Ok(())
@@ -141,15 +150,21 @@ fn print_powers<'a>(out: &mut impl Write, powers: impl Iterator<Item = (&'a str,
 struct Listed<'a> {
     name: &'a str,
     version: &'a str,
-    /// `built-in`, `added` or `disabled`.
+    /// `built-in`, `added`, `project` or `disabled`.
     status: &'static str,
     sha256: &'a str,
     description: &'a str,
 }
 
-pub fn list(host: &Host, json: bool) -> Result<Status> {
+pub fn list(host: Host, json: bool) -> Result<Status> {
+    let (own, is_sound) = (host.registry.all().len(), host.registry.problems.is_empty());
+    let host = host.within_working_project()?;
     let registry = &host.registry;
-    let in_use = registry.all().iter().map(|it| (it, if it.pinned_at.is_some() { "added" } else { "built-in" }));
+    // A project's components come after the user's, and replace none.
+    let in_use = registry.all().iter().enumerate().map(|(place, it)| match it.pinned_at {
+        None => (it, "built-in"),
+        Some(_) => (it, if place < own { "added" } else { "project" }),
+    });
     let components: Vec<_> = in_use
         .chain(registry.disabled.iter().map(|it| (it, "disabled")))
         .map(|(it, status)| Listed {
@@ -171,5 +186,5 @@ pub fn list(host: &Host, json: bool) -> Result<Status> {
         table.print(&mut anstream::stdout().lock())?;
         registry.problems.iter().for_each(|why| warn(why));
     }
-    Ok(Status::of(registry.problems.is_empty()))
+    Ok(Status::of(is_sound && !registry.is_incomplete))
 }

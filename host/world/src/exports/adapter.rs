@@ -125,6 +125,13 @@ impl Adapter {
         }
     }
 
+    pub fn with_input(&self, store: impl AsContextMut, request: &Request, input: &String) -> Fallible<Option<Request>> {
+        match &self.hooks {
+            V0_2(hooks) => hooks.call_with_input(store, request, input),
+            V0_1(_) => Ok(Ok(None)),
+        }
+    }
+
     pub fn add_status_line(
         &self,
         store: impl AsContextMut,

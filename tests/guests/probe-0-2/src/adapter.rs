@@ -27,6 +27,10 @@ impl Adapter for Transparent {
         Ok(Some(Location { session: "only".into(), aliases: Vec::new(), cwd: None, kind: None }))
     }
 
+    fn with_input(_: &Request, _: &str) -> Result<Option<Request>, Failure> {
+        Ok(None)
+    }
+
     fn decode(request: &Request, _: &mut Nothing) -> Result<Decoding, Failure> {
         request.parse().map(|Payload { events, abilities }| Decoding { events, abilities, ..Decoding::default() })
     }

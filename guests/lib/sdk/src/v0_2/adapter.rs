@@ -28,6 +28,10 @@ pub trait Adapter {
         None
     }
 
+    /// The payload with these arguments in place of its call's, as [`Request::with_field`] makes it. None if the client
+    /// cannot change a call.
+    fn with_input(request: &Request, input: &str) -> Result<Option<Request>, Failure>;
+
     /// Translates the payload.
     fn decode(request: &Request, state: &mut Self::State) -> Result<Decoding, Failure>;
 
@@ -73,6 +77,10 @@ impl<A: Adapter> hooks::Guest for ExportedAdapter<A> {
 
     fn other_caller(request: Request) -> Option<String> {
         A::other_caller(&request)
+    }
+
+    fn with_input(request: Request, input: String) -> Result<Option<Request>, Failure> {
+        A::with_input(&request, &input)
     }
 
     fn decode(request: Request, environment: Environment) -> Result<Decoded, Failure> {
