@@ -103,3 +103,29 @@ fn a_policy_can_be_tried_on_past_logs_before_it_is_added() {
     assert_eq!(verdicts(&["--plugin", "a.wasm"]), ["denied"; 9]);
     assert!(!verdicts(&[]).contains(&"denied".to_owned()));
 }
+
+#[test]
+fn a_case_has_files_of_its_own_and_shows_what_the_guest_printed() {
+    let user = User::new();
+    user.put("a.wasm", with_manifest(built("probe"), PROBE_MANIFEST));
+    user.put("CLAUDE.md", "beside the cases");
+    let case = |act: &str, argument: &str, says: &str| {
+        format!(
+            "[[case]]\nname = '{act}'\nconfig = 'probe = {{ act = \"{act}\", argument = \"{argument}\" }}'\n\
+             files.'docs/a.md' = 'its own'\n\
+             steps = [{{ prompt = '+agents' }}, {{ spawn = {{}}, expect = ['warn probe'], says = '{says}' }}]\n"
+        )
+    };
+    let cases = [
+        case("read", "/project/docs/a.md", "its own"),
+        case("read", "/project/CLAUDE.md", "NotFound"),
+        case("panic", "", ""),
+    ];
+    user.put("cases.toml", cases.concat());
+    let ran = user.plugin("test a.wasm");
+    assert_has(&ran.stdout, "ok    read\nok    read\nFAIL  panic");
+    assert_has(&ran.stdout, "panicked at tests/guests/probe/src/lib.rs");
+
+    user.put("cases.toml", cases[0].replace("'docs/a.md'", "'../a.md'"));
+    user.plugin("test a.wasm").assert_refused("must be a relative path");
+}

@@ -8,7 +8,7 @@ use subwarden_world::{Control, Strength};
 
 use crate::support::codex::Codex;
 use crate::support::manual::{blocks, page, pages};
-use crate::support::{User, assert_has, files_in, fixture, succeed};
+use crate::support::{User, assert_has, files_under, fixture, succeed};
 
 #[test]
 fn the_table_of_clients_equals_the_adapters_declarations() {
@@ -71,12 +71,12 @@ fn the_configuration_page_shows_every_key_with_its_default() {
 
 #[test]
 fn each_security_promise_names_tests_that_exist() {
-    let sources = files_in(&fixture("../tests")).into_iter().filter_map(|file| std::fs::read_to_string(file).ok());
+    let sources = files_under(&fixture("../tests")).into_iter().filter_map(|file| std::fs::read_to_string(file).ok());
     let (sources, text) = (sources.collect::<String>(), page("SECURITY.md"));
     let rows = text.lines().filter(|line| line.starts_with('|'));
     let named: Vec<_> = rows.flat_map(|row| row.split('`').skip(1).step_by(2)).collect();
     assert!(named.len() > 10);
-    named.iter().for_each(|test| assert!(sources.contains(&format!("#[test]\nfn {test}(")), "{test}"));
+    named.iter().for_each(|test| assert!(sources.contains(&format!("]\nfn {test}(")), "{test}"));
 }
 
 /// Someone with Codex, its logs of the incident, and a project with a contract and a stale rule.
@@ -99,7 +99,8 @@ const BUILDING: [&str; 8] =
 #[test]
 fn the_commands_of_each_page_run_in_their_order() {
     let mut count = 0;
-    for name in pages() {
+    // That page needs a registry, so `clients::distribution` runs it.
+    for name in pages().into_iter().filter(|name| name != "docs/sharing.md") {
         let user = reader();
         for block in blocks(&name, "sh").iter().filter(|block| !BUILDING.iter().any(|command| block.contains(command)))
         {

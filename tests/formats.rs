@@ -11,7 +11,7 @@ use crate::support::{Ran, User, assert_has, captured, columns, files_under, fixt
 
 const STATE: &str = ".local/state/subwarden";
 const LOCK: &str = ".config/subwarden/plugins.lock";
-const REFUSAL: &str = "version 2 and this Subwarden reads version 1; upgrade Subwarden";
+const REFUSAL: &str = "version 9 and this Subwarden reads version 1; upgrade Subwarden";
 
 /// The golden file, as if this user had stored it.
 fn golden(user: &User, name: &str) -> String {
@@ -31,12 +31,12 @@ fn restore(user: &User, name: &str, to: impl AsRef<Path>) -> PathBuf {
 #[track_caller]
 fn assert_newer_is_refused(user: &User, file: &Path, version: &str, work: impl Fn() -> Ran) -> Ran {
     assert_has(&user.read(file), version);
-    let newer = user.read(file).replace(version, &version.replace('1', "2"));
+    let newer = user.read(file).replace(version, &version.replace('1', "9"));
     user.write(file, &newer);
     let ran = work();
     assert_has(&format!("{}{}", ran.stdout, ran.stderr), "upgrade Subwarden");
     assert_eq!(user.read(file), newer);
-    user.write(file, newer.replace(&version.replace('1', "2"), version));
+    user.write(file, newer.replace(&version.replace('1', "9"), version));
     ran
 }
 
@@ -98,6 +98,29 @@ fn a_lock_file_loads_its_component_and_keeps_the_other_off() {
     {
         assert_ne!(assert_newer_is_refused(&user, &file, "version = 1", || user.run(arguments)).code, Some(0));
     }
+}
+
+#[test]
+fn a_second_version_lock_keeps_its_publisher_and_grant_and_trust_in_that_publisher_holds() {
+    let (user, lock) = (User::new(), fs::read_to_string(fixture("formats/2/plugins.lock")).unwrap());
+    let component = fs::read(fixture("compatibility/policy-0.1.0.wasm")).unwrap();
+    let copy = format!("plugins/protected-files-{:.12x}.wasm", Sha256::digest(&component));
+    let assert_loaded = || {
+        let inspected = user.plugin("inspect protected-files --json").json();
+        assert_eq!(inspected["publisher"], "team");
+        assert!(columns(&inspected["powers"], &["name", "withheld"]).contains(&"deny true".into()));
+    };
+    user.write(LOCK, &lock);
+    user.write(format!(".config/subwarden/{copy}"), &component);
+    assert_loaded();
+
+    user.plugin("remove protected-files").assert_fine();
+    let entry = lock.split("\n\n").find(|part| part.starts_with("[[component]]")).unwrap();
+    user.put(".subwarden/plugins.lock", format!("version = 2\n{entry}"));
+    user.put(&format!(".subwarden/{copy}"), &component);
+    user.shell("git init -q").assert_fine();
+    restore(&user, "trust-in-publisher.json", keyed("trust", "project", user.project.join(".git")));
+    assert_loaded();
 }
 
 #[test]

@@ -16,3 +16,15 @@ fn the_budget_holds_on_a_made_up_client() {
     assert_has(&user.read(".parrot/perch.txt"), "hook --client parrot");
     assert_has(&user.run(&["doctor"]).stdout, "A spawn that nobody asked for is denied.");
 }
+
+#[test]
+fn the_example_adapter_keeps_the_users_own_settings() {
+    let user = User::new();
+    user.pin(&built("adapter-parrot"));
+    user.write(".parrot/perch.txt", "first\n");
+    user.run(&["install", "--client", "parrot"]).assert_fine();
+    assert_has(&user.run(&["install", "--client", "parrot"]).stdout, "Nothing to change.");
+    user.write(".parrot/perch.txt", user.read(".parrot/perch.txt") + "last\n");
+    user.run(&["uninstall", "--client", "parrot"]).assert_fine();
+    assert_eq!(user.read(".parrot/perch.txt"), "first\nlast\n");
+}

@@ -121,7 +121,7 @@ fn what_cannot_run_is_not_added() {
     }
     assert!(!user.home.join(LOCK).exists());
     offered(&user, "probe", PROBE_MANIFEST);
-    for (lock, cause) in [("version = 2", "upgrade Subwarden"), ("version =\u{a0}1", "non-breaking space")] {
+    for (lock, cause) in [("version = 3", "upgrade Subwarden"), ("version =\u{a0}1", "non-breaking space")] {
         user.write(LOCK, lock);
         assert_has(&add(&user).stderr, cause);
         assert_eq!(user.read(LOCK), lock);

@@ -275,3 +275,15 @@ fn no_line_of_an_added_components_text_can_pose_as_anothers() {
     user.tell_probe("deny", text, "");
     codex.spawn("b").assert_denied_saying(labelled);
 }
+
+#[test]
+fn the_built_in_components_name_no_folder_of_the_machine_that_built_them() {
+    let (user, checkout) = (User::new(), crate::support::fixture("..").canonicalize().unwrap());
+    for component in user.host().registry.all() {
+        for folder in [checkout.to_str().unwrap(), "/registry/src/", "/toolchains/"] {
+            let found =
+                memchr::memmem::find(component.source.bytes(), format!("{}/", folder.trim_end_matches('/')).as_bytes());
+            assert_eq!(found, None, "{} has {folder}", component.name());
+        }
+    }
+}

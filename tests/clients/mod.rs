@@ -10,6 +10,7 @@ mod contracts;
 mod controls;
 mod copilot;
 mod copilot_consent;
+mod distribution;
 mod guidance;
 mod model;
 mod powershell;

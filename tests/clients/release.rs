@@ -62,6 +62,7 @@ fn unpacked_from_the_archive_as_the_readme_says() {
         assert_eq!(ran.code, Some(0), "{ran:#?}");
         assert_has(&user.read(".local/share/man/man1/subwarden-audit.1"), "Example");
         assert_has(&user.read(".local/share/doc/subwarden/THIRD-PARTY"), "======== wasmtime v");
+        assert_has(&user.read(".local/share/doc/subwarden/sbom.cdx.json"), "pkg:cargo/wasmtime@");
     };
     use_it(install, ".local/bin/subwarden");
 
@@ -76,6 +77,15 @@ fn unpacked_from_the_archive_as_the_readme_says() {
     install(&user);
     assert!(user.home.join(".local/bin/theirs").exists());
     assert_eq!(share.metadata().unwrap().permissions().mode() & 0o777, 0o700);
+}
+
+#[test]
+#[ignore = "needs a release build: run scripts/test-release"]
+fn the_built_in_components_have_the_same_digests_in_another_folder() {
+    let mut user = User::new();
+    let here = succeed(&user, &["plugin", "list", "--json"]).json();
+    user.binary = given("SUBWARDEN_INSTALLED");
+    assert_eq!(succeed(&user, &["plugin", "list", "--json"]).json(), here);
 }
 
 /// A real npm registry on loopback, to which anybody may publish.

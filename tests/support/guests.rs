@@ -7,7 +7,7 @@ use std::sync::Once;
 use sha2::{Digest, Sha256};
 use wasm_encoder::{ComponentSection, CustomSection};
 
-use super::{User, succeed};
+use super::{Ran, User, succeed};
 
 const TARGET_DIR: &str = env!("SUBWARDEN_GUEST_TARGET_DIR");
 const PACKAGES: [&str; 6] = ["all-worlds-0-1", "protected-files", "probe", "probe-0-2", "dialer", "adapter-parrot"];
@@ -59,7 +59,26 @@ events = ["prompt", "spawn", "tool-requested", "final-message", "answer", "usage
 effects = ["ask", "halt", "journal", "add-context"]
 "#;
 
+/// The probe at this version, with one part of its manifest replaced.
+pub fn probe_version(version: &str, (old, new): (&str, &str)) -> Vec<u8> {
+    with_manifest(built("probe"), &PROBE_MANIFEST.replace("1.0.0", version).replacen(old, new, 1))
+}
+
+pub const UNCHANGED: (&str, &str) = ("", "");
+pub const ALSO_PROMPTS: (&str, &str) = (r#"["spawn","#, r#"["spawn", "prompt","#);
+
 impl User {
+    /// Runs a `plugin` command, given as one line.
+    pub fn plugin(&self, line: &str) -> Ran {
+        self.run(&["plugin"].into_iter().chain(line.split(' ')).collect::<Vec<_>>())
+    }
+
+    /// The version of the probe that is in use, if any.
+    pub fn probe_in_use(&self) -> Option<String> {
+        let listed = super::columns(&self.plugin("list --json").json()["components"], &["name", "version"]);
+        listed.iter().find_map(|row| row.strip_prefix("probe ").map(String::from))
+    }
+
     /// Adds a component with this manifest, beside any others.
     pub fn add(&self, code: &[u8], manifest: &str) {
         self.put("added.wasm", with_manifest(code.to_owned(), manifest));

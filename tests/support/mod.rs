@@ -7,6 +7,7 @@ pub mod guests;
 pub mod load;
 pub mod manual;
 mod project;
+pub mod signing;
 
 use std::fs;
 use std::io::Write;
@@ -298,6 +299,18 @@ impl Ran {
         let entry = journal_in(self.state_folder.as_ref().unwrap()).into_iter().rfind(is_its_entry).unwrap_or_default();
         assert!(self.is_denied() && entry["rule"] == rule, "expected a denial by {rule}: {entry} {self:#?}");
         self
+    }
+
+    #[track_caller]
+    pub fn assert_fine(&self) -> &Self {
+        assert_eq!(self.code, Some(0), "{self:#?}");
+        self
+    }
+
+    /// A command that ended with an error that names this cause.
+    #[track_caller]
+    pub fn assert_refused(&self, cause: &str) {
+        assert!(self.code == Some(2) && self.stderr.contains(cause), "expected an error with {cause:?}: {self:#?}");
     }
 
     /// For tests of the wording itself, and for calls that cannot write a journal.

@@ -60,6 +60,21 @@ impl Adapter for Parrot {
     }
 }
 
+/// The client's one settings file lists a command on each line. The lines that are not ours are the user's, and must stay.
+fn lines_of(files: &[SettingsFile]) -> impl Iterator<Item = &str> {
+    files.iter().filter_map(|file| file.content.as_deref()).flat_map(str::lines)
+}
+
+fn is_ours(line: &str) -> bool {
+    line.contains("--managed-by subwarden")
+}
+
+/// A file with no line left is removed.
+fn plan(lines: &[&str], files: &[SettingsFile]) -> InstallPlan {
+    let content = (!lines.is_empty()).then(|| lines.join("\n") + "\n");
+    InstallPlan { contents: vec![content], ..InstallPlan::keeping(files) }
+}
+
 impl Setup for Parrot {
     fn generate(command: &HookCommand, _: bool) -> Result<HookConfig, Failure> {
         Ok(HookConfig { text: command.posix(), destination: "perch.txt".into(), manual_steps: vec![] })
@@ -70,11 +85,18 @@ impl Setup for Parrot {
     }
 
     fn install(request: &InstallRequest, files: &[SettingsFile]) -> Result<InstallPlan, Failure> {
-        Ok(InstallPlan { contents: vec![Some(request.command.posix())], ..InstallPlan::keeping(files) })
+        let command = request.command.posix();
+        let mut lines: Vec<_> = lines_of(files).collect();
+        match lines.iter_mut().find(|line| is_ours(line)) {
+            Some(ours) => *ours = &command,
+            None => lines.push(&command),
+        }
+        Ok(plan(&lines, files))
     }
 
     fn uninstall(_: Option<&str>, files: &[SettingsFile]) -> Result<InstallPlan, Failure> {
-        Ok(InstallPlan { contents: vec![None], ..InstallPlan::keeping(files) })
+        let others: Vec<_> = lines_of(files).filter(|line| !is_ours(line)).collect();
+        Ok(if others.len() == lines_of(files).count() { InstallPlan::keeping(files) } else { plan(&others, files) })
     }
 
     fn diagnose(_: &HookCommand, _: &Limits, _: &[Folder]) -> Result<Diagnosis, Failure> {

@@ -39,6 +39,7 @@ pub const USER_FILE: &str = "config.toml";
 const HOST_SECTION: &str = "";
 const ON_ERROR: &str = "on_error";
 const RETENTION_DAYS: &str = "retention_days";
+const TRACE: &str = "trace";
 
 /// The table within a section that holds the settings of each role.
 const ROLES: &str = "roles";
@@ -306,6 +307,10 @@ impl Config {
         }
     }
 
+    pub fn traces(&self) -> bool {
+        *self.host_value(TRACE) == Value::Switch(true)
+    }
+
     fn host_value(&self, key: &str) -> &Value {
         &self.sections[HOST_SECTION][key].default
     }
@@ -352,5 +357,6 @@ fn host_keys() -> BTreeMap<String, Key> {
         )
     };
     let retention = key(Value::Count(30), "How long sessions and the journal are kept. 0 keeps them forever.");
-    [(ON_ERROR.into(), on_error), (RETENTION_DAYS.into(), retention)].into()
+    let trace = key(Value::Switch(false), "Journal the files that each component opens, and the text that it adds.");
+    [(ON_ERROR.into(), on_error), (RETENTION_DAYS.into(), retention), (TRACE.into(), trace)].into()
 }

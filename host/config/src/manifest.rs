@@ -374,6 +374,26 @@ impl Manifest {
     }
 }
 
+impl Scopes {
+    /// Every list of globs.
+    pub fn lists_mut(&mut self) -> impl Iterator<Item = &mut Vec<Glob>> {
+        let Self {
+            project,
+            client_home,
+            home,
+            managed,
+            working,
+            project_names,
+            index,
+            upward,
+            configured,
+            instruction_files: _,
+        } = self;
+        let lists = [project, client_home, home, managed, working, project_names, index, upward].into_iter();
+        lists.chain(configured.values_mut().map(|globs| &mut globs.0))
+    }
+}
+
 impl PolicyRole {
     pub fn all_events(&self) -> impl Iterator<Item = &NamedKind> {
         [&self.events, &self.events_on_demand, &self.events_while_delegating, &self.events_from_subagents]

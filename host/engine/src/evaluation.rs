@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use subwarden_world::{
-    Effect, Event, EventKind, Gate, Note, Outcome, Session, SessionRecord, Settlement, StoredGate, Verdict,
+    Effect, EffectKind, Event, EventKind, Gate, Note, Outcome, Session, SessionRecord, Settlement, StoredGate, Verdict,
 };
 
 use crate::fallback::fit_to_client;
@@ -155,7 +155,7 @@ impl<'a, 'c, R> EventEvaluation<'a, 'c, R> {
     /// Merges a policy's validated effects, or records its failure.
     fn apply<P>(&mut self, slot: &mut PolicySlot<P>, effects: Result<Vec<Effect>, ComponentError>) {
         let author @ Author { name, .. } = Author { name: slot.declaration.name, is_added: slot.declaration.is_added };
-        let effects = effects.unwrap_or_else(|error| {
+        let mut effects = effects.unwrap_or_else(|error| {
             slot.has_failed = true;
             if error.is_timeout() {
                 self.record.add_timeout(name);
@@ -163,6 +163,14 @@ impl<'a, 'c, R> EventEvaluation<'a, 'c, R> {
             self.results.errors.push(HookError::of_component(name, error));
             Vec::new()
         });
+        for refused in effects.extract_if(.., |effect| !slot.declaration.may(EffectKind::of(effect))) {
+            let note = Note::new("effect_refused", Verdict::Note, name, "withheld");
+            let effect = ("effect".into(), EffectKind::of(&refused).to_string().into());
+            self.results.notes.push(note.with_fields([effect].into_iter().collect()));
+        }
+        if let Some(traces) = &mut self.results.traces {
+            traces.entry(name.into()).or_default().add(self.event.kind(), &effects);
+        }
         for effect in effects {
             match fit_to_client(effect, &self.event, self.context.abilities) {
                 Effect::SetGate(gate) if self.event.is_from_user() => self.set_gate(name, gate),

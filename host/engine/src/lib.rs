@@ -14,6 +14,7 @@ mod results;
 #[cfg(test)]
 mod tests;
 pub mod text;
+mod trace;
 mod validation;
 
 pub use engine::{EvalContext, PolicyEngine, Rewritten, SharedSettings};
@@ -21,6 +22,7 @@ pub use error::{ComponentError, HookError, SandboxCause};
 pub use fail_closed::{FailureRules, PendingWork, is_caused_by_failure};
 pub use policy::{Declaration, Policy, PolicyInput, Response};
 pub use results::HookResults;
+pub use trace::{PolicyTrace, TRACE_EVENT};
 
 /// The name that the host uses for its own messages and journal entries.
 pub const HOST: &str = "host";

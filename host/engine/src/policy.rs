@@ -39,6 +39,8 @@ pub struct Declaration<'p> {
     /// Events that it sees only from a subagent.
     pub events_from_subagents: &'p [NamedKind],
     pub effects: &'p [EffectKind],
+    /// Effects that it declares and the user has not granted. They are dropped, and the rest of an answer stands.
+    pub withheld: &'p [EffectKind],
 }
 
 /// What both `decide` and `commit` are given.

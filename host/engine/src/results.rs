@@ -1,5 +1,7 @@
 //! Merging the effects of all policies into one outcome, and noting each for the journal.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Map, Value};
 use subwarden_world::{
     Actor, Artifact, Denial, Effect, Event, EventBody, EventKind, Explanation, NamedKind, Note, Notice, Objection,
@@ -7,7 +9,7 @@ use subwarden_world::{
 };
 
 use crate::text::{Author, MAX_MESSAGE_BYTES, clip, escape_control_chars, message_text};
-use crate::{HOST, HookError};
+use crate::{HOST, HookError, PolicyTrace};
 
 /// Bytes of a report that replaces a subagent's own.
 const MAX_REPORT_BYTES: usize = 32 << 10;
@@ -26,6 +28,8 @@ pub struct HookResults {
     pub spending: Option<Spending>,
     /// The first warning or would-be denial. Its text is not signed.
     pub first_objection: Option<Notice>,
+    /// By each policy's name. None unless tracing is on.
+    pub traces: Option<BTreeMap<String, PolicyTrace>>,
 }
 
 /// How much a [`HookResults`] held at one moment.

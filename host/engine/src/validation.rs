@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 use subwarden_world::{Effect, EffectKind};
 
-use crate::{ComponentError, Declaration};
+use crate::{ComponentError, Declaration, TRACE_EVENT};
 
 /// Effects in one answer. Each becomes a journal line.
 const MAX_EFFECTS: usize = 64;
@@ -20,7 +20,7 @@ pub fn validate(policy: &Declaration, effects: Vec<Effect>) -> Result<Vec<Effect
     }
     for effect in &effects {
         let kind = EffectKind::of(effect);
-        if !policy.may(kind) {
+        if !policy.may(kind) && !policy.withheld.contains(&kind) {
             return invalid(format!("its manifest does not declare the effect {kind}"));
         }
         if !is_well_formed(effect) {
@@ -41,6 +41,8 @@ fn is_well_formed(effect: &Effect) -> bool {
             is_plain(&rewrite.rule) && serde_json::from_str::<Value>(&rewrite.input).is_ok()
         }
         Effect::SaveArtifact(artifact) => is_plain(&artifact.name),
+        // A policy must not be able to write its own trace.
+        Effect::Journal(fact) if fact.event == TRACE_EVENT && fact.rule == TRACE_EVENT => false,
         Effect::Journal(fact) => is_plain(&fact.rule) && is_plain(&fact.event) && is_object(&fact.fields),
         Effect::SetGate(gate) => is_plain(&gate.reason) && gate.cost.is_none_or(f64::is_finite),
         Effect::Explain(explanation) => is_plain(&explanation.rule),

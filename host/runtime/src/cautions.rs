@@ -79,7 +79,7 @@ impl Registry {
     /// Says which built-in component's decisions this one would make instead. None for a built-in one itself.
     pub fn control_taken_by(&self, component: &Component) -> Option<String> {
         let name = component.name();
-        let mut present = self.all().iter().chain(&self.disabled).filter(|other| other.pinned_at.is_none());
+        let mut present = self.all().iter().chain(&self.disabled).filter(|other| other.pin.is_none());
         if present.any(|built_in| built_in.source.digest() == component.source.digest()) {
             None
         } else if component.manifest.may(EffectKind::SetGate) {

@@ -47,7 +47,8 @@ impl Component {
         let mut grant = |mount: &str, root: &Path, globs: &[Glob], names: &[Glob], links| {
             if !globs.is_empty() || !names.is_empty() {
                 folders.push(Folder { mount: mount.into(), host_path: root.to_string_lossy().into() });
-                grants.push(Grant::new(mount, root, globs.into(), links).with_names(names.into()));
+                let grant = Grant::new(mount, root, globs.into(), links).with_names(names.into());
+                grants.push(grant.without(self.narrowing.hidden.clone()));
             }
         };
         if let Some(root) = roots.project {

@@ -68,16 +68,26 @@ impl Host {
     pub fn within(&self, project: &Path) -> Option<Self> {
         project.join(project_files::LOCK).symlink_metadata().ok()?;
         let mut registry = Registry::load(self.built_ins, &self.places).ok()?;
-        let trusted = self.storage().trust_in(project).map(|trust| trust.components);
-        // A repository that was never trusted must not be able to block anything.
-        let was_trusted = matches!(trusted, Ok(Some(_)));
-        let add = || {
+        let mut was_trusted = false;
+        let mut add = || {
+            const ADVICE: &str = "to review them, run: subwarden trust";
+            let trusted = self.storage().trust_in(project)?.components;
+            // A repository that was never trusted must not be able to block anything.
+            was_trusted = trusted.is_some();
             let lock = project::read_text(project, project_files::LOCK)?.unwrap_or_default();
-            let is_trusted = trusted? == Some(project_files::digest(&lock));
-            ensure!(is_trusted, "you have not trusted them as they are now; to review them, run: subwarden trust");
-            project::components(project, &lock, &registry)?
-                .into_iter()
-                .try_for_each(|component| registry.add(component))
+            let components = if trusted == Some(project_files::digest(&lock)) {
+                project::components(project, &lock, &registry)?
+            } else {
+                let shared = self.storage().trust_in(&project::repository(project))?;
+                ensure!(!shared.publishers.is_empty(), "you have not trusted them as they are now; {ADVICE}");
+                was_trusted = true;
+                let components = project::components(project, &lock, &registry)?;
+                project::check_updates(&components, &shared, &registry).map_err(|why| anyhow!("{why}; {ADVICE}"))?;
+                components
+            };
+            components.into_iter().try_for_each(|component| {
+                if registry.has_own_copy_of(&component) { Ok(()) } else { registry.add(component) }
+            })
         };
         if let Err(error) = add() {
             registry.is_incomplete |= was_trusted;
@@ -94,7 +104,7 @@ impl Host {
     /// Compiles the added components that have no code yet, which spares a hook the wait. The small
     /// ones go first, since a hook may be waiting for them. One that fails does not stop the others.
     pub fn compile_added(&self) -> Result<Vec<&str>> {
-        let mut added: Vec<_> = self.registry.all().iter().filter(|component| component.pinned_at.is_some()).collect();
+        let mut added: Vec<_> = self.registry.all().iter().filter(|component| component.pin.is_some()).collect();
         added.sort_by_key(|component| component.source.bytes().len());
         let results: Vec<_> = added
             .into_iter()

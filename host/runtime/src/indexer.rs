@@ -14,7 +14,7 @@ pub struct Indexer(Guest<exports::Indexer>);
 impl Indexer {
     pub fn start(sandbox: &Sandbox, component: &Component, grants: Vec<Grant>) -> Self {
         let guest = component.start(sandbox, exports::Indexer::bind);
-        guest.grant(grants);
+        guest.grant(grants.into_iter().map(|grant| grant.without(component.narrowing.hidden.clone())).collect());
         Self(guest)
     }
 

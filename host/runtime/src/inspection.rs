@@ -2,12 +2,18 @@
 
 use anyhow::Result;
 use serde::Serialize;
-use subwarden_config::manifest::{AdapterRole, PolicyRole, Scopes};
+use subwarden_config::manifest::{AdapterRole, Manifest, PolicyRole, Scopes};
 use subwarden_sandbox::{Glob, is_offered};
+use subwarden_store::ReviewedComponent;
 use subwarden_world::versions::{self, World};
 use subwarden_world::{EffectKind, EventKind, NamedKind};
 
+use crate::narrowing::INSTRUCTION_FILES;
 use crate::{Component, Registry, cautions};
+
+/// The scopes of a policy's events and effects.
+pub const EVENT: &str = "event";
+pub const EFFECT: &str = "effect";
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -20,8 +26,14 @@ pub struct Inspection {
     pub wit_version: Option<String>,
     pub imports: Vec<String>,
     pub limits: Limits,
-    /// The host grants exactly these, or does not load the component.
+    /// The listed publisher who has signed it.
+    pub publisher: Option<String>,
+    /// The OCI artifact that it came from.
+    pub source: Option<String>,
+    /// What it asks for. The host grants exactly those that are not withheld, or does not load the component.
     pub powers: Vec<Power>,
+    /// The globs of files that look absent to it, whatever else it is granted.
+    pub hidden: Vec<String>,
     /// What a reviewer should look at twice, as sentences.
     pub cautions: Vec<String>,
     /// Why it would not be loaded.
@@ -41,8 +53,11 @@ pub struct Power {
     pub kind: Kind,
     /// An event, an effect, a glob or a path.
     pub name: String,
+    /// `event`, `effect`, or the folder in the sandbox that a glob starts from. Other powers have none.
+    pub scope: Option<String>,
     /// An explanation for the user.
     pub meaning: String,
+    pub withheld: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, PartialOrd, Eq, Ord, Serialize)]
@@ -54,7 +69,49 @@ pub enum Kind {
     Writes,
 }
 
+impl Kind {
+    pub fn verb(self) -> &'static str {
+        match self {
+            Self::Sees => "sees",
+            Self::Reads => "reads",
+            Self::May => "may",
+            Self::Writes => "writes",
+        }
+    }
+}
+
+impl Power {
+    pub fn can_be_withheld(&self) -> bool {
+        self.scope.is_some() || self.name == INSTRUCTION_FILES
+    }
+
+    /// How a trust record names it. The wording of a meaning may change between releases, so that is left out.
+    fn id(&self) -> String {
+        match self.scope.as_deref() {
+            Some(folder) if folder.starts_with('/') => format!("{} {folder}/{}", self.kind.verb(), self.name),
+            _ => format!("{} {}", self.kind.verb(), self.name),
+        }
+    }
+}
+
 impl Inspection {
+    pub fn granted(&self) -> impl Iterator<Item = &Power> + Clone {
+        self.powers.iter().filter(|power| !power.withheld)
+    }
+
+    pub fn reviewed(&self) -> ReviewedComponent {
+        let Limits { time_ms, memory_mib, output_kib } = self.limits;
+        let limits =
+            [("time_ms", time_ms as u64), ("memory_mib", memory_mib as u64), ("output_kib", output_kib as u64)];
+        ReviewedComponent {
+            version: self.version.clone(),
+            sha256: self.sha256.clone(),
+            powers: self.granted().map(Power::id).collect(),
+            hidden: self.hidden.iter().cloned().collect(),
+            limits: limits.map(|(key, limit)| (key.into(), limit)).into(),
+        }
+    }
+
     /// # Errors
     /// If its bytes are not a component.
     pub fn of(component: &Component, registry: &Registry) -> Result<Self> {
@@ -67,10 +124,41 @@ impl Inspection {
         let mismatch = versions::check(manifest.worlds(), manifest.events(), &interfaces.exports).err();
         refusals.extend(mismatch.map(|why| why.to_string()));
 
-        if registry.in_use(source.digest()).is_none() {
-            refusals.extend(registry.check_conflicts(manifest).err().map(|why| why.to_string()));
+        if !registry.all().iter().chain(&registry.disabled).any(|loaded| std::ptr::eq(loaded, component)) {
+            refusals.extend(registry.check_conflicts(component).err().map(|why| why.to_string()));
         }
 
+        let (mut powers, granted) = (Powers::of(&Manifest::of(source)?), Powers::of(manifest));
+        powers.iter_mut().for_each(|power| power.withheld = !granted.contains(power));
+
+        Ok(Self {
+            name: manifest.name.clone(),
+            version: manifest.version.clone(),
+            description: manifest.description.clone(),
+            sha256: source.digest().into(),
+            worlds: manifest.worlds().map(World::name).collect(),
+            wit_version: versions::newest(&interfaces.exports).map(str::to_owned),
+            imports: interfaces.imports,
+            limits: Limits {
+                time_ms: limits.time.as_millis(),
+                memory_mib: limits.memory >> 20,
+                output_kib: limits.output >> 10,
+            },
+            publisher: registry.publishers.signer_of(component).map(|publisher| publisher.name.clone()),
+            source: component.pin.as_ref().and_then(|pin| pin.source.clone()),
+            powers,
+            hidden: component.narrowing.hidden.iter().map(Glob::to_string).collect(),
+            cautions: cautions::of(component, registry),
+            refusals,
+        })
+    }
+}
+
+#[derive(Default)]
+struct Powers(Vec<Power>);
+
+impl Powers {
+    fn of(manifest: &Manifest) -> Vec<Power> {
         let mut powers = Powers::default();
         powers.of_scopes(&manifest.read);
         manifest.policy.iter().for_each(|role| powers.of_policy(role));
@@ -101,33 +189,16 @@ impl Inspection {
             "new contracts, when you ask for one",
         );
         powers.0.sort_by_key(|power| power.kind);
-
-        Ok(Self {
-            name: manifest.name.clone(),
-            version: manifest.version.clone(),
-            description: manifest.description.clone(),
-            sha256: source.digest().into(),
-            worlds: manifest.worlds().map(World::name).collect(),
-            wit_version: versions::newest(&interfaces.exports).map(str::to_owned),
-            imports: interfaces.imports,
-            limits: Limits {
-                time_ms: limits.time.as_millis(),
-                memory_mib: limits.memory >> 20,
-                output_kib: limits.output >> 10,
-            },
-            powers: powers.0,
-            cautions: cautions::of(component, registry),
-            refusals,
-        })
+        powers.0
     }
-}
 
-#[derive(Default)]
-struct Powers(Vec<Power>);
-
-impl Powers {
     fn add(&mut self, kind: Kind, name: impl ToString, meaning: impl Into<String>) {
-        self.0.push(Power { kind, name: name.to_string(), meaning: meaning.into() });
+        self.0.push(Power { kind, name: name.to_string(), scope: None, meaning: meaning.into(), withheld: false });
+    }
+
+    fn add_in(&mut self, scope: &str, kind: Kind, name: impl ToString, meaning: &str) {
+        self.add(kind, name, meaning);
+        self.0.last_mut().into_iter().for_each(|power| power.scope = Some(scope.into()));
     }
 
     fn add_all(&mut self, kind: Kind, names: impl IntoIterator<Item = impl ToString>, meaning: &str) {
@@ -147,28 +218,32 @@ impl Powers {
             instruction_files,
             configured,
         } = scopes;
-        let mut reads = |globs: &[Glob], place: &str| self.add_all(Kind::Reads, globs, place);
-        reads(project, "in the project");
-        reads(client_home, "in the client's home folder, which also holds its logs and keys");
-        reads(home, "in your home folder");
-        reads(managed, "in the client's managed folder, to check its set-up");
-        reads(working, "in the working folder, to check the client's set-up");
-        reads(index, "in the routing index");
-        reads(upward, "in the working folder and each one above it, your home folder included");
-        configured
-            .iter()
-            .for_each(|(key, globs)| reads(&globs.0, &format!("in the folder that its setting {key} names")));
-        self.add_all(Kind::Sees, project_names, "the names of these files of the project");
+        let mut reads = |mount: &str, globs: &[Glob], place: &str| {
+            globs.iter().for_each(|glob| self.add_in(mount, Kind::Reads, glob, place));
+        };
+        reads("/project", project, "in the project");
+        reads("/client", client_home, "in the client's home folder, which also holds its logs and keys");
+        reads("/home", home, "in your home folder");
+        reads("/managed", managed, "in the client's managed folder, to check its set-up");
+        reads("/working", working, "in the working folder, to check the client's set-up");
+        reads("/index", index, "in the routing index");
+        reads("/upward", upward, "in the working folder and each one above it, your home folder included");
+        configured.iter().for_each(|(key, globs)| {
+            reads(&format!("/configured/{key}"), &globs.0, &format!("in the folder that its setting {key} names"))
+        });
+        for glob in project_names {
+            self.add_in("/project", Kind::Sees, glob, "the names of these files of the project");
+        }
         if *instruction_files {
-            self.add(Kind::Reads, "instruction-files", "the project's files that any adapter lists as instructions");
+            self.add(Kind::Reads, INSTRUCTION_FILES, "the project's files that any adapter lists as instructions");
         }
     }
 
     fn of_policy(&mut self, role: &PolicyRole) {
         for event in role.all_events() {
-            self.add(Kind::Sees, event, data_in(*event));
+            self.add_in(EVENT, Kind::Sees, event, data_in(*event));
         }
-        role.effects.iter().for_each(|&effect| self.add(Kind::May, effect, describe_effect(effect)));
+        role.effects.iter().for_each(|&effect| self.add_in(EFFECT, Kind::May, effect, describe_effect(effect)));
     }
 
     fn of_adapter(

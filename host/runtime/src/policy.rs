@@ -108,12 +108,13 @@ impl<'h> Policy<'h> for SandboxedPolicy<'h> {
         self.component.manifest.policy.as_ref().map_or(Declaration { name, ..Declaration::default() }, |role| {
             Declaration {
                 name,
-                is_added: self.component.pinned_at.is_some(),
+                is_added: self.component.pin.is_some(),
                 events: &role.events,
                 events_on_demand: &role.events_on_demand,
                 events_while_delegating: &role.events_while_delegating,
                 events_from_subagents: &role.events_from_subagents,
                 effects: &role.effects,
+                withheld: &self.component.narrowing.effects,
             }
         })
     }

@@ -1,5 +1,7 @@
 //! The parts of a project that need `subwarden trust`: looser settings, components and packs.
 
+use std::collections::BTreeMap;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -8,8 +10,10 @@ use cap_std::fs::Dir;
 use subwarden_config::bounded::{self, MAX_TEXT_BYTES};
 use subwarden_config::project_files::{LOCK, PACKS, digest};
 use subwarden_sandbox::Source;
+use subwarden_store::Trust;
 
-use crate::lock::Lock;
+use crate::inspection::Inspection;
+use crate::lock::{Lock, Pin};
 use crate::{Component, MAX_COMPONENT_BYTES, Registry};
 
 /// None if it does not exist. No link leads out of the project.
@@ -21,8 +25,8 @@ pub fn read_text(project: &Path, path: impl AsRef<Path>) -> Result<Option<Vec<u8
     read(project, path.as_ref(), MAX_TEXT_BYTES)
 }
 
-/// The files among its packs and cards, and one digest of their names and contents.
-pub fn packs(project: &Path) -> Result<(Vec<PathBuf>, Option<String>)> {
+/// The digest of each file among its packs and cards, and one digest of all their names and contents.
+pub fn packs(project: &Path) -> Result<(BTreeMap<String, String>, Option<String>)> {
     let (root, mut files) = (Dir::open_ambient_dir(project, ambient_authority())?, Vec::new());
     for folder in [PathBuf::from(PACKS), Path::new(PACKS).join("mcp")] {
         files
@@ -30,30 +34,79 @@ pub fn packs(project: &Path) -> Result<(Vec<PathBuf>, Option<String>)> {
     }
     files.retain(|file| file.extension().is_some_and(|ending| ending == "toml" || ending == "json"));
     files.sort();
-    let line = |file: &PathBuf| Ok(format!("{file:?} {:?}\n", read_text(project, file)?.map(digest)));
-    let listing = files.iter().map(line).collect::<Result<String>>()?;
-    Ok((files, (!listing.is_empty()).then(|| digest(listing))))
+    let (mut each, mut listing) = (BTreeMap::new(), String::new());
+    for file in files {
+        let content = read_text(project, &file)?.map(digest);
+        listing += &format!("{file:?} {content:?}\n");
+        each.insert(file.to_string_lossy().into(), content.unwrap_or_default());
+    }
+    Ok((each, (!listing.is_empty()).then(|| digest(listing))))
+}
+
+/// The component that one entry of a project's lock file pins.
+pub fn component(project: &Path, pin: &Pin) -> Result<Component> {
+    let path = Path::new(LOCK).with_file_name("").join(&pin.path);
+    let bytes = read(project, &path, MAX_COMPONENT_BYTES)?.context("it does not exist");
+    bytes.and_then(|bytes| Component::pinned(Source::new(bytes), pin)).with_context(|| path.display().to_string())
 }
 
 /// The components that a project's lock file pins. They may add to the user's, and replace none.
 pub fn components(project: &Path, lock: &[u8], installed: &Registry) -> Result<Vec<Component>> {
     let lock = Lock::parse(lock).context(LOCK)?;
     ensure!(lock.disabled.is_empty(), "{LOCK}: a project cannot turn a component off");
+    ensure!(lock.publishers.is_empty() && !lock.require_publisher, "{LOCK}: a project cannot list publishers");
     let mut components = Vec::<Component>::new();
-    for pin in lock.pins {
-        let path = Path::new(LOCK).with_file_name("").join(&pin.path);
-        let bytes = read(project, &path, MAX_COMPONENT_BYTES)?;
-        let attempt = || {
-            let component = Component::pinned(Source::new(bytes.context("it does not exist")?), &pin)?;
-            ensure!(component.manifest.policy.is_some(), "a project can add only policies");
-            ensure!(installed.named(component.name()).is_none(), "a project cannot replace {}", component.name());
+    for pin in &lock.pins {
+        let component = component(project, pin)?;
+        let check = || {
+            check_fits_a_project(&component, installed)?;
             for other in &components {
                 ensure!(other.name() != component.name(), "{} is pinned twice", other.name());
                 component.manifest.check_compatible_with(&other.manifest)?;
             }
-            installed.check_conflicts(&component.manifest).map(|()| component)
+            if installed.has_own_copy_of(&component) { Ok(()) } else { installed.check_conflicts(&component) }
         };
-        components.push(attempt().with_context(|| path.display().to_string())?);
+        check().with_context(|| format!("{LOCK}: {}", pin.path.display()))?;
+        components.push(component);
     }
     Ok(components)
+}
+
+pub fn check_fits_a_project(component: &Component, installed: &Registry) -> Result<()> {
+    ensure!(component.manifest.policy.is_some(), "a project can add only policies");
+    ensure!(!installed.has_built_in_name(component), "a project cannot replace {}", component.name());
+    Ok(())
+}
+
+/// The folder under which trust in a publisher is kept. All the worktrees of a git repository have the same one.
+pub fn repository(project: &Path) -> PathBuf {
+    let own = project.join(".git");
+    let line_of = |file: PathBuf| String::from_utf8(bounded::read(&file, MAX_TEXT_BYTES).ok()??).ok();
+    let shared = || {
+        let linked = fs::canonicalize(project.join(line_of(own.clone())?.strip_prefix("gitdir:")?.trim())).ok()?;
+        let common = linked.parent().filter(|folder| folder.ends_with("worktrees"))?.parent()?;
+        // Any folder can claim to be a worktree, so the repository must name it in return.
+        let named = fs::canonicalize(linked.join(line_of(linked.join("gitdir"))?.trim())).ok()?;
+        (named == fs::canonicalize(project).ok()?.join(".git")).then(|| common.to_owned())
+    };
+    let is_repository = own.symlink_metadata().is_ok_and(|it| it.is_dir());
+    if is_repository { own.clone() } else { shared().unwrap_or_else(|| project.join(LOCK).with_file_name("")) }
+}
+
+/// # Errors
+/// Unless each component is one that the user has reviewed, or an update of one that a publisher whom they trust for
+/// this repository has signed, with no wider grant.
+pub(crate) fn check_updates(components: &[Component], trust: &Trust, installed: &Registry) -> Result<()> {
+    let listed = installed.publishers.listed.iter().map(|publisher| &publisher.key);
+    let keys: Vec<_> = listed.filter(|key| trust.publishers.contains(&key.to_string())).collect();
+    for component in components {
+        let (name, now) = (component.name(), Inspection::of(component, installed)?.reviewed());
+        let earlier = trust.reviewed.as_ref().and_then(|reviewed| reviewed.components.get(name));
+        let earlier = earlier.with_context(|| format!("{name} is new"))?;
+        let is_signed = || keys.iter().any(|key| key.has_signed(component));
+        ensure!(earlier.sha256 == now.sha256 || is_signed(), "no publisher that you trust here has signed {name}");
+        let wider = now.beyond(earlier);
+        ensure!(wider.is_empty(), "{name} asks for more ({})", wider.join(", "));
+    }
+    Ok(())
 }

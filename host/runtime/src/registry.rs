@@ -4,12 +4,13 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use subwarden_config::manifest::{AdapterRole, Manifest};
+use subwarden_config::manifest::AdapterRole;
 use subwarden_config::{MachineSettings, Schema, bounded};
 use subwarden_sandbox::{EmbeddedCode, Glob, Source};
 use subwarden_world::{AgentCommand, ClientFiles, EffectKind};
 
 use crate::lock::{self, Lock, Pin};
+use crate::publishers::Publishers;
 use crate::{Component, MAX_COMPONENT_BYTES, Places};
 
 /// A component that is embedded in the binary.
@@ -34,6 +35,7 @@ pub struct Registry {
     /// The names of those that users cannot turn off or replace, since that could undo the machine's policy.
     required: Vec<String>,
     pub machine: MachineSettings,
+    pub publishers: Publishers,
 }
 
 impl Registry {
@@ -41,13 +43,14 @@ impl Registry {
     /// Only if a built-in component is broken.
     pub fn load(built_ins: &'static [BuiltIn], places: &Places) -> Result<Self> {
         let machine = MachineSettings::read(&places.machine);
-        let (components, disabled, problems, is_incomplete, built_in, required) = Default::default();
-        let mut registry = Self { components, disabled, problems, is_incomplete, built_in, required, machine };
+        let (components, disabled, problems, is_incomplete, built_in, required, publishers) = Default::default();
+        let mut registry =
+            Self { components, disabled, problems, is_incomplete, built_in, required, machine, publishers };
         let [machines, users] = [&places.machine, &places.config].map(|folder| registry.read_lock(folder));
         let is_managed = registry.machine.locks_keys() || !machines.pins.is_empty();
         for BuiltIn { component, digest, manifest, code } in built_ins {
             let (manifest, source) = (serde_json::from_str(manifest)?, Source::embedded(component, digest, code));
-            let component = Component { manifest, source, pinned_at: None };
+            let component = Component::new(manifest, source);
             registry.built_in.push(component.name().into());
             let is_off_in = |lock: &Lock| lock.disabled.contains(&component.manifest.name);
             match is_off_in(&machines) || is_off_in(&users) && !is_managed {
@@ -56,7 +59,9 @@ impl Registry {
             }
         }
         let named = machines.pins.iter().filter_map(|pin| pin.name.clone()).collect::<Vec<_>>();
-        registry.add_pinned(&places.machine, machines.pins);
+        registry.add_pinned(&places.machine, &machines.pins);
+        // What an administrator has pinned needs no signature.
+        registry.publishers = Publishers::of(&machines, &users);
         if is_managed {
             // A pin that did not load keeps its name, so that no user's component can stand in for it.
             registry.required =
@@ -67,7 +72,7 @@ impl Registry {
                 registry.problems.push(format!("{why}, so it stays on; run: subwarden plugin enable {name}"));
             }
         }
-        registry.add_pinned(&places.config, users.pins);
+        registry.add_pinned(&places.config, &users.pins);
         Ok(registry)
     }
 
@@ -78,11 +83,11 @@ impl Registry {
         })
     }
 
-    fn add_pinned(&mut self, folder: &Path, pins: Vec<Pin>) {
+    fn add_pinned(&mut self, folder: &Path, pins: &[Pin]) {
         for pin in pins {
             let path = folder.join(&pin.path);
             let load =
-                |bytes: Option<_>| self.add(Component::pinned(Source::new(bytes.context("it does not exist")?), &pin)?);
+                |bytes: Option<_>| self.add(Component::pinned(Source::new(bytes.context("it does not exist")?), pin)?);
             if let Err(error) = bounded::read(&path, MAX_COMPONENT_BYTES).context("cannot read it").and_then(load) {
                 self.leave_out(format!("{} is not loaded: {error:#}", path.display()));
             }
@@ -97,6 +102,11 @@ impl Registry {
     /// Whether the component is a built-in one, or has the name of one.
     pub fn has_built_in_name(&self, component: &Component) -> bool {
         self.built_in.iter().any(|name| name == component.name())
+    }
+
+    /// Whether the user or the machine has added a component of this name. It then stands in for a project's.
+    pub fn has_own_copy_of(&self, component: &Component) -> bool {
+        !self.has_built_in_name(component) && self.named(component.name()).is_some()
     }
 
     /// The component with exactly these bytes, if it is in use.
@@ -115,9 +125,14 @@ impl Registry {
     }
 
     /// # Errors
-    /// If the machine's policy forbids it, or a component of another name already has a role that only one may have.
-    pub fn check_conflicts(&self, manifest: &Manifest) -> Result<()> {
+    /// If the machine's policy forbids it, a required signature is missing, or a component of another name already has a
+    /// role that only one may have.
+    pub fn check_conflicts(&self, component: &Component) -> Result<()> {
+        let manifest = &component.manifest;
         self.check_not_required(&manifest.name)?;
+        if component.pin.is_some() {
+            self.publishers.check(component)?;
+        }
         let mut others = self.components.iter().filter(|other| other.name() != manifest.name);
         others.try_for_each(|other| manifest.check_compatible_with(&other.manifest))
     }
@@ -127,7 +142,7 @@ impl Registry {
     /// # Errors
     /// As [`Self::check_conflicts`].
     pub fn add(&mut self, component: Component) -> Result<()> {
-        self.check_conflicts(&component.manifest)?;
+        self.check_conflicts(&component)?;
         match self.components.iter_mut().find(|other| other.name() == component.name()) {
             Some(replaced) => *replaced = component,
             None => self.components.push(component),

@@ -92,7 +92,8 @@ impl Sandbox {
 fn instantiate<B>(watch: &Arc<Watch>, source: &Source, limits: Limits, bind: Bind<B>) -> Running<B> {
     let linked = watch.sandbox.0.loader.for_guest(source)?;
     let engine = watch.engine.get_or_init(|| linked.engine().clone());
-    let mut store = Store::new(engine, Confinement::new(Meter::new(limits, Arc::clone(&source.peak_memory))));
+    let meter = Meter::new(limits, Arc::clone(&source.peak_memory));
+    let mut store = Store::new(engine, Confinement::new(meter, Arc::clone(&source.recorder)));
     store.limiter(|confinement| &mut confinement.meter);
     store.set_hostcall_fuel(limits.output);
     store.set_max_component_handles(MAX_HANDLES);
@@ -157,6 +158,7 @@ impl<B: 'static> Guest<B> {
                     .and_then(|()| call(store, exports, Steps(&watch.deadline)).map_err(|error| trap(store, &error))),
                 Err(error) => Err(error.clone()),
             };
+            running.iter_mut().for_each(|(store, _)| store.data_mut().record_log());
             if result.is_err() {
                 *running = Err(Error::Stopped);
             }

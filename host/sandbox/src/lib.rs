@@ -7,6 +7,7 @@
 
 #![deny(missing_docs)]
 
+mod activity;
 mod cache;
 mod deadline;
 mod engine;
@@ -23,6 +24,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+pub use activity::{Activity, Recorder};
 pub use error::Error;
 pub use files::{Glob, Grant, Links};
 pub use guest::{Bind, Guest, Pending, Steps};

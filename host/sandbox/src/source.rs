@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use sha2::{Digest, Sha256};
 use wasmparser::{Chunk, Parser, Payload};
 
-use crate::{EmbeddedCode, Error};
+use crate::{EmbeddedCode, Error, Recorder};
 
 /// The bytes of a component with their SHA-256 digest. Clones share the bytes.
 #[derive(Clone)]
@@ -16,6 +16,8 @@ pub struct Source {
     digest: String,
     code: Option<EmbeddedCode>,
     pub(crate) peak_memory: Arc<AtomicUsize>,
+    /// Records what its instances do, once it is started.
+    pub recorder: Arc<Recorder>,
 }
 
 /// The names of a component's imports and exports.
@@ -35,13 +37,20 @@ impl Source {
             bytes: Arc::new(bytes.into()),
             code: None,
             peak_memory: Arc::default(),
+            recorder: Arc::default(),
         }
     }
 
     /// Takes bytes from the binary, with the digest and the code that its build made of them. The
     /// code is run unchecked.
     pub fn embedded(bytes: &'static [u8], digest: &'static str, code: EmbeddedCode) -> Self {
-        Self { bytes: Arc::new(bytes.into()), digest: digest.to_owned(), code: Some(code), peak_memory: Arc::default() }
+        Self {
+            bytes: Arc::new(bytes.into()),
+            digest: digest.to_owned(),
+            code: Some(code),
+            peak_memory: Arc::default(),
+            recorder: Arc::default(),
+        }
     }
 
     /// The code that runs for a built-in component. None for any other.

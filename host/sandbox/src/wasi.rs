@@ -13,6 +13,7 @@ use wasmtime_wasi::p2::pipe::MemoryOutputPipe;
 use wasmtime_wasi::random::{WasiRandom, WasiRandomView};
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
+use crate::Recorder;
 use crate::files::{self, Files, Grant};
 use crate::limits::{MAX_HANDLES, MAX_LOG_BYTES, Meter};
 
@@ -27,11 +28,14 @@ pub struct Confinement {
     table: ResourceTable,
     grants: Vec<Arc<Grant>>,
     log: MemoryOutputPipe,
+    /// Bytes of the log that the recorder has.
+    recorded: usize,
+    recorder: Arc<Recorder>,
     pub(crate) meter: Meter,
 }
 
 impl Confinement {
-    pub(crate) fn new(meter: Meter) -> Self {
+    pub(crate) fn new(meter: Meter, recorder: Arc<Recorder>) -> Self {
         let log = MemoryOutputPipe::new(MAX_LOG_BYTES);
         let mut table = ResourceTable::new();
         table.set_max_capacity(MAX_HANDLES);
@@ -41,6 +45,8 @@ impl Confinement {
             table,
             grants: Vec::new(),
             log,
+            recorded: 0,
+            recorder,
             meter,
         }
     }
@@ -53,8 +59,15 @@ impl Confinement {
         String::from_utf8_lossy(&self.log.contents()).into_owned()
     }
 
+    pub(crate) fn record_log(&mut self) {
+        self.recorder.record(|activity| {
+            let log = self.log.contents();
+            activity.printed += &String::from_utf8_lossy(&log[std::mem::replace(&mut self.recorded, log.len())..]);
+        });
+    }
+
     fn files(&mut self) -> Files<'_> {
-        Files { table: &mut self.table, grants: &self.grants }
+        Files { table: &mut self.table, grants: &self.grants, recorder: &self.recorder }
     }
 }
 

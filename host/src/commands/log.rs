@@ -132,7 +132,7 @@ fn print(out: &mut dyn Write, entry: &Entry, zone: &TimeZone) -> io::Result<()> 
     note.message.iter().try_for_each(|message| writeln!(out, "    {}", escape_line(message)))
 }
 
-fn warn_of_skipped(path: &Path, Skipped { damaged, newer }: &Skipped) {
+pub(super) fn warn_of_skipped(path: &Path, Skipped { damaged, newer }: &Skipped) {
     if *damaged > 0 {
         warn(&format!("{}: skipped {}", path.display(), counted(*damaged, "damaged line")));
     }

@@ -14,6 +14,7 @@ mod persisting;
 mod prices;
 mod rewriting;
 mod session;
+pub mod tracing;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};

@@ -47,6 +47,7 @@ impl Call<'_> {
         if kind == Some(EventKind::SessionStarted) {
             stored.keep_from_pruning();
         }
+        self.note_traces(project_host.as_ref());
         // The lock is still held, so a session's entries are in the order of its decisions.
         let answer = self.write_journal(stdout.unwrap_or_default(), Some(&stored.record));
         drop(stored);

@@ -53,6 +53,9 @@ impl<'h> Call<'h> {
         let project = stored.record.project.clone();
         let project_host = project.as_deref().and_then(|project| host.within(project));
         let config = project_host.as_ref().unwrap_or(host).config(project.as_deref());
+        if config.traces() {
+            self.start_tracing(project_host.as_ref());
+        }
         self.adapter.grant_access(project.as_deref(), &config);
         let index = self.index(&config, project.as_deref(), location.kind);
         Some((OpenSession { stored, project, project_host, config, index }, engine))

@@ -60,7 +60,9 @@ impl IndexRequest<'_> {
     pub fn index(&self, scope: IndexScope) -> Index {
         let Some((indexer, policy)) = self.host.registry.indexer() else { return Index::default() };
         let settings = self.config.json_for(&policy.manifest);
-        let folder = self.folder(indexer, &settings, scope);
+        // What an added indexer may read is part of what it builds from.
+        let withheld = indexer.pin.iter().flat_map(|pin| &pin.withheld);
+        let folder = self.folder(indexer, &withheld.fold(settings.clone(), |key, name| key + "\n" + name), scope);
         let stored = || {
             let bytes = fs::read(folder.join(WATCH)).ok()?;
             let Stored { wanted, problems, watch } = postcard::from_bytes(&bytes).ok()?;

@@ -35,7 +35,7 @@ pub use cache::{Stamp, prune_cache};
 pub use receipt::{Original, Receipt};
 pub use session::StoredSession;
 pub use shell_calls::{Process, ShellCalls};
-pub use trust::Trust;
+pub use trust::{Reviewed, ReviewedComponent, Trust};
 
 const SESSIONS: &str = "sessions";
 const ALIASES: &str = "aliases";

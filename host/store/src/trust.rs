@@ -1,5 +1,6 @@
 //! What the user has agreed to in a project, as digests of the exact bytes.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -17,6 +18,45 @@ pub struct Trust {
     pub settings: Option<String>,
     pub components: Option<String>,
     pub packs: Option<String>,
+    /// What the user was shown, so that the next review can show what has changed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reviewed: Option<Reviewed>,
+    /// The keys of publishers whose updates need no new trust. Only a repository's record has any.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub publishers: BTreeSet<String>,
+}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Reviewed {
+    /// The text of the project's settings.
+    pub settings: String,
+    /// By name.
+    pub components: BTreeMap<String, ReviewedComponent>,
+    /// Each file's digest, by its path.
+    pub packs: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct ReviewedComponent {
+    pub version: String,
+    pub sha256: String,
+    /// Each power that it is granted, as its kind, its scope and its name.
+    pub powers: BTreeSet<String>,
+    /// The globs of the files that are withheld from it.
+    pub hidden: BTreeSet<String>,
+    /// By each limit's key in a manifest.
+    pub limits: BTreeMap<String, u64>,
+}
+
+impl ReviewedComponent {
+    /// Each way in which this grant is wider than an earlier one.
+    pub fn beyond(&self, earlier: &Self) -> Vec<String> {
+        let raised = self.limits.iter().filter(|&(key, limit)| Some(limit) > earlier.limits.get(key));
+        (self.powers.difference(&earlier.powers).cloned())
+            .chain(earlier.hidden.difference(&self.hidden).map(|glob| format!("{glob} is no longer withheld")))
+            .chain(raised.map(|(key, limit)| format!("{key} = {limit}")))
+            .collect()
+    }
 }
 
 #[derive(Serialize, Deserialize)]

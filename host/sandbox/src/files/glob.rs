@@ -6,8 +6,12 @@ use std::str::FromStr;
 use glob::{MatchOptions, Pattern};
 
 /// Wildcards skip names that start with a dot, so that `*` never serves `.env`.
-const OPTIONS: MatchOptions =
+const SHOWING: MatchOptions =
     MatchOptions { case_sensitive: true, require_literal_separator: true, require_literal_leading_dot: true };
+
+/// A glob that hides files errs the other way, and also holds where the file system ignores letter case.
+const HIDING: MatchOptions =
+    MatchOptions { case_sensitive: false, require_literal_separator: true, require_literal_leading_dot: false };
 
 /// A relative path pattern with `/` between its parts, where `**` stands for any run of folders.
 #[derive(Debug, Clone)]
@@ -22,11 +26,11 @@ enum Segment {
 }
 
 impl Segment {
-    fn names(&self, name: &str) -> bool {
+    fn names(&self, name: &str, options: MatchOptions) -> bool {
         match self {
             Self::AnyFolders => false,
-            Self::Literal(literal) => literal == name,
-            Self::Name(pattern) => pattern.matches_with(name, OPTIONS),
+            Self::Literal(literal) => literal == name || !options.case_sensitive && literal.eq_ignore_ascii_case(name),
+            Self::Name(pattern) => pattern.matches_with(name, options),
         }
     }
 }
@@ -63,27 +67,32 @@ impl std::fmt::Display for Glob {
 impl Glob {
     /// A quick test of a file's name alone, which most files fail.
     pub fn may_name(&self, name: &str) -> bool {
-        self.0.last().is_some_and(|segment| segment.names(name))
+        self.0.last().is_some_and(|segment| segment.names(name, SHOWING))
     }
 
     /// Whether it matches this relative path.
     pub fn shows_file(&self, path: &Path) -> bool {
-        self.positions_after(path).contains(&self.0.len())
+        self.positions_after(path, SHOWING).contains(&self.0.len())
+    }
+
+    /// As [`Self::shows_file`], but in any letter case, and wildcards also match names that start with a dot.
+    pub fn hides_file(&self, path: &Path) -> bool {
+        self.positions_after(path, HIDING).contains(&self.0.len())
     }
 
     /// Whether it could match something below this folder.
     pub fn leads_through(&self, folder: &Path) -> bool {
-        self.positions_after(folder).iter().any(|&position| position < self.0.len())
+        self.positions_after(folder, SHOWING).iter().any(|&position| position < self.0.len())
     }
 
     /// The segments that could come next once `path` is matched. A set, so that time stays linear.
-    fn positions_after(&self, path: &Path) -> Vec<usize> {
+    fn positions_after(&self, path: &Path, options: MatchOptions) -> Vec<usize> {
         let mut positions = self.with_skips([0]);
         for name in path {
             let Some(name) = name.to_str() else { return Vec::new() };
             positions = self.with_skips(positions.iter().filter_map(|&at| match self.0.get(at)? {
-                Segment::AnyFolders => (!name.starts_with('.')).then_some(at),
-                segment => segment.names(name).then_some(at + 1),
+                Segment::AnyFolders => (!name.starts_with('.') || !options.require_literal_leading_dot).then_some(at),
+                segment => segment.names(name, options).then_some(at + 1),
             }));
         }
         positions

@@ -20,6 +20,8 @@ pub struct Grant {
     globs: Vec<Glob>,
     /// Files that can be listed, and not opened.
     names: Vec<Glob>,
+    /// Files that look absent whatever else matches them.
+    hidden: Vec<Glob>,
     links: Links,
     /// Opened on first use, since most calls read nothing.
     handle: OnceLock<Dir>,
@@ -46,7 +48,15 @@ pub(super) struct Found {
 impl Grant {
     /// Shows the files of `root` that match `globs` to the component, under `mount`.
     pub fn new(mount: impl Into<String>, root: impl Into<PathBuf>, globs: Vec<Glob>, links: Links) -> Self {
-        Self { mount: mount.into(), root: root.into(), globs, names: Vec::new(), links, handle: OnceLock::new() }
+        Self {
+            mount: mount.into(),
+            root: root.into(),
+            globs,
+            names: Vec::new(),
+            hidden: Vec::new(),
+            links,
+            handle: OnceLock::new(),
+        }
     }
 
     /// Also shows the names, sizes and times of the files that match `names`, and not their content.
@@ -54,8 +64,34 @@ impl Grant {
         Self { names, ..self }
     }
 
+    /// Makes the files that match `hidden` look absent.
+    pub fn without(self, hidden: Vec<Glob>) -> Self {
+        Self { hidden, ..self }
+    }
+
     pub(super) fn mount(&self) -> &str {
         &self.mount
+    }
+
+    /// The path by which the component knows a file.
+    pub(super) fn mounted(&self, path: &Path) -> String {
+        path.iter().fold(self.mount.clone(), |mounted, name| format!("{mounted}/{}", name.display()))
+    }
+
+    /// Whether `find` failed only because a path that would be shown does not exist.
+    pub(super) fn is_merely_missing(&self, asked: &Path) -> bool {
+        normalise(asked).is_some_and(|path| {
+            (self.shows_file(&path) || self.shows_folder(&path)) && self.root.join(path).symlink_metadata().is_err()
+        })
+    }
+
+    fn shows_file(&self, path: &Path) -> bool {
+        self.globs.iter().chain(&self.names).any(|glob| glob.shows_file(path))
+            && !self.hidden.iter().any(|glob| glob.hides_file(path))
+    }
+
+    fn shows_folder(&self, path: &Path) -> bool {
+        path.as_os_str().is_empty() || self.globs.iter().chain(&self.names).any(|glob| glob.leads_through(path))
     }
 
     pub(super) fn find(&self, asked: &Path) -> io::Result<Found> {
@@ -73,12 +109,8 @@ impl Grant {
                 (asked, Metadata::from_just_metadata(metadata))
             }
         };
-        let mut globs = self.globs.iter().chain(&self.names);
-        let shown = if metadata.is_dir() {
-            path.as_os_str().is_empty() || globs.any(|glob| glob.leads_through(&path))
-        } else {
-            metadata.is_file() && globs.any(|glob| glob.shows_file(&path))
-        };
+        let shown =
+            if metadata.is_dir() { self.shows_folder(&path) } else { metadata.is_file() && self.shows_file(&path) };
         if shown { Ok(Found { path, metadata }) } else { Err(io::ErrorKind::NotFound.into()) }
     }
 

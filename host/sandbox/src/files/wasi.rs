@@ -20,10 +20,12 @@ use wasmtime_wasi::p2::{DynInputStream, DynOutputStream, FsError, FsResult};
 use super::fault::machine_fault;
 use super::grant::{Found, Grant, normalise};
 use super::stream::{FileStream, read_at};
+use crate::Recorder;
 
 pub(crate) struct Files<'a> {
     pub(crate) table: &'a mut ResourceTable,
     pub(crate) grants: &'a [Arc<Grant>],
+    pub(crate) recorder: &'a Recorder,
 }
 
 struct HasFiles;
@@ -67,7 +69,15 @@ impl Files<'_> {
 
     fn find(&self, fd: &Fd, path: &str) -> FsResult<Found> {
         let node = self.node(fd)?;
-        node.grant.find(&node.path.join(path)).map_err(absent)
+        let (grant, path) = (&node.grant, node.path.join(path));
+        grant.find(&path).map_err(|error| {
+            self.recorder.record(|activity| {
+                if !grant.is_merely_missing(&path) {
+                    activity.add_path(grant.mounted(&path), false);
+                }
+            });
+            absent(error)
+        })
     }
 }
 
@@ -160,7 +170,11 @@ impl types::HostDescriptor for Files<'_> {
         let file = match found.metadata.is_dir() {
             true => None,
             false if open.contains(OpenFlags::DIRECTORY) => return Err(ErrorCode::NotDirectory.into()),
-            false => Some(Arc::new(grant.open(&found).map_err(absent)?)),
+            false => {
+                let opened = grant.open(&found);
+                self.recorder.record(|activity| activity.add_path(grant.mounted(&found.path), opened.is_ok()));
+                Some(Arc::new(opened.map_err(absent)?))
+            }
         };
         Ok(retype(&self.table.push(Node { grant, path: found.path, file })?))
     }

@@ -1,9 +1,11 @@
 //! The file of cases that `plugin test` runs.
 
-use std::path::Path;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
+use subwarden_config::project_files::stays_inside;
 use subwarden_world::{
     Actor, ChangeKind, Child, ChildEnd, Ending, Event, EventBody, FileChange, History, ModelChoice, Prompt, Report,
     Route, Spawn, ToolAction, ToolCall,
@@ -28,6 +30,8 @@ pub struct Case {
     pub config: String,
     /// If a client is named, each step is a payload for its adapter.
     pub client: Option<String>,
+    /// The text of each file of the project, by its path. Without them, the project is the folder of the cases.
+    pub files: Option<BTreeMap<PathBuf, String>>,
     pub steps: Vec<Step>,
 }
 
@@ -68,7 +72,13 @@ pub fn read(path: &Path) -> Result<Vec<Case>> {
         let File { case: cases } =
             subwarden_lookalikes::parse(&text, |text| Ok(toml::from_str(text)?), anyhow::Error::msg)?;
         ensure!(!cases.is_empty(), "it has no [[case]]");
-        for Case { name, client, steps, .. } in &cases {
+        for Case { name, client, steps, files, .. } in &cases {
+            for path in files.iter().flat_map(BTreeMap::keys) {
+                ensure!(
+                    stays_inside(path),
+                    "the file {path:?} of {name:?} must be a relative path without `.` or `..`"
+                );
+            }
             ensure!(!steps.is_empty(), "{name:?} has no steps");
             for (number, step) in (1..).zip(steps) {
                 match (client, &step.payload, step.events(number).len()) {

@@ -1,7 +1,7 @@
-//! `plugin add`, `remove`, `disable` and `enable`
+//! `plugin add`, `update`, `rollback`, `grant`, `remove`, `disable` and `enable`
 
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use subwarden_runtime::Host;
@@ -9,77 +9,117 @@ use subwarden_runtime::inspection::Inspection;
 use subwarden_runtime::lock::Pin;
 use subwarden_world::EffectKind;
 
-use super::lock_editor::LockEditor;
-use super::review::{self, Diff};
-use crate::commands::{Status, ask};
+use super::lock_editor::{LockEditor, Scope};
+use super::oci::Reference;
+use super::offer::{self, Changes, Offer, Signing};
+use super::replacement::{Replacement, save};
+use super::review;
+use crate::commands::Status;
 
-/// Where `add` puts its copy, from the configuration's folder.
-fn copy_of(name: &str, digest: &str) -> String {
-    format!("plugins/{name}-{digest:.12}.wasm")
+/// What `add` and `update` have in common.
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Options {
+    /// Reject the file unless it has this digest
+    #[arg(long, value_name = "HEX")]
+    sha256: Option<String>,
+    #[command(flatten)]
+    signing: Signing,
+    #[command(flatten)]
+    changes: Changes,
+    #[command(flatten)]
+    scope: Scope,
+    /// Do not ask
+    #[arg(long)]
+    yes: bool,
 }
 
-pub fn add(host: &Host, file: &Path, sha256: Option<&str>, is_agreed: bool) -> Result<Status> {
-    let (component, mut lock) = (super::read(file)?, LockEditor::open(&host.places.config)?);
-    let (name, digest, inspection) =
-        (component.name(), component.source.digest(), Inspection::of(&component, &host.registry)?);
-    let not_added = || format!("{} was not added", file.display());
-    let replaced = host.registry.named(name);
-    let validate = || {
-        ensure!(sha256.is_none_or(|wanted| wanted.trim().eq_ignore_ascii_case(digest)), "its SHA-256 is {digest}");
-        ensure!(inspection.refusals.is_empty(), "{}", inspection.refusals.join("; "));
-        anyhow::Ok(())
+pub fn add(host: &Host, origin: &Path, options: &Options) -> Result<Status> {
+    let lock = LockEditor::open(host, options.scope)?;
+    let offer = Offer::fetch(origin, &options.signing)?;
+    let prepare = || Replacement::of(host, lock, checked(offer, options)?, &options.changes, offer::review);
+    let replacement = prepare().with_context(|| format!("{} was not added", origin.display()))?;
+    replacement.show()?;
+    replacement.apply(options.yes, "Added")
+}
+
+pub fn update(host: &Host, name: &str, origin: Option<&Path>, options: &Options, may_widen: bool) -> Result<Status> {
+    let lock = LockEditor::open(host, options.scope)?;
+    let installed = lock.existing_pin(name)?.clone();
+    let tag = installed.source.as_deref().and_then(Reference::parse).transpose()?.and_then(Reference::latest);
+    let followed = tag.map(|tag| PathBuf::from(tag.to_string()));
+    let from = origin.or(followed.as_deref()).with_context(|| {
+        format!("{name} did not come from an OCI tag; name the new version: subwarden plugin update {name} FILE")
+    })?;
+    let prepare = || {
+        let mut offer = checked(Offer::fetch(from, &options.signing)?, options)?;
+        ensure!(offer.name() == name, "{} holds {}", from.display(), offer.name());
+        let is_same = offer.pin.sha256.eq_ignore_ascii_case(&installed.sha256);
+        offer.pin.previous = if is_same {
+            installed.previous.clone()
+        } else {
+            Some(Box::new(Pin { previous: None, ..installed.clone() }))
+        };
+        let replacement = Replacement::of(host, lock, offer, &options.changes, offer::review)?;
+        replacement.check_succession(&installed, origin.is_none()).map(|()| replacement)
     };
-    validate().with_context(not_added)?;
-
-    let mut out = anstream::stdout().lock();
-    review::print_identity(&mut out, &inspection)?;
-    review::print_request(&mut out, &inspection)?;
-    if let Some(old) = replaced {
-        review::print_diff(&mut out, &Diff::between(&Inspection::of(old, &host.registry)?, &inspection), &inspection)?;
-        writeln!(
-            out,
-            "It takes the place of the {} {name}.",
-            if old.pinned_at.is_some() { "installed" } else { "built-in" }
-        )?;
+    let replacement = prepare().with_context(|| format!("{name} was not updated"))?;
+    let is_current = replacement.old.as_ref().is_some_and(|old| {
+        let [old, new] =
+            [old, &replacement.new].map(|it| it.pin.as_ref().map(|pin| (&pin.sha256, &pin.withheld, &pin.source)));
+        old == new
+    });
+    if is_current {
+        writeln!(io::stdout(), "{name} is up to date.")?;
+        return Ok(Status::Fine);
     }
-    if !is_agreed && !ask(&mut out)? {
-        writeln!(out, "Nothing was changed.")?;
-        return Ok(Status::Findings);
-    }
-    host.sandbox.load(&component.source).with_context(not_added)?;
-
-    let copy = copy_of(name, digest);
-    subwarden_store::replace(&host.places.config.join(&copy), component.source.bytes()).with_context(not_added)?;
-    let mut unpinned = lock.unpin(name, replaced.and_then(|old| old.pinned_at.as_deref()));
-    lock.pin(name, &copy, digest);
-    lock.save()?;
-    unpinned.retain(|pin| *pin.path != *copy);
-    remove_copies(host, &unpinned);
-    writeln!(out, "Added {name}. It applies from the next hook call.")?;
-    Ok(Status::Fine)
+    replacement.show()?;
+    replacement.check_not_wider(options.yes && !may_widen)?;
+    replacement.apply(options.yes, "Updated")
 }
 
-pub fn remove(host: &Host, name: &str) -> Result<Status> {
-    let (component, mut lock) = (host.registry.named(name), LockEditor::open(&host.places.config)?);
-    let unpinned = lock.unpin(name, component.and_then(|component| component.pinned_at.as_deref()));
-    if unpinned.is_empty() {
-        host.registry.check_not_required(name)?;
-        component.with_context(|| format!("no component is named {name:?}; see subwarden plugin list"))?;
-        anyhow::bail!("{name} is built in; to turn it off, run: subwarden plugin disable {name}");
-    }
-    lock.save()?;
-    remove_copies(host, &unpinned);
-    writeln!(io::stdout(), "Removed {name}.")?;
-    Ok(Status::Fine)
+pub fn roll_back(host: &Host, name: &str, scope: Scope, is_agreed: bool, may_widen: bool) -> Result<Status> {
+    let lock = LockEditor::open(host, scope)?;
+    let mut installed = lock.existing_pin(name)?.clone();
+    let previous = installed
+        .previous
+        .take()
+        .with_context(|| format!("{name} has not been updated, so there is no earlier version"))?;
+    let prepare = || {
+        let source = lock.load(&previous)?.source;
+        let offer =
+            Offer { source, pin: Pin { name: Some(name.into()), previous: Some(installed.into()), ..*previous } };
+        Replacement::of(host, lock, offer, &Changes::default(), |host, it| Inspection::of(it, &host.registry))
+    };
+    let replacement = prepare().with_context(|| format!("{name} was not rolled back"))?;
+    replacement.show()?;
+    replacement.check_not_wider(is_agreed && !may_widen)?;
+    replacement.apply(is_agreed, "Rolled back")
 }
 
-/// Removes the copies that `add` made. A file that the user pinned by hand is left alone.
-fn remove_copies(host: &Host, pins: &[Pin]) {
-    let is_copy = |pin: &&Pin| pin.name.as_ref().is_some_and(|name| *pin.path == *copy_of(name, &pin.sha256));
-    for Pin { path, .. } in pins.iter().filter(is_copy) {
-        // A failure is ignored, because an unpinned copy is never loaded again.
-        let _ = std::fs::remove_file(host.places.config.join(path));
-    }
+pub fn grant(host: &Host, name: &str, changes: &Changes, scope: Scope) -> Result<Status> {
+    let lock = LockEditor::open(host, scope)?;
+    let pin = lock.existing_pin(name)?;
+    let offer = Offer { source: lock.load(pin)?.source, pin: Pin { name: Some(name.into()), ..pin.clone() } };
+    let replacement = Replacement::of(host, lock, offer, changes, |host, it| Inspection::of(it, &host.registry))?;
+    review::print_request(&mut anstream::stdout().lock(), &replacement.inspection)?;
+    replacement.apply(true, "Set the grant of")
+}
+
+fn checked(offer: Offer, options: &Options) -> Result<Offer> {
+    let digest = offer.source.digest();
+    let is_wanted = options.sha256.as_ref().is_none_or(|wanted| wanted.trim().eq_ignore_ascii_case(digest));
+    ensure!(is_wanted, "its SHA-256 is {digest}");
+    Ok(offer)
+}
+
+pub fn remove(host: &Host, name: &str, scope: Scope) -> Result<Status> {
+    let mut lock = LockEditor::open(host, scope)?;
+    let section = lock.load(lock.existing_pin(name)?).ok().and_then(|old| old.manifest.settings).map(|it| it.section);
+    lock.set_pin(name, None);
+    let advice = save(host, lock, name, None, section.as_deref())?;
+    writeln!(io::stdout(), "Removed {name}. {advice}")?;
+    Ok(Status::Fine)
 }
 
 pub fn switch(host: &Host, name: &str, is_on: bool) -> Result<Status> {
@@ -90,14 +130,11 @@ pub fn switch(host: &Host, name: &str, is_on: bool) -> Result<Status> {
     let may_change = host.registry.check_not_required(name);
     let is_required = may_change.is_err();
     may_change.or_else(|why| if is_on { Ok(()) } else { Err(why) })?;
-    ensure!(
-        is_on || component.pinned_at.is_none(),
-        "you added {name}; to take it out, run: subwarden plugin remove {name}"
-    );
+    ensure!(is_on || component.pin.is_none(), "you added {name}; to take it out, run: subwarden plugin remove {name}");
     if is_on && !is_required {
-        host.registry.check_conflicts(&component.manifest)?;
+        host.registry.check_conflicts(component)?;
     }
-    let mut lock = LockEditor::open(&host.places.config)?;
+    let mut lock = LockEditor::open(host, Scope::default())?;
     lock.set_disabled(name, !is_on);
     lock.save()?;
     let state = match is_on {

@@ -8,8 +8,9 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 use subwarden_engine::text::escape_line;
 use subwarden_runtime::Host;
-use subwarden_runtime::inspection::{Inspection, Kind, Limits, Power};
+use subwarden_runtime::inspection::{Inspection, Limits, Power};
 
+use super::offer::{self, Changes, Offer, Signing};
 use crate::commands::{BAD, DOUBTFUL, HEADING, QUIET, Status, print_json, warn};
 use crate::reports::table::Align::Left;
 use crate::reports::table::Table;
@@ -34,6 +35,7 @@ pub struct Diff<'a> {
     removed_powers: Vec<&'a Power>,
     added_imports: Vec<&'a String>,
     added_cautions: Vec<&'a String>,
+    no_longer_hidden: Vec<&'a String>,
 }
 
 impl<'a> Diff<'a> {
@@ -45,8 +47,9 @@ impl<'a> Diff<'a> {
             from_version: &old.version,
             from_sha256: &old.sha256,
             from_limits: old.limits,
-            added_powers: beyond(&new.powers, &old.powers),
-            removed_powers: beyond(&old.powers, &new.powers),
+            added_powers: new.granted().filter(|power| !old.powers.contains(power)).collect(),
+            removed_powers: old.granted().filter(|power| !new.powers.contains(power)).collect(),
+            no_longer_hidden: beyond(&old.hidden, &new.hidden),
             added_imports: beyond(&new.imports, &old.imports),
             added_cautions: beyond(&new.cautions, &old.cautions),
         }
@@ -54,21 +57,41 @@ impl<'a> Diff<'a> {
 }
 
 /// `against` is `Some(None)` to compare with the installed component of the same name.
-pub fn inspect(host: &Host, component: &str, against: Option<Option<&str>>, json: bool) -> Result<Status> {
-    // An installed name wins, so that no file in a project can pose as what is installed.
-    let look_at = |name: &str| match host.registry.named(name) {
-        Some(installed) => Inspection::of(installed, &host.registry),
-        None if !Path::new(name).exists() => anyhow::bail!("{name} is neither a file nor an installed component"),
-        None => Inspection::of(&super::read(name.as_ref())?, &host.registry),
+pub fn inspect(
+    host: &Host,
+    component: &str,
+    against: Option<Option<&str>>,
+    signing: &Signing,
+    json: bool,
+) -> Result<Status> {
+    let look_at = |name: &str, signing: &Signing| {
+        // An installed name wins, so that no file in a project can pose as what is installed.
+        if let Some(installed) = host.registry.named(name) {
+            return Inspection::of(installed, &host.registry);
+        }
+        let is_there = Path::new(name).exists() || name.contains("://");
+        anyhow::ensure!(is_there, "{name} is neither a file nor an installed component");
+        let offer = Offer::fetch(name.as_ref(), signing)?;
+        match host.registry.in_use(offer.source.digest()).filter(|_| offer.pin.signature.is_none()) {
+            Some(installed) => Inspection::of(installed, &host.registry),
+            None => {
+                let old = host.registry.named(offer.name());
+                let pin = old.and_then(|old| old.pin.as_ref());
+                offer::review(host, &offer.narrow(host, pin, old, &Changes::default())?)
+            }
+        }
     };
-    let inspection = &look_at(component)?;
+    let inspection = &look_at(component, signing)?;
     let installed = || {
         host.registry
             .named(&inspection.name)
             .with_context(|| format!("no {} is installed; name the old file with --diff=OLD", inspection.name))
     };
-    let old =
-        against.map(|old| old.map_or_else(|| Inspection::of(installed()?, &host.registry), look_at)).transpose()?;
+    let old = against
+        .map(|old| {
+            old.map_or_else(|| Inspection::of(installed()?, &host.registry), |old| look_at(old, &Signing::default()))
+        })
+        .transpose()?;
     let diff = old.as_ref().map(|old| Diff::between(old, inspection));
     let granted = host.registry.in_use(&inspection.sha256).is_some();
     if json {
@@ -79,7 +102,11 @@ pub fn inspect(host: &Host, component: &str, against: Option<Option<&str>>, json
         writeln!(
             out,
             "  {}",
-            if granted { "In use, with all that follows." } else { "Not in use: it has none of what follows." }
+            if granted {
+                "In use, with all that follows and is not withheld."
+            } else {
+                "Not in use: it has none of what follows."
+            }
         )?;
         match diff {
             Some(diff) => print_diff(&mut out, &diff, inspection)?,
@@ -93,6 +120,8 @@ pub fn print_identity(out: &mut impl Write, it: &Inspection) -> io::Result<()> {
     writeln!(out, "{HEADING}{} {}{HEADING:#}", it.name, escape_line(&it.version))?;
     writeln!(out, "  Its own description: {}", escape_line(&it.description))?;
     writeln!(out, "  SHA-256 {}", it.sha256)?;
+    it.source.iter().try_for_each(|source| writeln!(out, "  From {}", escape_line(source)))?;
+    it.publisher.iter().try_for_each(|publisher| writeln!(out, "  Signed by {}", escape_line(publisher)))?;
     writeln!(
         out,
         "  Worlds: {}, of version {}",
@@ -106,6 +135,9 @@ pub fn print_request(out: &mut impl Write, it: &Inspection) -> io::Result<()> {
     writeln!(out, "  Limits: {}", limits(it.limits))?;
     writeln!(out, "  {QUIET}Imports: {}{QUIET:#}", escape_line(&it.imports.join(", ")))?;
     print_powers(out, it.powers.iter().map(|power| ("", power)))?;
+    if !it.hidden.is_empty() {
+        writeln!(out, "  These files look absent to it: {}", escape_line(&it.hidden.join(", ")))?;
+    }
     print_cautions(out, &it.cautions)
 }
 
@@ -121,8 +153,9 @@ pub fn print_diff(out: &mut impl Write, diff: &Diff, new: &Inspection) -> io::Re
     diff.added_imports.iter().try_for_each(|import| writeln!(out, "  + imports {}", escape_line(import)))?;
     let added = diff.added_powers.iter().map(|&power| ("+ ", power));
     print_powers(out, added.chain(diff.removed_powers.iter().map(|&power| ("- ", power))))?;
+    diff.no_longer_hidden.iter().try_for_each(|glob| writeln!(out, "  + no longer withheld: {}", escape_line(glob)))?;
     print_cautions(out, diff.added_cautions.iter().copied())?;
-    if diff.added_powers.is_empty() && diff.added_cautions.is_empty() {
+    if diff.added_powers.is_empty() && diff.added_cautions.is_empty() && diff.no_longer_hidden.is_empty() {
         writeln!(out, "  It asks for no further power.")?;
     }
     Ok(())
@@ -132,16 +165,11 @@ fn limits(Limits { time_ms, memory_mib, output_kib }: Limits) -> String {
     format!("{time_ms} ms, {memory_mib} MiB, {output_kib} KiB of output")
 }
 
-fn print_powers<'a>(out: &mut impl Write, powers: impl Iterator<Item = (&'a str, &'a Power)>) -> io::Result<()> {
+pub fn print_powers<'a>(out: &mut impl Write, powers: impl Iterator<Item = (&'a str, &'a Power)>) -> io::Result<()> {
     let mut table = Table::new([(Left, DOUBTFUL), (Left, Style::new()), (Left, QUIET)]);
-    for (mark, Power { kind, name, meaning }) in powers {
-        let verb = match kind {
-            Kind::Sees => "sees",
-            Kind::Reads => "reads",
-            Kind::May => "may",
-            Kind::Writes => "writes",
-        };
-        table.add([format!("{mark}{verb}"), escape_line(name), escape_line(meaning)]);
+    for (mark, Power { kind, name, meaning, withheld, .. }) in powers {
+        let meaning = if *withheld { format!("WITHHELD: {meaning}") } else { meaning.clone() };
+        table.add([format!("{mark}{}", kind.verb()), escape_line(name), escape_line(&meaning)]);
     }
     table.print(out)
 }
@@ -161,7 +189,7 @@ pub fn list(host: Host, json: bool) -> Result<Status> {
     let host = host.within_working_project()?;
     let registry = &host.registry;
     // A project's components come after the user's, and replace none.
-    let in_use = registry.all().iter().enumerate().map(|(place, it)| match it.pinned_at {
+    let in_use = registry.all().iter().enumerate().map(|(place, it)| match it.pin {
         None => (it, "built-in"),
         Some(_) => (it, if place < own { "added" } else { "project" }),
     });

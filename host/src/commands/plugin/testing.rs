@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use serde::Serialize;
 use subwarden_config::USER_FILE;
-use subwarden_engine::text::escape_line;
+use subwarden_engine::text::{escape_control_chars, escape_line};
 use subwarden_engine::{HookError, HookResults};
 use subwarden_runtime::{Host, Places, Roots};
 use subwarden_world::{Abilities, Note, Profile, Request, SessionRecord};
@@ -32,6 +32,8 @@ struct Report {
 struct Outcome {
     name: String,
     failures: Vec<String>,
+    /// What the component printed, with the message of any panic.
+    printed: String,
 }
 
 /// The result of one step.
@@ -50,15 +52,22 @@ pub fn run(user: &Host, file: &Path, cases: &Path, json: bool) -> Result<Status>
         subwarden_store::replace(&places.config.join(USER_FILE), case.config.as_bytes())?;
         let mut host = open_host(places)?;
         let name = super::load_for_this_run(&mut host, file)?;
-        let (failures, slowest) =
-            run_case(&host, &name, &case, &project).with_context(|| format!("in the case {:?}", case.name))?;
-
         let component = host.registry.named(&name).context("it was not loaded")?;
+        component.source.recorder.start();
+        let run = || {
+            let Some(files) = &case.files else { return run_case(&host, &name, &case, &project) };
+            let own = home.path().join("project");
+            std::fs::create_dir(&own)?;
+            files.iter().try_for_each(|(path, text)| subwarden_store::replace(&own.join(path), text.as_bytes()))?;
+            run_case(&host, &name, &case, &own)
+        };
+        let (failures, slowest) = run().with_context(|| format!("in the case {:?}", case.name))?;
+
         let limits = component.manifest.limits();
         (report.time_limit_ms, report.memory_limit_mib) = (limits.time.as_millis(), limits.memory >> 20);
         report.slowest_step_ms = report.slowest_step_ms.max(slowest.as_secs_f64() * 1e3);
         report.peak_memory_mib = report.peak_memory_mib.max(component.source.peak_memory() as f64 / f64::from(1 << 20));
-        report.cases.push(Outcome { name: case.name, failures });
+        report.cases.push(Outcome { name: case.name, failures, printed: component.source.recorder.take().printed });
     }
     if json { print_json(&report) } else { report.print() }?;
     Ok(Status::of(report.cases.iter().all(|case| case.failures.is_empty())))
@@ -71,6 +80,8 @@ fn run_case(host: &Host, name: &str, case: &Case, project: &Path) -> Result<(Vec
     for (number, step) in (1..).zip(&case.steps) {
         let started = Instant::now();
         let seen = if let Some((client, payload)) = case.client.as_ref().zip(step.payload.clone()) {
+            let folder = serde_json::json!(project).to_string();
+            let payload = payload.replace("\"{project}\"", &folder);
             let answer =
                 Call::start(host, client)?.answer(Request { payload: payload.into(), event_name: step.event.clone() });
             StepResult {
@@ -119,10 +130,11 @@ impl StepResult {
 impl Report {
     fn print(&self) -> Result<()> {
         let mut out = anstream::stdout().lock();
-        for Outcome { name, failures } in &self.cases {
+        for Outcome { name, failures, printed } in &self.cases {
             let (style, mark) = if failures.is_empty() { (GOOD, "ok") } else { (BAD, "FAIL") };
             writeln!(out, "{style}{mark:<4}{style:#}  {}", escape_line(name))?;
             failures.iter().try_for_each(|failure| writeln!(out, "      {}", escape_line(failure)))?;
+            escape_control_chars(printed).lines().try_for_each(|line| writeln!(out, "      | {line}"))?;
         }
         let Self { slowest_step_ms, time_limit_ms, peak_memory_mib, memory_limit_mib, .. } = self;
         Ok(writeln!(
