@@ -49,6 +49,19 @@ fn a_withheld_file_looks_absent_whichever_glob_matches_it() {
 }
 
 #[test]
+fn a_narrower_glob_is_the_only_exception_and_a_folder_or_a_link_is_hidden_by_its_name() {
+    let more = (r#""CLAUDE.md""#, r#""docs/private/**", "docs/private/.c.md", "docs/*/*.md""#);
+    let user = with_probe(more, "--withhold docs/private/**");
+    assert_eq!(readable(&user), ["AGENTS.md", "docs/a.md", "docs/private/.c.md"]);
+    assert_has(&user.plugin("inspect probe").stdout, "absent to it: docs/private/**/*; but not docs/private/.c.md");
+    for withheld in ["docs/*/*.md", "docs/private/"] {
+        assert!(!readable(&with_probe(more, &format!("--withhold {withheld}"))).contains(&"docs/private/b.md"));
+    }
+    std::os::unix::fs::symlink("../a.md", user.project.join("docs/private/link.md")).unwrap();
+    assert_has(&attempt(&user, "read", "/project/docs/private/link.md"), "NotFound");
+}
+
+#[test]
 fn turning_down_a_wide_glob_keeps_the_narrow_ones() {
     let user = with_probe((r#""CLAUDE.md""#, r#""**""#), "--withhold **");
     let granted = ["AGENTS.md", "docs/a.md", "docs/private/b.md"];
@@ -89,6 +102,7 @@ fn a_name_that_withholds_nothing_is_an_error() {
     let before = user.read(LOCK);
     user.plugin("grant probe --withhold denny").assert_refused("does not ask for denny; it asks for: spawn");
     user.plugin("grant probe --withhold /etc/passwd").assert_refused("must be a relative path");
+    user.plugin("grant probe --withhold ~/.ssh").assert_refused("leave out ~/");
     user.plugin("grant probe --allow deny").assert_refused("is not withheld");
     user.plugin("grant budget-policy --withhold deny").assert_refused("is built in");
     assert_eq!(user.read(LOCK), before);

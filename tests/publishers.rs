@@ -35,6 +35,10 @@ fn a_wrong_key_or_a_changed_byte_is_refused_and_the_installed_version_stays() {
     user.put("new.wasm", second);
     user.plugin(UPDATE).assert_fine();
     assert_eq!(user.plugin("inspect probe --json").json()["publisher"], "team");
+
+    user.plugin("publisher remove team").assert_fine();
+    stranger.release(&user, &probe_version("3.0.0", UNCHANGED));
+    user.plugin(UPDATE).assert_refused("cannot be checked");
 }
 
 #[test]
@@ -58,7 +62,7 @@ fn a_required_signature_holds_however_a_component_is_pinned() {
     let (user, _) = with_publisher();
     user.plugin("add new.wasm --yes").assert_fine();
     user.plugin("publisher require").assert_refused("no listed publisher has signed probe");
-    user.plugin(ADD).assert_fine();
+    user.plugin(UPDATE).assert_fine();
     user.plugin("publisher require").assert_fine();
     assert_eq!(user.plugin("publisher list --json").json()["requiredBy"], "user");
     user.plugin("add new.wasm --yes").assert_refused("you require the signature");
@@ -125,7 +129,7 @@ fn a_trusted_publishers_updates_need_no_new_trust_in_any_worktree_unless_they_as
     let stranger = Publisher::new();
     stranger.list_as(&user, "stranger");
     for (signer, change, cause) in [
-        (&stranger, UNCHANGED, "no publisher that you trust here has signed probe"),
+        (&stranger, UNCHANGED, "no publisher that you trust for probe"),
         (&publisher, ALSO_PROMPTS, "probe asks for more (sees prompt)"),
         (&publisher, (r#""probe""#, r#""another""#), "another is new"),
     ] {
@@ -142,5 +146,49 @@ fn a_trusted_publishers_updates_need_no_new_trust_in_any_worktree_unless_they_as
 
     user.project = worktree;
     succeed(&user, &["trust", "--revoke"]);
+    assert_eq!(user.probe_in_use(), None);
+}
+
+#[test]
+fn trust_in_a_publisher_covers_only_their_own_components_as_last_granted_and_ends_with_their_key() {
+    let ((mut user, team), other) = (with_publisher(), Publisher::new());
+    other.list_as(&user, "other");
+    user.shell("rm -rf .git; git init -q").assert_fine();
+    user.project = user.put("service/.subwarden/config.toml", "").ancestors().nth(2).unwrap().into();
+    let lock = user.project.join(".subwarden/plugins.lock");
+    // A colleague's change, which reaches the user with a pull.
+    let pull = |user: &User, publisher: &Publisher, component: &[u8]| {
+        let mut colleague = User::new();
+        colleague.project.clone_from(&user.project);
+        publisher.list_as(&colleague, "theirs");
+        publisher.release(&colleague, component);
+        colleague.plugin(&format!("{ADD} --project")).assert_fine();
+    };
+    let second = crate::support::guests::built("protected-files");
+    pull(&user, &team, &probe_version("1.0.0", UNCHANGED));
+    pull(&user, &other, &second);
+    succeed(&user, &["trust", "--yes", "--publisher", "team"]);
+    let git = "git -c user.name=Test -c user.email=";
+    user.shell(&format!("git add .subwarden; {git} commit -qm Pin; git worktree add -q ../../tree")).assert_fine();
+    let service = std::mem::replace(&mut user.project, user.home.join("tree/service"));
+    assert_eq!(user.probe_in_use().unwrap(), "1.0.0");
+    user.project = service;
+
+    let wide = user.read(&lock);
+    user.plugin("grant probe --project --withhold deny").assert_fine();
+    let narrow = user.read(&lock);
+    user.write(&lock, wide);
+    assert_has(&user.plugin("list").stderr, "probe asks for more (may deny)");
+    user.write(&lock, narrow);
+
+    pull(&user, &team, &probe_version("1.1.0", UNCHANGED));
+    assert_eq!(user.probe_in_use().unwrap(), "1.1.0");
+    pull(&user, &team, &[&second[..], b"\0\x02\x01x"].concat());
+    assert_has(&user.plugin("list").stderr, "no publisher that you trust for protected-files");
+
+    pull(&user, &other, &second);
+    assert_eq!(user.probe_in_use().unwrap(), "1.1.0");
+    user.plugin("publisher remove team").assert_fine();
+    team.list_as(&user, "team");
     assert_eq!(user.probe_in_use(), None);
 }

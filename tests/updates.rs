@@ -45,6 +45,20 @@ fn an_update_is_never_wider_without_a_word_and_can_be_undone() {
 }
 
 #[test]
+fn an_update_repairs_a_missing_copy_but_does_not_guess_at_its_grant() {
+    let user = with_first_version("--yes");
+    let lose_copy = || std::fs::remove_dir_all(user.home.join(".config/subwarden/plugins")).unwrap();
+    lose_copy();
+    user.plugin("update probe new.wasm --yes").assert_fine();
+    assert_eq!(user.probe_in_use().unwrap(), "1.0.0");
+    lose_copy();
+    offer(&user, "2.0.0", UNCHANGED);
+    user.plugin("update probe new.wasm --yes").assert_refused("cannot be read to compare");
+    user.tell_probe("say", "", "");
+    assert_has(&user.plugin("remove probe").stderr, "unknown key `probe.act`");
+}
+
+#[test]
 fn an_update_must_be_the_same_component() {
     let user = with_first_version("--yes");
     user.plugin("update probe --yes").assert_refused("did not come from an OCI tag");
@@ -59,7 +73,7 @@ fn no_setting_is_left_behind_to_stop_other_commands() {
     let user = with_first_version("--yes");
     user.write(SETTINGS, "# Mine.\n[budget]\nmax_children = 3\n\n[probe]\nact = 'say'\nargument = 'x'\n");
     offer(&user, "2.0.0", (r#", argument.default = """#, ""));
-    assert_has(&user.plugin("update probe new.wasm --yes").stdout, "Nothing reads argument under [probe]");
+    assert_has(&user.plugin("update probe new.wasm --yes").stdout, "reads argument under [probe]");
     assert_has(&user.read(SETTINGS), "act = 'say'");
     succeed(&user, &["config"]);
     assert_has(&user.plugin("remove probe").stdout, "backups");

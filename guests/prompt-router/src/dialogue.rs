@@ -29,8 +29,10 @@ struct StoredOffer {
 /// an earlier question of this turn open.
 pub fn remember_question(call: &Call, message: &str, state: &mut State) {
     let turn = call.session.turn;
-    let Some(Question { offer, options, mut topics }) = Question::ending(message) else {
-        state.question.take_if(|question| question.turn != turn);
+    state.question.take_if(|question| question.turn != turn);
+    // Reading every message word by word would more than double the time of an audit.
+    let may_matter = state.is_in_command || state.question.is_some() || Question::may_offer(message);
+    let Some(Question { offer, options, mut topics }) = may_matter.then(|| Question::ending(message)).flatten() else {
         return;
     };
     let all = options.iter().map(|&(label, offer)| (Some(label), offer)).chain([(None, offer)]);

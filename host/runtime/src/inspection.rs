@@ -28,12 +28,16 @@ pub struct Inspection {
     pub limits: Limits,
     /// The listed publisher who has signed it.
     pub publisher: Option<String>,
+    /// That publisher's key.
+    pub publisher_key: Option<String>,
     /// The OCI artifact that it came from.
     pub source: Option<String>,
     /// What it asks for. The host grants exactly those that are not withheld, or does not load the component.
     pub powers: Vec<Power>,
     /// The globs of files that look absent to it, whatever else it is granted.
     pub hidden: Vec<String>,
+    /// The granted globs that are exceptions to those.
+    pub not_hidden: Vec<String>,
     /// What a reviewer should look at twice, as sentences.
     pub cautions: Vec<String>,
     /// Why it would not be loaded.
@@ -106,6 +110,7 @@ impl Inspection {
         ReviewedComponent {
             version: self.version.clone(),
             sha256: self.sha256.clone(),
+            signer: self.publisher_key.clone(),
             powers: self.granted().map(Power::id).collect(),
             hidden: self.hidden.iter().cloned().collect(),
             limits: limits.map(|(key, limit)| (key.into(), limit)).into(),
@@ -128,6 +133,7 @@ impl Inspection {
             refusals.extend(registry.check_conflicts(component).err().map(|why| why.to_string()));
         }
 
+        let signer = registry.publishers.signer_of(component);
         let (mut powers, granted) = (Powers::of(&Manifest::of(source)?), Powers::of(manifest));
         powers.iter_mut().for_each(|power| power.withheld = !granted.contains(power));
 
@@ -144,10 +150,12 @@ impl Inspection {
                 memory_mib: limits.memory >> 20,
                 output_kib: limits.output >> 10,
             },
-            publisher: registry.publishers.signer_of(component).map(|publisher| publisher.name.clone()),
+            publisher: signer.map(|publisher| publisher.name.clone()),
+            publisher_key: signer.map(|publisher| publisher.key.to_string()),
             source: component.pin.as_ref().and_then(|pin| pin.source.clone()),
             powers,
-            hidden: component.narrowing.hidden.iter().map(Glob::to_string).collect(),
+            hidden: component.narrowing.hidden.iter().map(|it| it.glob.to_string()).collect(),
+            not_hidden: component.narrowing.hidden.iter().flat_map(|it| &it.exceptions).map(Glob::to_string).collect(),
             cautions: cautions::of(component, registry),
             refusals,
         })

@@ -1,10 +1,8 @@
 //! Granting a component less than its manifest asks for.
 
-use std::path::Path;
-
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use subwarden_config::manifest::{Manifest, PolicyRole};
-use subwarden_sandbox::Glob;
+use subwarden_sandbox::{Exclusion, Glob};
 use subwarden_world::EffectKind;
 
 /// The name under which a review shows `read.instruction_files`.
@@ -14,7 +12,7 @@ pub const INSTRUCTION_FILES: &str = "instruction-files";
 #[derive(Default)]
 pub struct Narrowing {
     /// Files that look absent, although a granted glob may match them.
-    pub hidden: Vec<Glob>,
+    pub hidden: Vec<Exclusion>,
     pub effects: Vec<EffectKind>,
 }
 
@@ -23,7 +21,16 @@ pub struct Narrowing {
 /// # Errors
 /// If it is none of those.
 pub fn spelling_of(typed: &str) -> Result<String> {
-    Ok(typed.trim().parse::<Glob>().map_err(|why| anyhow!("cannot withhold that: {why}"))?.to_string())
+    ensure!(
+        !typed.trim().starts_with("~/"),
+        "cannot withhold {typed}: leave out ~/, since a glob starts at each granted folder"
+    );
+    Ok(typed
+        .trim()
+        .trim_end_matches('/')
+        .parse::<Glob>()
+        .map_err(|why| anyhow!("cannot withhold that: {why}"))?
+        .to_string())
 }
 
 impl Narrowing {
@@ -50,13 +57,15 @@ impl Narrowing {
         for globs in manifest.read.lists_mut() {
             asked
                 .extend(globs.extract_if(.., |glob| withheld.contains(&glob.to_string())).map(|glob| glob.to_string()));
-            granted.extend(globs.iter().map(Glob::to_string));
+            granted.extend(globs.iter().cloned());
         }
         for name in withheld.iter().filter(|name| !not_files.contains(name)) {
             let glob: Glob = name.parse().map_err(anyhow::Error::msg)?;
             // Turning down a wide glob must not take away the narrower ones that stay granted.
-            if !asked.contains(name) || !granted.iter().any(|other| glob.hides_file(Path::new(other))) {
-                narrowing.hidden.push(glob);
+            let exceptions: Vec<_> =
+                granted.iter().filter(|it| asked.contains(name) && glob.contains(it)).cloned().collect();
+            if exceptions.is_empty() || exceptions.len() < granted.len() {
+                narrowing.hidden.push(Exclusion { glob, exceptions });
             }
         }
         Ok(narrowing)

@@ -78,33 +78,39 @@ pub fn check_fits_a_project(component: &Component, installed: &Registry) -> Resu
     Ok(())
 }
 
-/// The folder under which trust in a publisher is kept. All the worktrees of a git repository have the same one.
+/// The path under which trust in a publisher is kept. A project has the same one in each worktree of its repository.
 pub fn repository(project: &Path) -> PathBuf {
-    let own = project.join(".git");
-    let line_of = |file: PathBuf| String::from_utf8(bounded::read(&file, MAX_TEXT_BYTES).ok()??).ok();
-    let shared = || {
-        let linked = fs::canonicalize(project.join(line_of(own.clone())?.strip_prefix("gitdir:")?.trim())).ok()?;
-        let common = linked.parent().filter(|folder| folder.ends_with("worktrees"))?.parent()?;
-        // Any folder can claim to be a worktree, so the repository must name it in return.
-        let named = fs::canonicalize(linked.join(line_of(linked.join("gitdir"))?.trim())).ok()?;
-        (named == fs::canonicalize(project).ok()?.join(".git")).then(|| common.to_owned())
-    };
-    let is_repository = own.symlink_metadata().is_ok_and(|it| it.is_dir());
-    if is_repository { own.clone() } else { shared().unwrap_or_else(|| project.join(LOCK).with_file_name("")) }
+    let project = fs::canonicalize(project).unwrap_or_else(|_| project.into());
+    let root = project.ancestors().find(|folder| folder.join(".git").symlink_metadata().is_ok());
+    let shared = root.and_then(|root| Some(git_folder(root)?.join(project.strip_prefix(root).ok()?)));
+    shared.unwrap_or_else(|| project.join(LOCK).with_file_name(""))
+}
+
+/// The folder that all the worktrees of a repository share.
+fn git_folder(root: &Path) -> Option<PathBuf> {
+    let own = root.join(".git");
+    if own.symlink_metadata().ok()?.is_dir() {
+        return Some(own);
+    }
+    let line_of = |file: &Path| String::from_utf8(bounded::read(file, MAX_TEXT_BYTES).ok()??).ok();
+    let linked = fs::canonicalize(root.join(line_of(&own)?.strip_prefix("gitdir:")?.trim())).ok()?;
+    let common = linked.parent().filter(|folder| folder.ends_with("worktrees"))?.parent()?;
+    // Any folder can claim to be a worktree, so the repository must name it in return.
+    let named = fs::canonicalize(linked.join(line_of(&linked.join("gitdir"))?.trim())).ok()?;
+    (named == own).then(|| common.to_owned())
 }
 
 /// # Errors
-/// Unless each component is one that the user has reviewed, or an update of one that a publisher whom they trust for
-/// this repository has signed, with no wider grant.
+/// Unless each component is one that the user has reviewed, or an update of one, with no wider grant, from the same
+/// publisher, whom they trust for this repository.
 pub(crate) fn check_updates(components: &[Component], trust: &Trust, installed: &Registry) -> Result<()> {
-    let listed = installed.publishers.listed.iter().map(|publisher| &publisher.key);
-    let keys: Vec<_> = listed.filter(|key| trust.publishers.contains(&key.to_string())).collect();
     for component in components {
         let (name, now) = (component.name(), Inspection::of(component, installed)?.reviewed());
         let earlier = trust.reviewed.as_ref().and_then(|reviewed| reviewed.components.get(name));
         let earlier = earlier.with_context(|| format!("{name} is new"))?;
-        let is_signed = || keys.iter().any(|key| key.has_signed(component));
-        ensure!(earlier.sha256 == now.sha256 || is_signed(), "no publisher that you trust here has signed {name}");
+        let is_signed =
+            now.signer == earlier.signer && now.signer.as_ref().is_some_and(|key| trust.publishers.contains(key));
+        ensure!(earlier.sha256 == now.sha256 || is_signed, "no publisher that you trust for {name} has signed it");
         let wider = now.beyond(earlier);
         ensure!(wider.is_empty(), "{name} asks for more ({})", wider.join(", "));
     }

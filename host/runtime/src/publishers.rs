@@ -22,7 +22,7 @@ const POINT_BYTES: usize = 65;
 pub struct PublicKey(Vec<u8>);
 
 /// The DER of a signature. It is shown and stored in Base64.
-#[derive(Clone, Deserialize)]
+#[derive(Clone, PartialEq, Deserialize)]
 #[serde(try_from = "String")]
 pub struct Signature(Vec<u8>);
 

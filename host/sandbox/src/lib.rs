@@ -26,7 +26,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 pub use activity::{Activity, Recorder};
 pub use error::Error;
-pub use files::{Glob, Grant, Links};
+pub use files::{Exclusion, Glob, Grant, Links};
 pub use guest::{Bind, Guest, Pending, Steps};
 pub use limits::Limits;
 pub use native::{EmbeddedCode, PageAligned};

@@ -1,8 +1,8 @@
 //! What the user has agreed to in a project, as digests of the exact bytes.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
@@ -40,6 +40,8 @@ pub struct Reviewed {
 pub struct ReviewedComponent {
     pub version: String,
     pub sha256: String,
+    /// The key of the listed publisher who signed it.
+    pub signer: Option<String>,
     /// Each power that it is granted, as its kind, its scope and its name.
     pub powers: BTreeSet<String>,
     /// The globs of the files that are withheld from it.
@@ -77,7 +79,7 @@ impl Storage<'_> {
     /// If a newer release wrote the record.
     pub fn trust_in(&self, project: &Path) -> Result<Trust> {
         // Most users trust no project, and resolving its path takes a call for each part.
-        let path = self.0.join(FOLDER).is_dir().then(|| self.trust_path(project).ok()).flatten();
+        let path = self.0.join(FOLDER).is_dir().then(|| self.trust_path(project));
         let Some((bytes, path)) = path.and_then(|path| Some((fs::read(&path).ok()?, path))) else {
             return Ok(Trust::default());
         };
@@ -91,10 +93,24 @@ impl Storage<'_> {
     pub fn set_trust(&self, project: &Path, trust: Trust) -> Result<()> {
         self.trust_in(project)?;
         let record = Record { schema_version: VERSION, project: project.to_string_lossy().into(), trust };
-        Ok(replace(&self.trust_path(project)?, &serde_json::to_vec(&record)?)?)
+        Ok(replace(&self.trust_path(project), &serde_json::to_vec(&record)?)?)
     }
 
-    fn trust_path(&self, project: &Path) -> io::Result<PathBuf> {
-        Ok(self.path_for(FOLDER, "project", &fs::canonicalize(project)?.to_string_lossy()))
+    /// Ends the trust in a publisher's key, in every repository.
+    pub fn forget_publisher(&self, key: &str) -> Result<()> {
+        for file in fs::read_dir(self.0.join(FOLDER)).into_iter().flatten().flatten().map(|entry| entry.path()) {
+            let record = fs::read(&file).ok().and_then(|bytes| serde_json::from_slice::<Record>(&bytes).ok());
+            if let Some(mut record) = record.filter(|record| record.schema_version == VERSION)
+                && record.trust.publishers.remove(key)
+            {
+                replace(&file, &serde_json::to_vec(&record)?)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The record of a project within a repository is kept under a path that does not exist.
+    fn trust_path(&self, project: &Path) -> PathBuf {
+        self.path_for(FOLDER, "project", &fs::canonicalize(project).as_deref().unwrap_or(project).to_string_lossy())
     }
 }

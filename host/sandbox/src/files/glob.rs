@@ -75,9 +75,28 @@ impl Glob {
         self.positions_after(path, SHOWING).contains(&self.0.len())
     }
 
-    /// As [`Self::shows_file`], but in any letter case, and wildcards also match names that start with a dot.
+    /// As [`Self::shows_file`], but in any letter case, and wildcards also match names that start with a dot. A glob
+    /// without wildcards may name a folder, and then matches all that is in it.
     pub fn hides_file(&self, path: &Path) -> bool {
-        self.positions_after(path, HIDING).contains(&self.0.len())
+        let is_literal = self.0.iter().all(|segment| matches!(segment, Segment::Literal(_)));
+        let mut paths = path.ancestors().take(if is_literal { usize::MAX } else { 1 });
+        paths.any(|path| self.positions_after(path, HIDING).contains(&self.0.len()))
+    }
+
+    /// Whether it surely matches every path that `other` does. In doubt, it does not.
+    pub fn contains(&self, other: &Self) -> bool {
+        let mut positions = self.with_skips([0]);
+        for inner in &other.0 {
+            positions = self.with_skips(positions.iter().filter_map(|&at| match (self.0.get(at)?, inner) {
+                (Segment::AnyFolders, _) => Some(at),
+                (outer, Segment::Literal(name)) => outer.names(name, HIDING).then_some(at + 1),
+                (Segment::Name(outer), Segment::Name(inner)) => {
+                    (outer == inner || outer.as_str() == "*").then_some(at + 1)
+                }
+                _ => None,
+            }));
+        }
+        positions.contains(&self.0.len())
     }
 
     /// Whether it could match something below this folder.
@@ -137,6 +156,20 @@ mod tests {
             let parsed: Glob = glob.parse().unwrap();
             let seen = (parsed.shows_file(path.as_ref()), parsed.leads_through(path.as_ref()));
             assert_eq!(seen, (file, folder), "{glob} on {path}");
+        }
+    }
+
+    #[test]
+    fn a_glob_contains_only_those_that_match_nothing_more() {
+        for (outer, inner, is_inside) in [
+            ("**", ".github/**/*.md", true),
+            ("docs/*", "docs/*.md", true),
+            ("docs/*.md", "docs/a.md", true),
+            ("docs/*/*.md", "docs/**/*.md", false),
+            ("docs/?", "docs/*", false),
+            ("docs/a.md", "docs/*.md", false),
+        ] {
+            assert_eq!(outer.parse::<Glob>().unwrap().contains(&inner.parse().unwrap()), is_inside, "{outer} {inner}");
         }
     }
 

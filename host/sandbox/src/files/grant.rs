@@ -21,10 +21,19 @@ pub struct Grant {
     /// Files that can be listed, and not opened.
     names: Vec<Glob>,
     /// Files that look absent whatever else matches them.
-    hidden: Vec<Glob>,
+    hidden: Vec<Exclusion>,
     links: Links,
     /// Opened on first use, since most calls read nothing.
     handle: OnceLock<Dir>,
+}
+
+/// Files that a [`Grant`] does not show.
+#[derive(Debug, Clone)]
+pub struct Exclusion {
+    /// What is hidden, as [`Glob::hides_file`] matches it.
+    pub glob: Glob,
+    /// The files among those that are not hidden after all.
+    pub exceptions: Vec<Glob>,
 }
 
 /// What becomes of symbolic links under a grant.
@@ -65,7 +74,7 @@ impl Grant {
     }
 
     /// Makes the files that match `hidden` look absent.
-    pub fn without(self, hidden: Vec<Glob>) -> Self {
+    pub fn without(self, hidden: Vec<Exclusion>) -> Self {
         Self { hidden, ..self }
     }
 
@@ -86,8 +95,13 @@ impl Grant {
     }
 
     fn shows_file(&self, path: &Path) -> bool {
-        self.globs.iter().chain(&self.names).any(|glob| glob.shows_file(path))
-            && !self.hidden.iter().any(|glob| glob.hides_file(path))
+        self.globs.iter().chain(&self.names).any(|glob| glob.shows_file(path)) && !self.hides(path)
+    }
+
+    fn hides(&self, path: &Path) -> bool {
+        self.hidden.iter().any(|Exclusion { glob, exceptions }| {
+            glob.hides_file(path) && !exceptions.iter().any(|exception| exception.shows_file(path))
+        })
     }
 
     fn shows_folder(&self, path: &Path) -> bool {
@@ -97,6 +111,8 @@ impl Grant {
     pub(super) fn find(&self, asked: &Path) -> io::Result<Found> {
         // Folding `..` before touching the disk keeps `secret/../a` from revealing `secret`.
         let asked = normalise(asked).ok_or(io::ErrorKind::NotFound)?;
+        // A link under a hidden name is hidden too, wherever it leads.
+        let is_hidden = self.hides(&asked);
         let (path, metadata) = match self.links {
             Links::Confined => {
                 let root = self.handle()?;
@@ -109,8 +125,11 @@ impl Grant {
                 (asked, Metadata::from_just_metadata(metadata))
             }
         };
-        let shown =
-            if metadata.is_dir() { self.shows_folder(&path) } else { metadata.is_file() && self.shows_file(&path) };
+        let shown = if metadata.is_dir() {
+            self.shows_folder(&path)
+        } else {
+            metadata.is_file() && !is_hidden && self.shows_file(&path)
+        };
         if shown { Ok(Found { path, metadata }) } else { Err(io::ErrorKind::NotFound.into()) }
     }
 

@@ -10,5 +10,5 @@ mod stream;
 mod wasi;
 
 pub use self::glob::Glob;
-pub use grant::{Grant, Links};
+pub use grant::{Exclusion, Grant, Links};
 pub(crate) use wasi::{Files, add_to_linker};

@@ -40,7 +40,7 @@ pub fn remove_unread_settings(earlier: &Host, section: &str) -> Result<()> {
     change.apply()?;
     let (keys, path, copy) = (unread.join(", "), change.path.display(), copy.display());
     let told = format!(
-        "Nothing reads {keys} under [{section}] now, so that was taken out of {path}. The file as it was: {copy}"
+        "No component of yours reads {keys} under [{section}] now, so that was taken out of {path}. The file as it was: {copy}"
     );
     Ok(writeln!(io::stdout(), "{}", escape_line(&told))?)
 }

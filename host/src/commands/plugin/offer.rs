@@ -89,7 +89,7 @@ impl Offer {
 
         let mut withheld = spell(installed.map_or(&[], |pin| &pin.withheld))?;
         let was_hidden =
-            |name: &String| old.is_none_or(|old| old.narrowing.hidden.iter().any(|glob| glob.to_string() == *name));
+            |name: &String| old.is_none_or(|old| old.narrowing.hidden.iter().any(|it| it.glob.to_string() == *name));
         withheld.retain(|name| is_asked(name) || was_hidden(name));
         withheld.extend(spell(&self.pin.withheld)?);
         for name in spell(&changes.allow)? {
@@ -100,7 +100,9 @@ impl Offer {
             // A plain word that no glob matches is a mistyped event or effect.
             let matches = |glob: &str| glob.parse().is_ok_and(|glob: Glob| glob.hides_file(name.as_ref()));
             let mut globs = asked.iter().filter(|power| power.kind == Kind::Reads);
-            let is_files = globs.any(|power| name.contains(['/', '.', '*']) || matches(&power.name));
+            let is_files = globs.any(|power| {
+                name.contains(['/', '.', '*']) || matches(&power.name) || power.name.starts_with(&format!("{name}/"))
+            });
             let names: Vec<_> = asked.iter().map(|power| power.name.as_str()).collect();
             ensure!(
                 is_asked(&name) || is_files,

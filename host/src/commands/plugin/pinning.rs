@@ -14,7 +14,8 @@ use super::oci::Reference;
 use super::offer::{self, Changes, Offer, Signing};
 use super::replacement::{Replacement, save};
 use super::review;
-use crate::commands::Status;
+use crate::commands::{Status, warn};
+use crate::open_host;
 
 /// What `add` and `update` have in common.
 #[derive(clap::Args)]
@@ -65,8 +66,8 @@ pub fn update(host: &Host, name: &str, origin: Option<&Path>, options: &Options,
     };
     let replacement = prepare().with_context(|| format!("{name} was not updated"))?;
     let is_current = replacement.old.as_ref().is_some_and(|old| {
-        let [old, new] =
-            [old, &replacement.new].map(|it| it.pin.as_ref().map(|pin| (&pin.sha256, &pin.withheld, &pin.source)));
+        let [old, new] = [old, &replacement.new]
+            .map(|it| it.pin.as_ref().map(|pin| (&pin.sha256, &pin.withheld, &pin.source, &pin.signature)));
         old == new
     });
     if is_current {
@@ -119,6 +120,8 @@ pub fn remove(host: &Host, name: &str, scope: Scope) -> Result<Status> {
     lock.set_pin(name, None);
     let advice = save(host, lock, name, None, section.as_deref())?;
     writeln!(io::stdout(), "Removed {name}. {advice}")?;
+    // The section of a component that no longer loaded is unknown, so the user has to take it out.
+    open_host(host.places.clone())?.config(None).errors.iter().for_each(|why| warn(why));
     Ok(Status::Fine)
 }
 

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 use subwarden_config::manifest::Manifest;
 use subwarden_engine::text::escape_line;
@@ -68,7 +68,9 @@ pub fn run(host: &Host, action: &Action) -> Result<Status> {
         }
         Action::Remove { name } => {
             let mut lock = open()?;
-            ensure!(lock.lock.publishers.contains_key(name), "you list no publisher named {name:?}");
+            let key =
+                lock.lock.publishers.get(name).with_context(|| format!("you list no publisher named {name:?}"))?;
+            host.storage().forget_publisher(&key.to_string())?;
             lock.set_publisher(name, None);
             (lock, format!("Removed {}.", escape_line(name)))
         }

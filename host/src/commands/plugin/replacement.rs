@@ -2,12 +2,13 @@
 
 use std::io::Write;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use semver::Version;
 use subwarden_config::project_files::digest;
 use subwarden_runtime::inspection::Inspection;
 use subwarden_runtime::lock::Pin;
 use subwarden_runtime::{Component, Host, project};
+use subwarden_store::Trust;
 
 use super::leftovers;
 use super::lock_editor::LockEditor;
@@ -51,12 +52,15 @@ impl<'h> Replacement<'h> {
     /// An update keeps its publisher. One that nobody named must also be a later version.
     pub fn check_succession(&self, installed: &Pin, follows_tag: bool) -> Result<()> {
         let signer = self.old.as_ref().and_then(|old| self.host.registry.publishers.signer_of(old));
-        let is_signed = signer.map_or(self.inspection.publisher.is_some(), |signer| signer.key.has_signed(&self.new));
-        ensure!(
-            installed.signature.is_none() || is_signed,
-            "{} signed the installed version and not this one; to change publishers, use `plugin add`",
-            signer.map_or("a publisher", |signer| &signer.name)
-        );
+        let is_repair = installed.sha256 == self.inspection.sha256 && self.inspection.publisher.is_some();
+        if installed.signature.is_some() && !is_repair {
+            let signer = signer.context("the signer of the installed version cannot be checked; use `plugin add`")?;
+            ensure!(
+                signer.key.has_signed(&self.new),
+                "{} signed the installed version and not this one; to change publishers, use `plugin add`",
+                signer.name
+            );
+        }
         if let Some(old) =
             self.old.as_ref().filter(|old| follows_tag && old.source.digest() != self.new.source.digest())
         {
@@ -94,14 +98,20 @@ impl<'h> Replacement<'h> {
 
     /// `--yes` may be in a script that nobody watches, so it does not cover a wider grant.
     pub fn check_not_wider(&self, applies: bool) -> Result<()> {
-        let earlier = self.old.as_ref().map(|old| Inspection::of(old, &self.host.registry)).transpose()?;
-        let wider = self.inspection.reviewed().beyond(&earlier.map(|it| it.reviewed()).unwrap_or_default());
-        if applies && !wider.is_empty() {
-            bail!(
-                "nothing was changed, since this version asks for more ({}); use --withhold NAME, or --allow-wider",
-                wider.join(", ")
-            );
+        let [before, now] = [self.lock.pin_of(self.new.name()), self.new.pin.as_ref()]
+            .map(|pin| pin.map(|it| (&it.sha256, &it.withheld)));
+        if !applies || before == now {
+            return Ok(());
         }
+        let unreadable =
+            "nothing was changed: the installed version cannot be read to compare grants; add --allow-wider";
+        let earlier = Inspection::of(self.old.as_ref().context(unreadable)?, &self.host.registry)?;
+        let wider = self.inspection.reviewed().beyond(&earlier.reviewed());
+        ensure!(
+            wider.is_empty(),
+            "nothing was changed, since this version asks for more ({}); use --withhold NAME, or --allow-wider",
+            wider.join(", ")
+        );
         Ok(())
     }
 
@@ -137,16 +147,24 @@ pub fn save(
         return Ok("It applies from the next hook call.");
     };
     // Whoever makes the change has reviewed it, but not necessarily the rest of the file.
-    let mut trust = host.storage().trust_in(&project)?;
-    if had_pins && trust.components != before.map(digest) {
-        return Ok("Commit .subwarden. To use it yourself, run: subwarden trust");
+    let (storage, repository) = (host.storage(), project::repository(&project));
+    let with_change = |mut trust: Trust| {
+        let reviewed = &mut trust.reviewed.get_or_insert_default().components;
+        reviewed.remove(name);
+        reviewed.extend(now.map(|inspection| (name.to_owned(), inspection.reviewed())));
+        trust
+    };
+    let (trust, shared) = (storage.trust_in(&project)?, storage.trust_in(&repository)?);
+    if !had_pins || trust.components == before.map(digest) {
+        storage.set_trust(&project, Trust { components: Some(digest(after)), ..with_change(trust) })?;
     }
-    trust.components = Some(digest(after));
-    let reviewed = &mut trust.reviewed.get_or_insert_default().components;
-    reviewed.remove(name);
-    reviewed.extend(now.map(|inspection| (name.to_owned(), inspection.reviewed())));
-    host.storage().set_trust(&project, trust)?;
-    Ok(
-        "It applies to you from the next hook call. Commit .subwarden, and your team can accept it with: subwarden trust",
-    )
+    if !shared.publishers.is_empty() {
+        storage.set_trust(&repository, with_change(shared))?;
+    }
+    Ok(match host.within(&project).is_some_and(|it| it.registry.problems.len() == host.registry.problems.len()) {
+        true => {
+            "It applies to you from the next hook call. Commit .subwarden, and your team can accept it with: subwarden trust"
+        }
+        false => "Commit .subwarden. To use it yourself, run: subwarden trust",
+    })
 }

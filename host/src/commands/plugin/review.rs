@@ -136,7 +136,9 @@ pub fn print_request(out: &mut impl Write, it: &Inspection) -> io::Result<()> {
     writeln!(out, "  {QUIET}Imports: {}{QUIET:#}", escape_line(&it.imports.join(", ")))?;
     print_powers(out, it.powers.iter().map(|power| ("", power)))?;
     if !it.hidden.is_empty() {
-        writeln!(out, "  These files look absent to it: {}", escape_line(&it.hidden.join(", ")))?;
+        let except =
+            if it.not_hidden.is_empty() { String::new() } else { format!("; but not {}", it.not_hidden.join(", ")) };
+        writeln!(out, "  These files look absent to it: {}", escape_line(&(it.hidden.join(", ") + &except)))?;
     }
     print_cautions(out, &it.cautions)
 }

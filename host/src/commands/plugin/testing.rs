@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use serde::Serialize;
 use subwarden_config::USER_FILE;
 use subwarden_engine::text::{escape_control_chars, escape_line};
@@ -58,7 +58,10 @@ pub fn run(user: &Host, file: &Path, cases: &Path, json: bool) -> Result<Status>
             let Some(files) = &case.files else { return run_case(&host, &name, &case, &project) };
             let own = home.path().join("project");
             std::fs::create_dir(&own)?;
-            files.iter().try_for_each(|(path, text)| subwarden_store::replace(&own.join(path), text.as_bytes()))?;
+            for (path, text) in files {
+                let written = subwarden_store::replace(&own.join(path), text.as_bytes());
+                written.map_err(|error| anyhow!("cannot make its file {path:?}: {}", error.kind()))?;
+            }
             run_case(&host, &name, &case, &own)
         };
         let (failures, slowest) = run().with_context(|| format!("in the case {:?}", case.name))?;

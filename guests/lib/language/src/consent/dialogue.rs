@@ -2,7 +2,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use super::passages;
+use super::passages::{self, Stems};
 use super::patterns::Verdict;
 use super::sentence::{Sentence, Token};
 use super::tables::class;
@@ -42,11 +42,22 @@ pub struct Question {
     pub topics: Vec<u16>,
 }
 
+fn tail_of(message: &str) -> &str {
+    &message[message.ceil_char_boundary(message.len().saturating_sub(QUESTION_BYTES))..]
+}
+
 impl Question {
+    /// Says from one scan of its bytes whether a message could end with an offer of subagents. Few do.
+    pub fn may_offer(message: &str) -> bool {
+        let message = with_line_feeds(message.trim_end());
+        let tail = tail_of(&message);
+        Stems::new(&[]).find(tail, 0..tail.len()).is_some()
+    }
+
     /// Returns `None` if the message does not end by asking the user something.
     pub fn ending(message: &str) -> Option<Self> {
         let message = with_line_feeds(message.trim_end());
-        let tail = &message[message.ceil_char_boundary(message.len().saturating_sub(QUESTION_BYTES))..];
+        let tail = tail_of(&message);
         let prose = passages::own_prose(tail, &[], |_, _| {});
         let sentences = Sentence::all_in(&prose);
         let question = sentences.iter().rfind(|sentence| sentence.has(class::QUESTION | class::INVITATION))?;

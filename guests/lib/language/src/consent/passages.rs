@@ -33,7 +33,12 @@ impl<'a> Stems<'a> {
     pub fn find(&self, text: &str, part: Range<usize>) -> Option<usize> {
         let bytes = &text.as_bytes()[..part.end];
         let is_at = |at: usize| {
-            STEMS.iter().chain(self.names).any(|stem| stem.len() > 1 && starts_with_folded(&bytes[at..], stem))
+            // The stems are sorted, and in lower case.
+            let start = [bytes[at], bytes[at + 1]].map(|byte| byte.to_ascii_lowercase());
+            let opening = |stem: &&str| stem.as_bytes().first_chunk::<2>().copied().unwrap_or([stem.as_bytes()[0], 0]);
+            let later = STEMS[STEMS.partition_point(|stem| opening(stem) < start)..].iter();
+            let mut stems = later.take_while(|stem| opening(stem) == start).chain(self.names);
+            stems.any(|stem| stem.len() > 1 && starts_with_folded(&bytes[at..], stem))
         };
         (part.start..part.end.saturating_sub(1)).find(|&at| self.may_start[hash(&bytes[at..])] && is_at(at))
     }

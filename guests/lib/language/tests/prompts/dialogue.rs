@@ -17,6 +17,7 @@ fn only_a_question_that_proposes_subagents_makes_an_offer() {
         ("I used two subagents. Shall I push?", None),
     ] {
         assert_eq!(Question::ending(message).unwrap().offer.map(|offer| offer.children), offer, "{message}");
+        assert!(offer.is_none() || Question::may_offer(message), "{message}");
     }
     assert_eq!(Question::ending("I used two subagents, and all tests pass."), None);
 }
