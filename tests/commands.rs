@@ -47,13 +47,13 @@ fn log_filters_and_names_the_component_and_rule() {
     Codex::with_id(&user, "second-session").prompt("+agents go");
     let count = |filter: &[&str]| user.run(&[&["log", "--json"], filter].concat()).stdout.lines().count();
     for (filter, entries) in [
-        (&[][..], 4),
-        (&["--session", "sec"], 3),
-        (&["--client", "codex"], 4),
+        (&[][..], 3),
+        (&["--session", "sec"], 2),
+        (&["--client", "codex"], 3),
         (&["--client", "copilot"], 0),
-        (&["--verdict", "deny,advise"], 3),
-        (&["--since", "1h"], 4),
-        (&["--since", "2d"], 4),
+        (&["--verdict", "deny,advise"], 2),
+        (&["--since", "1h"], 3),
+        (&["--since", "2d"], 3),
         (&["--since", "2999-01-01"], 0),
         (&["-n", "1"], 1),
     ] {

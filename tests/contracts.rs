@@ -139,3 +139,14 @@ fn status_takes_a_live_childs_tokens_from_its_log() {
     codex.send("SubagentStart", codex.as_child(child["threadId"].as_str().unwrap()));
     assert_eq!(columns(&user.run(&["status", "--json"]).json()["children"], &["totalTokens"]), ["8751782"]);
 }
+
+#[test]
+fn contracts_are_explained_only_where_they_are_required_or_in_use() {
+    let is_explained = |user: &User| Codex::new(user).prompt("+agents go").context().contains("A contract is");
+    let user = User::new();
+    user.put(".subwarden/contracts/README.md", "");
+    assert!(!is_explained(&user));
+    user.put(".subwarden/contracts/a.md", "");
+    assert!(is_explained(&user));
+    assert!(is_explained(&User::new().with_config("contracts.required = true")));
+}

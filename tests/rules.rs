@@ -116,6 +116,7 @@ fn several_projects_give_one_table_and_one_sarif_log() {
 
     let sarif = user.run(&[&both[..], &["--sarif"]].concat()).json();
     assert_eq!((&sarif["version"], sarif["runs"].as_array().unwrap().len()), (&json!("2.1.0"), 2));
+    assert_eq!([0, 1].map(|run| &sarif["runs"][run]["automationDetails"]["id"]), ["subwarden/shop/", "subwarden/api/"]);
     let result =
         sarif["runs"][0]["results"].as_array().unwrap().iter().find(|result| result["level"] == "error").unwrap();
     let place = &result["locations"][0]["physicalLocation"];

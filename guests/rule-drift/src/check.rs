@@ -61,7 +61,7 @@ fn drift_finding(path: &str, block: &Block, bundle: &PolicyBundle) -> Option<Fin
         State::Edited => BLOCK_EDITED.finding(
             path,
             "this managed block was edited",
-            "Move your own text outside the markers, then run `subwarden rules sync`.",
+            "Move your own text outside the markers, then run `subwarden rules sync --apply`.",
         ),
         State::Outdated if found == wanted => {
             BLOCK_OUTDATED.finding(path, format!("policy {wanted} has changed since this block was written"), RUN_SYNC)

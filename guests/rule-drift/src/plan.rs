@@ -17,6 +17,6 @@ pub struct Edit {
     /// The new content, or `None` to remove the file.
     pub after: Option<Vec<u8>>,
     pub summary: String,
-    /// Whether the edit needs `--apply`, for example because Subwarden does not manage the file yet.
+    /// Whether the edit needs `--apply`, for example because Subwarden does not manage the file yet, or it would undo an edit.
     pub needs_consent: bool,
 }

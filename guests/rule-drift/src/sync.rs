@@ -27,7 +27,9 @@ pub fn sync(project: &Project, bundle: &PolicyBundle) -> Plan {
         match change {
             Ok(None) => {}
             Ok(Some(Change { after, summary })) => plan.edits.push(Edit {
-                needs_consent: drops_team_policy || (target.blocks.is_empty() && (target.text.is_some() || !is_wanted)),
+                needs_consent: drops_team_policy
+                    || target.blocks.iter().any(Block::is_edited)
+                    || (target.blocks.is_empty() && (target.text.is_some() || !is_wanted)),
                 path,
                 before: target.text.map(Vec::from),
                 after: after.map(Vec::from),

@@ -3,9 +3,9 @@
 use subwarden_sdk::v0_2::{Actor, Effect, EventBody, GateMode, Outcome, PromptOrigin, SessionSource};
 
 use crate::Call;
-use crate::contract::{Budgets, Contract, Phase};
+use crate::contract::{Budgets, Contract, Phase, source};
 use crate::ledger::Ledger;
-use crate::report::{BLOCKED_FORM, FORM, REASON_CODES};
+use crate::report::{BLOCKED_FORM, DELTAS, FORM, REASON_CODES};
 use crate::settings::Mode;
 use crate::task::{Task, TaskState};
 use crate::text::list;
@@ -35,13 +35,15 @@ pub fn effects(call: &Call, ledger: &Ledger, at: Option<usize>) -> Vec<Effect> {
         return effects;
     }
     let is_human = matches!(&call.event.body, EventBody::Prompt(prompt) if prompt.origin == PromptOrigin::Human);
-    if is_human && call.session.gate.mode != GateMode::Off && !ledger.taught && !call.session.is_observed() {
+    let may_delegate = is_human && call.session.gate.mode != GateMode::Off && !call.session.is_observed();
+    // Most projects never use contracts, and should not pay for the explanation.
+    if may_delegate && !ledger.taught && (call.settings.required || source::has_files(call)) {
         let lead = if call.settings.required {
             "Every subagent needs a contract."
         } else {
             "You may bind a subagent to a contract, which is enforced."
         };
-        effects.push(Effect::instruct(HOW_TO, format!("{lead} {}", how_to_write())));
+        effects.push(Effect::instruct(HOW_TO, format!("{lead} {}", how_to_write(call.settings.fields))));
     }
     let resumes =
         matches!(call.event.body, EventBody::SessionStarted(SessionSource::Resumed | SessionSource::Compacted));
@@ -88,23 +90,27 @@ fn contract_briefing(call: &Call, contract: &Contract) -> String {
          Do not search the whole repository.",
         REASON_CODES.join(", ")
     );
+    let own = if contract.bounds_writing() { "Write only in OWN. " } else { "" };
     let rules = match contract.phase {
         Phase::Discovery => format!(
             "Write nothing. You have {reads} calls that read or search, and {turns} turns; stop as soon as you know enough. \
              Report facts under Findings:, and leave the next task to the main agent."
         ),
+        Phase::Implementation if !contract.bounds_reading() => own.trim_end().into(),
         Phase::Implementation => format!(
-            "Write only in OWN. {levels} Within {calls_before_write} calls, make a real change or report BLOCKED; an empty file is no change."
+            "{own}{levels} Within {calls_before_write} calls, make a real change or report BLOCKED; an empty file is no change."
         ),
         Phase::Validation => format!("Write nothing. Only run tests and linters, and read named files. {levels}"),
     };
     format!(
         "Your contract, with paths from the project's root:\n{}{rules}{tokens}\n\
          Report results only, in at most {} words: DONE or FAILED on the first line, then the lines {}: and, for a file with more, Details:. \
+         If you are set to work again, add Delta: with what is new since your last report: {}, or none. \
          If you lack a fact that you cannot get, put BLOCKED on the first line, then the lines {}:.",
         contract.render(),
         call.settings.max_report_words,
         FORM.join(":, "),
+        DELTAS.join(", "),
         BLOCKED_FORM.map(|(name, _)| name).join(":, ")
     )
 }

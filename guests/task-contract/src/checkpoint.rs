@@ -32,6 +32,7 @@ pub fn files(call: &Call, task: &Task, report: Option<&Outline>) -> Vec<Artifact
         "nudges": task.nudges,
         "budgetsLeft": budgets,
         "extraReads": progress.extra_reads,
+        "progressDelta": report.map(Outline::deltas),
         "blocker": reported("Blocker"),
         "blocked": (!blocked.is_empty()).then_some(blocked),
     });

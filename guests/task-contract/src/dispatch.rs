@@ -1,13 +1,13 @@
 //! Checks a spawn against its contract, and warns if a turn only prepares work and never does any.
 
-use serde::Deserialize;
 use serde_json::json;
 use subwarden_sdk::v0_2::{Effect, Fact, Spawn};
 
 use crate::Call;
 use crate::contract::source::{Lookup, look_up};
-use crate::contract::{Contract, Phase};
+use crate::contract::{Contract, Phase, Tag};
 use crate::ledger::{Ledger, SpawnCounts};
+use crate::region::Region;
 use crate::settings::{Mode, Tier};
 use crate::task::Task;
 use crate::text::{MAX_NAME_BYTES, clipped, list};
@@ -20,7 +20,7 @@ pub fn check(call: &Call, ledger: &Ledger, spawn: &Spawn) -> Vec<Effect> {
     let (settings, lookup) = (&call.settings, look_up(call, spawn));
     let phase = if let Lookup::Found(contract) = &lookup { Some(contract.phase) } else { None };
     let violation = match lookup {
-        Lookup::Absent => settings.required.then_some(Violation::ContractRequired),
+        Lookup::Absent => settings.required.then_some(Violation::ContractRequired(settings.fields)),
         Lookup::Ambiguous(files) => {
             settings.required.then(|| Violation::AmbiguousContract { files: list(files.iter().map(String::as_str)) })
         }
@@ -33,7 +33,7 @@ pub fn check(call: &Call, ledger: &Ledger, spawn: &Spawn) -> Vec<Effect> {
         return violation.effects(settings.mode);
     }
     let SpawnCounts { preparing, executing, .. } = counted(call, ledger, spawn, phase);
-    if preparing < PREPARING_LIMIT || executing > 0 || kind(spawn, phase) != Some(Kind::Preparing) {
+    if preparing < PREPARING_LIMIT || executing > 0 || kind(spawn, phase) != Some(Tag::Preparing) {
         return Vec::new();
     }
     let problem = format!("This turn has started {preparing} [PREP] subagents and no [EXEC] one.");
@@ -46,8 +46,10 @@ pub fn check(call: &Call, ledger: &Ledger, spawn: &Spawn) -> Vec<Effect> {
 
 /// Checks that a task can claim all of its OWN paths. `own` is the task's index, or `None` for a new task.
 pub fn ownership(call: &Call, ledger: &Ledger, own: Option<usize>, contract: &Contract) -> Option<Violation> {
+    let is_exclusive = |region: &&Region| !call.settings.is_shared(region, call.session.project.as_deref());
     let overlap = ledger.other_claimants(own).find_map(|other| {
-        let claim = other.claims.iter().find(|claim| contract.own.iter().any(|owned| owned.overlaps(claim)))?;
+        let mut claims = other.claims.iter().filter(is_exclusive);
+        let claim = claims.find(|claim| contract.own.iter().filter(is_exclusive).any(|owned| owned.overlaps(claim)))?;
         Some(Violation::OwnOverlap { path: claim.path.clone(), holder: other.title() })
     });
     let other_writer =
@@ -111,37 +113,20 @@ pub fn spawned(call: &Call, ledger: &mut Ledger, spawn: &Spawn, facts: &mut Vec<
     ledger.activate(at, call.session.now);
 }
 
-#[derive(PartialEq)]
-enum Kind {
-    Preparing,
-    Executing,
-}
-
 /// Returns the turn's counts, including this spawn.
 fn counted(call: &Call, ledger: &Ledger, spawn: &Spawn, phase: Option<Phase>) -> SpawnCounts {
     let turn = call.session.turn;
     let mut counts =
         if ledger.dispatches.turn == turn { ledger.dispatches } else { SpawnCounts { turn, ..SpawnCounts::default() } };
     match kind(spawn, phase) {
-        Some(Kind::Preparing) => counts.preparing += 1,
-        Some(Kind::Executing) => counts.executing += 1,
+        Some(Tag::Preparing) => counts.preparing += 1,
+        Some(Tag::Executing) => counts.executing += 1,
         None => {}
     }
     counts
 }
 
 /// Classifies a spawn by its `[PREP]` or `[EXEC]` tag, or else by its contract's phase.
-fn kind(spawn: &Spawn, phase: Option<Phase>) -> Option<Kind> {
-    #[derive(Deserialize)]
-    struct Described {
-        description: String,
-    }
-    let description = serde_json::from_str::<Described>(&spawn.input).ok().map(|input| input.description);
-    let tagged = [&spawn.task_name, &description, &spawn.message].into_iter().flatten().find_map(|text| {
-        let starts_with =
-            |tag: &&str| text.trim_start().get(..tag.len()).is_some_and(|start| start.eq_ignore_ascii_case(tag));
-        let preparing = ["[prep]", "prep_"].iter().any(starts_with).then_some(Kind::Preparing);
-        preparing.or(["[exec]", "exec_"].iter().any(starts_with).then_some(Kind::Executing))
-    });
-    tagged.or(phase.map(|phase| if phase == Phase::Implementation { Kind::Executing } else { Kind::Preparing }))
+fn kind(spawn: &Spawn, phase: Option<Phase>) -> Option<Tag> {
+    Tag::of(spawn).or(phase.map(|phase| if phase == Phase::Implementation { Tag::Executing } else { Tag::Preparing }))
 }

@@ -3,8 +3,9 @@
 use serde_json::json;
 use subwarden_sdk::v0_2::{Artifact, Control, Effect, Ending, Fact, Notice, Outcome, Records, Report, Strength};
 
+use crate::labels::says_none;
 use crate::ledger::short_hash;
-use crate::report::{FORM, Outline, REASON_CODES, word_count};
+use crate::report::{DELTAS, FORM, MUTATION, Outline, REASON_CODES, word_count};
 use crate::settings::Mode;
 use crate::task::{Lifecycle, Task, TaskState};
 use crate::text::list;
@@ -82,6 +83,15 @@ fn faults(call: &Call, task: &Task, text: &str, outline: &Outline) -> Vec<(&'sta
             "reads-unexplained",
             format!("You read outside your contract: {paths}. List each under Reads: with one of {codes}."),
         ));
+    }
+    let (stated, deltas) = (outline.section("Delta"), outline.deltas());
+    // A first report is new as a whole.
+    let is_due = !is_blocked && task.turns() > 1;
+    if deltas.is_empty() && stated.map_or(is_due, |text| !says_none(&text)) {
+        let fault = format!("Say under Delta: what is new since your last report: {}, or none.", DELTAS.join(", "));
+        faults.push(("progress-delta", fault));
+    } else if deltas.contains(&MUTATION) && task.progress.has_surely_not_written() {
+        faults.push(("progress-delta", format!("Delta: says {MUTATION}, and you have changed no file.")));
     }
     faults
 }

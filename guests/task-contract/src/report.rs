@@ -18,7 +18,12 @@ pub const BLOCKED_FORM: [(&str, Option<&str>); 7] = [
     ("why_agent_cannot_obtain_it", None),
 ];
 
-const OPTIONAL: [&str; 6] = ["Status", "Findings", "Reads", "Details", "Artifact", "requested_context"];
+/// The kinds of progress that a report can name under `Delta:`.
+pub const DELTAS: [&str; 5] =
+    ["DONE_CRITERION_CLOSED", MUTATION, "BLOCKER_REMOVED", "DECISION_RESOLVED", "NEW_ACTION_CHANGING_EVIDENCE"];
+pub const MUTATION: &str = "MEANINGFUL_MUTATION";
+
+const OPTIONAL: [&str; 7] = ["Status", "Delta", "Findings", "Reads", "Details", "Artifact", "requested_context"];
 
 /// Why a subagent may read outside its contract.
 pub const REASON_CODES: [&str; 3] = ["API_SIGNATURE_UNKNOWN", "TEST_EXPECTATION_UNKNOWN", "TYPE_DEFINITION_REQUIRED"];
@@ -76,6 +81,12 @@ impl Outline {
         Some(clipped(&lines.join("\n  "), SECTION_BYTES))
     }
 
+    /// The kinds of progress that it names.
+    pub fn deltas(&self) -> Vec<&'static str> {
+        let named = self.section("Delta").unwrap_or_default().to_ascii_uppercase();
+        DELTAS.into_iter().filter(|delta| named.contains(delta)).collect()
+    }
+
     /// Returns the fields that the report's status requires but that the report lacks.
     pub fn missing(&self) -> Vec<&'static str> {
         let blocked = BLOCKED_FORM.map(|(name, _)| name);
@@ -98,6 +109,7 @@ impl Outline {
 }
 
 fn section_name(label: &str) -> Option<&'static str> {
+    let label = if label == "progress_delta" { "delta" } else { label };
     let blocked = BLOCKED_FORM.into_iter().find(|(name, alias)| *name == label || *alias == Some(label));
     blocked
         .map(|(name, _)| name)

@@ -5,11 +5,22 @@ pub use subwarden_sdk::tiers::Tier;
 pub use subwarden_sdk::v0_2::mode::Mode;
 
 use crate::contract::Phase;
+use crate::paths::PathBase;
+use crate::region::Region;
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum RequiredFields {
+    All,
+    Goal,
+}
 
 #[derive(Deserialize)]
 pub struct Settings {
     pub(crate) mode: Mode,
     pub(crate) required: bool,
+    pub(crate) fields: RequiredFields,
+    shared_paths: Vec<String>,
     pub(crate) single_writer: bool,
     lease_minutes: u32,
     pub(crate) discovery_reads: u32,
@@ -30,6 +41,12 @@ impl Settings {
     /// The lease is at least a minute, because a lease of zero would silently turn ownership off.
     pub(crate) fn lease_ms(&self) -> u64 {
         u64::from(self.lease_minutes.max(1)) * 60_000
+    }
+
+    /// Whether the user lets several subagents write all of this region.
+    pub(crate) fn is_shared(&self, region: &Region, project: Option<&str>) -> bool {
+        let mut paths = self.shared_paths.iter().filter(|path| !path.trim().is_empty());
+        paths.any(|path| Region::tree(PathBase { project, cwd: None }.normalise(path)).covers(region))
     }
 
     pub(crate) fn ceiling(&self, phase: Phase) -> Tier {

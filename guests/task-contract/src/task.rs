@@ -173,7 +173,8 @@ impl Task {
 
     /// A task counts as stalled only when that is certain: a budget is spent, and no call could have written.
     pub fn is_stalled(&self) -> bool {
-        let Some(Contract { phase: Phase::Implementation, budgets, .. }) = &self.contract else { return false };
+        let contract = self.contract.as_ref().filter(|contract| contract.bounds_reading());
+        let Some(Contract { phase: Phase::Implementation, budgets, .. }) = contract else { return false };
         let turns_over = self.progress.restarts + u32::from(self.life == Lifecycle::Ended);
         let out_of_calls = self.progress.calls >= budgets.calls_before_write.max(1);
         self.progress.has_surely_not_written()
@@ -182,13 +183,14 @@ impl Task {
 
     /// Returns what is left of each budget that still applies, under its name in BUDGET.
     pub fn budgets_left(&self) -> Vec<(&'static str, u32)> {
-        let Some(Contract { phase, budgets, .. }) = &self.contract else { return Vec::new() };
+        let Some(contract @ Contract { phase, budgets, .. }) = &self.contract else { return Vec::new() };
         let progress = &self.progress;
         let extra_reads = ("extra_reads", budgets.extra_reads.saturating_sub(progress.extra_reads.len() as u32));
         let turns = ("turns", budgets.turns.saturating_sub(self.turns()));
         let tokens = budgets.tokens.map(|limit| limit.saturating_sub(self.tokens.unwrap_or(0)));
         let tokens = tokens.map(|left| ("tokens", left.try_into().unwrap_or(u32::MAX)));
         let mut left = match phase {
+            _ if !contract.bounds_reading() => Vec::new(),
             Phase::Discovery => vec![("reads", budgets.reads.saturating_sub(progress.calls)), turns],
             Phase::Implementation if progress.has_surely_not_written() => {
                 vec![

@@ -35,7 +35,7 @@ pub fn check(call: &Call, ledger: &Ledger, at: usize, tool: &ToolCall, activity:
     let task = &ledger.tasks[at];
     let contract_violation = task.contract.as_ref().and_then(|contract| contract_violation(contract, activity));
     contract_violation.or_else(|| conflict(call, ledger, at, activity)).or_else(|| {
-        let contract = task.contract.as_ref().filter(|_| !is_open(task, tool))?;
+        let contract = task.contract.as_ref().filter(|contract| contract.bounds_reading() && !is_open(task, tool))?;
         reading::check(call, contract, &task.progress, activity)
     })
 }
@@ -57,7 +57,7 @@ fn contract_violation(contract: &Contract, activity: &Activity) -> Option<Violat
         if contract.forbidden.iter().any(|ban| ban.overlaps(target)) {
             return Some(Violation::Forbidden { path });
         }
-        let is_owned = contract.own.iter().any(|owned| owned.covers(target));
+        let is_owned = !contract.bounds_writing() || contract.own.iter().any(|owned| owned.covers(target));
         (!is_owned).then(|| Violation::OutsideOwn { path, own: list(contract.own.iter().map(|owned| &*owned.path)) })
     })
 }
@@ -66,7 +66,9 @@ fn conflict(call: &Call, ledger: &Ledger, at: usize, activity: &Activity) -> Opt
     // An unlinked subagent may be the one that a waiting spawn has claimed files for, so ignore those claims.
     let unlinked = ledger.tasks[at].link == Link::Open;
     let other_claimants = ledger.other_claimants(Some(at)).filter(|other| !(unlinked && other.is_awaited()));
-    let named = activity.targets().find_map(|target| {
+    let mut exclusive =
+        activity.targets().filter(|target| !call.settings.is_shared(target, call.session.project.as_deref()));
+    let named = exclusive.find_map(|target| {
         let holder = other_claimants.clone().find(|other| other.claims.iter().any(|claim| claim.overlaps(target)))?;
         Some(Violation::WriteConflict { path: target.path.clone(), holder: holder.title() })
     });
@@ -84,7 +86,7 @@ pub fn requested(call: &Call, ledger: &mut Ledger, at: usize, tool: &ToolCall, a
         return;
     }
     let progress = &mut task.progress;
-    if let Some(contract) = &task.contract {
+    if let Some(contract) = task.contract.as_ref().filter(|contract| contract.bounds_reading()) {
         reading::charge(call, contract, progress, activity);
     }
     progress.maybe_wrote |=

@@ -4,14 +4,14 @@ use subwarden_sdk::v0_2::{Denial, Effect};
 
 use crate::contract::source::FOLDER;
 use crate::contract::{Field, Phase, Problem};
-use crate::settings::Mode;
+use crate::settings::{Mode, RequiredFields};
 
 /// How many problems one denial quotes. The host truncates a denial at 4 KiB.
 const MAX_PROBLEMS: usize = 12;
 
 pub enum Violation {
     Malformed { origin: String, problems: Vec<Problem> },
-    ContractRequired,
+    ContractRequired(RequiredFields),
     AmbiguousContract { files: String },
     OwnOverlap { path: String, holder: String },
     SecondWriter { holder: String, is_spawn: bool },
@@ -38,7 +38,7 @@ impl Violation {
     pub fn rule(&self) -> &'static str {
         match self {
             Self::Malformed { .. } => "malformed-contract",
-            Self::ContractRequired | Self::AmbiguousContract { .. } => "contract-required",
+            Self::ContractRequired(_) | Self::AmbiguousContract { .. } => "contract-required",
             Self::OwnOverlap { .. } => "own-overlap",
             Self::SecondWriter { .. } => "single-writer",
             Self::ModelCeiling { .. } => "phase-model-ceiling",
@@ -69,7 +69,7 @@ impl Violation {
                     problems.iter().take(MAX_PROBLEMS).map(located).collect::<String>()
                 )
             }
-            Self::ContractRequired => "Every subagent needs a contract here, and this one has none.".into(),
+            Self::ContractRequired(_) => "Every subagent needs a contract here, and this one has none.".into(),
             Self::AmbiguousContract { files } => {
                 format!("Every subagent needs a contract here, and this task's name fits several: {files}.")
             }
@@ -84,7 +84,9 @@ impl Violation {
                 format!("Discovery has a budget of turns ({turns}), and {task} has used it.")
             }
             Self::WriteConflict { path, holder } => {
-                format!("A file has one writer at a time, and {path} belongs to {holder}.")
+                format!(
+                    "A file has one writer at a time, and {path} belongs to {holder}. Only the user can let subagents share it, with the setting contracts.shared_paths."
+                )
             }
             Self::OutsideOwn { path, own } => format!("Your contract does not let you write {path}. You own {own}."),
             Self::Forbidden { path } => format!("Your contract's MUST NOT covers {path}."),
@@ -105,7 +107,9 @@ impl Violation {
         let correct = |text: &str| Remedy::Correct(text.into());
         match self {
             Self::Malformed { .. } => correct("fix the contract and call again"),
-            Self::ContractRequired => Remedy::Correct(format!("call again with one. {}", how_to_write())),
+            Self::ContractRequired(fields) => {
+                Remedy::Correct(format!("call again with one. {}", how_to_write(*fields)))
+            }
             Self::AmbiguousContract { .. } => correct("keep one of these files and call again"),
             Self::OwnOverlap { .. } => {
                 correct("narrow OWN and change shared files yourself, or wait until that subagent has ended")
@@ -151,11 +155,12 @@ impl Violation {
     }
 }
 
-pub fn how_to_write() -> String {
+pub fn how_to_write(required: RequiredFields) -> String {
+    let optional = if required == RequiredFields::Goal { " Only GOAL is required." } else { "" };
     let fields: Vec<_> =
         Field::ALL[Field::Goal as usize..Field::Budget as usize].iter().map(|(_, name)| *name).collect();
     format!(
-        "A contract is the lines \"PHASE: discovery|implementation|validation\" and {}, each as \"NAME: text\"; OWN and MAY READ list paths, or \"none\". \
+        "A contract is the lines \"PHASE: discovery|implementation|validation\" and {}, each as \"NAME: text\"; OWN and MAY READ list paths, or \"none\".{optional} \
          Put it in {FOLDER}/<task name>.md, or in the task message unless your client encrypts that.",
         fields.join(", ")
     )

@@ -70,7 +70,8 @@ fn overrun(call: &Call, task: &mut Task, tool: &ToolCall, violation: &Violation)
 }
 
 fn within_reads(call: &Call, task: &mut Task, tool: &ToolCall, activity: &Activity) -> Option<Effect> {
-    let contract = task.contract.as_ref().filter(|_| *activity != Activity::default())?;
+    let contract =
+        task.contract.as_ref().filter(|contract| contract.bounds_reading() && *activity != Activity::default())?;
     let (limit, next) = match contract.phase {
         Phase::Discovery => (contract.budgets.reads, "Finish up, and report."),
         Phase::Implementation if task.progress.has_surely_not_written() && !activity.mutates() => {

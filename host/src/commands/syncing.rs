@@ -23,7 +23,7 @@ pub struct Options {
     /// Keep a copy of each file that changes, in Subwarden's state folder
     #[arg(long)]
     backup: bool,
-    /// Also change files that nothing marks as ours
+    /// Also change files that nothing marks as ours, and managed blocks that were edited
     #[arg(long)]
     apply: bool,
     /// Print JSON

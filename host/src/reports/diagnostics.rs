@@ -124,17 +124,26 @@ pub fn sarif<'a>(
         json!({ "ruleId": finding.rule, "level": severity(finding), "message": message(&text), "locations": [{ "physicalLocation": place }] })
     };
     let notification = |problem: &Problem| json!({ "level": "error", "message": message(&problem.cause), "locations": [{ "physicalLocation": location(&problem.path) }] });
-    let run = |(root, findings, problems): (&Path, &[Finding], &[Problem])| {
+    let projects: Vec<_> = projects.collect();
+    let holds_all = |folder: &&Path| projects.iter().all(|(root, ..)| root.starts_with(folder));
+    let common = projects.first().and_then(|(root, ..)| root.ancestors().find(holds_all)).unwrap_or(Path::new(""));
+    let run = |&(root, findings, problems): &(&Path, &[Finding], &[Problem])| {
+        // Code scanning refuses several runs of one tool unless each has a category, which must be the same on every machine.
+        let category = root.strip_prefix(common).unwrap_or(root).to_string_lossy().replace('\\', "/");
         let root = uri(root.to_string_lossy().replace('\\', "/").trim_matches('/'));
-        json!({
+        let mut run = json!({
             "tool": { "driver": { "name": "Subwarden", "version": env!("CARGO_PKG_VERSION"), "rules": rules } },
             "originalUriBaseIds": { "PROJECT": { "uri": format!("file:///{root}/") } },
             "columnKind": "unicodeCodePoints",
             "invocations": [{ "executionSuccessful": problems.is_empty(), "toolExecutionNotifications": problems.iter().map(notification).collect::<Vec<_>>() }],
             "results": findings.iter().map(result).collect::<Vec<_>>(),
-        })
+        });
+        if projects.len() > 1 {
+            run["automationDetails"] = json!({ "id": format!("subwarden/{category}/") });
+        }
+        run
     };
-    json!({ "$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": projects.map(run).collect::<Vec<_>>() })
+    json!({ "$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": projects.iter().map(run).collect::<Vec<_>>() })
 }
 
 /// In a SARIF message, square brackets make a link.

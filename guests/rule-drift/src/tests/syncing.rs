@@ -35,6 +35,14 @@ fn old_edited_missing_and_orphaned_blocks_are_told_apart_and_repaired() {
 }
 
 #[test]
+fn an_edited_block_is_replaced_only_with_consent_and_empty_markers_need_none() {
+    let folder = Folder::synced(&[]);
+    folder.write("a/AGENTS.md", folder.read("AGENTS.md").replace("opt-in", "fine"));
+    folder.write("b/AGENTS.md", "<!-- subwarden:begin -->\n<!-- subwarden:end -->\n");
+    assert_eq!(edited_paths(&folder.plan()), [("a/AGENTS.md", true), ("b/AGENTS.md", false)]);
+}
+
+#[test]
 fn converted_line_endings_are_no_drift() {
     let folder = Folder::synced(&[]);
     for path in ["AGENTS.md", COPY] {

@@ -1,10 +1,11 @@
 //! Checks contract files before any of them is used.
 
 use crate::contract::source::{decode, key_of_file};
-use crate::contract::{Contract, Field, Phase, Problem, parse};
+use crate::contract::{Contract, Field, Phase, Problem, Tag, parse};
 use crate::labels::says_none;
 use crate::paths::{ROOT, file_name, is_absolute};
-use crate::settings::{Mode, Settings};
+use crate::region::Region;
+use crate::settings::{Mode, RequiredFields, Settings};
 
 use super::repair::original_of;
 
@@ -53,12 +54,12 @@ pub fn check(files: &[(String, Vec<u8>)], settings: &Settings) -> Vec<Finding> {
         let parsed = decode(bytes)
             .map(parse)
             .map_err(|problem| vec![problem])
-            .and_then(|draft| Ok((draft.contract(settings)?, draft)));
+            .and_then(|draft| Ok((draft.contract(settings, Tag::opening(file_name(path)))?, draft)));
         let contract = match parsed {
             Ok((contract, draft)) => {
                 // A repair runs after the task that it fixes, so the two may share files.
                 for other in earlier.iter().filter(|other| original_of(&other.key) != original_of(&key)) {
-                    if let Some(message) = overlap(&contract, other) {
+                    if let Some(message) = overlap(&contract, other, settings) {
                         add(Severity::Error, Problem { rule: "own-overlap", line: draft.line_of(Field::Own), message });
                     }
                 }
@@ -80,10 +81,11 @@ pub fn check(files: &[(String, Vec<u8>)], settings: &Settings) -> Vec<Finding> {
     findings
 }
 
-fn overlap(contract: &Contract, other: &Checked) -> Option<String> {
+fn overlap(contract: &Contract, other: &Checked, settings: &Settings) -> Option<String> {
     let theirs = &other.contract.as_ref()?.own;
-    contract.own.iter().find_map(|owned| {
-        let shared = theirs.iter().find(|theirs| theirs.overlaps(owned))?;
+    let is_exclusive = |region: &&Region| !settings.is_shared(region, None);
+    contract.own.iter().filter(is_exclusive).find_map(|owned| {
+        let shared = theirs.iter().filter(is_exclusive).find(|theirs| theirs.overlaps(owned))?;
         Some(format!(
             "OWN has {}, which overlaps {} in {}: the two cannot run at once.",
             owned.path, shared.path, other.path
@@ -93,6 +95,7 @@ fn overlap(contract: &Contract, other: &Checked) -> Option<String> {
 
 fn warnings(contract: &Contract, settings: &Settings) -> impl Iterator<Item = (&'static str, Field, &'static str)> {
     let (phase, budgets) = (contract.phase, contract.budgets);
+    let is_full = settings.fields == RequiredFields::All;
     let length = |field| contract.text(field).chars().count();
     let is_everything = |path: &str| [ROOT, "*", "**", "**/*"].contains(&path);
     let cannot_start = match phase {
@@ -103,7 +106,7 @@ fn warnings(contract: &Contract, settings: &Settings) -> impl Iterator<Item = (&
     let is_decidable = contract.text(Field::Exit).contains(|c: char| c.is_ascii_digit() || "`/".contains(c));
     [
         (
-            length(Field::OutOfScope) + length(Field::MustNot) < length(Field::InScope),
+            is_full && length(Field::OutOfScope) + length(Field::MustNot) < length(Field::InScope),
             ("thin-negative-space", Field::OutOfScope, "and MUST NOT together say less than IN SCOPE"),
         ),
         (
@@ -115,7 +118,10 @@ fn warnings(contract: &Contract, settings: &Settings) -> impl Iterator<Item = (&
             ("absolute-path", Field::Own, "has an absolute path, which holds on one machine only"),
         ),
         (
-            phase != Phase::Discovery && says_none(contract.text(Field::MayRead)) && contract.readable.is_empty(),
+            phase != Phase::Discovery
+                && contract.bounds_reading()
+                && says_none(contract.text(Field::MayRead))
+                && contract.readable.is_empty(),
             ("no-read-list", Field::MayRead, "names nothing, so every read outside OWN counts against the budget"),
         ),
         (
@@ -124,7 +130,7 @@ fn warnings(contract: &Contract, settings: &Settings) -> impl Iterator<Item = (&
         ),
         (cannot_start, ("zero-budget", Field::Budget, "leaves the subagent nothing to start with")),
         (
-            phase != Phase::Discovery && !is_decidable,
+            phase != Phase::Discovery && length(Field::Exit) > 0 && !is_decidable,
             ("vague-exit", Field::Exit, "names no `command`, file or number to decide it by"),
         ),
         (

@@ -77,6 +77,7 @@ fn draft(task: &Task, contract: &Contract, name: &str) -> String {
     let text = |field| match field {
         Field::Goal => format!("Finish what {} left undone of this goal: {}", key_of(task), contract.text(field)),
         Field::Own if !open.is_empty() => quoted(open.iter().map(|owned| owned.path.as_str())),
+        Field::MayRead if !contract.bounds_reading() => String::new(),
         Field::MayRead => extended(contract.text(field), "", &extra),
         Field::Reference => extended(contract.text(field), "", &done),
         Field::MustPreserve => extended(contract.text(field), "the work already done in ", &done),

@@ -4,11 +4,13 @@ mod budgets;
 mod entries;
 mod parse;
 pub mod source;
+mod tag;
 
 use serde::{Deserialize, Serialize};
 
 pub use budgets::Budgets;
 pub use parse::{Problem, parse};
+pub use tag::Tag;
 
 use crate::paths::PathBase;
 use crate::region::Region;
@@ -53,7 +55,6 @@ pub enum Field {
     MustNot,
     Exit,
     Blocked,
-    /// This is the only optional field.
     Budget,
 }
 
@@ -100,6 +101,17 @@ pub struct Contract {
 impl Contract {
     pub fn text(&self, field: Field) -> &str {
         self.texts.iter().find(|(named, _)| *named == field).map_or("", |(_, text)| text)
+    }
+
+    /// A short contract that says nothing of files may write anywhere.
+    pub fn bounds_writing(&self) -> bool {
+        self.phase != Phase::Implementation || !self.own.is_empty()
+    }
+
+    /// A short contract that says nothing of a phase or of reading has no budget of reads.
+    pub fn bounds_reading(&self) -> bool {
+        [Field::Phase, Field::MayRead].iter().any(|&field| !self.text(field).is_empty())
+            || ["reads", "turns", "calls"].iter().any(|key| self.text(Field::Budget).to_lowercase().contains(key))
     }
 
     /// The commands that EXIT quotes, which the subagent may run as tests.

@@ -1,10 +1,10 @@
 //! Parses text into a contract, or into a list of all its problems.
 
 use super::entries::{Entry, bans, entries};
-use super::{Budgets, Contract, Field, Phase};
+use super::{Budgets, Contract, Field, Phase, Tag};
 use crate::labels::{is_fence, labelled, says_none, without_bullet};
 use crate::region::Region;
-use crate::settings::Settings;
+use crate::settings::{RequiredFields, Settings};
 use crate::text::{MAX_NAME_BYTES, clipped};
 
 /// Bytes in all fields together. A contract and its rules must fit in the 9,900 bytes that every client passes on.
@@ -71,10 +71,16 @@ pub fn parse(text: &str) -> Draft<'_> {
 
 impl Draft<'_> {
     /// Ordinary tasks can have a "Goal:" or an "Out of scope:" too, and must not be denied as malformed contracts.
-    pub fn is_meant_as_contract(&self) -> bool {
+    pub fn is_meant_as_contract(&self, settings: &Settings) -> bool {
         let fields = Field::ALL.iter().filter(|(field, _)| self.section(*field).is_some()).count();
         let names_files = self.section(Field::Own).or(self.section(Field::MayRead)).is_some();
-        (self.phase().is_some() && (names_files || fields >= 4)) || (names_files && fields >= 4) || fields >= 7
+        let is_short = settings.fields == RequiredFields::Goal
+            && self.section(Field::Goal).is_some()
+            && (names_files || self.phase().is_some() || settings.required);
+        is_short
+            || (self.phase().is_some() && (names_files || fields >= 4))
+            || (names_files && fields >= 4)
+            || fields >= 7
     }
 
     pub fn line_of(&self, field: Field) -> Option<u32> {
@@ -93,15 +99,28 @@ impl Draft<'_> {
         Phase::from_name(self.lines(Field::Phase).first()?.1)
     }
 
-    pub fn contract(&self, settings: &Settings) -> Result<Contract, Vec<Problem>> {
+    /// The phase of a contract that names none.
+    fn implied_phase(&self, tag: Option<Tag>) -> Phase {
+        let owns_nothing =
+            self.section(Field::Own).is_some_and(|own| own.lines.iter().all(|(_, text)| says_none(text)));
+        match (tag, owns_nothing) {
+            (Some(Tag::Preparing), _) | (None, true) => Phase::Discovery,
+            (Some(Tag::Executing), true) => Phase::Validation,
+            (_, false) => Phase::Implementation,
+        }
+    }
+
+    /// `tag` is that of the task's name.
+    pub fn contract(&self, settings: &Settings, tag: Option<Tag>) -> Result<Contract, Vec<Problem>> {
         let mut validator = Validator { draft: self, problems: Vec::new() };
         validator.check_size();
         if validator.problems.is_empty() {
-            validator.check_fields();
+            validator.check_fields(settings.fields);
         }
-        let Some(phase) = self.phase().filter(|_| validator.problems.is_empty()) else {
+        if !validator.problems.is_empty() {
             return Err(validator.problems);
-        };
+        }
+        let phase = self.phase().unwrap_or(self.implied_phase(tag));
         let mut budgets = Budgets::default_for(phase, settings);
         for &(line, text) in self.lines(Field::Budget).iter().filter(|(_, text)| !says_none(text)) {
             if let Err(why) = budgets.adjust(without_bullet(text)) {
@@ -110,9 +129,12 @@ impl Draft<'_> {
         }
         let text_of = |field| self.lines(field).iter().map(|(_, text)| *text).collect::<Vec<_>>().join("\n");
         let present = Field::ALL.iter().filter(|(field, _)| !self.lines(*field).is_empty());
+        // A read-only phase may come from the task's name, which a checkpoint of the contract does not have.
+        let implied =
+            (self.phase().is_none() && phase != Phase::Implementation).then(|| (Field::Phase, phase.name().into()));
         let contract = Contract {
             phase,
-            texts: present.map(|&(field, _)| (field, text_of(field))).collect(),
+            texts: implied.into_iter().chain(present.map(|&(field, _)| (field, text_of(field)))).collect(),
             own: validator.regions(Field::Own),
             readable: [validator.regions(Field::MayRead), validator.regions(Field::Reference)].concat(),
             forbidden: validator.regions(Field::MustNot),
@@ -145,35 +167,35 @@ impl Validator<'_> {
         }
     }
 
-    fn check_fields(&mut self) {
+    fn check_fields(&mut self, required: RequiredFields) {
         let draft = self.draft;
         for section in draft.sections.iter().filter(|section| draft.line_of(section.field) != Some(section.line)) {
             self.add_problem("duplicate-field", section.field, section.line, "is given twice");
         }
-        // A missing field is reported at the one that it should follow.
-        let mut line = draft.sections.first().map_or(1, |section| section.line);
+        // Missing fields are reported together, at the field that the first should follow.
+        let (mut line, mut missing) = (draft.sections.first().map_or(1, |section| section.line), Vec::new());
         for (field, _) in Field::ALL {
-            let is_exclusion = matches!(field, Field::OutOfScope | Field::MustNot);
-            let may_be_none =
-                matches!(field, Field::Own | Field::MayRead | Field::Reference | Field::MustPreserve | Field::Budget);
+            let is_required = match required {
+                RequiredFields::All => !matches!(field, Field::Phase | Field::Budget),
+                RequiredFields::Goal => field == Field::Goal,
+            };
             line = draft.line_of(field).unwrap_or(line);
             let lines = draft.lines(field);
-            if let Some(&(line, _)) = lines.iter().find(|(_, text)| is_placeholder(without_bullet(text))) {
+            if draft.section(field).is_none() {
+                missing.extend(is_required.then_some((field, line)));
+            } else if let Some(&(line, _)) = lines.iter().find(|(_, text)| is_placeholder(without_bullet(text))) {
                 self.add_problem("placeholder", field, line, "still holds a placeholder");
-            } else if draft.section(field).is_none() && field != Field::Budget {
-                let what =
-                    if may_be_none { "is missing; write \"none\" if there is nothing to say" } else { "is missing" };
-                self.add_problem(if is_exclusion { "negative-space" } else { "missing-field" }, field, line, what);
-            } else if !may_be_none && lines.iter().all(|(_, text)| says_none(text)) {
-                self.add_problem(
-                    if is_exclusion { "negative-space" } else { "empty-field" },
-                    field,
-                    line,
-                    "must say something",
-                );
+            } else if is_required && !may_be_none(field) && lines.iter().all(|(_, text)| says_none(text)) {
+                let rule = if is_exclusion(field) { "negative-space" } else { "empty-field" };
+                self.add_problem(rule, field, line, "must say something");
             } else if field == Field::Phase && draft.phase().is_none() {
                 self.add_problem("bad-phase", field, line, "must be discovery, implementation or validation");
             }
+        }
+        if let Some(&(_, line)) = missing.first() {
+            let fields: Vec<_> = missing.iter().map(|&(field, _)| field).collect();
+            let rule = if fields.iter().all(|&field| is_exclusion(field)) { "negative-space" } else { "missing-field" };
+            self.problems.push(Problem { rule, line: Some(line), message: missing_message(&fields) });
         }
     }
 
@@ -208,7 +230,7 @@ impl Validator<'_> {
         let line = |field| self.draft.line_of(field).unwrap_or(1);
         let (own, must_not) = (line(Field::Own), line(Field::MustNot));
         match (contract.phase, contract.own.is_empty()) {
-            (Phase::Implementation, true) if self.problems.is_empty() => {
+            (Phase::Implementation, true) if self.problems.is_empty() && self.draft.section(Field::Own).is_some() => {
                 self.add_problem("empty-field", Field::Own, own, "must name the files that an implementation writes");
             }
             (Phase::Discovery | Phase::Validation, false) => {
@@ -242,6 +264,29 @@ fn usable_regions(field: Field, entry: &Entry) -> Result<Vec<Region>, &'static s
         }
         _ => Ok(regions),
     }
+}
+
+fn is_exclusion(field: Field) -> bool {
+    matches!(field, Field::OutOfScope | Field::MustNot)
+}
+
+fn may_be_none(field: Field) -> bool {
+    matches!(field, Field::Own | Field::MayRead | Field::Reference | Field::MustPreserve)
+}
+
+fn missing_message(fields: &[Field]) -> String {
+    let names =
+        |fields: &mut dyn Iterator<Item = &Field>| fields.map(|field| field.name()).collect::<Vec<_>>().join(", ");
+    let mut message =
+        format!("{} {} missing.", names(&mut fields.iter()), if fields.len() == 1 { "is" } else { "are" });
+    let optional = names(&mut fields.iter().filter(|&&field| may_be_none(field)));
+    if !optional.is_empty() {
+        message += &format!(" Write \"none\" for {optional} if there is nothing to say.");
+    }
+    if !fields.contains(&Field::Goal) {
+        message += " With the setting contracts.fields = \"goal\", only GOAL is required.";
+    }
+    message
 }
 
 fn is_placeholder(text: &str) -> bool {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use subwarden_sdk::v0_2::Spawn;
 
-use super::{Contract, Problem, parse};
+use super::{Contract, Problem, Tag, parse};
 use crate::Call;
 use crate::paths::composed;
 
@@ -30,9 +30,10 @@ pub enum Lookup {
 }
 
 pub fn look_up(call: &Call, spawn: &Spawn) -> Lookup {
-    let inline = spawn.message.as_deref().map(parse).filter(|draft| draft.is_meant_as_contract());
+    let inline = spawn.message.as_deref().map(parse).filter(|draft| draft.is_meant_as_contract(&call.settings));
+    let tag = Tag::of(spawn);
     let (origin, result) = match inline {
-        Some(draft) => ("the task message".to_owned(), draft.contract(&call.settings)),
+        Some(draft) => ("the task message".to_owned(), draft.contract(&call.settings, tag)),
         None => match files_for(call, spawn.task_name.as_deref().unwrap_or_default()).as_slice() {
             [] => return Lookup::Absent,
             [(name, path)] => {
@@ -41,8 +42,9 @@ pub fn look_up(call: &Call, spawn: &Spawn) -> Lookup {
                     File::open(path).and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes));
                 let text =
                     read.map_err(|error| unreadable(&format!("cannot be read: {error}"))).and_then(|_| decode(&bytes));
-                let contract =
-                    text.map_err(|problem| vec![problem]).and_then(|text| parse(text).contract(&call.settings));
+                let contract = text
+                    .map_err(|problem| vec![problem])
+                    .and_then(|text| parse(text).contract(&call.settings, tag.or(Tag::opening(name))));
                 (format!("{FOLDER}/{name}"), contract)
             }
             several => return Lookup::Ambiguous(several.iter().map(|(name, _)| name.clone()).collect()),
@@ -81,6 +83,12 @@ pub fn key_of_file(name: &str) -> Option<String> {
     let (stem, extension) = name.rsplit_once('.').unwrap_or((name, "md"));
     let is_text = ["md", "txt"].iter().any(|text| extension.eq_ignore_ascii_case(text));
     Some(key(stem)).filter(|key| is_text && !name.starts_with('.') && !key.is_empty() && key != "readme")
+}
+
+/// Whether the project has a contract for any task.
+pub fn has_files(call: &Call) -> bool {
+    let mut entries = folder(call).and_then(|folder| folder.read_dir().ok()).into_iter().flatten().flatten();
+    entries.any(|entry| entry.file_name().to_str().and_then(key_of_file).is_some())
 }
 
 fn files_for(call: &Call, task: &str) -> Vec<(String, PathBuf)> {

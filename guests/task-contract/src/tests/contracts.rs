@@ -2,7 +2,7 @@ use super::*;
 use crate::contract::{Contract, parse};
 
 fn read(text: &str) -> Contract {
-    parse(text).contract(&settings(json!({}))).unwrap()
+    parse(text).contract(&settings(json!({})), None).unwrap()
 }
 
 fn paths(regions: &[crate::region::Region]) -> Vec<&str> {
@@ -120,4 +120,53 @@ fn the_configuration_can_require_contracts_and_cap_a_phases_model() {
         );
     }
     assert_eq!(session.journalled("unknown-model"), 1);
+}
+
+#[test]
+fn a_contract_without_a_phase_takes_it_from_the_tag_or_from_own() {
+    let without_phase = |text: &str| text.split_once('\n').unwrap().1.to_owned();
+    let (writing, reading) = (without_phase(PARSER), without_phase(SURVEY));
+    for (name, text, phase) in [
+        ("a", &writing, "implementation"),
+        ("[EXEC] a", &writing, "implementation"),
+        ("a", &reading, "discovery"),
+        ("prep_a", &reading, "discovery"),
+        ("[EXEC] a", &reading, "validation"),
+    ] {
+        let mut session = TestSession::new();
+        session.start_subagent(name, text);
+        let contract = session.ledger().tasks[0].contract.clone().unwrap();
+        assert_eq!((contract.phase.name(), &read(&contract.render())), (phase, &contract));
+    }
+    assert_has(&TestSession::new().spawn("[PREP] a", Some(&writing)).denial.unwrap().reason, "OWN must be \"none\"");
+}
+
+#[test]
+fn missing_fields_are_one_message_that_names_the_shorter_form() {
+    let problems = parse("GOAL: Fix it.\nOWN: a.rs").contract(&settings(json!({})), None).unwrap_err();
+    assert_eq!(problems.iter().map(|problem| problem.rule).collect::<Vec<_>>(), ["missing-field"]);
+    assert_has(
+        &problems[0].message,
+        "MAY READ, REFERENCE, IN SCOPE, OUT OF SCOPE, MUST PRESERVE, MUST NOT, EXIT, BLOCKED are",
+    );
+    assert_has(&problems[0].message, "contracts.fields = \"goal\"");
+}
+
+#[test]
+fn a_short_contract_is_held_only_to_what_it_gives() {
+    let verdicts = |text: &str| {
+        let mut session = TestSession::with(json!({ "fields": "goal", "required": true }));
+        let child = session.start_subagent("a", text);
+        let reads = (0..20).map(|file| session.sh(&child, &format!("cat other/{file}.rs"))).last().unwrap();
+        [reads, session.edit(&child, "a.rs"), session.edit(&child, "b.rs")]
+    };
+    assert_eq!(verdicts("GOAL: Fix it."), ["ok", "ok", "ok"]);
+    assert_eq!(verdicts("GOAL: Fix it.\nOWN: a.rs\nBUDGET: tokens=500k"), ["ok", "ok", "outside-own"]);
+    assert_eq!(verdicts("GOAL: Fix it.\nMUST NOT: b.rs"), ["ok", "ok", "must-not"]);
+    assert_eq!(verdicts("GOAL: Fix it.\nMAY READ: docs/")[0], "read-budget");
+    assert_eq!(verdicts("GOAL: Look.\nOWN: none")[1], "read-only");
+
+    let mut session = TestSession::with(json!({ "fields": "goal" }));
+    session.start_subagent("ordinary", "Goal: tidy up the parser.");
+    assert_eq!(session.ledger().tasks[0].contract, None);
 }

@@ -7,6 +7,7 @@ fn prompt(session: &mut TestSession) -> String {
 #[test]
 fn the_main_agent_learns_of_contracts_when_the_gate_first_opens() {
     let mut session = TestSession::new();
+    session.file("parser.md", PARSER);
     session.call.session.gate.mode = GateMode::Off;
     assert_eq!(prompt(&mut session), "");
     session.call.session.gate.mode = GateMode::Required;

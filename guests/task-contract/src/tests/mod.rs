@@ -135,7 +135,7 @@ impl TestSession {
         let veto = (self.vetoed && deniable).then(|| Effect::deny("veto", "No."));
         for effect in TaskContract::decide(&self.call, &ledger).unwrap().into_iter().chain(veto) {
             match effect {
-                Effect::Deny(denial) => outcome.denial = Some(denial),
+                Effect::Deny(denial) | Effect::Halt(denial) => outcome.denial = Some(denial),
                 Effect::AddContext(context) => outcome.contexts.push(context),
                 Effect::Warn(notice) => outcome.warnings.push(notice),
                 Effect::SendBack(notice) => outcome.send_back = Some(notice),

@@ -201,3 +201,17 @@ fn regions_overlap_only_where_a_file_could_be_in_both() {
     assert!(Region::tree("src/*.rs").covers(&Region::file("src/a*.rs")));
     assert!(!Region::tree("src/a*.rs").covers(&Region::file("src/*.rs")));
 }
+
+#[test]
+fn subagents_may_share_the_paths_that_the_user_lists() {
+    let mut session = TestSession::with(json!({ "shared_paths": ["CHANGELOG.md", "notes/*.md"] }));
+    let [a, b] = ["a", "b"].map(|name| session.start_subagent(name, "Do it."));
+    for (path, second) in [("CHANGELOG.md", "ok"), ("notes/x.md", "ok"), ("README.md", "write-conflict")] {
+        assert_eq!([session.edit(&a, path), session.edit(&b, path)], ["ok", second]);
+    }
+    let denial = session.run(&b, change("README.md", ChangeKind::Write), None).denial.unwrap();
+    assert_has(&denial.reason, "contracts.shared_paths");
+    for own in ["c.rs, CHANGELOG.md", "d.rs, CHANGELOG.md"] {
+        assert_eq!(verdict(&session.spawn(&own[..1], Some(&owning(own)))), "ok");
+    }
+}

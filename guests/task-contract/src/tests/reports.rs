@@ -124,3 +124,25 @@ fn checkpoints_follow_the_task() {
     let validation = file(&session, "validation-report");
     assert_eq!((&validation["checks"]["passed"], &validation["reported"]), (&json!(1), &json!("17/17 passed")));
 }
+
+#[test]
+fn a_later_report_says_what_is_new_and_cannot_claim_a_change_that_was_not_made() {
+    for (delta, is_accepted) in [
+        ("", false),
+        ("Delta: good progress", false),
+        ("Delta: MEANINGFUL_MUTATION", false),
+        ("Delta: none", true),
+        ("**Progress Delta:** DECISION_RESOLVED", true),
+    ] {
+        let mut session = TestSession::new();
+        let child = session.start_subagent("a", SURVEY);
+        assert_eq!(session.report(&child, DONE).send_back, None);
+        session.message(&child, Some("Look at the lexer too."), true);
+        let sent_back = session.report(&child, &format!("{DONE}\n{delta}")).send_back;
+        assert_eq!(
+            sent_back.map(|notice| notice.rule).as_deref(),
+            (!is_accepted).then_some("progress-delta"),
+            "{delta}"
+        );
+    }
+}
