@@ -51,7 +51,7 @@ pub fn compare(folder: &Path, measured: &Program, earlier: Option<&Program>) {
         assert!(said.starts_with("subagents: 1 ") && said.contains('~'), "{said}");
         lines.push(sample);
     }
-    let counted = format!("{}k tokens", (WARM_UP_CALLS + CALLS) * TOKENS / 1000);
+    let counted = format!("{}k tokens", (1 + WARM_UP_CALLS + CALLS) * TOKENS / 1000);
     assert!(sessions[..3].iter().all(|(_, session, _)| session.status_line().1.contains(&counted)));
 
     let rows = sessions.into_iter().map(|(label, _, samples)| (label, samples)).chain([("`statusline`", lines)]);
@@ -75,6 +75,8 @@ impl<'p> Session<'p> {
         fs::write(settings.join("config.toml"), config).unwrap();
         fs::write(settings.join("prices.toml"), "models.m = { input = 1.0, output = 5.0 }").unwrap();
         let mut transcript = OpenOptions::new().create(true).append(true).open(logs.join("agent-a.jsonl")).unwrap();
+        // A transcript starts with a response. Without one, the user would be told that its tokens cannot be read.
+        transcript.write_all(response("first").as_bytes()).unwrap();
         let result = tool_result();
         (0..transcript_bytes / result.len()).for_each(|_| transcript.write_all(result.as_bytes()).unwrap());
         transcript.sync_all().unwrap();
@@ -103,10 +105,7 @@ impl<'p> Session<'p> {
     }
 
     fn work(&mut self, call: usize) -> Sample {
-        let usage = json!({ "input_tokens": TOKENS - 10, "output_tokens": 10 });
-        let message =
-            json!({ "id": format!("msg_{call}"), "model": "m", "role": "assistant", "content": [], "usage": usage });
-        writeln!(self.transcript, "{}{}", tool_result(), json!({ "type": "assistant", "message": message })).unwrap();
+        self.transcript.write_all((tool_result() + &response(&call.to_string())).as_bytes()).unwrap();
         let input = json!({ "command": format!("cat src/{call}.rs") });
         self.send(
             "PreToolUse",
@@ -121,6 +120,13 @@ impl<'p> Session<'p> {
             &self.payload(json!({})),
         )
     }
+}
+
+fn response(id: &str) -> String {
+    let usage = json!({ "input_tokens": TOKENS - 10, "output_tokens": 10 });
+    let message =
+        json!({ "id": format!("msg_{id}"), "model": "m", "role": "assistant", "content": [], "usage": usage });
+    json!({ "type": "assistant", "message": message }).to_string() + "\n"
 }
 
 /// A line of 4 KB.
