@@ -69,7 +69,7 @@ impl Session<'_> {
 
     fn is_resumed_by_own_shell(&self) -> bool {
         let outer = self.storage.shell_calls(self.client, self.id).and_then(|calls| calls.client);
-        outer.is_some_and(|outer| client_and_ancestors().skip(1).any(|ancestor| ancestor == outer))
+        is_any_above_client(outer.as_slice())
     }
 
     fn record(&self, arguments: Vec<String>) {
@@ -87,15 +87,24 @@ impl Session<'_> {
 }
 
 fn was_started_by_one_of(sessions: &[ShellCalls], prompt: &str) -> bool {
-    if sessions.is_empty() {
+    let prompt = digest(prompt);
+    // A client that was killed leaves its record behind.
+    let is_running = |client: Process| look_up(client.id).is_some_and(|found| found.process == client);
+    sessions.iter().any(|calls| calls.arguments.contains(&prompt) && calls.client.is_some_and(is_running))
+        || is_any_above_client(&Vec::from_iter(sessions.iter().filter_map(|calls| calls.client)))
+}
+
+/// One client can hold several sessions, so only the processes above it count.
+fn is_any_above_client(clients: &[Process]) -> bool {
+    if clients.is_empty() {
         return false;
     }
-    // One client can hold several sessions, so only the processes above it count.
-    let (ancestors, prompt): (Vec<_>, _) = (client_and_ancestors().skip(1).collect(), digest(prompt));
-    sessions.iter().any(|ShellCalls { client, arguments }| {
-        // A client that was killed leaves its record behind.
-        let is_running = |client: Process| look_up(client.id).is_some_and(|found| found.process == client);
-        client.is_some_and(|client| ancestors.contains(&client) || arguments.contains(&prompt) && is_running(client))
+    let mut chain = client_and_ancestors();
+    let own = chain.next();
+    // Each step up takes time and leads to an older process, so the search ends at the age of the oldest client.
+    let oldest = clients.iter().filter(|&&client| Some(client) != own).map(|client| client.started).min();
+    oldest.is_some_and(|oldest| {
+        chain.take_while(|ancestor| ancestor.started >= oldest).any(|ancestor| clients.contains(&ancestor))
     })
 }
 
@@ -105,7 +114,8 @@ fn digest(argument: &str) -> String {
 
 /// The client that called the hook, and then the processes above it.
 fn client_and_ancestors() -> impl Iterator<Item = Process> {
-    let chain = std::iter::successors(look_up(std::process::id()), |child| look_up(child.parent?));
+    let mut next = Some(std::process::id());
+    let chain = std::iter::from_fn(move || look_up(next.take()?).inspect(|found| next = found.parent));
     chain.take(MAX_ANCESTORS).skip(1).skip_while(|found| found.is_shell).map(|found| found.process)
 }
 
