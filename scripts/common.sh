@@ -31,6 +31,8 @@ use_package_target() {
     case $(own_package_target):$1 in
     x86_64-*-linux-musl:aarch64-*-linux-musl)
         export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_MUSL_LINKER=aarch64-linux-gnu-gcc
+        # C code would otherwise be compiled by the linker's compiler, against the headers of glibc.
+        export CC_aarch64_unknown_linux_musl=aarch64-linux-musl-gcc
         runner=qemu-aarch64
         ;;
     *-linux-musl:*-windows-gnu) runner=wine ;;
