@@ -51,7 +51,7 @@ pub enum Moment {
     SubagentsEnded(usize),
     /// The test has called [`Model::release`].
     Released,
-    /// So much time has passed since the request.
+    /// So much time has passed since the request, or since the moment that the step waited for before.
     After(Duration),
 }
 
@@ -240,14 +240,12 @@ impl Model {
         }
         let step = thread.steps.pop_front().unwrap_or(done);
         drop(threads);
-        let step = match step {
-            Step::When(moment, step) => {
-                let asked = Instant::now();
-                wait_until(|| self.has_come(moment, asked));
-                *step
-            }
-            step => step,
-        };
+        let mut step = step;
+        while let Step::When(moment, next) = step {
+            let since = Instant::now();
+            wait_until(|| self.has_come(moment, since));
+            step = *next;
+        }
         (200, D::answer(request, &step, serial))
     }
 

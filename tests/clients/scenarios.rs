@@ -236,7 +236,9 @@ pub fn a_background_failure_is_found<C: Client>() {
     let lab = Lab::new::<C>();
     let first = Task { model: Some(C::RETIRED_MODEL), background: true, ..Task::named("first") };
     let costly = Task { model: Some(C::EXPENSIVE_MODEL), ..Task::named("costly") };
-    lab.model.script(ROOT, [first.into(), Step::Say("Waiting.").when(Moment::SubagentsEnded(1))]);
+    // The hook hears of the failure before the client queues its notice, and a client with an empty queue exits.
+    let waiting = Step::Say("Waiting.").when(Moment::After(std::time::Duration::from_secs(2)));
+    lab.model.script(ROOT, [first.into(), waiting.when(Moment::SubagentsEnded(1))]);
     lab.prompt("+agents go", [costly.into(), Task::named("modest").into()]);
     assert_eq!(lab.model.children(), ["first", "modest"]);
     lab.assert_denied("costly", "dearer-retry");

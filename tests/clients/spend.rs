@@ -95,7 +95,12 @@ pub fn a_runaway_that_ignores_denials_runs_no_more_tools<C: Client>() {
 pub fn four_subagents_share_the_turns_total<C: Client>() {
     let (lab, names) = (Lab::new::<C>(), ["a", "b", "c", "d"]);
     C::allow_four_at_once(&lab);
-    names.iter().for_each(|name| obedient::<C>(&lab, name));
+    for name in names {
+        // Four subagents together leave a client fewer pauses in which to write its log.
+        let slower = |step: Step| step.when(Moment::After(4 * C::LOG_DELAY));
+        lab.model.script(name, calls::<C>(name, 200).into_iter().map(slower));
+        lab.model.obey(name, DENIAL, REPORT);
+    }
     lab.prompt(
         "+agents=5 +tokens=60k go",
         [Step::Spawn(names.map(Task::named).into()), Task::named("late").into(), end::<C>()],
