@@ -87,6 +87,9 @@ impl Session<'_> {
 }
 
 fn was_started_by_one_of(sessions: &[ShellCalls], prompt: &str) -> bool {
+    if sessions.is_empty() {
+        return false;
+    }
     let prompt = digest(prompt);
     // A client that was killed leaves its record behind.
     let is_running = |client: Process| look_up(client.id).is_some_and(|found| found.process == client);
