@@ -146,7 +146,8 @@ fn use_shared_entries<C: Rollout>(lab: &Lab) {
     assert_eq!(lab.model.children(), ["a", "b"]);
     assert_eq!(lab.user.journalled("spawn", &["rule"]).iter().filter(|rule| *rule == "over-budget").count(), 1);
     // Copilot's two deliveries of a prompt are not always recognised as one. The second must then change nothing.
-    assert!(lab.user.journalled("gate", &["turn"]).iter().all(|turn| turn == "1"));
+    let turns = lab.user.journalled("gate", &["turn"]);
+    assert!(turns == ["1", "1"] || C::NAME == "copilot" && turns == ["1", "1", "1"], "{turns:?}");
     assert_eq!(lab.user.journalled("prompt", &["rule"]).iter().filter(|rule| *rule == "limits").count(), 1);
     assert_eq!(lab.user.journalled("subagent_complete", &["taskName"]).len(), 2);
 }
