@@ -9,7 +9,7 @@ use subwarden_sdk::v0_2::logs::{Category, Fate, LoggedSpawn, Step, StepBody, Sto
 use subwarden_sdk::v0_2::{Gate, GateMode, Route};
 
 use crate::link;
-use crate::merge::{self, Merged};
+use crate::merge;
 use crate::retries::{self, Retry};
 
 pub struct Forest {
@@ -21,6 +21,7 @@ pub struct Forest {
 
 pub struct Node {
     pub client: Rc<str>,
+    /// The file that holds the thread's first records.
     pub path: Rc<str>,
     pub facts: ThreadFacts,
     pub category: Category,
@@ -55,7 +56,8 @@ pub struct Session {
 
 impl Forest {
     pub fn build(logs: Vec<Log>) -> Self {
-        let mut nodes: Vec<_> = merge::threads(logs).into_iter().map(Node::new).collect();
+        let mut nodes = merge::threads(logs);
+        nodes.iter_mut().for_each(Node::settle);
         nodes.sort_unstable_by(|a, b| (a.began, &a.facts.id, &a.path).cmp(&(b.began, &b.facts.id, &b.path)));
         let mut calls: Vec<_> = nodes.iter().enumerate().flat_map(|(caller, node)| node.calls(caller)).collect();
         calls.sort_by_key(|call| call.at);
@@ -194,13 +196,18 @@ impl Session {
 }
 
 impl Node {
-    fn new(Merged { client, path, mut facts, .. }: Merged) -> Self {
+    pub fn new(client: Rc<str>, path: Rc<str>, facts: ThreadFacts) -> Self {
+        Self { client, path, facts, category: Category::Unknown, parent: None, call: None, depth: 0, began: 0 }
+    }
+
+    /// Derives what can be known only once all of the thread's files are merged.
+    fn settle(&mut self) {
+        let facts = &mut self.facts;
         facts.rounds.sort_by_key(|round| round.at);
         facts.steps.sort_by_key(|step| step.at);
         let firsts = [facts.rounds.first().map(|round| round.at), facts.steps.first().map(|step| step.at)];
-        let began = firsts.into_iter().flatten().min().unwrap_or(0);
-        let category = facts.category.unwrap_or(Category::Unknown);
-        Self { client, path, facts, category, parent: None, call: None, depth: 0, began }
+        self.began = firsts.into_iter().flatten().min().unwrap_or(0);
+        self.category = facts.category.unwrap_or(Category::Unknown);
     }
 
     fn calls(&self, caller: usize) -> impl Iterator<Item = Call> {

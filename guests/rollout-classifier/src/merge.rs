@@ -8,17 +8,17 @@ use subwarden_sdk::v0_2::History;
 use subwarden_sdk::v0_2::audit::Log;
 use subwarden_sdk::v0_2::logs::{Category, FileFacts, Mark, Metering, ThreadFacts, TokenCounts};
 
-pub struct Merged {
-    pub client: Rc<str>,
-    /// The file that holds the thread's first records.
-    pub path: Rc<str>,
-    pub facts: ThreadFacts,
+use crate::forest::Node;
+
+/// It holds the node itself, so that the list of nodes can take over this list's memory.
+struct Merged {
+    node: Node,
     created: Option<u64>,
     /// Marks are compared only within one scope, which is either the client or this thread.
     scope: Mark,
 }
 
-pub fn threads(mut logs: Vec<Log>) -> Vec<Merged> {
+pub fn threads(mut logs: Vec<Log>) -> Vec<Node> {
     originals_first(&mut logs);
     let records = logs.iter().flat_map(|log| &log.facts.threads).map(|thread| thread.rounds.len() + thread.steps.len());
     let mut seen = FxHashSet::with_capacity_and_hasher(records.sum(), Default::default());
@@ -47,20 +47,25 @@ pub fn threads(mut logs: Vec<Log>) -> Vec<Merged> {
         let is_same = |&&index: &&usize| match &thread.session {
             Some(_) => {
                 is_all_copies
-                    || merged[index].facts.session.as_ref().is_none_or(|known| Some(known) == thread.session.as_ref())
+                    || merged[index]
+                        .node
+                        .facts
+                        .session
+                        .as_ref()
+                        .is_none_or(|known| Some(known) == thread.session.as_ref())
             }
-            None => same_id.len() == 1 || folder_of(&merged[index].path) == folder_of(&path),
+            None => same_id.len() == 1 || folder_of(&merged[index].node.path) == folder_of(&path),
         };
         match same_id.iter().find(is_same) {
             Some(&index) if thread.is_second_hand && merged[index].has_own_requests() => {}
             Some(&index) => merged[index].merge(thread, &path),
             None => {
                 same_id.push(merged.len());
-                merged.push(Merged { client, path, facts: thread, created, scope });
+                merged.push(Merged { node: Node::new(client, path, thread), created, scope });
             }
         }
     }
-    for Merged { facts, scope, .. } in merged.iter_mut().filter(|_| !repeated.is_empty()) {
+    for Merged { node: Node { facts, .. }, scope, .. } in merged.iter_mut().filter(|_| !repeated.is_empty()) {
         for round in &mut facts.rounds {
             let again = repeated.get(&scope.and(round.mark).value());
             round.usage = round.usage.map(|usage| again.map_or(usage, |&again| larger_usage(usage, again)));
@@ -69,19 +74,23 @@ pub fn threads(mut logs: Vec<Log>) -> Vec<Merged> {
 
     // Find all copies before removing any, because an original may itself be a fork.
     let copies: Vec<_> = (merged.iter().enumerate())
-        .filter(|(_, thread)| thread.facts.metering == Metering::RequestsAfterCopies)
+        .filter(|(_, thread)| thread.node.facts.metering == Metering::RequestsAfterCopies)
         .map(|(index, thread)| {
-            let original =
-                thread.facts.forked_from.clone().and_then(|id| same_id.get(&(thread.client.clone(), id))?.first());
-            (index, original.map(|&original| copied_rounds(&thread.facts, &merged[original].facts)))
+            let original = thread
+                .node
+                .facts
+                .forked_from
+                .clone()
+                .and_then(|id| same_id.get(&(thread.node.client.clone(), id))?.first());
+            (index, original.map(|&original| copied_rounds(&thread.node.facts, &merged[original].node.facts)))
         })
         .collect();
     for (index, copied) in copies {
         merged[index].drop_copies(copied);
     }
-    merged.retain(|thread| thread.facts.category.is_some());
+    merged.retain(|thread| thread.node.facts.category.is_some());
     merged.iter_mut().for_each(Merged::flag_older_records);
-    merged
+    merged.into_iter().map(|thread| thread.node).collect()
 }
 
 /// What one file says about one thread.
@@ -156,16 +165,16 @@ const CLOCK_SLACK: u64 = 200;
 
 impl Merged {
     fn has_own_requests(&self) -> bool {
-        !self.facts.is_second_hand && !self.facts.rounds.is_empty()
+        !self.node.facts.is_second_hand && !self.node.facts.rounds.is_empty()
     }
 
     fn merge(&mut self, mut other: ThreadFacts, path: &Rc<str>) {
-        let known = &mut self.facts;
+        let known = &mut self.node.facts;
         macro_rules! fill {
             ($($field:ident),*) => {$(known.$field = known.$field.take().or(other.$field);)*};
         }
         if known.category.is_none() && other.category.is_some() {
-            self.path = Rc::clone(path);
+            self.node.path = Rc::clone(path);
             known.is_second_hand = other.is_second_hand;
         }
         fill!(category, session, parent, call, route, depth, address, role, task_name, project, model, effort);
@@ -185,7 +194,7 @@ impl Merged {
     }
 
     fn drop_copies(&mut self, copied: Option<usize>) {
-        let facts = &mut self.facts;
+        let facts = &mut self.node.facts;
         let Some(copied) = copied else {
             let original = facts.forked_from.as_deref().unwrap_or_default();
             facts.doubt = Some(format!(
@@ -202,10 +211,10 @@ impl Merged {
     /// they stay in this thread because the original's log is missing.
     fn flag_older_records(&mut self) {
         let is_older = |at: u64| self.created.is_some_and(|created| at.saturating_add(CLOCK_SLACK) < created);
-        let older = self.facts.rounds.iter().filter(|round| round.usage.is_some() && is_older(round.at));
+        let older = self.node.facts.rounds.iter().filter(|round| round.usage.is_some() && is_older(round.at));
         let tokens = older.filter_map(|round| round.usage).fold(0_u64, |sum, usage| sum.saturating_add(usage.total()));
         if tokens > 0 {
-            self.facts.doubt.get_or_insert_with(|| {
+            self.node.facts.doubt.get_or_insert_with(|| {
                 format!("{} of its tokens are older than its log, and were probably copied from a session whose log is missing", grouped(tokens))
             });
         }

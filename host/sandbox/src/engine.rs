@@ -15,8 +15,9 @@ const FEATURES: WasmFeatures = WasmFeatures::WASM2
 /// bounds checks, but no component can start with it under a limit such as `ulimit -v`.
 const MEMORY_RESERVATION: u64 = 16 << 20;
 
-/// Bytes of addresses added when a memory outgrows its place and is moved.
-const GROWTH_RESERVATION: u64 = 64 << 20;
+/// Bytes of addresses added when a memory outgrows its place and is moved. A move holds the memory twice, so
+/// this is enough for a large audit to move only once, while it is small.
+const GROWTH_RESERVATION: u64 = 192 << 20;
 
 /// Bytes of unmapped addresses around a memory. Accesses at offsets within it share one bounds check.
 const GUARD: u64 = 64 << 10;

@@ -64,12 +64,19 @@ pub fn report(host: &Host, config: &Config, query: &AuditQuery, use_cache: bool)
     let known = Circumstances { offsets, tiers: config.model_tiers(), now, prices, limits: config.subagent_limits() };
     let settings = config.json_for(&classifier.component.manifest);
 
-    let mut audit = Audit { warnings: scan.warnings, skipped: scan.skipped, ..Audit::default() };
+    // The parts wait, compressed, until the classifier is gone. Otherwise each thread would be in memory twice.
+    let (name, mut parts) = (classifier.component.name(), Vec::new());
     let mut part = classifier.report(query.selection.clone(), known, settings).map(Some);
     while let Some(json) = part.map_err(|error| failed(&classifier, &error))? {
-        let name = classifier.component.name();
-        audit.append(serde_json::from_str(&json).with_context(|| format!("{name} returned no audit"))?);
+        parts.push(lz4_flex::block::compress_prepend_size(json.as_bytes()).as_slice().to_owned());
         part = classifier.more();
+    }
+    drop(classifier);
+
+    let mut audit = Audit { warnings: scan.warnings, skipped: scan.skipped, ..Audit::default() };
+    for part in parts {
+        let json = lz4_flex::block::decompress_size_prepended(&part)?;
+        audit.append(serde_json::from_slice(&json).with_context(|| format!("{name} returned no audit"))?);
     }
     Ok((audit, scan.coverage))
 }
