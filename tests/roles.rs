@@ -75,3 +75,36 @@ fn a_role_whose_definition_changed_is_stale() {
     let checks = columns(&user.run(&["doctor", "--json"]).json()["checks"], &["id", "status"]);
     assert_has(&checks.join("\n"), "portable_agent_profile_drift warning");
 }
+
+#[test]
+fn the_users_roles_are_synced_into_each_clients_home() {
+    let user = User::new();
+    let own = user.write(".claude/settings.json", "{}").with_file_name("agents");
+    user.write(
+        ".config/subwarden/roles.yaml",
+        "roles:\n  - name: scout\n    purpose: Finds files.\n    permissions: read-only\n",
+    );
+    succeed(&user, &["roles", "sync", "--user"]);
+    assert_has(&user.read(own.join("scout.md")), "Finds files.");
+    assert!(user.project_files().is_empty() && !user.home.join(".codex").exists());
+    succeed(&user, &["roles", "check", "--user"]);
+
+    fs::remove_file(own.join("scout.md")).unwrap();
+    let checked = user.run(&["roles", "check", "--user"]);
+    assert_eq!(checked.code, Some(1));
+    assert_has(&checked.stdout, "subwarden roles sync --user");
+
+    let new = User::new();
+    succeed(&new, &["roles", "sync", "--user", "--client", "codex"]);
+    assert_has(&(new.read(".config/subwarden/roles.yaml") + &new.read(".codex/agents/scout.toml")), "scout");
+}
+
+#[test]
+fn doctor_finds_a_pin_in_the_users_roles_inside_a_project_or_not() {
+    let user = User::new();
+    user.write(".codex/agents/old.toml", "name = 'old'\ndescription = 'x'\nmodel = 'gpt-5.4'\n");
+    for folder in [&user.home, &user.project] {
+        let doctor = user.command(&["doctor"]).current_dir(folder).output().unwrap();
+        assert_eq!(String::from_utf8(doctor.stdout).unwrap().matches("pinned model \"gpt-5.4\"").count(), 1);
+    }
+}

@@ -312,3 +312,27 @@ fn a_file_that_is_skipped_for_the_case_of_its_name_is_named() {
     assert_has(&warned, "ledger/skill.md is skipped, since letter case counts; rename it to SKILL.md");
     assert_has(&warned, "rename it to team.toml");
 }
+
+#[test]
+fn the_skills_and_roles_of_a_clients_plugins_count_while_they_are_turned_on() {
+    let user = User::new();
+    let helm = skill("helm-charts", "Packages Helm charts.");
+    user.write(".claude/plugins/cache/market/kit/1.0.0/skills/helm-charts/SKILL.md", &helm);
+    user.write(".claude/plugins/cache/market/kit/1.0.0/agents/auditor.md", skill("auditor", "Reviews a change."));
+    user.write(".codex/plugins/cache/market/kit/1.0.0/skills/helm-charts/SKILL.md", &helm);
+    user.write(".copilot/installed-plugins/market/kit/skills/helm-charts/SKILL.md", &helm);
+    for is_on in [false, true, false] {
+        let settings = json!({ "enabledPlugins": { "kit@market": is_on } }).to_string();
+        user.write(".claude/settings.json", &settings);
+        user.write(".copilot/settings.json", &settings);
+        user.write(".codex/config.toml", format!("[plugins.'kit@market']\nenabled = {is_on}\n"));
+        let explain = |client, prompt| user.run(&["explain", "--json", "--client", client, prompt]).json();
+        for (client, name) in
+            [("claude-code", "`kit:helm-charts`"), ("codex", "`kit:helm-charts`"), ("copilot", "`helm-charts`")]
+        {
+            assert_eq!(explain(client, "fix the helm charts")["hints"].to_string().contains(name), is_on, "{client}");
+        }
+        let roles = &explain("claude-code", "+agents review the diff")["recommendedAgents"];
+        assert_eq!(*roles == json!(["kit:auditor"]), is_on, "{roles}");
+    }
+}

@@ -176,3 +176,79 @@ fn an_inventory_names_a_file_that_it_cannot_read() {
     let listed = user.run(&["rules", "inventory"]);
     assert!(listed.code == Some(2) && listed.stderr.contains("UTF-8"), "{listed:?}");
 }
+
+#[test]
+fn the_legacy_phrases_are_stale_without_their_subject() {
+    for text in [
+        "use them liberally\nreduces token consumption\n",
+        "# Shop\n\nRun the tests.\n\n- use them liberally\n- reduces token consumption\n",
+    ] {
+        let user = User::new();
+        user.put("AGENTS.md", text);
+        assert_eq!(user.run(&["rules", "check", "--json"]).json()["status"], "stale", "{text}");
+    }
+    let user = User::new();
+    user.put("AGENTS.md", "# Shop\n\n## Comments\n\nUse them liberally.\n");
+    assert_eq!(user.found("rules"), ["AGENTS.md policy-missing"]);
+}
+
+#[test]
+fn a_standing_order_is_a_warning_until_it_is_reworded_or_its_role_is_allowed() {
+    let order = "After a change to the login, have the security-reviewer agent check it.\n";
+    let orders = |user: &User, text: &str| {
+        user.put("CLAUDE.md", text);
+        let checked = user.run(&["rules", "check", "--json"]);
+        assert_eq!(checked.code, Some(0));
+        let findings = checked.json()["findings"].as_array().unwrap().clone();
+        findings.into_iter().filter(|finding| finding["rule"] == "legacy-standing-order").collect::<Vec<_>>()
+    };
+    let user = User::new();
+    assert_has(&orders(&user, order)[0]["suggestion"].to_string(), "security-reviewer\\\" to `budget.exempt_roles`");
+    assert!(orders(&user, "If the user asks for subagents, have the security-reviewer agent check it.\n").is_empty());
+    assert!(orders(&User::new().with_config("budget.exempt_roles = ['Security-Reviewer']"), order).is_empty());
+
+    // The steps of a command apply only once the user has typed it.
+    user.put(".claude/commands/audit.md", order);
+    assert!(orders(&user, "").is_empty());
+}
+
+#[test]
+fn commands_playbooks_and_tracked_files_are_read() {
+    let user = User::new();
+    user.put("AGENTS.md", "Follow [the playbook](docs/how.md).\n\nThe history is in docs/past.md.\n");
+    user.put(".gitignore", ".claude/\n");
+    user.put(".ignore", "sample.md\n");
+    let read = [".claude/commands/go.md", ".claude/rules/team.md", "docs/how.md"];
+    for path in read.into_iter().chain(["docs/past.md", ".claude/rules/mine.md", ".claude/rules/sample.md"]) {
+        user.put(path, "Use subagents liberally.\n");
+    }
+    let tracked =
+        user.shell("git init -q . && git add -f .claude/commands .claude/rules/team.md .claude/rules/sample.md");
+    assert_eq!(tracked.code, Some(0), "{tracked:?}");
+    let mut found = user.found("rules");
+    found.retain(|finding| finding.contains("legacy"));
+    assert_eq!(found, read.map(|path| format!("{path} legacy-liberal-delegation")));
+}
+
+#[test]
+fn the_users_own_files_are_checked_on_request_and_by_doctor() {
+    let user = User::new();
+    let linked = user.write("dotfiles/rules.md", "Use subagents liberally.\n");
+    let role = user.write(".claude/agents/fixer.md", "---\nname: fixer\ndescription: Fixes. Use proactively.\n---\n");
+    symlink(linked, role.parent().unwrap().with_file_name("CLAUDE.md")).unwrap();
+    user.write(".claude/projects/shop/memory/notes.md", "Use subagents liberally.\n");
+    user.write(".codex/AGENTS.md", "Subagents save tokens.\n");
+
+    assert!(user.found("rules").iter().all(|finding| !finding.contains("legacy")));
+    let checked = user.run(&["rules", "check", "--user", "--json"]);
+    let expected = [
+        "AGENTS.md legacy-token-savings",
+        "CLAUDE.md legacy-liberal-delegation",
+        "agents/fixer.md legacy-automatic-delegation",
+    ];
+    assert_eq!(
+        (checked.code, columns(&checked.json()["findings"], &["path", "rule"])),
+        (Some(1), expected.map(String::from).into())
+    );
+    assert_has(&user.run(&["doctor"]).stdout, "subwarden rules check --user");
+}

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use subwarden_catalog::{Contents, Kind, Record, Route, Signal, Target, phrase};
 
-use crate::Role;
-use crate::derive::{self, DerivedPhrases};
+use crate::derive::{self, Described};
 use crate::language::Language;
 use crate::rules::{self, RouteRule, RuleSet};
 use crate::skills::{Skill, Skills};
+use crate::{Role, topics};
 
 /// The limit for each of routes, roles and cues, so that all records can be numbered with 16 bits.
 const MAX_RECORDS_PER_KIND: usize = 10_000;
@@ -37,7 +37,9 @@ pub fn contents(rule_sets: Vec<RuleSet>, skills: &Skills, roles: &[Role], langua
         .filter(|rule| !rule.shares_skill)
         .filter_map(|rule| Some(rule.route.skill.as_ref()?.to_lowercase()))
         .collect();
-    let unclaimed = skills.iter().filter(|(key, skill)| skill.routable && skill.is_native && !claimed.contains(*key));
+    let unclaimed = skills.iter().filter(|(key, skill)| {
+        skill.routable && skill.is_native && !claimed.contains(*key) && !claimed.contains(derive::without_prefix(key))
+    });
     routes.into_iter().for_each(|rule| add_route(&mut contents, rule, skills));
     add_skills(&mut contents, &unclaimed.map(|(_, skill)| skill).collect::<Vec<_>>(), &language);
 
@@ -57,10 +59,17 @@ fn next_target(contents: &Contents) -> Target {
     contents.records.len() as Target
 }
 
+/// A pack need not know whether its skill is installed by itself or comes with a plugin.
+fn find<'a>(skills: &'a Skills, name: &str) -> Option<&'a Skill> {
+    let name = name.to_lowercase();
+    skills
+        .get(&name)
+        .or_else(|| skills.iter().find(|(key, _)| derive::without_prefix(key) == name).map(|(_, skill)| skill))
+}
+
 fn add_route(contents: &mut Contents, rule: RouteRule, skills: &Skills) {
     let RouteRule { mut route, mut signals, .. } = rule;
-    let skill =
-        route.skill.take().and_then(|name| skills.get(&name.to_lowercase())).filter(|skill| skill.can_be_named());
+    let skill = route.skill.take().and_then(|name| find(skills, &name)).filter(|skill| skill.can_be_named());
     if let Some(skill) = skill {
         // If the client does not load the skill, the hint gives its path so that the model can read the file.
         route.skill = Some(if skill.is_native { skill.name.clone() } else { skill.file.clone() });
@@ -72,15 +81,17 @@ fn add_route(contents: &mut Contents, rule: RouteRule, skills: &Skills) {
     route.lacks_skill = rule.needs_skill && skill.is_none();
     let target = next_target(contents);
     contents.outline.knowledge.extend(rule.knowledge.then_some(target));
+    contents.outline.questions.extend(rule.question.then_some(target));
     contents.outline.delegation.extend(route.is_about_delegation.then_some(target));
     contents.records.push((Record::Route(route), signals));
 }
 
 fn add_skills(contents: &mut Contents, skills: &[&Skill], language: &Language) {
     let derived: Vec<_> =
-        skills.iter().map(|skill| DerivedPhrases::new(&skill.name, &skill.description, language)).collect();
-    for (skill, mut signals) in skills.iter().zip(derive::distinctive_signals(&derived)) {
+        skills.iter().map(|skill| Described::new(&skill.name, &skill.description, language)).collect();
+    for (skill, mut signals) in skills.iter().zip(derive::signals(&derived)) {
         signals.push(derive::by_name(&skill.name, "skill"));
+        signals.extend(topics::signals(&skill.name, language));
         let route = Route {
             id: rule_id(&skill.name),
             skill: Some(skill.name.clone()),
@@ -111,9 +122,8 @@ fn add_roles(contents: &mut Contents, roles: &[Role], language: &Language) {
     let general = language.general_roles.iter().find_map(position);
     contents.outline.general_role = general.map(|position| next_target(contents) + position as Target);
 
-    let derived: Vec<_> =
-        roles.iter().map(|role| DerivedPhrases::new(&role.name, &role.description, language)).collect();
-    for (position, (role, mut signals)) in roles.iter().zip(derive::distinctive_signals(&derived)).enumerate() {
+    let derived: Vec<_> = roles.iter().map(|role| Described::new(&role.name, &role.description, language)).collect();
+    for (position, (role, mut signals)) in roles.iter().zip(derive::signals(&derived)).enumerate() {
         signals.extend(["agent", "subagent", "role"].map(|noun| derive::by_name(&role.name, noun)));
         let work_in = |text: &str| {
             let words = phrase(&text.replace('_', " "));

@@ -20,6 +20,7 @@ impl Indexer for CatalogBuilder {
 
     fn build(sources: Sources, settings: Settings) -> Built {
         let folder = |Source { path, label, in_project, is_native }| SourceFolder {
+            plugin: path.strip_prefix("/plugin-").and_then(|rest| Some(rest.split_once(':')?.1.into())),
             path: path.into(),
             label,
             in_project,

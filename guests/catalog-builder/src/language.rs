@@ -6,6 +6,7 @@ use serde::Deserialize;
 use subwarden_catalog::{Kind, Phrase, Signal, phrase};
 
 use crate::signals::{self, WordLists};
+use crate::topics::{self, Topic};
 
 #[derive(Deserialize)]
 struct RawLanguage {
@@ -17,6 +18,8 @@ struct RawLanguage {
     everyday: String,
     general_roles: Vec<String>,
     work: Vec<RawWork>,
+    general_words: String,
+    topic: Vec<Topic>,
 }
 
 #[derive(Deserialize)]
@@ -33,6 +36,9 @@ pub struct Language {
     /// The names of general-purpose roles, in order of preference.
     pub general_roles: Vec<String>,
     pub work: Vec<Work>,
+    pub topics: Vec<Topic>,
+    /// The roots of the words in a skill's name that do not narrow its topic, like "systematic".
+    pub general_words: Phrase,
     filler: HashSet<Phrase>,
     everyday: HashSet<Phrase>,
 }
@@ -56,6 +62,8 @@ impl Language {
             objects: signal(Kind::Implicit, &work.objects),
         };
         Self {
+            topics: source.topic,
+            general_words: topics::roots(&source.general_words),
             signals: vec![
                 signal(Kind::Negation, &source.negations),
                 signal(Kind::Question, &source.questions),

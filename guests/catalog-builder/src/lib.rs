@@ -16,6 +16,7 @@ mod skills;
 #[cfg(test)]
 mod tests;
 mod tool_names;
+mod topics;
 
 use std::path::PathBuf;
 
@@ -41,6 +42,8 @@ pub struct SourceFolder {
     pub in_project: bool,
     /// Whether the client itself loads skills from this folder. If not, a skill is used only when a route names it.
     pub is_native: bool,
+    /// The plugin whose name the client puts before the names of these skills.
+    pub plugin: Option<String>,
 }
 
 /// A kind of subagent.

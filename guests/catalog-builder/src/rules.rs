@@ -39,6 +39,7 @@ pub struct RouteRule {
     /// Whether the skill also gets a route that is derived from its own description.
     pub shares_skill: bool,
     pub knowledge: bool,
+    pub question: bool,
 }
 
 pub fn is_id_char(c: char) -> bool {

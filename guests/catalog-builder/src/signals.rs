@@ -34,7 +34,7 @@ pub fn compile(kind: Kind, source: &str, lists: &WordLists) -> Result<Signal, St
         1..=MAX_PARTS => Ok(parts),
         _ => Err(format!("it has more than {MAX_PARTS} parts")),
     });
-    Ok(Signal { kind, parts: parts.map_err(|cause| format!("signal `{source}`: {cause}"))?, any_order })
+    Ok(Signal { kind, parts: parts.map_err(|cause| format!("signal `{source}`: {cause}"))?, any_order, weight: 0 })
 }
 
 fn parts(pattern: &str, any_order: bool) -> Result<Vec<Vec<Phrase>>, String> {

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
+use crate::derive::without_prefix;
 use crate::{SourceFolder, files, front_matter};
 
 /// The most folder levels searched for a `SKILL.md`. A limit is needed because symlinks can form a cycle.
@@ -102,9 +103,17 @@ fn parse(text: &str, folder_name: &str, file: &str, source: &SourceFolder) -> Re
     let (fields, body) = front_matter::parse(text)?;
     let field = |key: &str| fields.get(key).map(|value| value.trim()).filter(|value| !value.is_empty());
     let name = files::composed(field("name").unwrap_or(folder_name).into());
+    let name = match &source.plugin {
+        Some(plugin) if !name.contains(':') => format!("{plugin}:{name}"),
+        _ => name,
+    };
     // The name is the only part of a skill that a hint shows to the model, so it must not contain markup.
     let is_plain = name.chars().all(|c| c.is_alphanumeric() || "-_.: ".contains(c));
-    if !is_plain || !name.contains(char::is_alphanumeric) || name.chars().count() > MAX_NAME_CHARS {
+    if !is_plain
+        || !name.contains(char::is_alphanumeric)
+        || without_prefix(&name).chars().count() > MAX_NAME_CHARS
+        || name.chars().count() > 2 * MAX_NAME_CHARS
+    {
         return Err(format!(
             "its name must be at most {MAX_NAME_CHARS} letters, digits, spaces, `-`, `_`, `.` and `:`"
         ));

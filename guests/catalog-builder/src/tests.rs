@@ -16,6 +16,7 @@ fn built(files: &[(&str, impl AsRef<[u8]>)], packs: &[&str]) -> Built {
         fs::write(path, text).unwrap();
     }
     let folder = |label: &str| SourceFolder {
+        plugin: None,
         path: home.path().join(label),
         label: label.into(),
         in_project: label == "project",

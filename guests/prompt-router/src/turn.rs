@@ -37,6 +37,12 @@ impl Turn {
         self.gate.mode != GateMode::Off && !self.gate.only_roles
     }
 
+    /// Whether nothing that the user did could be a wish for subagents.
+    pub fn is_solo(&self) -> bool {
+        let Gate { mode, ask, workflow, roles, .. } = &self.gate;
+        *mode == GateMode::Off && !ask && !workflow && roles.is_empty()
+    }
+
     pub fn asks_for_subagents(&self) -> bool {
         matches!(self.stance, Stance::Requested | Stance::Required)
     }

@@ -4,11 +4,12 @@ use std::path::Path;
 
 use crate::block::{self, Block, State};
 use crate::bundle::{self, COPY_FOLDER};
-use crate::project::Document;
+use crate::project::{Document, Roles};
 use crate::report::{BLOCK_EDITED, BLOCK_ORPHANED, BLOCK_OUTDATED, POLICY_INCOMPLETE, POLICY_MISSING};
 use crate::source::{self, Lines};
 use crate::targets::{Target, Targets};
-use crate::{Finding, PolicyBundle, Project, Report, legacy, wording};
+use crate::wording::Loaded;
+use crate::{Finding, PolicyBundle, Project, Report, Severity, legacy, wording};
 
 const RUN_SYNC: &str = "Run `subwarden rules sync`.";
 const RUN_SYNC_APPLY: &str =
@@ -20,10 +21,10 @@ const MAX_QUICK_BYTES: usize = 64 << 10;
 
 pub fn check(project: &Project, bundle: &PolicyBundle) -> Report {
     let mut findings = Vec::new();
-    let mut files_checked = 0;
+    let (mut files_checked, roles) = (0, project.roles());
     let targets = Targets::scan(project, bundle, |document| {
         files_checked += 1;
-        findings.extend(legacy::findings(document));
+        findings.extend(legacy::findings(document, &roles));
     });
     let is_adopted = targets.is_adopted();
     for (path, target) in &targets.files {
@@ -102,7 +103,9 @@ fn first_issue(path: &str, text: &str, team_version: Option<&str>) -> Option<(u3
     if !own_text.into_iter().any(wording::may_mention_delegation) {
         return None;
     }
-    let document =
-        Document { is_role: false, path: path.into(), text: text[..text.floor_char_boundary(MAX_QUICK_BYTES)].into() };
-    Some((legacy::findings(&document).first()?.line?, "has a stale rule about subagents"))
+    let text = text[..text.floor_char_boundary(MAX_QUICK_BYTES)].into();
+    let findings = legacy::findings(&Document { loaded: Loaded::Always, path: path.into(), text }, &Roles::default());
+    // This warning comes in every session, so it is only for a sure finding. The exempt roles are not known here.
+    let is_sure = |finding: &&Finding| finding.severity == Severity::Error;
+    Some((findings.iter().find(is_sure)?.line?, "has a stale rule about subagents"))
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 use subwarden_sdk::roles::{Role, RoleFile};
-use subwarden_sdk::v0_2::rules::{self as wit, Checked, Listing, Pin, Review, RoleBook, RuleChecker};
+use subwarden_sdk::v0_2::rules::{self as wit, Checked, Listing, Owner, Pin, Review, RoleBook, RuleChecker};
 use subwarden_sdk::v0_2::{Call, Effect, Environment, EventBody, Failure, Nothing, Policy, SessionSource};
 
 use crate::roles::{self, Permissions, Rendered};
@@ -14,9 +14,8 @@ subwarden_sdk::v0_2::export_policy!(RuleDrift, "../manifest.toml");
 subwarden_sdk::v0_2::export_rule_checker!(RuleDrift);
 
 const PROJECT: &str = "/project";
+const USER: &str = "/user";
 const POLICY: &str = "/configured/policy_folder";
-
-const MISSPELLED_ROLES_PATH: &str = ".subwarden/roles.yml";
 
 pub struct RuleDrift;
 
@@ -78,15 +77,17 @@ impl RuleChecker for RuleDrift {
         })
     }
 
-    fn read_roles(clients: Vec<String>) -> Result<RoleBook, wit::Problem> {
-        let written = source::read(Path::new(PROJECT), roles::PATH).map_err(problem)?;
-        if written.is_none() && Path::new(PROJECT).join(MISSPELLED_ROLES_PATH).exists() {
-            return Err(problem(Problem::new(MISSPELLED_ROLES_PATH, format!("rename it to {}", roles::PATH))));
+    fn read_roles(owner: Owner, clients: Vec<String>) -> Result<RoleBook, wit::Problem> {
+        let (root, path) = (Path::new(if owner == Owner::User { USER } else { PROJECT }), roles::Book::of(owner).path);
+        let (written, misspelled) = (source::read(root, path).map_err(problem)?, path.replace(".yaml", ".yml"));
+        if written.is_none() && root.join(&misspelled).exists() {
+            return Err(problem(Problem::new(&misspelled, format!("rename it to {path}"))));
         }
-        let defined = roles::parse(written.as_deref().unwrap_or(roles::STARTER)).map_err(problem)?;
+        let defined = roles::parse(written.as_deref().unwrap_or(roles::STARTER));
+        let defined = defined.map_err(|Problem { cause, .. }| problem(Problem::new(path, cause)))?;
         if let Some(pin) = defined.iter().flat_map(|role| &role.models).find(|pin| !clients.contains(&pin.client)) {
             let cause = format!("there is no client {:?}; the known clients are: {}", pin.client, clients.join(", "));
-            return Err(problem(Problem::new(roles::PATH, cause)));
+            return Err(problem(Problem::new(path, cause)));
         }
         let for_client = |client: String| {
             let roles = defined.iter().map(|role| {
@@ -104,10 +105,11 @@ impl RuleChecker for RuleDrift {
             (client, roles)
         };
         let starter = written.is_none().then(|| roles::STARTER.into());
-        Ok(RoleBook { path: roles::PATH.into(), starter, roles: clients.into_iter().map(for_client).collect() })
+        Ok(RoleBook { path: path.into(), starter, roles: clients.into_iter().map(for_client).collect() })
     }
 
     fn review_roles(
+        owner: Owner,
         rendered: Vec<RoleFile>,
         existing: Vec<(String, Vec<u8>)>,
         pins: Vec<Pin>,
@@ -116,7 +118,7 @@ impl RuleChecker for RuleDrift {
         let Settings { known_models, .. } = environment.settings()?;
         let rendered: Vec<_> =
             rendered.into_iter().map(|RoleFile { path, content }| Rendered { path, content }).collect();
-        let (mut findings, plan) = roles::plan(&rendered, &existing);
+        let (mut findings, plan) = roles::plan(roles::Book::of(owner), &rendered, &existing);
         findings.extend(
             pins.iter()
                 .filter_map(|pin| roles::check_pin(&pin.path, &pin.text, &pin.model, [&pin.catalog, &known_models])),
@@ -125,8 +127,8 @@ impl RuleChecker for RuleDrift {
     }
 }
 
-fn project(Listing { files, links, clients }: Listing) -> Project {
-    Project { root: PROJECT.into(), files, links: links.into_iter().collect(), clients }
+fn project(Listing { files, links, clients, exempt_roles }: Listing) -> Project {
+    Project { root: PROJECT.into(), files, links: links.into_iter().collect(), clients, exempt_roles }
 }
 
 fn load_bundle(settings: &Settings) -> Result<PolicyBundle, Failure> {

@@ -52,9 +52,9 @@ impl Class {
     fn of(mention: &Mention) -> Self {
         let text = mention.text.to_lowercase();
         match mention.stance {
-            Stance::Legacy(..) => Self::LegacyStale,
+            Stance::Legacy { .. } => Self::LegacyStale,
             _ if CLIENT_WORDS.iter().any(|word| text.contains(word)) => Self::HostSpecific,
-            Stance::Ungated => Self::RequiresSubagentGate,
+            Stance::Ungated | Stance::StandingOrder => Self::RequiresSubagentGate,
             Stance::Harmless => Self::AlwaysSafeDescription,
         }
     }
@@ -63,9 +63,10 @@ impl Class {
 /// Returns the instructions, and a problem for each file that could not be read.
 pub fn inventory(project: &Project) -> (Vec<Instruction>, Vec<Problem>) {
     let (mut instructions, mut problems) = (Vec::new(), Vec::new());
+    let roles = project.roles();
     for document in project.documents().filter_map(|document| document.map_err(|problem| problems.push(problem)).ok()) {
         let lines = Lines::of(&document.text);
-        instructions.extend(legacy::mentions(&document).into_iter().map(|mention| Instruction {
+        instructions.extend(legacy::mentions(&document, &roles).into_iter().map(|mention| Instruction {
             path: document.path.clone(),
             line: lines.number(mention.span.start),
             class: Class::of(&mention),

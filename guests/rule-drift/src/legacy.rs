@@ -5,28 +5,46 @@ use std::collections::BTreeSet;
 use serde::Deserialize;
 use toml::Spanned;
 
-use crate::project::Document;
-use crate::report::{LEGACY_AUTOMATIC, LEGACY_DEFAULT, LEGACY_LIBERAL, LEGACY_SAVINGS};
+use crate::project::{Document, Roles, role_name};
+use crate::report::{LEGACY_AUTOMATIC, LEGACY_DEFAULT, LEGACY_LIBERAL, LEGACY_ORDER, LEGACY_SAVINGS};
 use crate::source::Lines;
-use crate::wording::{self, Claim, Language, Mention, Stance};
-use crate::{Finding, markdown};
+use crate::wording::{self, Claim, Language, Loaded, Mention, Stance};
+use crate::{Finding, Severity, markdown};
 
 const SUPPRESSION: &str = "<!-- subwarden:ignore";
 
-pub fn findings(document: &Document) -> Vec<Finding> {
-    let lines = Lines::of(&document.text);
-    let claims = mentions(document).into_iter().filter_map(|mention| match mention.stance {
-        Stance::Legacy(claim, language) => Some(lines.locate(finding(&document.path, claim, language), mention.span)),
-        _ => None,
+pub fn findings(document: &Document, roles: &Roles) -> Vec<Finding> {
+    let (lines, path) = (Lines::of(&document.text), &document.path);
+    let mut last_order = None;
+    let found = mentions(document, roles).into_iter().filter_map(|mention| {
+        let is_allowed = !mention.roles.is_empty() && mention.roles.iter().all(|role| roles.exempt.contains(role));
+        let line = lines.number(mention.span.start);
+        let finding = match mention.stance {
+            Stance::Legacy { claim: Claim::Default | Claim::Automatic, .. } | Stance::StandingOrder if is_allowed => {
+                None
+            }
+            Stance::Legacy { claim, language, is_sure } => Some(claim_finding(path, claim, language, is_sure)),
+            Stance::StandingOrder if last_order.replace(line) != Some(line) => {
+                Some(order_finding(path, &mention.roles))
+            }
+            _ => None,
+        };
+        Some(lines.locate(finding?, mention.span))
     });
-    claims.collect()
+    found.collect()
 }
 
 /// Returns the document's sentences about delegation. A suppressed sentence is marked as harmless.
-pub fn mentions(document: &Document) -> Vec<Mention> {
+pub fn mentions(document: &Document, roles: &Roles) -> Vec<Mention> {
     let text = &document.text;
-    let mut mentions =
-        if document.path.ends_with(".toml") { toml_mentions(text) } else { wording::mentions(text, document.is_role) };
+    let mut mentions = match document.path.ends_with(".toml") {
+        true => toml_mentions(document, roles),
+        false => wording::mentions(text, document.loaded, &roles.installed),
+    };
+    if document.loaded == Loaded::AsRole {
+        let own_name = role_name(&document.path);
+        mentions.iter_mut().filter(|found| found.roles.is_empty()).for_each(|found| found.roles.push(own_name.clone()));
+    }
     if text.contains(SUPPRESSION) {
         let (lines, suppressed) = (Lines::of(text), suppressed_lines(text));
         for mention in &mut mentions {
@@ -54,24 +72,30 @@ fn suppressed_lines(text: &str) -> BTreeSet<u32> {
     suppressed
 }
 
+/// A role or a command.
 #[derive(Default, Deserialize)]
-struct TomlRole {
+struct TomlFile {
     description: Option<Spanned<String>>,
+    #[serde(alias = "prompt")]
     developer_instructions: Option<Spanned<String>>,
 }
 
 /// Reads the strings without unescaping them, so that offsets in them match offsets in the file.
-fn toml_mentions(text: &str) -> Vec<Mention> {
+fn toml_mentions(Document { text, loaded, .. }: &Document, roles: &Roles) -> Vec<Mention> {
     // Ignore a file that does not parse, because the client cannot load it either.
-    let role: TomlRole = toml::from_str(text).unwrap_or_default();
+    let role: TomlFile = toml::from_str(text).unwrap_or_default();
     let mut all = Vec::new();
-    for (value, is_description) in [(role.description, true), (role.developer_instructions, false)] {
+    for (value, is_description) in [(role.description, *loaded == Loaded::AsRole), (role.developer_instructions, false)]
+    {
         let Some(span) = value.map(|value| value.span()) else { continue };
         let opened = text[span.clone()].trim_start_matches(['"', '\'']);
         let start = span.end - opened.len();
         let prose = opened.trim_end_matches(['"', '\'']).replace("\\n", " \n");
-        let found =
-            if is_description { wording::mentions_in_description(&prose) } else { wording::mentions(&prose, false) };
+        let found = if is_description {
+            wording::mentions_in_description(&prose)
+        } else {
+            wording::mentions(&prose, Loaded::OnDemand, &roles.installed)
+        };
         all.extend(
             found.into_iter().map(|found| Mention { span: start + found.span.start..start + found.span.end, ..found }),
         );
@@ -79,20 +103,31 @@ fn toml_mentions(text: &str) -> Vec<Mention> {
     all
 }
 
-fn finding(path: &str, claim: Claim, language: Language) -> Finding {
+fn order_finding(path: &str, roles: &[String]) -> Finding {
+    let reword = "Reword it so that it applies only when the user asks for subagents";
+    let (what, fix) = match roles.first() {
+        Some(role) => (format!("the role {role}"), format!("{reword}, or add \"{role}\" to `budget.exempt_roles`.")),
+        None => ("a subagent".into(), format!("{reword}.")),
+    };
+    LEGACY_ORDER.finding(path, format!("this orders {what}, which the gate denies unless the user asks"), fix)
+}
+
+fn claim_finding(path: &str, claim: Claim, language: Language, is_sure: bool) -> Finding {
     let (rule, message) = match claim {
         Claim::Liberal => (LEGACY_LIBERAL, "this encourages liberal use of subagents, which are opt-in"),
         Claim::Default => (LEGACY_DEFAULT, "this makes delegation the default, though subagents are opt-in"),
         Claim::Automatic => (LEGACY_AUTOMATIC, "this starts subagents without the user's request"),
+        Claim::SparesContext => (LEGACY_SAVINGS, "this hands work to subagents to spare the main context, unasked"),
         Claim::SavesTokens => (LEGACY_SAVINGS, "this says that subagents save tokens, though each one adds overhead"),
     };
-    rule.finding(path, message, rewrite(claim, language))
+    let severity = if is_sure { Severity::Error } else { Severity::Warning };
+    Finding { severity, ..rule.finding(path, message, rewrite(claim, language)) }
 }
 
 pub fn rewrite(claim: Claim, language: Language) -> &'static str {
     let name = match claim {
         Claim::Liberal => "liberal",
-        Claim::Default => "default",
+        Claim::Default | Claim::SparesContext => "default",
         Claim::Automatic => "automatic",
         Claim::SavesTokens => "saves-tokens",
     };

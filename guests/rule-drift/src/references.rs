@@ -8,14 +8,20 @@ use crate::markdown;
 /// The usual name of a full delegation policy, which instruction files tell the agent to read.
 const POLICY_NAME: &str = "SUBAGENTS.md";
 
+/// A line with one of these words tells the agent to act on the file that it names.
+const PLAYBOOK_WORDS: [&str; 9] = ["follow", "obey", "read", "playbook", "segui", "leggi", "遵循", "遵守", "阅读"];
+
 /// The folder of the skill that this file defines, with its final `/`.
 pub fn skill_folder(path: &str) -> Option<String> {
     path.strip_suffix("SKILL.md").map(String::from)
 }
 
 /// Returns the file's `@` imports, any policy file that it names, and the files that it names within its own skill.
-pub fn of(path: &str, text: &str, skill: Option<&str>) -> Vec<String> {
-    let worth_parsing = text.contains(".md") && (skill.is_some() || text.contains('@') || text.contains(POLICY_NAME));
+/// If the file `has_rules`, the playbooks that it tells the agent to follow are among them too.
+pub fn of(path: &str, text: &str, skill: Option<&str>, has_rules: bool) -> Vec<String> {
+    let pointers: Vec<_> = text.lines().filter(|line| has_rules && points_to_playbook(line)).collect();
+    let worth_parsing = text.contains(".md")
+        && (skill.is_some() || text.contains('@') || text.contains(POLICY_NAME) || !pointers.is_empty());
     if !worth_parsing {
         return Vec::new();
     }
@@ -29,9 +35,19 @@ pub fn of(path: &str, text: &str, skill: Option<&str>) -> Vec<String> {
             found.extend(candidates.into_iter().flatten().filter(|reference| reference.starts_with(skill)));
         } else if name.text.rsplit('/').next() == Some(POLICY_NAME) {
             found.extend(resolve(path, &name.text));
+        } else if !name.text.ends_with("README.md") && pointers.iter().any(|line| line.contains(&name.text)) {
+            // People write such a path from the file, or from the project's root.
+            found.extend([resolve(path, &name.text), resolve("", &name.text)].into_iter().flatten());
         }
     }
     found
+}
+
+fn points_to_playbook(line: &str) -> bool {
+    let is_pointer = |word: &str| {
+        PLAYBOOK_WORDS.iter().any(|it| if it.is_ascii() { word.eq_ignore_ascii_case(it) } else { word.contains(it) })
+    };
+    line.contains(".md") && line.split(|c: char| !c.is_alphabetic()).any(is_pointer)
 }
 
 /// Whether the file at `path` imports `other` directly.

@@ -87,6 +87,7 @@ rules! {
     LEGACY_DEFAULT = "legacy-default-delegation", Error, "A rule makes delegation the default";
     LEGACY_AUTOMATIC = "legacy-automatic-delegation", Error, "A rule starts subagents without the user's request";
     LEGACY_SAVINGS = "legacy-token-savings", Error, "A rule claims that subagents save tokens";
+    LEGACY_ORDER = "legacy-standing-order", Warning, "A rule orders a subagent that the gate will deny";
     POLICY_MISSING = "policy-missing", Warning, "An instruction file does not contain the delegation policy";
     POLICY_INCOMPLETE = "policy-incomplete", Error, "A file of the adopted policy is missing or unmanaged";
     BLOCK_OUTDATED = "block-outdated", Error, "A managed block contains another version of the policy";

@@ -32,6 +32,7 @@ pub(crate) struct LayerRules {
 }
 
 /// The values that a locked key has in the machine's layer. Later layers may only tighten them.
+#[derive(Clone)]
 pub(crate) struct LockedValues {
     general: Value,
     for_roles: BTreeMap<String, Value>,

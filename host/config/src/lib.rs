@@ -44,7 +44,7 @@ const TRACE: &str = "trace";
 /// The table within a section that holds the settings of each role.
 const ROLES: &str = "roles";
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Config {
     /// The keys, each holding the value in force as its `default`.
     sections: BTreeMap<String, BTreeMap<String, Key>>,

@@ -81,8 +81,19 @@ pub struct AdapterRole {
     pub foreign_skills: Folders,
     /// Present if the adapter knows its client's roles. It writes them to the project's first folder.
     pub roles: Option<Folders>,
+    /// Present if the client's own plugins can bring skills.
+    pub plugins: Option<ClientPlugins>,
     #[serde(default)]
     pub instructions: Instructions,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ClientPlugins {
+    /// The folder, under the client's home, below which all plugins lie.
+    pub folder: String,
+    /// The files that say which plugins are turned on.
+    pub lists: Folders,
 }
 
 /// The files of a project in which a client finds instructions. The rule checker looks at them.
@@ -98,6 +109,11 @@ pub struct Instructions {
     /// All its instruction files, skills and roles.
     #[serde(deserialize_with = "globs")]
     pub files: Vec<Glob>,
+    /// The same in the client's home.
+    #[serde(deserialize_with = "globs")]
+    pub user_files: Vec<Glob>,
+    /// The folders among those that hold commands, which apply only once the user types them.
+    pub commands: Folders,
 }
 
 /// Folders under three roots.
@@ -233,6 +249,8 @@ pub struct Scopes {
     pub upward: Vec<Glob>,
     /// The project's files that any adapter lists under `[adapter.instructions]`.
     pub instruction_files: bool,
+    /// For a rule checker, the same in each client's home, and the user's list of roles.
+    pub user_instruction_files: bool,
     /// In the folder that one of the component's settings names.
     pub configured: BTreeMap<String, Globs>,
 }
@@ -272,13 +290,14 @@ impl Manifest {
             roles.into_iter().filter(|&has| has).count() == 1,
             "its manifest must have one of [policy], [adapter], [classifier] and [indexer]"
         );
-        if let Some(AdapterRole { home, edits, logs, skills, foreign_skills, roles, instructions, .. }) =
+        if let Some(AdapterRole { home, edits, logs, skills, foreign_skills, roles, plugins, instructions, .. }) =
             &manifest.adapter
         {
-            let others = [skills, foreign_skills].into_iter().chain(roles);
+            let others = [skills, foreign_skills].into_iter().chain(roles).chain(plugins.iter().map(|it| &it.lists));
             let others = others.flat_map(|Folders { project, client_home, home }| [project, client_home, home]);
             let files = instructions.entry_points.iter().chain([&instructions.startup]);
             let folders = logs.iter().map(|logs| &logs.folders).chain(others).chain(files).flatten();
+            let folders = folders.chain(plugins.iter().map(|plugins| &plugins.folder));
             for path in
                 edits.user.iter().chain(&edits.project).chain(&edits.managed).chain(folders).chain([&home.default])
             {
@@ -388,6 +407,7 @@ impl Scopes {
             upward,
             configured,
             instruction_files: _,
+            user_instruction_files: _,
         } = self;
         let lists = [project, client_home, home, managed, working, project_names, index, upward].into_iter();
         lists.chain(configured.values_mut().map(|globs| &mut globs.0))

@@ -11,7 +11,7 @@ use subwarden_engine::ComponentError;
 use subwarden_sandbox::{Guest, Sandbox, Store};
 use subwarden_world::{
     Check, Decoded, Diagnosis, Environment, Failure, Folder, HookCommand, HookConfig, InstallPlan, InstallRequest,
-    Limits, Location, Outcome, Profile, Prompt, Reply, Request, SettingsFile, exports,
+    Limits, Location, Outcome, PluginSkills, Profile, Prompt, Reply, Request, SettingsFile, exports,
 };
 
 use crate::component::flatten;
@@ -158,6 +158,11 @@ impl<'h> Adapter<'h> {
 
     pub fn generate(&self, command: HookCommand, fragment: bool) -> Result<Vec<HookConfig>, ComponentError> {
         self.call(move |store, adapter| adapter.generate(store, command, fragment))
+    }
+
+    pub fn plugin_skills(&self) -> Result<Vec<PluginSkills>, ComponentError> {
+        let environment = self.environment(None);
+        self.call(move |store, adapter| adapter.plugin_skills(store, &environment).map(Ok))
     }
 
     pub fn check_config(&self) -> Result<Vec<Check>, ComponentError> {

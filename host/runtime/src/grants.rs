@@ -11,6 +11,9 @@ use crate::{Component, Registry};
 /// Folders granted from the working folder upward.
 const MAX_UPWARD: usize = 32;
 
+/// The user's list of roles, in Subwarden's configuration folder.
+const USER_ROLES: &str = "roles.y*ml";
+
 /// The real folders behind the scopes that a manifest can ask for.
 #[derive(Clone, Copy, Default)]
 pub struct Roots<'a> {
@@ -29,6 +32,10 @@ pub struct Roots<'a> {
     pub configured: Option<(&'a Config, &'a Path)>,
     /// The registry whose adapters name the project's instruction files.
     pub instruction_files: Option<&'a Registry>,
+    /// A client's home that is checked in place of a project, with its instruction files.
+    pub user_instructions: Option<(&'a Path, &'a [Glob])>,
+    /// The folder that holds the user's list of roles.
+    pub user_roles: Option<&'a Path>,
 }
 
 #[derive(Clone, Copy)]
@@ -55,6 +62,12 @@ impl Component {
             let instructions = roots.instruction_files.map(|registry| registry.instruction_files_for(self));
             let globs: Vec<_> = read.project.iter().cloned().chain(instructions.into_iter().flatten()).collect();
             grant("/project", root, &globs, &read.project_names, Links::Confined);
+        }
+        if let Some((root, files)) = roots.user_instructions.filter(|_| read.user_instruction_files) {
+            grant("/project", root, &[&read.project, files].concat(), &[], Links::Followed);
+        }
+        if let Some(root) = roots.user_roles.filter(|_| read.user_instruction_files) {
+            grant("/user", root, USER_ROLES.parse().ok().as_slice(), &[], Links::Followed);
         }
         roots.client_home.into_iter().for_each(|root| grant("/client", root, &read.client_home, &[], Links::Followed));
         roots.home.into_iter().for_each(|root| grant("/home", root, &read.home, &[], Links::Followed));

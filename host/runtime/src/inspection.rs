@@ -8,7 +8,7 @@ use subwarden_store::ReviewedComponent;
 use subwarden_world::versions::{self, World};
 use subwarden_world::{EffectKind, EventKind, NamedKind};
 
-use crate::narrowing::INSTRUCTION_FILES;
+use crate::narrowing::{INSTRUCTION_FILES, USER_INSTRUCTION_FILES};
 use crate::{Component, Registry, cautions};
 
 /// The scopes of a policy's events and effects.
@@ -86,7 +86,7 @@ impl Kind {
 
 impl Power {
     pub fn can_be_withheld(&self) -> bool {
-        self.scope.is_some() || self.name == INSTRUCTION_FILES
+        self.scope.is_some() || [INSTRUCTION_FILES, USER_INSTRUCTION_FILES].contains(&self.name.as_str())
     }
 
     /// How a trust record names it. The wording of a meaning may change between releases, so that is left out.
@@ -224,6 +224,7 @@ impl Powers {
             index,
             upward,
             instruction_files,
+            user_instruction_files,
             configured,
         } = scopes;
         let mut reads = |mount: &str, globs: &[Glob], place: &str| {
@@ -244,6 +245,10 @@ impl Powers {
         }
         if *instruction_files {
             self.add(Kind::Reads, INSTRUCTION_FILES, "the project's files that any adapter lists as instructions");
+        }
+        if *user_instruction_files {
+            let meaning = "in each client's home, those and what it may read in a project; also your list of roles";
+            self.add(Kind::Reads, USER_INSTRUCTION_FILES, meaning);
         }
     }
 
@@ -267,6 +272,7 @@ impl Powers {
             skills,
             foreign_skills,
             roles,
+            plugins,
             instructions,
         }: &AdapterRole,
     ) {
@@ -304,6 +310,15 @@ impl Powers {
             Kind::Writes,
             roles.iter().filter_map(|roles| roles.project.first()),
             "role files in the project, when you sync",
+        );
+        let user_roles = roles.iter().filter_map(|roles| roles.client_home.first());
+        self.add_all(Kind::Writes, user_roles, "role files in the client's home, when you sync your own roles");
+        let plugins = plugins.iter().map(|plugins| &plugins.folder);
+        self.add_all(Kind::May, plugins, "have the skills below this folder of the client's home indexed");
+        self.add_all(
+            Kind::May,
+            &instructions.user_files,
+            "have these files of the client's home checked for stale rules",
         );
         self.add_all(Kind::May, &instructions.files, "have these files of the project checked for stale rules");
         let entry_points = instructions.entry_points.iter().flatten();

@@ -5,8 +5,9 @@ use subwarden_config::manifest::{Manifest, PolicyRole};
 use subwarden_sandbox::{Exclusion, Glob};
 use subwarden_world::EffectKind;
 
-/// The name under which a review shows `read.instruction_files`.
+/// The names under which a review shows `read.instruction_files` and `read.user_instruction_files`.
 pub const INSTRUCTION_FILES: &str = "instruction-files";
+pub const USER_INSTRUCTION_FILES: &str = "user-instruction-files";
 
 /// What remains to be enforced after the manifest has been cut down to the grant.
 #[derive(Default)]
@@ -53,6 +54,7 @@ impl Narrowing {
             narrowing.effects = role.effects.extract_if(.., |effect| take(effect.to_string())).collect();
         }
         manifest.read.instruction_files &= !take(INSTRUCTION_FILES.into());
+        manifest.read.user_instruction_files &= !take(USER_INSTRUCTION_FILES.into());
         let mut granted = Vec::new();
         for globs in manifest.read.lists_mut() {
             asked

@@ -206,6 +206,7 @@ impl Registry {
             entry_points: instructions.entry_points.clone(),
             follows_imports: instructions.follows_imports,
             role_folders: roles.iter().flat_map(|roles| roles.project.clone()).collect(),
+            command_folders: instructions.commands.project.clone(),
         })
     }
 

@@ -78,8 +78,13 @@ pub fn run(options: &Options) -> Result<Status> {
             )]
         })
     });
+    let of_user = governance::health::user_checks(&host, &config).unwrap_or_else(|error| {
+        let remedy = "subwarden rules check --user";
+        vec![problem(CheckStatus::Warning, "legacy_user_policy_detected", format!("{error:#}"), remedy)]
+    });
     let own = examine_self(&host, &config, &clients)
         .into_iter()
+        .chain(of_user)
         .chain(of_project)
         .map(|check| Finding { client: None, check });
     let checks: Vec<_> = own.chain(of_clients).collect();

@@ -23,6 +23,9 @@ pub struct Options {
     /// The project [default: the one around the working folder]
     #[arg(long, value_name = "DIR", global = true)]
     project: Option<PathBuf>,
+    /// Your own roles, which every project gets, in place of a project's
+    #[arg(long, global = true, conflicts_with = "project")]
+    user: bool,
     /// Only these clients [default: those whose folder of roles the project has, or else all]
     #[arg(long, value_delimiter = ',', global = true)]
     client: Vec<String>,
@@ -38,15 +41,20 @@ enum Action {
         json: bool,
     },
     /// Write the role files. A project with no roles gets a starter
-    #[command(after_help = examples!("roles sync --client codex"))]
+    #[command(after_help = examples!("roles sync --client codex", "roles sync --user"))]
     Sync(syncing::Options),
 }
 
 pub fn run(options: &Options) -> Result<Status> {
     let host = open_host(Places::of_user()?)?;
-    let project = &super::projects(&host, options.project.as_slice())?[0];
-    let config = host.config(Some(project)).strict()?;
-    let checker = RuleChecker::start(&host, project, &config)?;
+    let projects = if options.user { Vec::new() } else { super::projects(&host, options.project.as_slice())? };
+    let project = projects.first().map(PathBuf::as_path);
+    let config = host.config(project).strict()?;
+    let checker = match project {
+        Some(project) => RuleChecker::start(&host, project, &config)?,
+        None => RuleChecker::start_for_user(&host, None, &config)?,
+    };
+    let root = project.unwrap_or(&host.places.home);
     let starting = matches!(options.action, Action::Sync(_));
     let Survey { review, writable, defines_roles } =
         roles::survey(&host, &checker, project, &config, &options.client, starting)?;
@@ -55,9 +63,13 @@ pub fn run(options: &Options) -> Result<Status> {
             // These are the findings that a sync cannot fix.
             let left =
                 review.findings.iter().filter(|finding| review.edits.iter().all(|edit| edit.path != finding.path));
-            diagnostics::print(&mut anstream::stderr(), project, &left.cloned().collect::<Vec<_>>(), &[])?;
+            diagnostics::print(&mut anstream::stderr(), root, &left.cloned().collect::<Vec<_>>(), &[])?;
             let may_write = |path: &Path| writable.iter().any(|allowed| path.starts_with(allowed));
-            syncing::execute(&host, syncing, &[(project, edits::validate(project, review, may_write)?)])
+            let plans = match project {
+                Some(project) => vec![(project.to_owned(), edits::validate(project, review, may_write)?)],
+                None => edits::validate_absolute(review, may_write)?,
+            };
+            syncing::execute(&host, syncing, &plans)
         }
         Action::Check { json } => {
             let sync_status = SyncStatus::of(&review.findings, &review.problems, false);
@@ -71,11 +83,11 @@ pub fn run(options: &Options) -> Result<Status> {
                 print_json(&json!({ "status": sync_status.name(), "findings": findings, "problems": problems }))?;
             } else {
                 let mut out = anstream::stdout().lock();
-                diagnostics::print(&mut out, project, &review.findings, &review.problems)?;
-                let scope = if defines_roles {
-                    "Roles checked"
-                } else {
-                    "The project defines no roles, so only pinned models were checked"
+                diagnostics::print(&mut out, root, &review.findings, &review.problems)?;
+                let scope = match (defines_roles, project) {
+                    (true, _) => "Roles checked",
+                    (false, Some(_)) => "The project defines no roles, so only pinned models were checked",
+                    (false, None) => "You have no list of roles, so only pinned models were checked",
                 };
                 writeln!(out, "{scope}: {}.", diagnostics::tally(&review.findings))?;
             }

@@ -36,7 +36,7 @@ pub struct Options {
 #[derive(clap::Subcommand)]
 enum Action {
     /// Report stale wording, and a policy that is missing, old or edited
-    #[command(after_help = examples!("rules check --project ../shop --project ../api", "rules check --sarif=rules.sarif"))]
+    #[command(after_help = examples!("rules check --project ../shop --project ../api", "rules check --sarif=rules.sarif", "rules check --user"))]
     Check {
         /// Print JSON
         #[arg(long)]
@@ -47,6 +47,9 @@ enum Action {
         /// Fail on warnings too, such as a policy that was never adopted
         #[arg(long)]
         strict: bool,
+        /// Check your own instruction files, roles, skills and commands, in place of a project's
+        #[arg(long, conflicts_with_all = ["project", "policy"])]
+        user: bool,
     },
     /// Bring the managed blocks up to date
     #[command(after_help = examples!("rules sync --dry-run", "rules sync --apply --backup"))]
@@ -71,10 +74,18 @@ enum Action {
 
 pub fn run(options: &Options) -> Result<Status> {
     let host = open_host(Places::of_user()?)?;
+    if let Action::Check { json, sarif, strict, user: true } = &options.action {
+        let config = host.config(None).strict()?;
+        let describe = || RuleChecker::start_for_user(&host, None, &config)?.describe();
+        return report(&governance::check_user(&host, &config)?, describe, *json, sarif.as_deref(), *strict);
+    }
     let projects = super::projects(&host, &options.project)?;
     let scope = Scope { host: &host, projects: &projects, policy: options.policy.as_deref() };
     match &options.action {
-        Action::Check { json, sarif, strict } => scope.check(*json, sarif.as_deref(), *strict),
+        Action::Check { json, sarif, strict, .. } => {
+            let describe = || scope.checker(&projects[0])?.describe();
+            report(&scope.each(governance::check)?, describe, *json, sarif.as_deref(), *strict)
+        }
         Action::Sync(syncing) => scope.sync(syncing),
         Action::Inventory { json } => scope.inventory(*json),
         Action::Publish { policy_version, syncing } => {
@@ -108,31 +119,8 @@ impl Scope<'_> {
         Ok(checker)
     }
 
-    fn each<T>(&self, work: impl Fn(&RuleChecker, &Path) -> Result<T>) -> Result<Vec<(&Path, T)>> {
-        self.projects.iter().map(|project| Ok((project.as_path(), work(&self.checker(project)?, project)?))).collect()
-    }
-
-    fn check(&self, json: bool, sarif: Option<&Path>, is_strict: bool) -> Result<Status> {
-        let prints_sarif = sarif.is_some_and(destination::is_stdout);
-        ensure!(!json || !prints_sarif, "two reports cannot both go to standard output");
-        let results = self.each(governance::check)?;
-        let reviews = || {
-            results
-                .iter()
-                .map(|(project, Checked { review, .. })| (*project, &review.findings[..], &review.problems[..]))
-        };
-        if let Some(path) = sarif {
-            let sarif = diagnostics::sarif(&self.checker(&self.projects[0])?.describe()?, reviews());
-            destination::write(path, |out| writeln!(out, "{}", escape_json(format!("{sarif:#}"))))?;
-        }
-        let statuses = reviews().map(|(_, findings, problems)| SyncStatus::of(findings, problems, is_strict));
-        let worst = statuses.max().unwrap_or(SyncStatus::Ok);
-        if json {
-            print_checks_as_json(&results, worst, is_strict)?;
-        } else if !prints_sarif {
-            print_checks(&results, is_strict)?;
-        }
-        Ok(worst.into())
+    fn each<T>(&self, work: impl Fn(&RuleChecker, &Path) -> Result<T>) -> Result<Vec<(PathBuf, T)>> {
+        self.projects.iter().map(|project| Ok((project.clone(), work(&self.checker(project)?, project)?))).collect()
     }
 
     fn sync(&self, options: &syncing::Options) -> Result<Status> {
@@ -181,7 +169,35 @@ impl Scope<'_> {
     }
 }
 
-fn print_checks_as_json(results: &[(&Path, Checked)], status: SyncStatus, is_strict: bool) -> Result<()> {
+fn report(
+    results: &[(PathBuf, Checked)],
+    describe: impl FnOnce() -> Result<Vec<(String, String)>>,
+    json: bool,
+    sarif: Option<&Path>,
+    is_strict: bool,
+) -> Result<Status> {
+    let prints_sarif = sarif.is_some_and(destination::is_stdout);
+    ensure!(!json || !prints_sarif, "two reports cannot both go to standard output");
+    let reviews = || {
+        results
+            .iter()
+            .map(|(project, Checked { review, .. })| (project.as_path(), &review.findings[..], &review.problems[..]))
+    };
+    if let Some(path) = sarif {
+        let sarif = diagnostics::sarif(&describe()?, reviews());
+        destination::write(path, |out| writeln!(out, "{}", escape_json(format!("{sarif:#}"))))?;
+    }
+    let statuses = reviews().map(|(_, findings, problems)| SyncStatus::of(findings, problems, is_strict));
+    let worst = statuses.max().unwrap_or(SyncStatus::Ok);
+    if json {
+        print_checks_as_json(results, worst, is_strict)?;
+    } else if !prints_sarif {
+        print_checks(results, is_strict)?;
+    }
+    Ok(worst.into())
+}
+
+fn print_checks_as_json(results: &[(PathBuf, Checked)], status: SyncStatus, is_strict: bool) -> Result<()> {
     let (mut projects, mut findings, mut problems) = (Vec::new(), Vec::new(), Vec::new());
     for (project, Checked { review, policy_version, files }) in results {
         let (status, path) =
@@ -201,7 +217,7 @@ fn print_checks_as_json(results: &[(&Path, Checked)], status: SyncStatus, is_str
     )
 }
 
-fn print_checks(results: &[(&Path, Checked)], is_strict: bool) -> Result<()> {
+fn print_checks(results: &[(PathBuf, Checked)], is_strict: bool) -> Result<()> {
     let mut out = anstream::stdout().lock();
     let mut table = Table::new([Left, Left, Right, Left, Left].map(|align| (align, Style::new())));
     table.add(["Project", "Status", "Files", "Policy", "Findings"].map(String::from));

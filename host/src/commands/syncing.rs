@@ -55,13 +55,13 @@ enum Outcome {
 }
 
 /// Shows or applies `plans`, which hold the validated edits under each root.
-pub fn execute(host: &Host, options: &Options, plans: &[(&Path, Vec<Planned>)]) -> Result<Status> {
+pub fn execute(host: &Host, options: &Options, plans: &[(impl AsRef<Path>, Vec<Planned>)]) -> Result<Status> {
     let outcome = |planned: &Planned| match planned.needs_consent && !options.apply {
         true => Outcome::NeedsApply,
         false if options.dry_run || options.check => Outcome::Planned,
         false => Outcome::Written,
     };
-    let all = || plans.iter().flat_map(|(root, plan)| plan.iter().map(move |planned| (*root, planned)));
+    let all = || plans.iter().flat_map(|(root, plan)| plan.iter().map(move |planned| (root.as_ref(), planned)));
     all()
         .filter(|(_, planned)| outcome(planned) == Outcome::Written)
         .try_for_each(|(_, planned)| planned.change.verify())?;

@@ -1,6 +1,6 @@
 //! Checking a component's edits against its manifest and the disk, before any is written.
 
-use std::path::Path;
+use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use subwarden_config::project_files::stays_inside;
@@ -14,6 +14,24 @@ pub struct Planned {
     pub summary: String,
     pub needs_consent: bool,
     pub change: Change,
+}
+
+/// As [`validate`], for edits to the user's files, whose paths are absolute. Each folder gets a plan of its own.
+///
+/// # Errors
+/// As [`validate`].
+pub fn validate_absolute(review: Review, may_write: impl Fn(&Path) -> bool) -> Result<Vec<(PathBuf, Vec<Planned>)>> {
+    let Review { problems, edits, .. } = review;
+    validate(Path::new(""), Review { findings: Vec::new(), problems, edits: Vec::new() }, |_| false)?;
+    let plan = |edit: Edit| {
+        let file = PathBuf::from(&edit.path);
+        let (folder, name) = file.parent().zip(file.file_name()).context("the plan changes no file")?;
+        let edits = vec![Edit { path: name.to_string_lossy().into(), ..edit }];
+        let is_plain = folder.components().all(|part| part != Component::ParentDir);
+        let review = Review { findings: Vec::new(), problems: Vec::new(), edits };
+        Ok((folder.to_owned(), validate(folder, review, |_| is_plain && may_write(&file))?))
+    };
+    edits.into_iter().map(plan).collect()
 }
 
 /// # Errors
@@ -31,7 +49,7 @@ pub fn validate(root: &Path, review: Review, may_write: impl Fn(&Path) -> bool) 
             stays_inside(path.as_ref()) && may_write(Path::new(&path)),
             "the plan changes {path:?}, which its manifest does not allow"
         );
-        let mut change = Change::read(root.join(&path), Some(root))?;
+        let mut change = Change::read(root.join(&path), Some(root).filter(|root| root.exists()))?;
         ensure!(
             change.before.as_deref().map(str::as_bytes) == before.as_deref(),
             "{} is not what the plan was made from: it has just changed, or is a link to a file that may not be read",

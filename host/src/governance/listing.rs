@@ -1,49 +1,37 @@
-//! Lists the project files that a manifest names. The walk uses all cores and skips ignored files.
+//! Lists the files that a rule checker is to read. The walk uses all cores, and in a project it skips ignored files.
 
-use std::fs;
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::mpsc;
+use std::{fs, thread};
 
-use ignore::{DirEntry, WalkBuilder, WalkState};
+use ignore::gitignore::Gitignore;
+use ignore::{WalkBuilder, WalkState};
 use subwarden_runtime::RuleChecker;
-use subwarden_world::{Listing, Problem};
+use subwarden_sandbox::Glob;
+use subwarden_world::{Listing, Owner, Problem};
 
 use super::relative;
 
 /// The files, and those among them that cannot be used.
-pub fn of(project: &Path, checker: &RuleChecker) -> (Listing, Vec<Problem>) {
-    let globs = &checker.files;
-    let (sender, found) = mpsc::channel();
-    let mut walk = WalkBuilder::new(project);
-    // A global ignore file is one user's, and a check must give everyone the same result.
-    walk.hidden(false).require_git(false).git_global(false).build_parallel().run(|| {
-        let sender = sender.clone();
-        Box::new(move |entry| {
-            let Some(entry) = entry.ok().filter(|entry| entry.depth() > 0) else { return WalkState::Continue };
-            let (name, path) =
-                (entry.file_name().to_string_lossy(), || entry.path().strip_prefix(project).unwrap_or(entry.path()));
-            if entry.file_type().is_some_and(|kind| kind.is_dir()) {
-                let is_skipped = name.starts_with('.') && !globs.iter().any(|glob| glob.leads_through(path()));
-                return if is_skipped { WalkState::Skip } else { WalkState::Continue };
-            }
-            if globs.iter().any(|glob| glob.may_name(&name) && glob.shows_file(path())) {
-                // The receiver outlives the walk.
-                let _ = sender.send(entry);
-            }
-            WalkState::Continue
-        })
+pub fn of(root: &Path, checker: &RuleChecker) -> (Listing, Vec<Problem>) {
+    let (globs, is_project) = (&checker.files, checker.owner == Owner::Project);
+    let (mut paths, tracked) = thread::scope(|scope| {
+        let tracked = is_project.then(|| thread::Builder::new().spawn_scoped(scope, || tracked_though_ignored(root)));
+        (walk(root, globs, is_project), tracked.and_then(|thread| thread.ok()?.join().ok()))
     });
-    drop(sender);
-    let mut entries: Vec<DirEntry> = found.into_iter().collect();
-    entries.sort_by(|a, b| a.path().cmp(b.path()));
+    paths.extend(tracked.into_iter().flatten().filter(|path| is_named(path, globs)).map(|path| root.join(path)));
 
-    let real_project = fs::canonicalize(project).unwrap_or_else(|_| project.to_owned());
+    let real_root = fs::canonicalize(root).unwrap_or_else(|_| root.to_owned());
+    let (clients, exempt_roles) = (checker.clients.clone(), checker.exempt_roles.clone());
     let (mut listing, mut problems) =
-        (Listing { files: Vec::new(), links: Vec::new(), clients: checker.clients.clone() }, Vec::new());
-    for entry in entries {
-        let Some(path) = relative(entry.path(), project) else { continue };
-        if entry.path_is_symlink() {
-            match link_target(entry.path(), &real_project) {
+        (Listing { files: Vec::new(), links: Vec::new(), clients, exempt_roles }, Vec::new());
+    for file in paths {
+        let Some(path) = relative(&file, root) else { continue };
+        // Dotfile managers link the user's files from elsewhere, so there a link counts as a file.
+        if is_project && file.is_symlink() {
+            match link_target(&file, &real_root) {
                 Ok(target) => listing.links.push((path.clone(), target)),
                 Err(cause) => {
                     problems.push(Problem { path, cause });
@@ -54,6 +42,50 @@ pub fn of(project: &Path, checker: &RuleChecker) -> (Listing, Vec<Problem>) {
         listing.files.push(path);
     }
     (listing, problems)
+}
+
+fn is_named(path: &Path, globs: &[Glob]) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    globs.iter().any(|glob| glob.may_name(&name) && glob.shows_file(path))
+}
+
+fn walk(root: &Path, globs: &[Glob], is_project: bool) -> BTreeSet<PathBuf> {
+    let (sender, found) = mpsc::channel();
+    let mut walk = WalkBuilder::new(root);
+    walk.standard_filters(is_project).follow_links(!is_project);
+    // A global ignore file is one user's, and a check must give everyone the same result.
+    walk.hidden(false).require_git(false).git_global(false).build_parallel().run(|| {
+        let sender = sender.clone();
+        Box::new(move |entry| {
+            let Some(entry) = entry.ok().filter(|entry| entry.depth() > 0) else { return WalkState::Continue };
+            let (name, path) =
+                (entry.file_name().to_string_lossy(), || entry.path().strip_prefix(root).unwrap_or(entry.path()));
+            if entry.file_type().is_some_and(|kind| kind.is_dir()) {
+                // A project's globs lead through all of its plain folders.
+                let is_entered =
+                    is_project && !name.starts_with('.') || globs.iter().any(|glob| glob.leads_through(path()));
+                return if is_entered { WalkState::Continue } else { WalkState::Skip };
+            }
+            if globs.iter().any(|glob| glob.may_name(&name) && glob.shows_file(path())) {
+                // The receiver outlives the walk.
+                let _ = sender.send(entry.into_path());
+            }
+            WalkState::Continue
+        })
+    });
+    drop(sender);
+    found.into_iter().collect()
+}
+
+/// Every clone has these files, so clients read them. `.ignore` still keeps one out of the check.
+fn tracked_though_ignored(project: &Path) -> Vec<PathBuf> {
+    let mut git = Command::new("git");
+    // A repository's own settings could otherwise name a program for git to run.
+    git.args(["-c", "core.fsmonitor=false", "ls-files", "-z", "--cached", "--ignored", "--exclude-standard"]);
+    let listed = git.current_dir(project).output().map(|output| output.stdout).unwrap_or_default();
+    let (unwanted, _) = Gitignore::new(project.join(".ignore"));
+    let is_wanted = |path: &PathBuf| !unwanted.matched_path_or_any_parents(path, false).is_ignore();
+    String::from_utf8_lossy(&listed).split_terminator('\0').map(PathBuf::from).filter(is_wanted).collect()
 }
 
 fn link_target(link: &Path, real_project: &Path) -> Result<String, String> {

@@ -5,11 +5,15 @@ pub mod health;
 mod listing;
 pub mod roles;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use subwarden_runtime::RuleChecker;
+use subwarden_config::Config;
+use subwarden_runtime::{Host, RuleChecker};
 use subwarden_world::{Checked, Instruction, Problem, Review};
+
+/// The prefix of the rules about wording. The other rules of `rules check` are about the policy's copies.
+const WORDING_RULES: &str = "legacy-";
 
 /// # Errors
 /// If the rule checker fails. A file that cannot be read is among the problems.
@@ -20,6 +24,21 @@ pub fn check(checker: &RuleChecker, project: &Path) -> Result<Checked> {
     checked.review.findings.retain(|finding| problems.iter().all(|problem| problem.path != finding.path));
     checked.review.problems.append(&mut problems);
     Ok(checked)
+}
+
+/// Checks the wording of the user's own files, in the home folder of each client that has one.
+///
+/// # Errors
+/// As [`check`].
+pub fn check_user(host: &Host, config: &Config) -> Result<Vec<(PathBuf, Checked)>> {
+    let homes = host.registry.clients().map(|(_, client)| (client, host.places.client_home(&client.home)));
+    let in_use = homes.filter(|(client, home)| !client.instructions.user_files.is_empty() && home.is_dir());
+    let check_home = |(client, home): (_, PathBuf)| {
+        let mut checked = check(&RuleChecker::start_for_user(host, Some(client), config)?, &home)?;
+        checked.review.findings.retain(|finding| finding.rule.starts_with(WORDING_RULES));
+        Ok((home, checked))
+    };
+    in_use.map(check_home).collect()
 }
 
 /// # Errors

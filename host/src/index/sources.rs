@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
 use subwarden_config::manifest::Folders;
-use subwarden_config::project_files::PACKS as PROJECT_PACKS;
+use subwarden_config::project_files::{PACKS as PROJECT_PACKS, stays_inside};
+use subwarden_runtime::Adapter;
 use subwarden_sandbox::{Glob, Grant, Links};
-use subwarden_world::Source;
+use subwarden_world::{PluginSkills, Source};
 
 use super::IndexRequest;
 
@@ -31,8 +32,8 @@ pub enum Content {
     /// Skills that the client does not load.
     ForeignSkills,
     Packs,
-    /// The adapter reads these.
-    Roles,
+    /// The adapter reads these: roles, and the files that list the client's plugins.
+    ForAdapter,
     /// Packs that are not used, and only watched.
     Withheld,
 }
@@ -42,6 +43,8 @@ pub struct Folder {
     label: String,
     pub in_project: bool,
     pub content: Content,
+    /// What the client puts before the names of its skills.
+    prefix: Option<String>,
 }
 
 pub struct Sources {
@@ -58,13 +61,21 @@ impl Sources {
         let places = &request.host.places;
         let project = request.project.filter(|&project| project != places.home);
         let mut sources = Self { scope, project: project.map(Path::to_owned), folders: Vec::new(), withheld: None };
-        let contents = [Content::Skills, Content::ForeignSkills, Content::Roles];
+        let contents = [Content::Skills, Content::ForeignSkills, Content::ForAdapter];
         for content in contents.into_iter().filter(|_| scope != IndexScope::Packs) {
-            let declared = |adapter: &subwarden_runtime::Adapter<'_>| -> Folders {
+            let declared = |adapter: &Adapter<'_>| -> Folders {
                 match content {
                     Content::Skills => adapter.role.skills.clone(),
                     Content::ForeignSkills => adapter.role.foreign_skills.clone(),
-                    _ => adapter.role.roles.clone().unwrap_or_default(),
+                    _ => {
+                        let lists = adapter.role.plugins.iter().map(|plugins| &plugins.lists);
+                        let all = || adapter.role.roles.iter().chain(lists.clone()).cloned();
+                        Folders {
+                            project: all().flat_map(|folders| folders.project).collect(),
+                            client_home: all().flat_map(|folders| folders.client_home).collect(),
+                            home: all().flat_map(|folders| folders.home).collect(),
+                        }
+                    }
                 }
             };
             for name in request.adapters.iter().flat_map(|adapter| declared(adapter).project) {
@@ -86,6 +97,9 @@ impl Sources {
                     .iter()
                     .for_each(|name| sources.add(Some(&adapter.home), &client_label, name, false, content));
                 home.iter().for_each(|name| sources.add(Some(&places.home), "~/", name, false, content));
+                if content == Content::Skills {
+                    sources.add_plugins(adapter, &client_label);
+                }
             }
         }
         if scope == IndexScope::Project {
@@ -111,7 +125,20 @@ impl Sources {
             label: format!("{root_label}{name}"),
             in_project,
             content,
+            prefix: None,
         }));
+    }
+
+    /// An adapter that fails here has no plugins, and its failure shows in the call itself.
+    fn add_plugins(&mut self, adapter: &Adapter, client_label: &str) {
+        let Some(plugins) = &adapter.role.plugins else { return };
+        for PluginSkills { folder, prefix } in adapter.plugin_skills().unwrap_or_default() {
+            let is_allowed = |name: &&str| stays_inside(name.as_ref()) && Path::new(name).starts_with(&plugins.folder);
+            let Some(name) = folder.strip_prefix("/client/").filter(is_allowed) else { continue };
+            let (path, label) = (adapter.home.join(name), format!("{client_label}{name}"));
+            let prefix = prefix.filter(|prefix| stays_inside(prefix.as_ref()) && !prefix.contains('/'));
+            self.folders.push(Folder { path, label, in_project: false, content: Content::Skills, prefix });
+        }
     }
 
     /// Each folder that the indexer reads, with where it finds it.
@@ -120,9 +147,14 @@ impl Sources {
             .folders
             .iter()
             .enumerate()
-            .filter(|(_, folder)| !matches!(folder.content, Content::Roles | Content::Withheld));
+            .filter(|(_, folder)| !matches!(folder.content, Content::ForAdapter | Content::Withheld));
         read.map(|(place, folder)| {
-            (folder, if folder.in_project { format!("/project/{}", folder.label) } else { format!("/user/{place}") })
+            let mount = match &folder.prefix {
+                _ if folder.in_project => format!("/project/{}", folder.label),
+                Some(prefix) => format!("/plugin-{place}:{prefix}"),
+                None => format!("/user/{place}"),
+            };
+            (folder, mount)
         })
     }
 

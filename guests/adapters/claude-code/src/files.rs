@@ -8,6 +8,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use subwarden_sdk::json::Field;
 use subwarden_sdk::setup::HOME;
+use subwarden_sdk::v0_2::skills;
 
 /// The project's roles, and then the user's.
 pub const ROLE_FOLDERS: [&str; 2] = ["/project/.claude/agents", "/client/agents"];
@@ -54,6 +55,18 @@ impl Variables {
         let value = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
         Some(value).filter(|value| !["", "inherit"].contains(&value.as_str()))
     }
+}
+
+/// The name and the folder of each plugin that is turned on.
+pub fn plugins() -> Vec<(String, String)> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Settings {
+        enabled_plugins: BTreeMap<String, Value>,
+    }
+    let layers = SETTINGS.into_iter().rev().filter_map(read::<Settings>);
+    let choices: BTreeMap<_, _> = layers.flat_map(|settings| settings.enabled_plugins).collect();
+    choices.iter().filter(|(_, choice)| **choice != false).filter_map(|(id, _)| skills::cached_plugin(id)).collect()
 }
 
 pub fn concurrency_cap() -> Option<u32> {

@@ -23,7 +23,7 @@ use subwarden_sdk::turns::SeenTurns;
 use subwarden_sdk::v0_2::roster::Roster;
 use subwarden_sdk::v0_2::{
     Abilities, Adapter, CallFacts, Capability, Control, Decoding, EventKind, Failure, HookCommand, InstallPlan,
-    Location, NativeCap, Outcome, Profile, Prompt, Request, SettingsFile, Strength,
+    Location, NativeCap, Outcome, PluginSkills, Profile, Prompt, Request, SettingsFile, Strength,
 };
 
 use payload::Payload;
@@ -141,6 +141,11 @@ impl Adapter for ClaudeCode {
 
     fn read_prompt(text: String) -> Prompt {
         Prompt { signs: commands::signs(&text), ..Prompt::human(text, true) }
+    }
+
+    fn plugin_skills() -> Vec<PluginSkills> {
+        let skills = |(name, folder)| PluginSkills { folder: format!("{folder}/skills"), prefix: Some(name) };
+        files::plugins().into_iter().map(skills).collect()
     }
 
     fn encode(request: &Request, outcome: &Outcome, state: &mut State) -> Result<Option<String>, Failure> {

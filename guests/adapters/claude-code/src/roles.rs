@@ -16,7 +16,12 @@ const READ_ONLY_TOOLS: &str = "Read, Grep, Glob, Bash";
 
 impl RoleKeeper for ClaudeCode {
     fn installed() -> Vec<InstalledRole> {
-        roles::in_markdown(&crate::files::ROLE_FOLDERS).chain(BUILT_IN.map(InstalledRole::built_in)).collect()
+        let plugins = crate::files::plugins();
+        let of_plugins = plugins.iter().flat_map(|(name, folder)| roles::of_plugin(name, folder));
+        roles::in_markdown(&crate::files::ROLE_FOLDERS)
+            .chain(of_plugins)
+            .chain(BUILT_IN.map(InstalledRole::built_in))
+            .collect()
     }
 
     fn is_alias(model: &str) -> bool {

@@ -19,8 +19,8 @@ mod toml_file;
 mod tools;
 
 use subwarden_sdk::v0_2::{
-    Adapter, Capability, ConsentSign, Control, Decoding, Failure, Location, Outcome, Profile, Prompt, Request,
-    Strength, TypedCommand, skills,
+    Adapter, Capability, ConsentSign, Control, Decoding, Failure, Location, Outcome, PluginSkills, Profile, Prompt,
+    Request, Strength, TypedCommand, skills,
 };
 
 use payload::Payload;
@@ -103,6 +103,11 @@ impl Adapter for Codex {
             signs: skills::possible_names(&text).into_iter().filter_map(command).collect(),
             ..Prompt::human(text, true)
         }
+    }
+
+    fn plugin_skills() -> Vec<PluginSkills> {
+        let of_plugin = |(name, folder)| PluginSkills { folder: format!("{folder}/skills"), prefix: Some(name) };
+        settings::plugins().iter().filter_map(|id| skills::cached_plugin(id)).map(of_plugin).collect()
     }
 
     fn encode(request: &Request, outcome: &Outcome, state: &mut State) -> Result<Option<String>, Failure> {

@@ -109,6 +109,20 @@ impl Settings {
     }
 }
 
+/// The ids of the plugins that are turned on.
+pub fn plugins() -> Vec<String> {
+    #[derive(Deserialize)]
+    struct Config {
+        plugins: BTreeMap<String, Plugin>,
+    }
+    #[derive(Deserialize)]
+    struct Plugin {
+        enabled: Option<bool>,
+    }
+    let plugins = read::<Config>(&Path::new(HOME).join("config.toml")).into_iter().flat_map(|config| config.plugins);
+    plugins.filter(|(_, plugin)| plugin.enabled != Some(false)).map(|(id, _)| id).collect()
+}
+
 fn read<T: DeserializeOwned>(path: &Path) -> Option<T> {
     toml::from_str(&fs::read_to_string(path).ok()?).ok()
 }

@@ -22,6 +22,15 @@ pub fn role_settings(role: &str) -> [Option<String>; 2] {
     ["model", "effortLevel"].map(|key| of_role[key].as_str().filter(|&value| value != "inherit").map(str::to_owned))
 }
 
+/// The name and the folder of each plugin that is turned on. One from a local marketplace is loaded in place, and so
+/// is not found.
+pub fn plugins() -> Vec<(String, String)> {
+    let settings = read_json(SETTINGS[1]).unwrap_or_default();
+    let enabled = settings["enabledPlugins"].as_object().into_iter().flatten().filter(|(_, choice)| **choice != false);
+    let place = |(name, market): (&str, &str)| (name.to_owned(), format!("{HOME}/installed-plugins/{market}/{name}"));
+    enabled.filter_map(|(id, _)| id.split_once('@').map(place)).collect()
+}
+
 pub fn log_of(session: &str) -> String {
     format!("{HOME}/session-state/{session}/events.jsonl")
 }

@@ -18,8 +18,8 @@ mod usage;
 use serde::{Deserialize, Serialize};
 use subwarden_sdk::v0_2::roster::Roster;
 use subwarden_sdk::v0_2::{
-    Abilities, Adapter, Capability, Control, Decoding, Failure, Location, NativeCap, Outcome, Profile, Prompt, Request,
-    Strength,
+    Abilities, Adapter, Capability, Control, Decoding, Failure, Location, NativeCap, Outcome, PluginSkills, Profile,
+    Prompt, Request, Strength,
 };
 
 use identity::{CallSignature, Deliveries};
@@ -105,6 +105,11 @@ impl Adapter for Copilot {
 
     fn read_prompt(text: String) -> Prompt {
         commands::prompt(text, true)
+    }
+
+    fn plugin_skills() -> Vec<PluginSkills> {
+        let skills = |(_, folder)| PluginSkills { folder: format!("{folder}/skills"), prefix: None };
+        files::plugins().into_iter().map(skills).collect()
     }
 
     fn encode(request: &Request, outcome: &Outcome, state: &mut State) -> Result<Option<String>, Failure> {

@@ -24,7 +24,13 @@ impl RoleKeeper for Copilot {
             let is_claudes = role.file.as_ref().is_some_and(|file| file.starts_with(FOLDERS[1]));
             InstalledRole { model: role.model.filter(|_| !is_claudes), ..role }
         };
-        roles::in_markdown(&FOLDERS).map(own_pins).chain(BUILT_IN.map(InstalledRole::built_in)).collect()
+        let plugins = crate::files::plugins();
+        let of_plugins = plugins.iter().flat_map(|(name, folder)| roles::of_plugin(name, folder));
+        roles::in_markdown(&FOLDERS)
+            .map(own_pins)
+            .chain(of_plugins)
+            .chain(BUILT_IN.map(InstalledRole::built_in))
+            .collect()
     }
 
     /// A role file has no key for the effort.

@@ -40,6 +40,7 @@ struct RouteEntry {
     orchestrates: bool,
     knowledge: bool,
     delegation: bool,
+    question: bool,
     patterns: Vec<String>,
     terms: Vec<String>,
     implicit: Vec<String>,
@@ -149,7 +150,7 @@ impl RouteEntry {
         ] {
             signals.extend(compile_all(kind, sources, words)?);
         }
-        if signals.is_empty() && !self.delegation {
+        if signals.is_empty() && !self.delegation && !self.question {
             return Err("it has no signals".into());
         }
         let route = Route {
@@ -169,6 +170,7 @@ impl RouteEntry {
             needs_skill: self.skill.is_some() && !self.skill_optional,
             shares_skill: false,
             knowledge: self.knowledge,
+            question: self.question,
         })
     }
 }

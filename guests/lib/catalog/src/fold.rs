@@ -1,5 +1,6 @@
 //! Normalises a word, so that differences in case, accents, width and common endings do not matter.
 
+use rust_stemmers::{Algorithm, Stemmer};
 use subwarden_language::letters::unaccented;
 
 /// The fewest letters that a stem may have. Shorter stems would make unrelated words equal.
@@ -7,15 +8,29 @@ const MIN_STEM: usize = 4;
 
 /// Replaces the content of `folded` with the stem of `word`.
 pub fn fold(word: &str, folded: &mut String) {
+    normalise(word, folded);
+    if folded.is_ascii() {
+        folded.truncate(stem(folded).len());
+    }
+}
+
+/// As [`fold`], but derived words are equal too, such as "migrate" and "migration". That is right for a description,
+/// and too loose for the signals of a pack.
+pub fn fold_to_root(word: &str, folded: &mut String) {
+    normalise(word, folded);
+    if folded.is_ascii() {
+        let root = Stemmer::create(Algorithm::English).stem(folded);
+        *folded = root.strip_suffix(['a', 'e', 'i', 'o']).filter(|root| root.len() >= MIN_STEM).unwrap_or(&root).into();
+    }
+}
+
+fn normalise(word: &str, folded: &mut String) {
     folded.clear();
     if word.is_ascii() {
         folded.push_str(word);
         folded.make_ascii_lowercase();
     } else {
         *folded = unaccented(word);
-    }
-    if folded.is_ascii() {
-        folded.truncate(stem(folded).len());
     }
 }
 

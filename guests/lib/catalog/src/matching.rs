@@ -20,6 +20,7 @@ pub struct Match {
     pub kind: Kind,
     /// The signal's position in its target's list of signals.
     pub signal: u16,
+    pub weight: u8,
     pub words: WordSet,
     /// Whether the signal was found only after a negation.
     pub negated: bool,
@@ -50,6 +51,8 @@ impl Terms {
         let mut hits = Vec::new();
         for start in 0..passage.len() {
             self.collect_hits(passage, start, start, 0, &mut hits);
+            let of_root = self.postings(extend(0, passage[start].root)).filter(|_| !passage[start].is_inside_path);
+            hits.extend(of_root.into_iter().flatten().map(|posting| Hit { posting, start, end: start + 1 }));
         }
         hits.sort_unstable();
         let negated = hits.iter().filter(|hit| hit.posting.kind == Kind::Negation).fold(0, |set, hit| {
@@ -63,7 +66,7 @@ impl Terms {
         for of_target in hits.chunk_by(|a, b| a.posting.target == b.posting.target) {
             let mut other_senses = 0;
             for of_signal in of_target.chunk_by(|a, b| a.posting.signal == b.posting.signal) {
-                let Posting { target, kind, signal, .. } = of_signal[0].posting;
+                let Posting { target, kind, signal, weight, .. } = of_signal[0].posting;
                 let found = if kind == Kind::OtherSense {
                     let words = of_signal.iter().fold(0, |set, hit| set | hit.words()) & !boundaries;
                     other_senses |= words;
@@ -73,7 +76,7 @@ impl Terms {
                     plain.or_else(|| first_occurrence(passage, of_signal, other_senses, 0).map(|words| (words, true)))
                 };
                 if let Some((words, negated)) = found {
-                    matches.push(Match { target, kind, signal, words: words & !boundaries, negated });
+                    matches.push(Match { target, kind, signal, weight, words: words & !boundaries, negated });
                 }
             }
         }

@@ -20,6 +20,8 @@ pub struct Outline {
     pub knowledge: Vec<Target>,
     /// Routes about delegation itself.
     pub delegation: Vec<Target>,
+    /// Routes whose advice comes first when the prompt is a question.
+    pub questions: Vec<Target>,
     /// The role for work that fits no other.
     pub general_role: Option<Target>,
     pub combined: Vec<Combined>,

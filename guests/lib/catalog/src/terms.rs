@@ -15,7 +15,7 @@ pub const MAX_PARTS: usize = 7;
 /// collisions rare even among a million phrases.
 const END_BITS: u64 = (1 << 24) - 1;
 
-const POSTING_BYTES: usize = 6;
+const POSTING_BYTES: usize = 7;
 
 /// The kind of a signal, strongest first. A word that matches several kinds counts only for the first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,7 +31,7 @@ pub enum Kind {
     /// A distinctive word from a skill's name.
     NameWord,
     Keyword,
-    /// A distinctive word from a description.
+    /// The root of a word from a description.
     Described,
     /// Two words that are adjacent in a description.
     Pair,
@@ -71,11 +71,13 @@ pub struct Signal {
     pub parts: Vec<Vec<Phrase>>,
     /// Whether the parts may appear anywhere in a passage. Otherwise they must be in order and close together.
     pub any_order: bool,
+    /// For the kinds that come from a description, its worth in tenths of a point.
+    pub weight: u8,
 }
 
 impl Signal {
     pub fn phrase(kind: Kind, phrase: Phrase) -> Self {
-        Self { kind, parts: vec![vec![phrase]], any_order: false }
+        Self { kind, parts: vec![vec![phrase]], any_order: false, weight: 0 }
     }
 }
 
@@ -88,15 +90,16 @@ pub(crate) struct Posting {
     pub part: u8,
     pub parts: u8,
     pub any_order: bool,
+    pub weight: u8,
 }
 
 impl Posting {
     fn encode(self) -> [u8; POSTING_BYTES] {
         let ([t0, t1], [s0, s1]) = (self.target.to_le_bytes(), self.signal.to_le_bytes());
-        [t0, t1, s0, s1, self.kind as u8, self.part | self.parts << 3 | u8::from(self.any_order) << 6]
+        [t0, t1, s0, s1, self.kind as u8, self.part | self.parts << 3 | u8::from(self.any_order) << 6, self.weight]
     }
 
-    fn decode(&[t0, t1, s0, s1, kind, shape]: &[u8; POSTING_BYTES]) -> Option<Self> {
+    fn decode(&[t0, t1, s0, s1, kind, shape, weight]: &[u8; POSTING_BYTES]) -> Option<Self> {
         Some(Self {
             target: Target::from_le_bytes([t0, t1]),
             kind: *Kind::ALL.get(usize::from(kind))?,
@@ -104,6 +107,7 @@ impl Posting {
             part: shape & 7,
             parts: shape >> 3 & 7,
             any_order: shape >> 6 == 1,
+            weight,
         })
     }
 }
@@ -118,10 +122,17 @@ pub(crate) fn extend(key: u64, word: u64) -> u64 {
 pub(crate) fn encode<'a>(targets: impl Iterator<Item = (Target, &'a [Signal])>) -> (Vec<u8>, Vec<u8>) {
     let mut table = BTreeMap::<u64, Vec<Posting>>::new();
     for (target, signals) in targets {
-        for (signal, Signal { kind, parts, any_order }) in (0..=u16::MAX).zip(signals) {
+        for (signal, Signal { kind, parts, any_order, weight }) in (0..=u16::MAX).zip(signals) {
             for (part, phrases) in (0..).zip(parts) {
-                let posting =
-                    Posting { target, kind: *kind, signal, part, parts: parts.len() as u8, any_order: *any_order };
+                let posting = Posting {
+                    target,
+                    kind: *kind,
+                    signal,
+                    part,
+                    parts: parts.len() as u8,
+                    any_order: *any_order,
+                    weight: *weight,
+                };
                 for phrase in phrases {
                     let key = phrase.iter().fold(0, |key, &word| {
                         table.entry(key & !END_BITS).or_default();

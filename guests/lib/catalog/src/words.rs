@@ -7,7 +7,7 @@ use fnv::FnvHasher;
 
 use subwarden_language::letters::{is_ideograph, is_letter};
 
-use crate::fold::fold;
+use crate::fold::{fold, fold_to_root};
 use crate::matching::WordSet;
 use crate::terms::Phrase;
 
@@ -26,6 +26,8 @@ pub(crate) const ANY_NUMBER: u64 = 0xaf63_ad4c_8601_9caf; // hash("0")
 #[derive(Debug, Clone)]
 pub struct Word {
     pub hash: u64,
+    /// The hash of its root, which differs from the hash of every word.
+    pub root: u64,
     /// The word's position in the source text.
     pub bytes: Range<usize>,
     pub(crate) sentence: u32,
@@ -95,6 +97,11 @@ impl Text {
         self.push_hash(hash(""), at..at);
     }
 
+    /// Adds a word that stands for text which the user did not type.
+    pub fn push_label(&mut self, label: &str, at: usize) {
+        self.push_hash(hash(label), at..at);
+    }
+
     pub fn end_sentence(&mut self, at: usize) {
         self.sentence += 1;
         self.end_clause(at);
@@ -128,9 +135,12 @@ impl Text {
         let end = at + run.len();
         for word in run.split(['-', '.', '/', '\\']) {
             if !word.is_empty() {
+                fold_to_root(word, &mut self.folded);
+                let root = !hash(&self.folded);
                 fold(word, &mut self.folded);
                 self.words.push(Word {
                     hash: hash(&self.folded),
+                    root,
                     bytes: at..at + word.len(),
                     sentence: self.sentence,
                     is_number: self.folded.bytes().all(|byte| byte.is_ascii_digit()),
@@ -142,7 +152,14 @@ impl Text {
     }
 
     fn push_hash(&mut self, hash: u64, bytes: Range<usize>) {
-        self.words.push(Word { hash, bytes, sentence: self.sentence, is_number: false, is_inside_path: false });
+        self.words.push(Word {
+            hash,
+            root: !hash,
+            bytes,
+            sentence: self.sentence,
+            is_number: false,
+            is_inside_path: false,
+        });
     }
 }
 

@@ -85,6 +85,13 @@ pub fn in_markdown(folders: &[&str]) -> impl Iterator<Item = InstalledRole> {
     })
 }
 
+/// The Markdown roles of one of the client's plugins. The user cannot change their models, so those are left out.
+pub fn of_plugin(plugin: &str, folder: &str) -> impl Iterator<Item = InstalledRole> {
+    let prefixed =
+        move |role: InstalledRole| InstalledRole { name: format!("{plugin}:{}", role.name), model: None, ..role };
+    in_markdown(&[&format!("{folder}/agents")]).map(prefixed).collect::<Vec<_>>().into_iter()
+}
+
 /// A role with no `name` is named after its file.
 fn name_of<'a>(text: &'a str, file: &'a Path) -> Option<&'a str> {
     front_matter(text, "name").or_else(|| file.file_name()?.to_str()?.split('.').next())

@@ -46,10 +46,16 @@ impl Candidate<'_> {
         self.route.intents.iter().find(|intent| intent.signals.contains(&signal))
     }
 
+    /// Whether the user asked for the skill by its name.
+    pub fn is_asked_for(&self) -> bool {
+        self.route.is_derived && self.evidence.first(Kind::Pattern).is_some()
+    }
+
     /// A route that the model already knows about still counts towards `MAX_HINTS`. Otherwise,
     /// repeating a prompt would bring up weaker and weaker routes.
     fn uses_a_slot(&self) -> bool {
         matches!(self.verdict, Verdict::Given | Verdict::AlreadyGiven | Verdict::Invoked)
+            && !self.evidence.is_question_intent()
     }
 }
 
@@ -60,6 +66,11 @@ pub struct RouteSelector<'a> {
     pub state: &'a State,
     pub mounts: &'a Mounts<'a>,
     pub index: &'a Index,
+}
+
+/// A plugin's skill can be typed with or without the plugin's name.
+fn is_same_skill(skill: &str, command: &str) -> bool {
+    [Some(skill), skill.rsplit(':').next()].into_iter().flatten().any(|name| name.eq_ignore_ascii_case(command))
 }
 
 impl RouteSelector<'_> {
@@ -84,12 +95,13 @@ impl RouteSelector<'_> {
         let depends_on_markers = plain < THRESHOLD && marked >= THRESHOLD && !route.lacks_skill;
         let has_markers = depends_on_markers && self.has_markers(&route, update);
         let score = if has_markers { marked } else { plain };
+        let has_solo_hint = route.hint_gate_off.is_some() && self.turn.is_solo();
         let verdict = match score {
             ..THRESHOLD if depends_on_markers => Verdict::NoMarkers,
             ..THRESHOLD => Verdict::BelowThreshold,
             _ if route.lacks_skill => Verdict::NotInstalled,
             _ if route.is_about_delegation && self.turn.stance == Stance::Refused => Verdict::UserOptedOut,
-            _ if route.is_about_delegation && route.hint_gate_off.is_none() && !self.turn.is_open() => Verdict::GateOff,
+            _ if route.is_about_delegation && !self.turn.is_open() && !has_solo_hint => Verdict::GateOff,
             _ => Verdict::Given,
         };
         Some(Candidate { route, evidence, has_markers, score, verdict })
@@ -124,10 +136,9 @@ impl RouteSelector<'_> {
             Verdict::SameWords
         } else if route.is_derived && all.iter().filter(is_equal).count() > MAX_HINTS {
             Verdict::Ambiguous
-        } else if winners().count() >= MAX_HINTS {
+        } else if winners().count() >= MAX_HINTS && !evidence.is_question_intent() {
             Verdict::Outranked
-        } else if route.skill.as_ref().zip(command).is_some_and(|(skill, command)| skill.eq_ignore_ascii_case(command))
-        {
+        } else if route.skill.as_ref().zip(command).is_some_and(|(skill, command)| is_same_skill(skill, command)) {
             Verdict::Invoked
         } else if self.state.last_sent_in(self.call, &Topic::Hint(route.id.clone())).is_some() {
             Verdict::AlreadyGiven

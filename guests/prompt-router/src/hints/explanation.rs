@@ -5,7 +5,7 @@ use subwarden_catalog::{Kind, Match, Outline};
 use subwarden_sdk::v0_2::Effect;
 
 use super::choice::{Candidate, Verdict};
-use super::score::{Bonus, THRESHOLD};
+use super::score::{Bonus, POINT, THRESHOLD};
 use super::wording;
 
 #[derive(Default)]
@@ -29,12 +29,13 @@ impl Report {
             let (verdict, meaning) = verdict(candidate.verdict);
             let signals = signals(prompt, candidate);
             let listed: Vec<_> = signals.iter().map(Step::sentence).collect();
-            let text = format!("{} scores {score} and needs {THRESHOLD}: {meaning}. {}.", route.id, listed.join(", "));
+            let (exact, needed) = (in_points(*score), in_points(THRESHOLD));
+            let text = format!("{} scores {exact} and needs {needed}: {meaning}. {}.", route.id, listed.join(", "));
             self.steps.push(Effect::explain(&route.id, text, None));
             let signals: Vec<_> = signals.iter().map(Step::json).collect();
             let intent = candidate.intent().map(|intent| &intent.id);
             self.routes.push(
-                json!({ "id": route.id, "score": score, "verdict": verdict, "intent": intent, "signals": signals }),
+                json!({ "id": route.id, "score": score.div_euclid(POINT), "exactScore": exact, "verdict": verdict, "intent": intent, "signals": signals }),
             );
         }
     }
@@ -72,12 +73,18 @@ impl Step {
     fn sentence(&self) -> String {
         let words = if self.words.is_empty() { String::new() } else { format!(" \"{}\"", self.words) };
         let ignored_because = self.ignored_because.map(|why| format!(" ({why})")).unwrap_or_default();
-        format!("{}{words} {:+}{ignored_because}", self.kind, self.points)
+        format!("{}{words} {:+}{ignored_because}", self.kind, in_points(self.points))
     }
 
     fn json(&self) -> Value {
-        json!({ "kind": self.kind, "words": self.words, "points": self.points, "ignored": self.ignored_because })
+        let (exact, ignored) = (in_points(self.points), self.ignored_because);
+        let points = exact.round() as i32;
+        json!({ "kind": self.kind, "words": self.words, "points": points, "exactPoints": exact, "ignored": ignored })
     }
+}
+
+fn in_points(score: i32) -> f64 {
+    f64::from(score) / f64::from(POINT)
 }
 
 fn signals(prompt: &str, candidate: &Candidate) -> Vec<Step> {
@@ -94,7 +101,7 @@ fn signals(prompt: &str, candidate: &Candidate) -> Vec<Step> {
     });
     let bonus_only = evidence.bonuses.iter().map(|&bonus| {
         let kind = match bonus {
-            Bonus::Question => "question",
+            Bonus::Question | Bonus::QuestionIntent => "question",
             Bonus::Cue => "search-cue",
             Bonus::AsksForSubagents => "asks-for-subagents",
             Bonus::LongPassage(_) => "long-passage",

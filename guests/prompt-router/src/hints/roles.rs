@@ -3,12 +3,12 @@
 use subwarden_catalog::{Index, Outline, Record, Target};
 use subwarden_sdk::v0_2::{Effect, Gate};
 
-use super::score::PromptSignals;
+use super::score::{POINT, PromptSignals};
 use crate::state::{State, Topic};
 use crate::{Answer, Call};
 
-/// The points that a role needs. This is lower than for a hint, because the user has already chosen to delegate.
-const ROLE_THRESHOLD: i32 = 2;
+/// The score that a role needs. This is lower than for a hint, because the user has already chosen to delegate.
+const ROLE_THRESHOLD: i32 = 2 * POINT;
 
 /// Returns the best role. Adds a second if the work has independent parts and different words match that role.
 pub fn recommend(signals: &PromptSignals, outline: &Outline, index: &Index, gate: &Gate) -> Vec<String> {

@@ -6,11 +6,17 @@ use subwarden_catalog::{Index, Kind, Match, Outline, Record, Target, Terms, Text
 
 use crate::turn::Turn;
 
-/// The points that a hint needs. A single keyword or implicit signal is not enough.
-pub const THRESHOLD: i32 = 3;
+/// Scores are in tenths of a point.
+pub const POINT: i32 = 10;
 
-/// For every this many words in a passage, one match with a description is assumed to be chance.
-const WORDS_PER_CHANCE_MATCH: usize = 30;
+/// The score that a hint needs. A single keyword or implicit signal is not enough.
+pub const THRESHOLD: i32 = 3 * POINT;
+
+/// The words of a passage that are too few to match a description by chance.
+const SHORT_PASSAGE_WORDS: usize = 8;
+
+/// What chance adds to a description's score each time that the passage grows twice as long.
+const CHANCE_PER_DOUBLING: f32 = 9.0;
 
 /// The most concepts that one hint names.
 const MAX_CONCEPTS: usize = 2;
@@ -37,41 +43,60 @@ pub enum Bonus {
     Question,
     Cue,
     AsksForSubagents,
-    /// The passage is long enough to share this many words with a description by chance.
+    /// The whole prompt is a question, and the route is for questions.
+    QuestionIntent,
+    /// The passage is long enough to get this score from a description by chance.
     LongPassage(i32),
 }
 
 impl Bonus {
     pub fn points(self) -> i32 {
         match self {
-            Self::Question | Self::Cue => 1,
+            Self::Question | Self::Cue => POINT,
+            Self::QuestionIntent => 5 * POINT,
             Self::AsksForSubagents => THRESHOLD,
-            Self::LongPassage(words) => -words,
+            Self::LongPassage(chance) => -chance,
         }
     }
 }
 
-fn weight(kind: Kind) -> i32 {
-    match kind {
-        Kind::Intent | Kind::Pattern => 5,
-        Kind::Term | Kind::Generic => 3,
-        Kind::Implicit | Kind::NameWord => 2,
-        Kind::Keyword | Kind::Described | Kind::Pair => 1,
-        Kind::Against => -3,
+fn weight(found: &Match) -> i32 {
+    match found.kind {
+        Kind::Intent | Kind::Pattern => 5 * POINT,
+        Kind::Term | Kind::Generic => 3 * POINT,
+        Kind::Implicit | Kind::NameWord => 2 * POINT,
+        Kind::Keyword => POINT,
+        Kind::Described | Kind::Pair => found.weight.into(),
+        Kind::Against => -3 * POINT,
         Kind::OtherSense | Kind::Negation | Kind::Question | Kind::Independence => 0,
     }
 }
 
 fn chance_matches(passage: &[Word], matches: &[Match]) -> i32 {
-    let described = matches.iter().filter(|found| matches!(found.kind, Kind::Described | Kind::Pair));
+    let described = matches
+        .iter()
+        .filter(|found| matches!(found.kind, Kind::NameWord | Kind::Described | Kind::Pair) && !found.negated);
     let is_named = matches.iter().any(|found| found.kind <= Kind::Term);
-    if is_named { 0 } else { described.count().min(passage.len() / WORDS_PER_CHANCE_MATCH) as i32 }
+    let words = passage.iter().filter(|word| !word.is_boundary()).count();
+    let chance = CHANCE_PER_DOUBLING * (words as f32 / SHORT_PASSAGE_WORDS as f32).log2().max(0.0);
+    if is_named { 0 } else { described.map(weight).sum::<i32>().min(chance as i32) }
+}
+
+/// Whether the prompt ends with a question mark, or is one sentence that opens with a question word.
+fn prompt_is_question(prompt: &str, text: &Text, terms: &Terms) -> bool {
+    let opening = &text.words()[..text.words().len().min(3)];
+    let opens_question =
+        || terms.find(opening).iter().any(|found| found.kind == Kind::Question && found.words & 2 != 0);
+    prompt.trim_end().ends_with(['?', '？'])
+        || !prompt.trim().contains(['.', ',', '\n', '。', '，']) && opens_question()
 }
 
 impl<'a> PromptSignals<'a> {
     pub fn new(prompt: &str, text: &'a Text, terms: &Terms, outline: &Outline, turn: &Turn) -> Self {
         let mut signals = Self { evidence: Vec::new(), has_independent_parts: false, cues: Vec::new() };
         let delegation = if turn.asks_for_subagents() { outline.delegation.as_slice() } else { &[] };
+        let is_asked = !outline.questions.is_empty() && prompt_is_question(prompt, text, terms);
+        let questions = if is_asked { outline.questions.as_slice() } else { &[] };
         for passage in text.passages() {
             let matches = terms.find(passage);
             let has = |kind| matches.iter().any(|found| found.kind == kind && !found.negated);
@@ -93,15 +118,20 @@ impl<'a> PromptSignals<'a> {
                         (seeks_knowledge && is_question).then_some(Bonus::Question),
                         (seeks_knowledge && has_cue).then_some(Bonus::Cue),
                         delegation.contains(&target).then_some(Bonus::AsksForSubagents),
+                        questions.contains(&target).then_some(Bonus::QuestionIntent),
                     ];
                     let bonuses = bonuses.into_iter().flatten().collect();
                     signals.evidence.push(Evidence { target, passage, matches: matches.into(), bonuses });
                 }
             }
         }
-        let bonus_only =
-            |&target| Evidence { target, passage: &[], matches: Vec::new(), bonuses: vec![Bonus::AsksForSubagents] };
-        signals.evidence.extend(delegation.iter().map(bonus_only));
+        let bonus_only = |target, bonus| Evidence { target, passage: &[], matches: Vec::new(), bonuses: vec![bonus] };
+        signals.evidence.extend(delegation.iter().map(|&target| bonus_only(target, Bonus::AsksForSubagents)));
+        for &target in questions {
+            if signals.evidence.iter().all(|evidence| evidence.target != target) {
+                signals.evidence.push(bonus_only(target, Bonus::QuestionIntent));
+            }
+        }
         signals
     }
 
@@ -128,7 +158,7 @@ impl<'a> PromptSignals<'a> {
 impl Evidence<'_> {
     /// Returns each match with its points. A word scores only once, and words in `taken` do not score.
     pub fn points(&self, has_markers: bool, taken: WordSet) -> impl Iterator<Item = (&Match, i32)> {
-        let mut counted = taken;
+        let (mut counted, mut named) = (taken, 0);
         self.matches.iter().map(move |found| {
             let counts = match found.kind {
                 _ if found.negated => false,
@@ -137,12 +167,14 @@ impl Evidence<'_> {
                 Kind::Generic if !has_markers => false,
                 // Chinese words are found as overlapping pairs of characters.
                 Kind::Described => found.words & counted == 0,
+                Kind::Pair => found.words & taken == 0 && found.words & !named != 0,
                 _ => found.words & !counted != 0 && found.words & taken == 0,
             };
             if counts {
                 counted |= found.words;
+                named |= if found.kind <= Kind::Implicit { found.words } else { 0 };
             }
-            (found, if counts { weight(found.kind) } else { 0 })
+            (found, if counts { weight(found) } else { 0 })
         })
     }
 
@@ -156,6 +188,10 @@ impl Evidence<'_> {
         let counted =
             self.points(true, 0).filter(|&(_, points)| points > 0 && std::ptr::eq(self.passage, other.passage));
         counted.fold(0, |words, (found, _)| words | found.words)
+    }
+
+    pub fn is_question_intent(&self) -> bool {
+        self.bonuses.iter().any(|bonus| matches!(bonus, Bonus::QuestionIntent))
     }
 
     pub fn first(&self, kind: Kind) -> Option<&Match> {

@@ -37,7 +37,9 @@ impl UserText {
         user_text.text.end_sentence(0);
         let (mut remaining, mut tail, mut tail_bytes) = (HEAD_BYTES, VecDeque::new(), 0);
         let mut is_after_break = true;
+        let mut has_pasted_error = false;
         for (range, zone) in Pieces::new(prompt) {
+            has_pasted_error |= matches!(zone, Zone::Fenced | Zone::Pasted) && reports_error(&prompt[range.clone()]);
             let mut piece = match zone {
                 Zone::Own => Piece::Words(range),
                 Zone::CodeSpan if range.len() <= MAX_NAME_BYTES => Piece::Words(range),
@@ -67,6 +69,9 @@ impl UserText {
         user_text.text.end_sentence(prompt.len());
         tail.into_iter().for_each(|piece| user_text.push(prompt, piece));
         user_text.text.end_sentence(prompt.len());
+        if has_pasted_error {
+            user_text.text.push_label("pasted_error", prompt.len());
+        }
         user_text
     }
 
@@ -84,6 +89,16 @@ impl UserText {
             Piece::Break(at) => self.text.end_sentence(at),
         }
     }
+}
+
+/// Whether pasted text has a log's line about an error. Code that only handles errors does not.
+fn reports_error(pasted: &str) -> bool {
+    const SIGNS: [&str; 9] =
+        ["Error:", "error:", "error[", "ERROR", "Exception:", "Traceback (", "Uncaught ", "panicked at", "FAILED"];
+    let start = &pasted[..pasted.floor_char_boundary(TAIL_BYTES)];
+    start
+        .lines()
+        .any(|line| SIGNS.iter().any(|sign| line.contains(sign)) && !line.trim_end().ends_with([';', '{', ',']))
 }
 
 /// Returns a position between `floor` and `at` that does not split a word, since half a word could match a signal.

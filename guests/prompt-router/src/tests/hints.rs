@@ -75,8 +75,8 @@ fn near_misses_are_explained() {
     assert_eq!(test.prompt("fix the controller").fields["routes"][0]["verdict"], "no-markers");
     assert_eq!(test.prompt("subagents are costly. Do not use subagents").verdict("subagent"), "refused");
     let reply = test.prompt("The QUERY hangs");
-    let signal = json!({ "kind": "implicit", "words": "QUERY", "points": 2, "ignored": null });
-    let route = json!({ "id": "sql", "score": 2, "verdict": "below-threshold", "intent": null, "signals": [signal] });
+    let signal = json!({ "kind": "implicit", "words": "QUERY", "points": 2, "exactPoints": 2.0, "ignored": null });
+    let route = json!({ "id": "sql", "score": 2, "exactScore": 2.0, "verdict": "below-threshold", "intent": null, "signals": [signal] });
     assert_eq!(reply.fields["routes"], json!([route]));
 }
 
@@ -102,9 +102,66 @@ fn markers_are_looked_for_once() {
 #[test]
 fn a_skill_that_orchestrates_stays_in_the_main_agent_while_the_gate_is_off() {
     let mut test = TestSession::bare().built(fixture("plain-skills"), &[]);
-    assert!(test.first_prompt("use the feature-pipeline skill").text().contains("in the main agent"));
-    let open = test.first_prompt("+agents use the feature-pipeline skill");
-    assert!(open.hints() == ["feature-pipeline"] && !open.text().contains("in the main agent"));
+    assert!(test.first_prompt("take the feature from discovery to rollout").text().contains("in the main agent"));
+    for asked in [
+        "+agents take the feature from discovery to rollout",
+        "+workflow take the feature from discovery to rollout",
+        "use the feature-pipeline skill",
+    ] {
+        let reply = test.first_prompt(asked);
+        assert!(reply.hints() == ["feature-pipeline"] && !reply.text().contains("in the main agent"), "{asked}");
+    }
+}
+
+#[test]
+fn a_description_is_found_by_its_key_words_in_any_form() {
+    let test = TestSession::bare();
+    skill(&test, "schema-changes", "description: Create and apply Prisma database migrations.");
+    let mut test = with_own_skills(test, &[]);
+    for prompt in ["write a prisma migration for orders", "migrate the orders table with Prisma"] {
+        assert_eq!(test.first_prompt(prompt).hints(), ["schema-changes"], "{prompt}");
+    }
+    assert_eq!(test.first_prompt("create a database and apply the patch").text(), "");
+}
+
+#[test]
+fn a_kind_of_work_finds_a_general_skill_and_a_narrow_one_only_with_its_subject() {
+    let test = TestSession::bare();
+    skill(&test, "systematic-debugging", "description: Use before you propose a fix.");
+    skill(&test, "debug-envoy", "description: Reads the access logs of an Envoy proxy.");
+    let mut test = with_own_skills(test, &[]);
+    for prompt in
+        ["the save button doesn't work", "I get an error on login", "what now\n```\nTypeError: x is null\n```"]
+    {
+        assert_eq!(test.first_prompt(prompt).hints(), ["systematic-debugging"], "{prompt}");
+    }
+    assert!(test.first_prompt("envoy is not working").hints().contains(&"debug-envoy".into()));
+    for prompt in
+        ["add error handling to the upload", "add debug logging", "port this\n```\nlog(\"Error: \" + e);\n```"]
+    {
+        assert_eq!(test.first_prompt(prompt).text(), "", "{prompt}");
+    }
+}
+
+#[test]
+fn the_advice_for_a_question_comes_first_and_once() {
+    let mut test = TestSession::with_pack();
+    for prompt in ["cosa fa il modulo fatture", "il modulo fatture è attivo?"] {
+        assert_eq!(test.first_prompt(prompt).hints(), ["question"], "{prompt}");
+    }
+    assert_eq!(test.prompt("e quello degli ordini?").text(), "");
+    let reply = test.first_prompt("why does this cfquery ignore its timeout?");
+    assert!(reply.hints() == ["coldfusion"] && reply.text().starts_with("Non-binding hint: This is a question"));
+    assert_eq!(test.first_prompt("when the import ends, send a mail").text(), "");
+}
+
+#[test]
+fn writing_a_ticket_has_its_own_route() {
+    let mut test = TestSession::with_pack();
+    for prompt in ["scrivi un ticket Mantis per questo bug", "draft a bug report for the login"] {
+        assert_eq!(test.first_prompt(prompt).hints()[0], "ticket-writer", "{prompt}");
+    }
+    assert_eq!(test.first_prompt("read Mantis ticket 4812").hints(), ["git-mantis"]);
 }
 
 #[test]

@@ -91,7 +91,8 @@ impl TestSession {
 
     /// Builds the index, with the packs and cards that were written under `packs/`.
     fn built(self, skills: PathBuf, packs: &[String]) -> Self {
-        let source = |path| vec![SourceFolder { path, label: "test".into(), in_project: false, is_native: true }];
+        let source =
+            |path| vec![SourceFolder { path, label: "test".into(), in_project: false, is_native: true, plugin: None }];
         let setup = fixture_json("setup.json");
         let roles = setup["roles"].as_object().unwrap().iter();
         let built = catalog_builder::build(&Sources {

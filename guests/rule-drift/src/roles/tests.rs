@@ -1,6 +1,7 @@
 use super::definition::{NO_NESTED_DELEGATION, Role};
 use super::*;
 use crate::project::Document;
+use crate::wording::Loaded;
 use crate::{Plan, legacy};
 
 fn render(role: &Role) -> Rendered {
@@ -13,7 +14,12 @@ fn starter_files() -> Vec<Rendered> {
 }
 
 fn on_disk(rendered: &[Rendered]) -> Vec<(String, Vec<u8>)> {
-    plan(rendered, &[]).1.edits.into_iter().map(|edit| (edit.path, edit.after.unwrap())).collect()
+    plan(Book::of(Owner::Project), rendered, &[])
+        .1
+        .edits
+        .into_iter()
+        .map(|edit| (edit.path, edit.after.unwrap()))
+        .collect()
 }
 
 #[test]
@@ -22,7 +28,13 @@ fn the_starter_is_unpinned_and_clean() {
     assert_eq!(roles.len(), 6);
     for role in roles {
         let Rendered { path, content } = render(&role);
-        assert_eq!((role.models, legacy::findings(&Document { is_role: true, path, text: content })), (vec![], vec![]));
+        assert_eq!(
+            (
+                role.models,
+                legacy::findings(&Document { loaded: Loaded::AsRole, path, text: content }, &Default::default())
+            ),
+            (vec![], vec![])
+        );
     }
 }
 
@@ -65,10 +77,10 @@ fn an_error_in_the_roles_file_is_reported_with_its_line() {
 fn generated_files_are_deterministic_and_current_with_any_line_ending() {
     let files = on_disk(&starter_files());
     assert_eq!(files, on_disk(&starter_files()));
-    assert_eq!(plan(&starter_files(), &files), (vec![], Plan::default()));
+    assert_eq!(plan(Book::of(Owner::Project), &starter_files(), &files), (vec![], Plan::default()));
     let convert = |bytes: Vec<u8>| String::from_utf8(bytes).unwrap().replace('\n', "\r\n").into_bytes();
     let converted: Vec<_> = files.into_iter().map(|(path, bytes)| (path, convert(bytes))).collect();
-    assert_eq!(plan(&starter_files(), &converted), (vec![], Plan::default()));
+    assert_eq!(plan(Book::of(Owner::Project), &starter_files(), &converted), (vec![], Plan::default()));
 }
 
 #[test]
@@ -78,8 +90,11 @@ fn each_kind_of_drift_is_told_apart() {
     existing[0].1.extend(b"mine");
     existing[2].1.extend(b"mine");
     existing.extend(["foreign", "unrelated"].map(|path| (path.into(), b"mine".into())));
-    let (findings, Plan { edits, .. }) =
-        plan(&["edited", "foreign", "missing", "stale"].map(|path| file(path, "new")), &existing);
+    let (findings, Plan { edits, .. }) = plan(
+        Book::of(Owner::Project),
+        &["edited", "foreign", "missing", "stale"].map(|path| file(path, "new")),
+        &existing,
+    );
     let outcomes =
         findings.iter().zip(&edits).map(|(found, edit)| (found.rule, edit.after.is_some(), edit.needs_consent));
     assert_eq!(
@@ -103,7 +118,7 @@ fn a_stamp_carries_its_format_and_a_newer_one_is_left_alone() {
     for newer in [written.replace("format=1", "format=2"), written.replace("format=1 sha256", "format=2, blake3")] {
         // With its role, and as an orphan.
         for rendered in [&rendered[..], &[]] {
-            let (findings, plan) = plan(rendered, &[("a.md".into(), newer.clone().into())]);
+            let (findings, plan) = plan(Book::of(Owner::Project), rendered, &[("a.md".into(), newer.clone().into())]);
             assert_eq!((findings, plan.edits), (vec![], vec![]));
             assert_eq!(
                 plan.problems[0].to_string(),

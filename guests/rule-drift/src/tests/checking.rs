@@ -3,6 +3,7 @@ use proptest::prelude::*;
 use super::{Folder, quick_check, rules_of, seeded};
 use crate::inventory::Class;
 use crate::project::Document;
+use crate::wording::Loaded;
 use crate::wording::{Claim, Language};
 use crate::{PolicyBundle, Severity, block, bundle, digest, inventory, legacy};
 
@@ -39,9 +40,12 @@ fn the_built_in_policy_and_the_rewrites_are_clean() {
     assert_eq!((folder.check().findings, folder.check().files_checked), (vec![], 2));
     for claim in [Claim::Liberal, Claim::Default, Claim::Automatic, Claim::SavesTokens] {
         for language in Language::all() {
-            let document =
-                Document { is_role: false, path: "AGENTS.md".into(), text: legacy::rewrite(claim, language).into() };
-            assert_eq!(legacy::findings(&document), []);
+            let document = Document {
+                loaded: Loaded::Always,
+                path: "AGENTS.md".into(),
+                text: legacy::rewrite(claim, language).into(),
+            };
+            assert_eq!(legacy::findings(&document, &Default::default()), []);
         }
     }
 }
@@ -201,8 +205,8 @@ proptest! {
 
     #[test]
     fn any_markdown_gives_findings_that_lie_within_it(pieces in prop::collection::vec(prop::sample::select(&FRAGMENTS[..]), 0..30)) {
-        let document = Document { is_role: true, path: ".claude/agents/a.md".into(), text: pieces.concat() };
-        for finding in legacy::findings(&document) {
+        let document = Document { loaded: Loaded::AsRole, path: ".claude/agents/a.md".into(), text: pieces.concat() };
+        for finding in legacy::findings(&document, &Default::default()) {
             let (start, end) = finding.columns.unwrap();
             let line = finding.source_line.unwrap();
             prop_assert!(document.text.contains(&line));

@@ -64,7 +64,13 @@ impl Folder {
             let target = fs::read_link(self.root().join(path)).ok()?;
             Some((path.clone(), crate::references::resolve(path, target.to_str()?)?))
         };
-        Project { root: self.root().into(), links: files.iter().filter_map(link).collect(), files, clients: clients() }
+        Project {
+            root: self.root().into(),
+            links: files.iter().filter_map(link).collect(),
+            files,
+            clients: clients(),
+            exempt_roles: Vec::new(),
+        }
     }
 
     fn check(&self) -> Report {
@@ -103,6 +109,11 @@ fn clients() -> Vec<ClientFiles> {
         entry_points: adapter["instructions"]["entry_points"].clone().try_into().unwrap(),
         follows_imports: adapter["instructions"].get("follows_imports").is_some(),
         role_folders: strings(&adapter["roles"]["project"]),
+        command_folders: adapter["instructions"]
+            .get("commands")
+            .and_then(|it| it.get("project"))
+            .map(strings)
+            .unwrap_or_default(),
     };
     adapters().map(client).into()
 }

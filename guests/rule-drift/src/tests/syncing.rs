@@ -164,7 +164,7 @@ proptest! {
             format!("{}{}", if mark { "\u{feff}" } else { "" }, text.replace('\n', if crlf { "\r\n" } else { "\n" }))
         };
         let folder = Folder::with(&[("AGENTS.md", &file_with(&old))]);
-        let project = Project { clients: super::clients(), root: folder.root().into(), files: vec!["AGENTS.md".into()], links: Default::default() };
+        let project = Project { exempt_roles: Vec::new(), clients: super::clients(), root: folder.root().into(), files: vec!["AGENTS.md".into()], links: Default::default() };
         folder.apply(&sync(&project, &bundle));
         let after = folder.read("AGENTS.md");
         if gaps.len() == 1 {

@@ -12,6 +12,7 @@ pub enum Claim {
     Default,
     Automatic,
     SavesTokens,
+    SparesContext,
 }
 
 /// A claim, and the language of the words that make it.
@@ -32,7 +33,7 @@ fn claim_about_phrase(sentence: &Sentence, phrase: DelegationPhrase, cue: usize)
     let claim = match concept {
         UseFreely | Liberally => Claim::Liberal,
         Prefer | Favoured | Must | ByDefault | OptOut => Claim::Default,
-        Automatically | Unasked | Trigger | Whenever => Claim::Automatic,
+        Automatically | Proactively | Unasked | Trigger | Whenever => Claim::Automatic,
         _ => return None,
     };
     if concept == Unasked {
@@ -58,7 +59,7 @@ fn claim_about_phrase(sentence: &Sentence, phrase: DelegationPhrase, cue: usize)
             (precedes || inside || cue + 1 == extent.end || adjoins) && !says_how
         }
         ByDefault => (extent.contains(&cue) || adjoins) && !says_how,
-        Liberally | Automatically => extent.contains(&cue) || adjoins,
+        Liberally | Automatically | Proactively => extent.contains(&cue) || adjoins,
         OptOut => in_statement,
         _ => {
             let restricted = sentence.has_in(sentence.statement(phrase.verb), &[Limit, Condemned]);
@@ -76,11 +77,12 @@ fn claim_about_noun(sentence: &Sentence, cue: usize) -> Option<Claim> {
     let claim = match sentence.concept(cue)? {
         Liberally => Claim::Liberal,
         ByDefault => Claim::Default,
-        Automatically | Unasked => Claim::Automatic,
+        Automatically | Proactively | Unasked => Claim::Automatic,
         _ => return None,
     };
     let clause = sentence.clause(cue);
     if sentence.has_in(clause.clone(), &[Not, Condemned, Limit, Aspect, Manner, Oneself])
+        || sentence.has_in(0..cue, &[Aspect])
         || sentence.is_negated(cue)
         || sentence.is_conditional(cue)
     {
@@ -112,20 +114,60 @@ pub fn forbids_own_work(sentence: &Sentence) -> Option<FoundClaim> {
     })
 }
 
+/// Finds a rule such as "You are the orchestrator, and never code".
+pub fn leaves_only_coordinating(sentence: &Sentence) -> Option<FoundClaim> {
+    let is_affirmed = |&at: &usize| !sentence.is_negated(at) && !sentence.is_conditional(at);
+    let cue = sentence.all().filter(|&at| sentence.is(at, &[OnlyCoordinates])).find(is_affirmed)?;
+    Some((Claim::Default, sentence.terms[cue].language))
+}
+
+/// Finds advice such as "Pass logs to a subagent, to keep them out of the main context".
+pub fn spares_context(sentence: &Sentence) -> Option<FoundClaim> {
+    let cue = sentence.all().find(|&at| sentence.is(at, &[SparesContext]))?;
+    let is_subject = |at: usize| at < cue && sentence.is(at, &[Subagent, Delegation]) && sentence.is_head_noun(at);
+    let is_cause = sentence.affirmed_phrases().any(|phrase| !sentence.is_conditional(phrase.verb))
+        || sentence.all().any(|at| is_subject(at) && !sentence.is_negated(at) && !sentence.is_conditional(at))
+        || sentence.context.after_delegating;
+    (is_cause && !sentence.is_negated(cue) && !sentence.has(&[Condemned, Limit]))
+        .then_some((Claim::SparesContext, sentence.terms[cue].language))
+}
+
+/// Finds the words with which a role's description asks to be started unasked. "Use this agent when" is not among
+/// them, since it only says what the role is for.
+pub fn urges_role(sentence: &Sentence) -> Option<FoundClaim> {
+    sentence.all().filter(|&at| !sentence.is_negated(at)).find_map(|at| {
+        let is_near = |concepts| sentence.has_in(at.saturating_sub(3)..at + 3, concepts);
+        let claim = match sentence.concept(at)? {
+            Proactively | Unasked => Claim::Automatic,
+            Automatically if is_near(&[Use, Used, Delegate, Delegation]) => Claim::Automatic,
+            Liberally if is_near(&[Use, Used]) => Claim::Liberal,
+            Must if sentence.is(at + 1, &[Use, Used, Occasion]) => Claim::Default,
+            _ => return None,
+        };
+        Some((claim, sentence.terms[at].language))
+    })
+}
+
 /// Finds a claim such as "Subagents save tokens", which is false even when the user asked for subagents.
 pub fn promises_savings(sentence: &Sentence) -> Option<FoundClaim> {
     if sentence.has(&[Condemned]) {
         return None;
     }
     let mut savings = sentence.all().filter(|&at| is_saving(sentence, at) && !sentence.is_negated(at));
-    let saving = savings.find(|&saving| sentence.all().any(|cause| is_cause(sentence, cause, saving)))?;
+    // In a list of a rule's benefits, "Reduces token use" has no subject of its own.
+    let continues_rule = |at: usize| at == 0 && sentence.context.after_delegating && sentence.terms[0].is_inflected;
+    let has_cause = |saving| sentence.all().any(|cause| is_cause(sentence, cause, saving));
+    let saving = savings.find(|&saving| continues_rule(saving) || has_cause(saving))?;
     Some((Claim::SavesTokens, sentence.terms[saving].language))
 }
 
 fn is_saving(sentence: &Sentence, at: usize) -> bool {
     let clause = sentence.clause(at);
     let nearby = at.saturating_sub(2).max(clause.start)..(at + MAX_SAVING_DISTANCE + 2).min(clause.end + 2);
-    sentence.is(at, &[Cheap]) && !sentence.is(at + 1, &[Aspect, Subagent, Agent])
+    // In "a cheap agent" and "(Haiku, cheap)", the word is about the choice of model.
+    let is_about_model =
+        sentence.is(at + 1, &[Aspect, Subagent, Agent]) || sentence.has_in(at.saturating_sub(2)..at, &[Aspect]);
+    sentence.is(at, &[Cheap]) && !is_about_model
         || sentence.is(at, &[Reduce]) && sentence.has_in(nearby, &[Tokens])
 }
 

@@ -8,14 +8,17 @@ use serde::Deserialize;
 use serde::de::value::{Error, StrDeserializer};
 use subwarden_language::FILES;
 use subwarden_language::format::{self, Part};
+use subwarden_language::letters::stands_alone;
 use subwarden_language::phrases::{self, Key, key};
 
-use super::words::{Word, is_han};
+use super::words::Word;
 
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq)]
 pub enum Concept {
     /// A noun that can only mean a subagent.
     Subagent,
+    /// The name of a role. No language lists these.
+    Role,
     /// A noun that means a subagent unless the text is about something else.
     Agent,
     /// A noun that means a subagent only if the text is already about subagents.
@@ -36,6 +39,8 @@ pub enum Concept {
     UseThem,
     /// Like `Use`, in the passive.
     Used,
+    /// A verb whose object is to do the work, as in "have the tester check it".
+    Causative,
     /// A verb that moves work to a subagent.
     Send,
     To,
@@ -54,6 +59,8 @@ pub enum Concept {
     Must,
     ByDefault,
     Automatically,
+    /// Like `Automatically`, in the word by which a role's description asks a client to start it.
+    Proactively,
     /// "Without being asked".
     Unasked,
     /// "Unless told otherwise".
@@ -65,6 +72,10 @@ pub enum Concept {
     Reduce,
     Tokens,
     Cheap,
+    /// "Keeps the main context clean".
+    SparesContext,
+    /// "You are the orchestrator".
+    OnlyCoordinates,
 
     Not,
     /// "Is forbidden", "wastes tokens".
@@ -85,10 +96,13 @@ pub enum Concept {
     /// Words about how to start a subagent, and not whether to start one.
     Manner,
     May,
+    /// A label or a title that says when roles are to be started: "Use for", "Triggers".
+    Occasion,
     /// The label of a block quote that states a rule.
     Callout,
 
     Comma,
+    Arrow,
     And,
     Or,
     Colon,
@@ -121,6 +135,10 @@ impl Language {
         lines.find_map(|(_, line)| line.strip_prefix(name)?.strip_prefix(": "))
     }
 
+    fn list(self, note: &str) -> Vec<&'static str> {
+        self.note(note).into_iter().flat_map(|words| words.split('|')).collect()
+    }
+
     fn lines(self) -> impl Iterator<Item = (&'static str, &'static str)> {
         format::lines(FILES[self.0], Part::Rules)
     }
@@ -133,6 +151,16 @@ const NOTES: &str = "Notes";
 pub struct Term {
     pub concept: Concept,
     pub language: Language,
+    /// It has an ending that an imperative cannot have, like "uses" or "using".
+    pub is_inflected: bool,
+    /// It is a verb whose object can only be a subagent, like "spawn".
+    pub is_spawning: bool,
+}
+
+impl Term {
+    fn of(concept: Concept) -> Self {
+        Self { concept, language: Language::ENGLISH, is_inflected: false, is_spawning: false }
+    }
 }
 
 struct Phrase {
@@ -144,10 +172,16 @@ struct Phrase {
 static PHRASES: LazyLock<BTreeMap<Key, Vec<Phrase>>> = LazyLock::new(|| {
     let mut phrases = BTreeMap::<Key, Vec<Phrase>>::new();
     for language in Language::all() {
+        let [endings, spawning] = ["inflections", "spawning-verbs"].map(|name| language.list(name));
         for (section, line) in language.lines().filter(|&(section, _)| section != NOTES) {
             let concept = Concept::deserialize(StrDeserializer::<Error>::new(section)).expect("a known concept");
             for (opening, other_slots) in phrases::openings(line) {
-                let phrase = Phrase { opening, other_slots, term: Term { concept, language } };
+                let is_inflected = !opening.ends_with("ss") && endings.iter().any(|ending| opening.ends_with(ending));
+                let phrase = Phrase {
+                    opening,
+                    other_slots,
+                    term: Term { concept, language, is_inflected, is_spawning: spawning.contains(&opening) },
+                };
                 phrases.entry(key(opening)).or_default().push(phrase);
             }
         }
@@ -155,21 +189,45 @@ static PHRASES: LazyLock<BTreeMap<Key, Vec<Phrase>>> = LazyLock::new(|| {
     phrases
 });
 
+/// Whether a role's name typically ends in this word, like "reviewer".
+pub fn is_profession(word: &str) -> bool {
+    static WORDS: LazyLock<Vec<&str>> = LazyLock::new(|| Language::ENGLISH.list("professions"));
+    WORDS.contains(&word)
+}
+
+/// Whether a table's column with this word in its title says when something is to be done.
+pub fn is_situation(word: &str) -> bool {
+    static WORDS: LazyLock<Vec<&str>> =
+        LazyLock::new(|| Language::all().flat_map(|it| it.list("situations")).collect());
+    WORDS.contains(&word)
+}
+
+/// The concept of the phrase with which `words` begin.
+pub fn concept_at(words: &[Word]) -> Option<Concept> {
+    Some(longest_phrase(words)?.1.concept)
+}
+
+fn longest_phrase(words: &[Word]) -> Option<(usize, Term)> {
+    let word = words.first()?;
+    let mut best = word.is_role.then(|| (1, Term::of(Concept::Role)));
+    for phrase in PHRASES.get(&key(&word.text)).filter(|_| !word.is_role).into_iter().flatten() {
+        let length = phrases::length(phrase.opening, phrase.other_slots, words);
+        if length > best.map(|(longest, _)| longest) {
+            best = length.map(|length| (length, phrase.term));
+        }
+    }
+    best
+}
+
 pub fn terms(mut words: &[Word]) -> Vec<Term> {
     let mut terms = Vec::new();
     let mut half_a_word = false;
     while let Some(word) = words.first() {
-        let mut best: Option<(usize, Term)> = None;
-        for phrase in PHRASES.get(&key(&word.text)).into_iter().flatten() {
-            let length = phrases::length(phrase.opening, phrase.other_slots, words);
-            if length > best.map(|(longest, _)| longest) {
-                best = length.map(|length| (length, phrase.term));
-            }
-        }
+        let best = longest_phrase(words);
         // Most Chinese words have two characters, so two unknown ones count as one word of distance.
         let completes_word = half_a_word && best.is_none();
-        half_a_word = !completes_word && best.is_none() && word.text.starts_with(is_han);
-        let (length, term) = best.unwrap_or((1, Term { concept: Concept::Plain, language: Language::ENGLISH }));
+        half_a_word = !completes_word && best.is_none() && word.text.starts_with(stands_alone);
+        let (length, term) = best.unwrap_or((1, Term::of(Concept::Plain)));
         if term.concept != Concept::Filler && !completes_word {
             terms.push(term);
         }

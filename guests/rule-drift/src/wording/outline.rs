@@ -1,6 +1,6 @@
 //! Tracks what headings, lead-ins and column titles say about the passages under them.
 
-use super::lexicon::Concept::*;
+use super::lexicon::{self, Concept::*};
 use super::passages::{Kind, Passage};
 use super::sentence::Sentence;
 
@@ -17,6 +17,14 @@ pub struct Scope {
     pub gated: bool,
     /// A lead-in such as "Use subagents for:", which its items complete.
     pub orders_delegation: bool,
+    /// A title such as "When to use each agent", under which naming a role is ordering it.
+    pub lists_occasions: bool,
+    /// The title names a role.
+    pub is_about_role: bool,
+    /// The title says that roles follow, as that of a column "Agent" does.
+    pub holds_roles: bool,
+    /// The project has roles, or the document names some.
+    pub has_roles: bool,
 }
 
 impl Scope {
@@ -26,6 +34,7 @@ impl Scope {
             title.is(at, &[Not, Condemned])
                 && title.count(at..title.terms.len(), &[Plain]) <= 1
                 && !title.has(&[Oneself, Break])
+                && !(title.has_in(0..at, &[Subagent]) && title.has_in(at..title.terms.len(), &[Subagent]))
         });
         Self {
             about_subagents,
@@ -34,6 +43,10 @@ impl Scope {
             gated: title.is_gated() || title.has(&[Limit]) && about_subagents,
             orders_delegation: title.affirmed_phrases().any(|phrase| !title.is_conditional(phrase.verb))
                 && !title.has(&[May, Aspect, Manner]),
+            lists_occasions: title.has(&[Occasion]) && !title.has(&[Role]),
+            is_about_role: title.has(&[Role]) || title.is(1, &[Agent]) && title.terms.len() == 2,
+            holds_roles: title.has(&[Agent, Subagent, Delegate]) && title.count(title.all(), &[Plain]) <= 1,
+            has_roles: false,
         }
     }
 
@@ -43,7 +56,9 @@ impl Scope {
             about_something_else: self.about_something_else || outer.about_something_else && !self.about_subagents,
             not_in_force: self.not_in_force || outer.not_in_force,
             gated: self.gated || outer.gated,
-            orders_delegation: self.orders_delegation,
+            lists_occasions: self.lists_occasions || outer.lists_occasions,
+            is_about_role: self.is_about_role || outer.is_about_role,
+            ..self
         }
     }
 }
@@ -55,6 +70,8 @@ pub struct Outline {
     /// The last paragraph, then the last item of each open list.
     lead_ins: Vec<Scope>,
     columns: Vec<Scope>,
+    /// The title of the table's first column is a word such as "Task" or "Situation".
+    rows_are_tasks: bool,
     /// The last passage outside a block quote announced a quotation.
     quotation_announced: bool,
 }
@@ -68,14 +85,24 @@ impl Outline {
                 self.lead_ins.clear();
             }
             Kind::Item(depth) => self.lead_ins.truncate(depth),
-            Kind::ColumnTitle(0) => self.columns.clear(),
+            Kind::ColumnTitle(0) => {
+                self.columns.clear();
+                self.rows_are_tasks = passage.text.to_lowercase().split_whitespace().any(lexicon::is_situation);
+            }
             Kind::Paragraph => self.lead_ins.clear(),
             _ => {}
         }
         let section = self.headings.last().map(|(_, scope)| *scope).unwrap_or_default();
         let scope = self.lead_ins.last().map_or(section, |lead_in| lead_in.within(section));
         match passage.kind {
-            Kind::Cell(column) => self.columns.get(column).map_or(scope, |title| title.within(scope)),
+            Kind::Cell(column) => {
+                // The role is in one column, and the occasion in another.
+                let follows_occasion =
+                    self.rows_are_tasks && self.columns.get(column).is_some_and(|title| title.holds_roles);
+                let lists_occasions =
+                    scope.lists_occasions || follows_occasion || self.columns.iter().any(|title| title.lists_occasions);
+                Scope { lists_occasions, ..self.columns.get(column).map_or(scope, |title| title.within(scope)) }
+            }
             _ => scope,
         }
     }

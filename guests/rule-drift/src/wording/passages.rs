@@ -30,7 +30,11 @@ pub enum Kind {
 pub struct Passage {
     pub kind: Kind,
     pub in_block_quote: bool,
+    /// It is an item of a numbered list.
+    pub is_numbered: bool,
     pub text: String,
+    /// The parts of `text` that are code, bold or a link.
+    pub emphasised: Vec<Range<usize>>,
     /// Where each piece of `text` starts, and where in the source it came from.
     pieces: Vec<(usize, Range<usize>)>,
 }
@@ -81,9 +85,11 @@ struct Reader {
     current: Passage,
     /// Set inside a heading or a table cell.
     leaf: Option<Kind>,
-    list_depth: usize,
+    /// For each open list, whether it is numbered.
+    lists: Vec<bool>,
     quote_depth: usize,
     column: usize,
+    emphasis_start: usize,
     in_table_head: bool,
     /// The number of open code blocks, strikethroughs and images, whose text is ignored.
     ignored_depth: usize,
@@ -96,17 +102,26 @@ impl Reader {
         match event {
             Event::Start(Tag::Strikethrough | Tag::Image { .. }) => self.ignored_depth += 1,
             Event::End(TagEnd::Strikethrough | TagEnd::Image) => self.ignored_depth -= 1,
-            Event::Start(Tag::Emphasis | Tag::Strong | Tag::Link { .. })
-            | Event::End(TagEnd::Emphasis | TagEnd::Strong | TagEnd::Link) => {}
+            Event::Start(Tag::Emphasis) | Event::End(TagEnd::Emphasis) => {}
+            Event::Start(Tag::Strong | Tag::Link { .. }) => self.emphasis_start = self.current.text.len(),
+            Event::End(TagEnd::Strong | TagEnd::Link) => self.end_emphasis(),
             Event::Start(tag) => self.open(&tag),
             Event::End(tag) => self.close(tag),
             Event::Text(text) => self.push_text(&text, span),
-            Event::Code(code) if is_name(&code) => self.push_text(&code, span.start + 1..span.end),
+            Event::Code(code) if is_name(&code) => {
+                self.emphasis_start = self.current.text.len();
+                self.push_text(&code, span.start + 1..span.end);
+                self.end_emphasis();
+            }
             Event::Code(_) => self.push_text(MASK, span),
             Event::SoftBreak | Event::HardBreak => self.push_text("\n", span),
             Event::Html(html) | Event::InlineHtml(html) => self.read_html(&html, span.start),
             _ => {}
         }
+    }
+
+    fn end_emphasis(&mut self) {
+        self.current.emphasised.push(self.emphasis_start..self.current.text.len());
     }
 
     fn open(&mut self, tag: &Tag) {
@@ -117,7 +132,7 @@ impl Reader {
                 self.ignore_until = None;
                 self.leaf = Some(Kind::Heading(*level as usize));
             }
-            Tag::List(_) => self.list_depth += 1,
+            Tag::List(first_number) => self.lists.push(first_number.is_some()),
             Tag::BlockQuote(_) => self.quote_depth += 1,
             Tag::CodeBlock(_) => self.ignored_depth += 1,
             Tag::TableHead | Tag::TableRow => (self.column, self.in_table_head) = (0, *tag == Tag::TableHead),
@@ -131,7 +146,7 @@ impl Reader {
         self.finish_passage();
         self.leaf = None;
         match tag {
-            TagEnd::List(_) => self.list_depth -= 1,
+            TagEnd::List(_) => drop(self.lists.pop()),
             TagEnd::BlockQuote(_) => self.quote_depth -= 1,
             TagEnd::CodeBlock => self.ignored_depth -= 1,
             TagEnd::TableCell => self.column += 1,
@@ -178,17 +193,18 @@ impl Reader {
     fn finish_passage(&mut self) {
         let passage = std::mem::take(&mut self.current);
         if !passage.text.trim().is_empty() {
-            let flow = if self.list_depth > 0 { Kind::Item(self.list_depth) } else { Kind::Paragraph };
+            let flow = if self.lists.is_empty() { Kind::Paragraph } else { Kind::Item(self.lists.len()) };
             self.done.push(Passage {
                 kind: self.leaf.unwrap_or(flow),
                 in_block_quote: self.quote_depth > 0,
+                is_numbered: self.lists.last() == Some(&true),
                 ..passage
             });
         }
     }
 }
 
-/// Code such as `spawn_agent` or `+agents` is a word of its sentence; longer code is an example.
+/// Code such as `spawn_agent`, `code-reviewer` or `+agents` is a word of its sentence; longer code is an example.
 fn is_name(code: &str) -> bool {
-    code.starts_with("subagentMode") || !code.contains([' ', '/', '.', '(', '-'])
+    code.starts_with("subagentMode") || !code.contains([' ', '/', '.', '(']) && !code.starts_with('-')
 }

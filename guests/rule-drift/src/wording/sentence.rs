@@ -10,7 +10,7 @@ const MAX_OBJECT_DISTANCE: usize = 3;
 /// The most terms allowed between a verb and its target, as in "offload *research, tests and logs to* subagents".
 const MAX_TARGET_DISTANCE: usize = 12;
 
-const BOUNDARIES: [Concept; 7] = [Comma, And, Or, Colon, Break, If, EndIf];
+const BOUNDARIES: [Concept; 8] = [Comma, Arrow, And, Or, Colon, Break, If, EndIf];
 
 /// What the text around a sentence is about.
 #[derive(Clone, Copy, Debug, Default)]
@@ -102,13 +102,13 @@ impl Sentence {
     }
 
     pub fn is_about_something_else(&self) -> bool {
-        !self.has(&[Subagent]) && (self.context.about_something_else || self.has(&[OtherSense]))
+        !self.has(&[Subagent, Role]) && (self.context.about_something_else || self.has(&[OtherSense]))
     }
 
     /// Whether the term names subagents, or delegation to them.
     pub fn is_noun(&self, at: usize) -> bool {
         match self.concept(at) {
-            Some(Subagent) => true,
+            Some(Subagent | Role) => true,
             Some(Agent) => !self.is_about_something_else(),
             Some(Delegation) => !self.is_about_something_else() && !self.has_other_target(at),
             Some(Worker) => !self.is_about_something_else() && self.context.about_subagents,
@@ -132,12 +132,13 @@ impl Sentence {
     fn has_other_target(&self, at: usize) -> bool {
         let rest = at + 1..self.clause(at).end;
         let names_something = |at: usize| self.is(at + usize::from(self.is(at, &[Them, This])), &[Plain, Aspect]);
-        !self.has_in(rest.clone(), &[Subagent, Agent, Worker])
+        !self.has_in(rest.clone(), &[Subagent, Role, Agent, Worker])
             && rest.into_iter().any(|at| self.is(at, &[To]) && names_something(at + 1))
     }
 
     pub fn mentions_delegation(&self) -> bool {
-        self.all().any(|at| self.is(at, &[Subagent, Delegation]) && self.is_noun(at)) || self.phrases().next().is_some()
+        self.all().any(|at| self.is(at, &[Subagent, Role, Delegation]) && self.is_noun(at))
+            || self.phrases().next().is_some()
     }
 
     pub fn phrases(&self) -> impl Iterator<Item = DelegationPhrase> {
@@ -177,8 +178,11 @@ impl Sentence {
     }
 
     fn object(&self, verb: usize) -> Option<usize> {
+        // Where agents act on agents, as in "test agents must use agent ids", they are the project's own.
+        let is_among_agents = self.has_in(self.clause(verb).start..verb, &[Agent]);
         (verb + 1..self.clause(verb).end)
             .take(MAX_OBJECT_DISTANCE + 1)
+            .filter(|&at| !(is_among_agents && self.is(at, &[Agent])))
             .take_while(|&at| !self.is(at, &[Aspect, Oneself]) && (at == verb + 1 || !self.is(at, &[Them])))
             .find(|&at| self.is_head_noun(at) || self.is(at, &[Delegate]) && self.phrase_at(at).is_some())
     }
@@ -194,16 +198,22 @@ impl Sentence {
     /// Handles a verb without an object, such as "Use liberally" under a heading about subagents.
     fn implied_object(&self, verb: usize) -> Option<usize> {
         let next = verb + 1 + usize::from(self.is(verb + 1, &[This]));
-        let bare = self.is(next, &[Liberally, Automatically, ByDefault, Unasked]) && !self.is(next + 1, &[Aspect]);
-        let cue_leads = verb > 0 && self.is(verb - 1, &[Liberally, Automatically]) && next == self.clause(verb).end;
+        let bare = self.is(next, &[Liberally, Automatically, Proactively, ByDefault, Unasked])
+            && !self.is(next + 1, &[Aspect]);
+        let cue_leads =
+            verb > 0 && self.is(verb - 1, &[Liberally, Automatically, Proactively]) && next == self.clause(verb).end;
         ((bare || cue_leads) && self.has_antecedent(verb)).then_some(verb)
     }
 
     fn subject(&self, verb: usize) -> Option<usize> {
-        (self.clause(verb).start..verb)
+        // In "Subagents (through the tool) must be used", the verb's clause has no subject of its own.
+        let start = self.clause(verb).start;
+        let before_aside = (start > 1 && self.is(start, &[Must]) && self.clause(0).len() == 1).then_some(0);
+        (start..verb)
             .rev()
             .take(MAX_OBJECT_DISTANCE + 1)
             .take_while(|&at| !self.is(at, &[Aspect, Oneself]))
+            .chain(before_aside)
             .find(|&at| self.is_head_noun(at) || self.is(at, &[Delegate]) && self.phrase_at(at).is_some())
             .filter(|_| !self.is(verb + 1, &[Aspect]))
     }

@@ -1,7 +1,8 @@
-//! Splits a passage into sentences of lower-case words. A Chinese character is a word of its own.
+//! Splits a passage into sentences of lower-case words. A Chinese, Japanese or Korean character is a word of its own.
 
 use std::ops::Range;
 
+use subwarden_language::letters::stands_alone;
 use unicode_normalization::UnicodeNormalization;
 
 /// Longer sentences are cut. The rules compare each word with every other, so this keeps time linear.
@@ -16,6 +17,7 @@ const ABBREVIATIONS: [&str; 6] = ["e.g", "i.e", "es", "vs", "cf", "max"];
 pub struct Word {
     pub text: String,
     pub span: Range<usize>,
+    pub is_role: bool,
 }
 
 impl AsRef<str> for Word {
@@ -24,13 +26,9 @@ impl AsRef<str> for Word {
     }
 }
 
-pub fn is_han(c: char) -> bool {
-    matches!(c, '\u{3400}'..='\u{9fff}')
-}
-
 fn is_letter(c: char) -> bool {
     let is_accent = matches!(c, '\u{300}'..='\u{36f}');
-    (c.is_alphanumeric() || c == '_' || is_accent) && !is_han(c)
+    (c.is_alphanumeric() || c == '_' || is_accent) && !stands_alone(c)
 }
 
 pub fn sentences(text: &str) -> Vec<Vec<Word>> {
@@ -47,7 +45,7 @@ pub fn sentences(text: &str) -> Vec<Vec<Word>> {
         if word == "t" && text[..span.start].ends_with(['\'', '’']) {
             expand_contraction(&mut words, span);
         } else if word != "." {
-            words.push(Word { text: word, span });
+            words.push(Word { text: word, span, is_role: false });
         }
         if (ends && !words.is_empty()) || words.len() == MAX_SENTENCE_WORDS {
             sentences.push(std::mem::take(&mut words));
@@ -73,11 +71,13 @@ fn next_word(before: &str, rest: &str) -> (usize, Option<String>) {
     }
     let spaced = after.is_empty() || after.starts_with(char::is_whitespace);
     let mark = match first {
-        _ if is_han(first) => &rest[..first.len_utf8()],
+        _ if stands_alone(first) => &rest[..first.len_utf8()],
         '.' | '!' if spaced => ".",
         '。' | '！' => ".",
         '?' | '？' => "?",
-        ',' | '，' | '、' | '(' | ')' | '（' | '）' | '→' => ",",
+        ',' | '，' | '、' | '(' | ')' | '（' | '）' => ",",
+        '→' | '⇒' => "→",
+        '-' | '=' if after.starts_with('>') => return (2, Some("→".into())),
         ';' | '；' | '—' | '–' => ";",
         '-' if spaced && starts_word => ";",
         ':' | '：' => ":",
@@ -109,7 +109,7 @@ fn quotation_length(opener: char, after: &str, starts_word: bool) -> Option<usiz
     let near = &after[..after.floor_char_boundary(MAX_QUOTATION_BYTES)];
     let is_apostrophe = |end: usize| matches!(closer, '\'' | '’') && after[end..].starts_with(is_letter);
     let end = near.match_indices(closer).map(|(at, mark)| at + mark.len()).find(|&end| !is_apostrophe(end))?;
-    near[..end].contains(|c: char| c.is_whitespace() || is_han(c)).then_some(end)
+    near[..end].contains(|c: char| c.is_whitespace() || stands_alone(c)).then_some(end)
 }
 
 /// Turns "don" and "t" into "do" and "not".
@@ -117,5 +117,5 @@ fn expand_contraction(words: &mut Vec<Word>, span: Range<usize>) {
     if let Some(verb) = words.last_mut().filter(|verb| verb.text != "can" && verb.text.ends_with('n')) {
         verb.text.pop();
     }
-    words.push(Word { text: "not".into(), span });
+    words.push(Word { text: "not".into(), span, is_role: false });
 }

@@ -10,7 +10,7 @@ use crate::convert::each;
 use crate::versions::World;
 use crate::{
     Check, Decoded, Diagnosis, Environment, HookCommand, HookConfig, InstallPlan, InstallRequest, Limits, Location,
-    Outcome, Profile, Prompt, Reply, Request, SettingsFile,
+    Outcome, PluginSkills, Profile, Prompt, Reply, Request, SettingsFile,
 };
 
 pub struct Adapter {
@@ -115,6 +115,17 @@ impl Adapter {
         match &self.setup {
             V0_2(setup) => setup.call_install_managed(store, request, files),
             V0_1(_) => Ok(Err(crate::Failure::Other("an adapter needs WIT 0.2 to install managed hooks".into()))),
+        }
+    }
+
+    pub fn plugin_skills(
+        &self,
+        store: impl AsContextMut,
+        environment: &Environment,
+    ) -> wasmtime::Result<Vec<PluginSkills>> {
+        match &self.setup {
+            V0_2(setup) => setup.call_find_plugin_skills(store, environment),
+            V0_1(_) => Ok(Vec::new()),
         }
     }
 

@@ -8,7 +8,7 @@ use super::{Fallible, is_0_2};
 use crate::bindings::{v0_1, v0_2};
 use crate::convert::each;
 use crate::versions::World;
-use crate::{Checked, Environment, Instruction, Listing, Pin, Problem, Review, RoleBook, RoleFile};
+use crate::{Checked, Environment, Instruction, Listing, Owner, Pin, Problem, Review, RoleBook, RoleFile};
 
 pub struct RuleChecker(Versioned<v0_1::rules::Guest, v0_2::rules::Guest>);
 
@@ -62,10 +62,11 @@ impl RuleChecker {
     pub fn read_roles(
         &self,
         store: impl AsContextMut,
+        owner: Owner,
         clients: &[String],
     ) -> wasmtime::Result<Result<RoleBook, Problem>> {
         match &self.0 {
-            V0_2(rules) => rules.call_read_roles(store, clients),
+            V0_2(rules) => rules.call_read_roles(store, owner, clients),
             V0_1(rules) => Ok(rules.call_read_roles(store, clients)?.map(Into::into)),
         }
     }
@@ -73,13 +74,14 @@ impl RuleChecker {
     pub fn review_roles(
         &self,
         store: impl AsContextMut,
+        owner: Owner,
         rendered: &[RoleFile],
         existing: &[(String, Vec<u8>)],
         pins: Vec<Pin>,
         environment: &Environment,
     ) -> Fallible<Review> {
         match &self.0 {
-            V0_2(rules) => rules.call_review_roles(store, rendered, existing, &pins, environment),
+            V0_2(rules) => rules.call_review_roles(store, owner, rendered, existing, &pins, environment),
             V0_1(rules) => rules.call_review_roles(store, rendered, existing, &each(pins), environment),
         }
     }

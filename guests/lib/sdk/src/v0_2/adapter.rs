@@ -9,7 +9,7 @@ use super::bindings::adapter::exports::subwarden::plugin0_2_0::hooks::{self, Dec
 use super::bindings::adapter::exports::subwarden::plugin0_2_0::setup;
 use super::{
     Abilities, CallFacts, Check, Diagnosis, Environment, Event, Failure, HookCommand, HookConfig, InstallPlan,
-    InstallRequest, Limits, Location, Outcome, Profile, Prompt, Request, SettingsFile, Setup,
+    InstallRequest, Limits, Location, Outcome, PluginSkills, Profile, Prompt, Request, SettingsFile, Setup,
 };
 
 /// How an adapter translates its client's hook calls.
@@ -44,6 +44,11 @@ pub trait Adapter {
     /// Makes `command` the client's status line, unless the user has one. None if the client has no status line.
     fn add_status_line(_command: &HookCommand, _files: &[SettingsFile]) -> Result<Option<InstallPlan>, Failure> {
         Ok(None)
+    }
+
+    /// The skills of the client's own plugins that are turned on.
+    fn plugin_skills() -> Vec<PluginSkills> {
+        Vec::new()
     }
 
     /// Encodes the outcome for the client. None when there is nothing to say.
@@ -103,6 +108,10 @@ impl<A: Adapter> hooks::Guest for ExportedAdapter<A> {
 impl<A: Adapter + Setup> setup::Guest for ExportedAdapter<A> {
     fn generate(command: HookCommand, fragment: bool) -> Result<Vec<HookConfig>, Failure> {
         Ok([vec![A::generate(&command, fragment)?], A::generate_others(&command, fragment)?].concat())
+    }
+
+    fn find_plugin_skills(_: Environment) -> Vec<PluginSkills> {
+        A::plugin_skills()
     }
 
     fn check_config(environment: Environment) -> Result<Vec<Check>, Failure> {

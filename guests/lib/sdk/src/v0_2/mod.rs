@@ -50,6 +50,7 @@ pub mod bindings;
 
 pub use adapter::{Adapter, Decoding};
 pub use bindings::adapter::exports::subwarden::plugin0_2_0::hooks::Location;
+pub use bindings::adapter::exports::subwarden::plugin0_2_0::setup::PluginSkills;
 pub use bindings::judge::{AgentCommand, BudgetMode, Session};
 pub use bindings::policy::subwarden::plugin0_2_0::clients::{Abilities, Capability, Control, Profile};
 pub use bindings::policy::subwarden::plugin0_2_0::effects::{

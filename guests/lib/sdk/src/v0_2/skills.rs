@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 
 use crate::setup::HOME;
 
+const PLUGIN_CACHE: &str = "plugins/cache";
+
 /// Bytes at the start of a prompt in which names are looked for.
 const SEARCHED_BYTES: usize = 2048;
 
@@ -50,14 +52,22 @@ pub fn read(roots: &[&str], name: &str) -> Option<String> {
 /// Reads `NAME` or `PLUGIN:NAME` from the latest version of a plugin in the client's cache.
 pub fn read_in_plugins(name: &str) -> Option<String> {
     let (plugin, name) = name.split_once(':').map_or((None, name), |(plugin, name)| (Some(plugin), name));
-    let plugins = folders_in(&Path::new(HOME).join("plugins/cache")).flat_map(|market| folders_in(&market));
-    // A version may be a commit's hash, so only the time shows which is the latest.
-    let latest = |plugin: PathBuf| {
-        folders_in(&plugin).max_by_key(|version| fs::metadata(version).and_then(|it| it.modified()).ok())
-    };
+    let plugins = folders_in(&Path::new(HOME).join(PLUGIN_CACHE)).flat_map(|market| folders_in(&market));
     plugins
         .filter(|folder| plugin.is_none_or(|plugin| folder.ends_with(plugin)))
-        .find_map(|plugin| read_in(&latest(plugin)?, name))
+        .find_map(|plugin| read_in(&latest_version(&plugin)?, name))
+}
+
+/// The name and the folder of a plugin in the client's cache, from its id `NAME@MARKET`.
+pub fn cached_plugin(id: &str) -> Option<(String, String)> {
+    let (name, market) = id.split_once('@').filter(|(name, market)| is_name(name) && is_name(market))?;
+    let folder = latest_version(&Path::new(HOME).join(PLUGIN_CACHE).join(market).join(name))?;
+    Some((name.into(), folder.to_str()?.into()))
+}
+
+/// A version may be a commit's hash, so only the time shows which is the latest.
+fn latest_version(plugin: &Path) -> Option<PathBuf> {
+    folders_in(plugin).max_by_key(|version| fs::metadata(version).and_then(|it| it.modified()).ok())
 }
 
 fn read_in(root: &Path, name: &str) -> Option<String> {
