@@ -167,8 +167,7 @@ fn is_saving(sentence: &Sentence, at: usize) -> bool {
     // In "a cheap agent" and "(Haiku, cheap)", the word is about the choice of model.
     let is_about_model =
         sentence.is(at + 1, &[Aspect, Subagent, Agent]) || sentence.has_in(at.saturating_sub(2)..at, &[Aspect]);
-    sentence.is(at, &[Cheap]) && !is_about_model
-        || sentence.is(at, &[Reduce]) && sentence.has_in(nearby, &[Tokens])
+    sentence.is(at, &[Cheap]) && !is_about_model || sentence.is(at, &[Reduce]) && sentence.has_in(nearby, &[Tokens])
 }
 
 /// Whether the saving is credited to delegating, and not to limiting subagents or choosing their model.
