@@ -104,6 +104,9 @@ fn gather<'h>(host: &'h Host, config: &Config, query: &AuditQuery, purpose: Purp
     sources.iter_mut().for_each(|source| source.files.retain(|file| file.stamp.modified >= query.changed_since));
     let add = |logs: &mut dyn Iterator<Item = _>| classifier.add(logs).map_err(|error| failed(&classifier, &error));
     let scan = scan::all(host, config, sources, purpose, add)?;
+    // The allocator would keep what the scan has freed, and the classifier's memory cannot reuse that.
+    #[cfg(target_env = "musl")]
+    mimalloc::collect(true);
     Ok((classifier, scan))
 }
 
