@@ -24,6 +24,8 @@ const BUILT_INS: &[&str] = &[
     "adapters/codex",
     "adapters/claude-code",
     "adapters/copilot",
+    "adapters/gemini-cli",
+    "adapters/opencode",
     "catalog-builder",
     "rollout-classifier",
 ];

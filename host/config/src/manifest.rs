@@ -162,11 +162,35 @@ pub struct ContractsRole {
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct LogPlaces {
-    /// Under the client's home.
+    /// Present if the client keeps them outside its home.
+    pub home: Option<ClientHome>,
+    /// Under that folder, or else under the client's home.
     pub folders: Vec<String>,
     /// Globs for the absolute paths of the client's other files there. The audit skips them without a warning.
     #[serde(default)]
     pub companions: Vec<String>,
+    /// For logs that are SQLite databases, all that the adapter gets of them.
+    #[serde(default)]
+    pub tables: Vec<Table>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Table {
+    pub name: String,
+    pub columns: Vec<String>,
+}
+
+impl Table {
+    /// The names go into a query.
+    fn check(&self) -> Result<()> {
+        ensure!(!self.columns.is_empty(), "the table {:?} needs columns", self.name);
+        for name in self.columns.iter().chain([&self.name]) {
+            let is_plain = !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+            ensure!(is_plain, "the name of a table or a column must be letters, digits and `_`, and {name:?} is not");
+        }
+        Ok(())
+    }
 }
 
 #[derive(Debug, Deserialize)]
@@ -219,6 +243,8 @@ impl ManagedFolder {
 pub struct ClientHome {
     /// The environment variable that overrides the folder.
     pub variable: Option<String>,
+    /// Its place under the folder that the variable names, if it is not that folder itself.
+    pub below_variable: Option<String>,
     /// Its usual place, under the user's home.
     pub default: String,
 }
@@ -298,11 +324,12 @@ impl Manifest {
             let files = instructions.entry_points.iter().chain([&instructions.startup]);
             let folders = logs.iter().map(|logs| &logs.folders).chain(others).chain(files).flatten();
             let folders = folders.chain(plugins.iter().map(|plugins| &plugins.folder));
-            for path in
-                edits.user.iter().chain(&edits.project).chain(&edits.managed).chain(folders).chain([&home.default])
-            {
+            let homes = logs.iter().flat_map(|logs| &logs.home).chain([home]);
+            let homes = homes.flat_map(|home| home.below_variable.iter().chain([&home.default]));
+            for path in edits.user.iter().chain(&edits.project).chain(&edits.managed).chain(folders).chain(homes) {
                 ensure_stays_inside(path)?;
             }
+            logs.iter().flat_map(|logs| &logs.tables).try_for_each(Table::check)?;
         }
         ensure!(
             manifest.settings.as_ref().is_none_or(|schema| !schema.section.is_empty()),

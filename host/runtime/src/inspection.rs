@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use serde::Serialize;
-use subwarden_config::manifest::{AdapterRole, Manifest, PolicyRole, Scopes};
+use subwarden_config::manifest::{AdapterRole, ClientHome, Manifest, PolicyRole, Scopes, Table};
 use subwarden_sandbox::{Glob, is_offered};
 use subwarden_store::ReviewedComponent;
 use subwarden_world::versions::{self, World};
@@ -259,6 +259,13 @@ impl Powers {
         role.effects.iter().for_each(|&effect| self.add_in(EFFECT, Kind::May, effect, describe_effect(effect)));
     }
 
+    fn add_home(&mut self, ClientHome { variable, below_variable, default }: &ClientHome, role: &str) {
+        let below = below_variable.as_ref().map(|below| format!(" to {below} in that folder")).unwrap_or_default();
+        let moved =
+            variable.as_ref().map(|variable| format!(", unless ${variable} moves it{below}")).unwrap_or_default();
+        self.add(Kind::Reads, format!("~/{default}"), format!("as {role}{moved}; only what is listed here"));
+    }
+
     fn of_adapter(
         &mut self,
         AdapterRole {
@@ -279,12 +286,7 @@ impl Powers {
         self.add(Kind::Sees, client, "every hook call of this client: prompts, tool calls and their results");
         self.add(Kind::May, "reply", "write every reply to the client, so it could drop a denial");
         self.add_all(Kind::May, program, "have this program looked for on PATH");
-        let moved = home.variable.as_ref().map(|variable| format!(", unless ${variable} moves it")).unwrap_or_default();
-        self.add(
-            Kind::Reads,
-            format!("~/{}", home.default),
-            format!("as the client's home{moved}; only what is listed here"),
-        );
+        self.add_home(home, "the client's home");
         self.add_all(
             Kind::Writes,
             &edits.user,
@@ -295,7 +297,14 @@ impl Powers {
         self.add_all(Kind::May, folders, "take this as the client's managed folder");
         self.add_all(Kind::Writes, &edits.managed, "in the client's managed folder, when an administrator installs");
         if let Some(logs) = logs {
-            self.add_all(Kind::Reads, &logs.folders, "in the client's home, and any other log that you audit");
+            let place = if logs.home.is_some() { "the client's data folder" } else { "the client's home" };
+            logs.home.iter().for_each(|home| self.add_home(home, place));
+            let what = if logs.tables.is_empty() { "" } else { "; only the columns that are listed here" };
+            self.add_all(Kind::Reads, &logs.folders, &format!("in {place}, and any other log that you audit{what}"));
+            for Table { name, columns } in &logs.tables {
+                let columns: Vec<_> = columns.iter().map(|column| format!("{name}.{column}")).collect();
+                self.add_all(Kind::Reads, &columns, "as a column of any database that you audit");
+            }
         }
         for folders in [skills, foreign_skills] {
             self.add_all(Kind::May, &folders.project, "have the skills in this folder of the project indexed");

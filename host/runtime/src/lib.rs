@@ -5,6 +5,7 @@ mod cautions;
 mod classifier;
 mod component;
 mod contract_keeper;
+pub mod database;
 mod grants;
 mod host;
 mod indexer;

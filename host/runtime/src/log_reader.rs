@@ -1,14 +1,16 @@
-//! Calls into an adapter that is reading a log. It gets the file's bytes, and no file access.
+//! Calls into an adapter that is reading a log. It gets the file's bytes or the database's rows, and no file access.
 
 use std::io::{self, Read};
 use std::time::{Duration, Instant};
 
+use subwarden_config::manifest::Table;
 use subwarden_engine::ComponentError;
 use subwarden_sandbox::{Guest, Sandbox};
 use subwarden_world::{FileFacts, exports};
 
 use crate::Component;
 use crate::component::flatten;
+use crate::database::{Database, DatabaseError};
 
 /// Bytes per piece. The size lets two copies of a piece fit in a core's cache.
 const PIECE_BYTES: usize = 128 << 10;
@@ -88,6 +90,32 @@ impl LogReader {
                 }
             }
             Ok(logs.finish(store)?.map(Reading::Read))
+        });
+        flatten(pending.wait(Instant::now() + FILE_TIME))
+    }
+
+    /// # Errors
+    /// As [`Self::read`]. The inner error is the database's.
+    pub fn read_rows(
+        &self,
+        path: String,
+        database: Database,
+        tables: Vec<Table>,
+        replay: bool,
+    ) -> Result<Result<FileFacts, DatabaseError>, ComponentError> {
+        let pending = self.0.call_in_steps(move |store, logs, steps| {
+            logs.begin(&mut *store, &path, replay)?;
+            for table in &tables {
+                let feed = |rows: &[_]| {
+                    steps.next()?;
+                    logs.feed_rows(&mut *store, &table.name, rows)
+                };
+                match database.read(table, feed) {
+                    Ok(fed) => fed?,
+                    Err(error) => return Ok(Ok(Err(error))),
+                }
+            }
+            Ok(logs.finish(store)?.map(Ok))
         });
         flatten(pending.wait(Instant::now() + FILE_TIME))
     }

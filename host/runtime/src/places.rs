@@ -79,7 +79,12 @@ impl Places {
 
     pub fn client_home(&self, client: &ClientHome) -> PathBuf {
         let variable = client.variable.as_ref().filter(|_| self.honours_variables).and_then(std::env::var_os);
-        variable.filter(|value| !value.is_empty()).map_or_else(|| self.home.join(&client.default), PathBuf::from)
+        match variable.filter(|value| !value.is_empty()) {
+            Some(folder) => {
+                client.below_variable.iter().fold(folder.into(), |folder: PathBuf, below| folder.join(below))
+            }
+            None => self.home.join(&client.default),
+        }
     }
 
     /// The project around the working folder. None in the home folder, whose files are the user's own.

@@ -1,12 +1,14 @@
 //! Finding the files to read.
 
 use std::collections::HashSet;
+use std::fs::Metadata;
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use anyhow::{Context, Result};
 use glob::{MatchOptions, Pattern};
 use subwarden_audit_document::Remark;
 use subwarden_runtime::Host;
+use subwarden_runtime::database::{self, SIDE_FILES, WRITE_AHEAD_LOG};
 use subwarden_store::Stamp;
 use walkdir::{DirEntry, WalkDir};
 
@@ -36,10 +38,10 @@ pub fn sources(host: &Host, paths: &[PathBuf]) -> Result<Vec<Source>> {
     for path in paths {
         path.metadata().with_context(|| format!("cannot read {}", path.display()))?;
     }
-    let usual = clients
-        .iter()
-        .filter(|_| paths.is_empty())
-        .flat_map(|(role, logs)| logs.folders.iter().map(|folder| host.places.client_home(&role.home).join(folder)));
+    let usual = clients.iter().filter(|_| paths.is_empty()).flat_map(|(role, logs)| {
+        let home = host.places.client_home(logs.home.as_ref().unwrap_or(&role.home));
+        logs.folders.iter().map(move |folder| home.join(folder))
+    });
     Ok(paths.iter().cloned().chain(usual).map(|root| walk(root, &companions)).collect())
 }
 
@@ -69,7 +71,7 @@ fn walk(root: PathBuf, companions: &[Companion]) -> Source {
             Ok(Some((metadata, path))) if metadata.is_file() => {
                 let folder = if root == path { path.parent().unwrap_or(&root) } else { &root };
                 let bytes_in_root = path.strip_prefix(folder).unwrap_or(&path).as_os_str().len();
-                files.push(Found { path, bytes_in_root, stamp: Stamp::of(&metadata) });
+                files.push(Found { stamp: stamp(&path, &metadata), path, bytes_in_root });
             }
             Ok(Some((_, path))) => skipped.push(remark(&path, "it is not a regular file")),
             Err(error) => {
@@ -81,7 +83,15 @@ fn walk(root: PathBuf, companions: &[Companion]) -> Source {
     }
     // While a client compresses a file, both forms exist.
     files.retain(|file| !(file.is_compressed() && file.path.with_extension("").is_file() && file.path != root));
+    files.retain(|file| !file.is_beside_database() || file.path == root);
     Source { root, files, skipped }
+}
+
+/// A database's latest rows can be in its write-ahead log alone.
+fn stamp(path: &Path, metadata: &Metadata) -> Stamp {
+    let is_text = path.extension().is_some_and(|ending| ["jsonl", "json", "zst"].iter().any(|text| ending == *text));
+    let log = (!is_text).then(|| database::side_file(path, WRITE_AHEAD_LOG).metadata().ok()).flatten();
+    log.iter().map(Stamp::of).fold(Stamp::of(metadata), Stamp::and)
 }
 
 pub fn remark(path: &Path, reason: impl Into<String>) -> Remark {
@@ -97,6 +107,11 @@ impl Found {
     /// Its path from the audited folder, with `/` between the parts.
     pub fn path_in_root(&self) -> String {
         String::from_utf8_lossy(self.name_in_root()).replace(MAIN_SEPARATOR, "/")
+    }
+
+    fn is_beside_database(&self) -> bool {
+        let database = self.path.to_str().and_then(|path| SIDE_FILES.iter().find_map(|end| path.strip_suffix(end)));
+        database.is_some_and(|database| Path::new(database).is_file())
     }
 
     pub fn is_compressed(&self) -> bool {

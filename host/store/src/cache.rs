@@ -30,6 +30,12 @@ impl Stamp {
         let modified = metadata.modified().ok().filter(|&at| at >= SystemTime::UNIX_EPOCH);
         Self { bytes: metadata.len(), modified, changed }
     }
+
+    /// A stamp that changes whenever either file does.
+    pub fn and(self, other: Self) -> Self {
+        let (modified, changed) = (self.modified.max(other.modified), self.changed.max(other.changed));
+        Self { bytes: self.bytes.saturating_add(other.bytes), modified, changed }
+    }
 }
 
 pub fn prune_cache(folder: &Path) {

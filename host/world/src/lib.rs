@@ -37,6 +37,7 @@ pub use bindings::v0_2::events::{
 pub use bindings::v0_2::hooks::{Decoded, Location, Reply, Request};
 pub use bindings::v0_2::judge::{AgentCommand, BudgetMode, Session};
 pub use bindings::v0_2::log_facts::{FileFacts, LeadIn, LoggedPrompt, Metering, Round, Step, StepBody, ThreadFacts};
+pub use bindings::v0_2::logs::Cell;
 pub use bindings::v0_2::rules::{Checked, ClientFiles, Instruction, Listing, Owner, Pin, RoleBook};
 pub use bindings::v0_2::setup::{
     CapsMode, Check, CheckStatus, Diagnosis, HookCommand, HookConfig, InstallPlan, InstallRequest, Limits,

@@ -50,6 +50,11 @@ impl<'a> Field<'a> {
         self.0.map(RawValue::get)
     }
 
+    /// Its value, to be read piece by piece as a log's is.
+    pub fn lazy(self) -> Json<'a> {
+        Json::new(self.json().unwrap_or_default().as_bytes())
+    }
+
     /// Its value as a `T`.
     pub fn get<T: Deserialize<'a>>(self) -> Option<T> {
         serde_json::from_str(self.json()?).ok()

@@ -57,6 +57,11 @@ impl InstalledRole {
 impl Role {
     /// The role as Markdown, with `more` keys in its front matter where they have a value.
     pub fn as_markdown(&self, more: &[(&str, Option<&str>)]) -> String {
+        self.as_markdown_with(more, None)
+    }
+
+    /// As [`Self::as_markdown`], with a further line of YAML, for a value that is not a string.
+    pub fn as_markdown_with(&self, more: &[(&str, Option<&str>)], yaml: Option<&str>) -> String {
         let own = [
             ("name", Some(self.name.as_str())),
             ("description", Some(&self.purpose)),
@@ -66,7 +71,7 @@ impl Role {
         let line = |&(key, value): &(&str, Option<&str>)| Some(format!("{key}: {}\n", serde_json::Value::from(value?)));
         format!(
             "---\n# {{stamp}}\n{}---\n\n{}\n",
-            own.iter().chain(more).filter_map(line).collect::<String>(),
+            own.iter().chain(more).filter_map(line).chain(yaml.map(|yaml| format!("{yaml}\n"))).collect::<String>(),
             self.instructions
         )
     }

@@ -8,7 +8,7 @@ use super::{Fallible, is_0_2};
 use crate::bindings::{v0_1, v0_2};
 use crate::convert::each;
 use crate::versions::World;
-use crate::{Circumstances, Environment, FileFacts, Log, Script, Selection};
+use crate::{Cell, Circumstances, Environment, FileFacts, Log, Script, Selection};
 
 pub struct LogReader(Versioned<v0_1::logs::Guest, v0_2::logs::Guest>);
 
@@ -38,6 +38,13 @@ impl LogReader {
         match &self.0 {
             V0_2(logs) => logs.call_feed(store, bytes),
             V0_1(logs) => logs.call_feed(store, bytes),
+        }
+    }
+
+    pub fn feed_rows(&self, store: impl AsContextMut, table: &str, rows: &[Vec<Cell>]) -> wasmtime::Result<()> {
+        match &self.0 {
+            V0_2(logs) => logs.call_feed_rows(store, table, rows),
+            V0_1(_) => wasmtime::bail!("a reader of WIT 0.1 cannot take rows"),
         }
     }
 

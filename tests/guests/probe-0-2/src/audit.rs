@@ -28,6 +28,8 @@ struct Probe;
 
 thread_local! {
     static PATH: RefCell<String> = const { RefCell::new(String::new()) };
+    /// They are returned as warnings, so that a test sees all that the host gave.
+    static ROWS: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) };
     static BYTES: Cell<u64> = const { Cell::new(0) };
     static TOKENS: RefCell<Vec<TokenCounts>> = const { RefCell::new(Vec::new()) };
 }
@@ -45,7 +47,9 @@ impl logs::Guest for Probe {
         BYTES.set(BYTES.get() + bytes.len() as u64);
     }
 
-    fn feed_rows(_: String, _: Vec<Vec<logs::Cell>>) {}
+    fn feed_rows(table: String, rows: Vec<Vec<logs::Cell>>) {
+        ROWS.with_borrow_mut(|all| all.push(format!("{table} {rows:?}")));
+    }
 
     fn finish() -> Result<FileFacts, Failure> {
         let usage = Some(TokenCounts {
@@ -80,7 +84,7 @@ impl logs::Guest for Probe {
             rounds: vec![round],
             steps: Vec::new(),
         };
-        Ok(FileFacts { created: None, marks_are_global: false, threads: vec![thread], warnings: Vec::new() })
+        Ok(FileFacts { created: None, marks_are_global: false, threads: vec![thread], warnings: ROWS.take() })
     }
 }
 

@@ -84,9 +84,12 @@ impl LoggedReport {
 
     /// Measures the string `text` of `line`.
     pub fn of(text: Json, line: Line) -> Self {
-        let text = text.text().unwrap_or_default();
-        let characters = (text.chars().count() as u64 + line.dropped).try_into().unwrap_or(u32::MAX);
-        Self { characters, blocked: text.contains("BLOCKED") }
+        let report = Self::of_text(&text.text().unwrap_or_default());
+        Self { characters: report.characters.saturating_add(line.dropped.try_into().unwrap_or(u32::MAX)), ..report }
+    }
+
+    pub fn of_text(text: &str) -> Self {
+        Self { characters: text.chars().count().try_into().unwrap_or(u32::MAX), blocked: text.contains("BLOCKED") }
     }
 }
 

@@ -30,8 +30,10 @@ pub mod audit;
 mod constructors;
 #[path = "../effects.rs"]
 mod effects;
+mod held_context;
 pub mod ladder;
 pub mod logs;
+mod mentions;
 pub mod meter;
 #[path = "../mode.rs"]
 pub mod mode;
@@ -60,6 +62,7 @@ pub use bindings::policy::subwarden::plugin0_2_0::events::{
     Answer, CallFacts, ClientMode, ConsentSign, Event, EventBody, EventKind, ModelPrice, ModelUsage, Prompt,
     PromptOrigin, Rates, Spawn, ThreadUsage, TokenCounts, TypedCommand,
 };
+pub use held_context::HeldContext;
 pub use native_cap::NativeCap;
 pub use policy::{Call, Policy, Records};
 #[doc(hidden)]
@@ -72,7 +75,8 @@ pub use crate::{
     ModelChoice, Nothing, Notice, Recipient, Rejection, Report, Request, Rewrite, Route, Scope, SessionSource,
     SettingsFile, Setup, Strength, ToolAction, ToolCall, ToolResult, TurnEnd, export_adapter_0_2 as export_adapter,
     export_classifier_0_2 as export_classifier, export_log_reader_0_2 as export_log_reader,
-    export_policy_0_2 as export_policy, export_rule_checker_0_2 as export_rule_checker, fingerprint, fresh_id,
+    export_policy_0_2 as export_policy, export_row_reader_0_2 as export_row_reader,
+    export_rule_checker_0_2 as export_rule_checker, fingerprint, fresh_id,
 };
 
 /// Makes the crate a policy component: `v0_2::export_policy!(MyPolicy, "../manifest.toml");`
@@ -98,6 +102,14 @@ macro_rules! export_adapter_0_2 {
 macro_rules! export_log_reader_0_2 {
     ($reader:ty) => {
         $crate::export_world!(v0_2; log_reader::export_log_reader_world_0_2, $crate::v0_2::logs::ExportedReader<$reader>);
+    };
+}
+
+/// The same for a log that is a database: `v0_2::export_row_reader!(MyReader);`
+#[macro_export]
+macro_rules! export_row_reader_0_2 {
+    ($reader:ty) => {
+        $crate::export_world!(v0_2; log_reader::export_log_reader_world_0_2, $crate::v0_2::logs::ExportedRowReader<$reader>);
     };
 }
 

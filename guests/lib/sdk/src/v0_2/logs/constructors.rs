@@ -81,10 +81,10 @@ impl Metering {
 
 impl StepBody {
     /// What the user wrote in `line`, after the agent's `final_message`.
-    pub fn prompt(Prompt { text, starts_turn, signs, .. }: Prompt, final_message: Option<String>, line: Line) -> Self {
-        let text = is_whole(&text, line).then_some(text);
-        let replies_to = final_message.filter(|_| starts_turn).map(LeadIn::FinalMessage);
-        Self::Prompted(LoggedPrompt { text, starts_turn, signs, replies_to, gate: None })
+    pub fn prompt(prompt: Prompt, final_message: Option<String>, line: Line) -> Self {
+        let mut logged = LoggedPrompt::new(prompt, final_message);
+        logged.text.take_if(|text| !is_whole(text, line));
+        Self::Prompted(logged)
     }
 
     pub fn answer(Answer { question, reply }: Answer) -> Self {
@@ -100,6 +100,12 @@ impl StepBody {
 }
 
 impl LoggedPrompt {
+    /// What the user wrote after the agent's `final_message`.
+    pub fn new(Prompt { text, starts_turn, signs, .. }: Prompt, final_message: Option<String>) -> Self {
+        let replies_to = final_message.filter(|_| starts_turn).map(LeadIn::FinalMessage);
+        Self { text: Some(text), starts_turn, signs, replies_to, gate: None }
+    }
+
     /// The events that a hook would have seen.
     pub fn events(&self) -> Vec<EventBody> {
         let text = self.text.clone().unwrap_or_default();

@@ -3,15 +3,20 @@
 mod constructors;
 #[path = "../../logs/reader.rs"]
 mod reader;
+mod rows;
 #[path = "../../logs/thread.rs"]
 mod thread;
 
 #[doc(hidden)]
 pub use reader::ExportedReader;
 pub use reader::LogReader;
+#[doc(hidden)]
+pub use rows::ExportedRowReader;
+pub use rows::RowReader;
 
 pub use super::TokenCounts;
-use super::bindings::log_reader::exports::subwarden::plugin0_2_0::logs::{Cell, Guest};
+pub use super::bindings::log_reader::exports::subwarden::plugin0_2_0::logs::Cell;
+use super::bindings::log_reader::exports::subwarden::plugin0_2_0::logs::Guest;
 pub use super::bindings::log_reader::subwarden::plugin0_2_0::log_facts::{
     FileFacts, LeadIn, LoggedPrompt, Metering, Round, Step, StepBody, ThreadFacts,
 };
