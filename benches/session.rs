@@ -8,6 +8,8 @@ use serde_json::{Value, json};
 const PROMPT: &str = "The import job times out on large files. Look at the parser and the database layer, \
     and use a subagent to check the migrations. Don't change the public API, and keep `cargo test` green.";
 
+const GEMINI_LOG: &str = ".gemini/tmp/project/chats/session.jsonl";
+
 pub struct Client {
     pub name: &'static str,
     /// Payload files. The part before the first dot names the event.
@@ -16,7 +18,7 @@ pub struct Client {
     tool: &'static str,
 }
 
-pub const CLIENTS: [Client; 3] = [
+pub const CLIENTS: [Client; 5] = [
     Client {
         name: "codex",
         prompt: "UserPromptSubmit.root",
@@ -34,6 +36,18 @@ pub const CLIENTS: [Client; 3] = [
         prompt: "userPromptSubmitted.user",
         spawn: "preToolUse.root.task.sync",
         tool: "preToolUse.root.bash",
+    },
+    Client {
+        name: "gemini-cli",
+        prompt: "BeforeAgent.user",
+        spawn: "BeforeTool.root.invoke_agent",
+        tool: "BeforeTool.root.run_shell_command",
+    },
+    Client {
+        name: "opencode",
+        prompt: "chat.message.plus-agents",
+        spawn: "tool.execute.before.task",
+        tool: "tool.execute.before.bash",
     },
 ];
 
@@ -59,7 +73,9 @@ pub fn furnish(home: &Path) {
     let root = rollouts.map(|entry| entry.unwrap().path()).min().unwrap();
     write(".codex/sessions/root.jsonl", &fs::read(root).unwrap());
     write(".claude/settings.json", &fs::read(fixture("claude-code/hooks.json")).unwrap());
-    for client in ["claude", "copilot"] {
+    let chat = fixture("gemini-cli/logs/fanout/tmp/project/chats/session-2026-12-27T05-47-cd83b2dd.jsonl");
+    write(GEMINI_LOG, &fs::read(chat).unwrap());
+    for client in ["claude", "copilot", "gemini", "config/opencode"] {
         write(&format!(".{client}/agents/scout.md"), b"---\nname: scout\ndescription: Looks\n---\nLook.\n");
     }
     write("project/.git/HEAD", b"");
@@ -73,18 +89,23 @@ impl Client {
                 serde_json::from_slice(&fs::read(fixture(&format!("{}/payloads/{file}.json", self.name))).unwrap())
                     .unwrap();
             let (session, id) = (json!(format!("session-{}", turn / 10)), json!(format!("{file}-{turn}")));
+            let log = if self.name == "gemini-cli" { GEMINI_LOG } else { ".codex/sessions/root.jsonl" };
             for (field, value) in [
-                ("session_id", &session),
-                ("sessionId", &session),
-                ("timestamp", &json!(turn)),
-                ("prompt_id", &json!(format!("turn-{turn}"))),
-                ("turn_id", &json!(format!("turn-{turn}"))),
-                ("tool_use_id", &id),
-                ("prompt", &json!(PROMPT)),
-                ("cwd", &json!(home.join("project"))),
-                ("transcript_path", &json!(home.join(".codex/sessions/root.jsonl"))),
+                ("/session_id", &session),
+                ("/sessionId", &session),
+                ("/sessionID", &session),
+                ("/timestamp", &json!(turn)),
+                ("/prompt_id", &json!(format!("turn-{turn}"))),
+                ("/turn_id", &json!(format!("turn-{turn}"))),
+                ("/tool_use_id", &id),
+                ("/input/callID", &id),
+                ("/prompt", &json!(PROMPT)),
+                ("/output/parts/0/text", &json!(PROMPT)),
+                ("/cwd", &json!(home.join("project"))),
+                ("/directory", &json!(home.join("project"))),
+                ("/transcript_path", &json!(home.join(log))),
             ] {
-                if let Some(slot) = payload.get_mut(field) {
+                if let Some(slot) = payload.pointer_mut(field) {
                     *slot = value.clone();
                 }
             }

@@ -18,7 +18,7 @@ fn the_table_of_clients_equals_the_adapters_declarations() {
         |client| Adapter::start(&host, client, Instant::now() + Duration::from_secs(60)).unwrap().describe().unwrap();
     let profiles: Vec<_> = host.registry.clients().map(|(_, role)| (&role.client, describe(&role.client))).collect();
     let mut table = format!(
-        "| Control |{}\n|---|---|---|---|\n",
+        "| Control |{}\n|---|---|---|---|---|---|\n",
         profiles.iter().map(|(client, _)| format!(" `{client}` |")).collect::<String>()
     );
     for (control, label) in [

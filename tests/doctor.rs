@@ -13,7 +13,7 @@ fn installed(client: &str) -> User {
 }
 
 /// The checks that fail, as their id, message and remedy.
-fn failures(user: &User, client: &str) -> String {
+pub fn failures(user: &User, client: &str) -> String {
     let ran = user.run(&["doctor", "--json", "--client", client]);
     let failed: Vec<Value> =
         ran.json()["checks"].as_array().unwrap().iter().filter(|check| check["status"] == "failure").cloned().collect();

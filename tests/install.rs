@@ -62,6 +62,24 @@ fn install_then_uninstall_gives_back_the_original_bytes() {
 }
 
 #[test]
+fn an_extension_and_a_plugin_leave_no_byte_or_folder_behind() {
+    let user = User::new();
+    user.write(".gemini/settings.json", "{} // mine");
+    user.put(".gemini/settings.json", THEIRS[2].1);
+    user.write(".config/opencode/plugins/theirs.js", "export const Theirs = async () => ({})");
+    let before = contents(&user);
+    for scope in ["user", "project"] {
+        succeed(&user, &["install", "--scope", scope]);
+    }
+    assert_eq!(contents(&user).len(), before.len() + 4);
+    for scope in ["user", "project"] {
+        succeed(&user, &["uninstall", "--scope", scope]);
+    }
+    assert_eq!(contents(&user), before);
+    assert!(!user.home.join(".gemini/extensions").exists() && !user.project.join(".opencode").exists());
+}
+
+#[test]
 fn other_hooks_keep_their_places_and_the_file_its_style() {
     let user = furnished();
     succeed(&user, &["install", "--force-policy"]);
@@ -140,9 +158,13 @@ fn caps_are_proposed_or_kept_unless_asked_for() {
 fn it_ends_by_saying_what_is_denied_and_offers_the_exemption() {
     let user = furnished().with_config("# mine\n[budget]\nmax_children = 3\n");
     let told = succeed(&user, &["install"]).stdout;
-    for part in
-        ["approve the hooks", "more than 3 in a turn", "put +agents in a prompt", "Explore and Plan", "--exempt-roles"]
-    {
+    for part in [
+        "approve the hooks",
+        "more than 3 in a turn",
+        "put +agents in a prompt",
+        "Explore (claude-code), Plan (claude-code).",
+        "--exempt-roles",
+    ] {
         assert_has(&told, part);
     }
     assert!(!user.read(".codex/config.toml").contains("trusted_hash"));

@@ -12,10 +12,16 @@ fn roles_are_rendered_alike_everywhere_and_drift_is_found() {
     for user in [&user, &other] {
         assert_eq!((user.run(&["roles", "sync"]).code, user.found("roles").len()), (Some(0), 0));
     }
-    assert_eq!((user.project_files().len(), user.project_files()), (1 + 3 * 6, other.project_files()));
+    assert_eq!((user.project_files().len(), user.project_files()), (1 + 5 * 6, other.project_files()));
     assert_has(&user.run(&["roles", "sync"]).stdout, "up to date");
     assert!(user.found("rules").iter().all(|finding| !finding.contains("legacy")));
-    let scout = [".codex/agents/scout.toml", ".claude/agents/scout.md", ".github/agents/scout.agent.md"];
+    let scout = [
+        ".codex/agents/scout.toml",
+        ".claude/agents/scout.md",
+        ".github/agents/scout.agent.md",
+        ".gemini/agents/scout.md",
+        ".opencode/agents/scout.md",
+    ];
     insta::assert_snapshot!(scout.map(|path| user.read(user.project.join(path))).join("\n"));
 
     user.put(scout[1], user.read(user.project.join(scout[1])) + "More.\n");

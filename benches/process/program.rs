@@ -26,6 +26,12 @@ impl Program {
         command
     }
 
+    /// An earlier build may lack an adapter.
+    pub fn serves(&self, home: &Path, client: &str) -> bool {
+        let listed = time(&mut self.command(&["plugin", "list"]), home, &[]).1;
+        listed.contains(&format!("adapter-{client}"))
+    }
+
     pub fn hook_command(&self, client: &str, call: &Call) -> Command {
         self.command(&["hook", "--client", client, "--event", call.event])
     }

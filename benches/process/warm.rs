@@ -30,6 +30,8 @@ pub fn compare(folder: &Path, measured: &Program, earlier: Option<&Program>) {
     let node = String::from_utf8(node.stdout).unwrap();
     let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("../benches/baseline.js");
 
+    let earlier_serves = CLIENTS.map(|client| earlier.is_some_and(|it| it.serves(earlier_home, client.name)));
+
     let (mut nodes, mut cats) = (Vec::new(), Vec::new());
     // By place in the table and label: the samples of the measured build, and of the earlier one.
     let mut hooks = BTreeMap::<_, [Vec<Sample>; 2]>::new();
@@ -39,7 +41,7 @@ pub fn compare(folder: &Path, measured: &Program, earlier: Option<&Program>) {
         // Whichever goes first may find the processor colder.
         builds.rotate_left(turn % 2 * usize::from(earlier.is_some()));
         for (place, client) in CLIENTS.iter().enumerate() {
-            for &(build, program, home) in &builds {
+            for &(build, program, home) in builds.iter().filter(|(build, ..)| *build == 0 || earlier_serves[place]) {
                 for (step, (label, call)) in STEPS.into_iter().zip(client.turn(home, turn)).enumerate() {
                     let (sample, said) = program.hook(home, client.name, &call);
                     let is_right = !said.contains("deny") && (label != "prompt" || said.contains("at most 1"));

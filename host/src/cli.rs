@@ -14,7 +14,7 @@ use crate::terminal::warn;
 
 /// Keeps the subagents of coding agents opt-in and within budget
 ///
-/// Codex, Claude Code and Copilot call it from their hooks. Put +agents in a prompt to allow subagents in that turn.
+/// Coding agents call it from their hooks. Put +agents in a prompt to allow subagents in that turn.
 ///
 /// Every command but `hook` exits with 0 when all is well, 1 on findings and 2 on an error.
 #[derive(Parser)]

@@ -10,10 +10,10 @@ use crate::support::{User, columns, files_in, fixture, incident};
 
 const TOKENS: [&str; 4] = ["inputTokens", "cachedInputTokens", "outputTokens", "totalTokens"];
 
-fn scenarios(folder: &str) -> Vec<(Value, Value)> {
+fn scenarios(folder: &str, at_least: usize) -> Vec<(Value, Value)> {
     let audit = |scenario: PathBuf| (User::new().audit(&[&text_of(&scenario)]), expected_in(&scenario));
     let scenarios: Vec<_> = files_in(&fixture(folder)).into_iter().map(audit).collect();
-    assert!(scenarios.len() >= 3);
+    assert!(scenarios.len() >= at_least);
     scenarios
 }
 
@@ -53,7 +53,7 @@ fn the_incident_has_the_recorded_figures() {
 
 #[test]
 fn codex_threads_match_what_the_server_sent() {
-    for (audit, expected) in scenarios("codex/rollouts") {
+    for (audit, expected) in scenarios("codex/rollouts", 3) {
         let threads = expected["threads"].as_array().unwrap();
         assert_eq!(audit["threads"].as_array().unwrap().len(), threads.len());
         for truth in threads {
@@ -106,7 +106,7 @@ fn codex_threads_match_what_the_server_sent() {
 
 #[test]
 fn claude_code_and_copilot_threads_match_what_the_server_sent() {
-    for (audit, expected) in [scenarios("claude-code/logs"), scenarios("copilot/logs")].concat() {
+    for (audit, expected) in [scenarios("claude-code/logs", 3), scenarios("copilot/logs", 3)].concat() {
         let threads = expected["threads"].as_array().unwrap();
         assert_eq!(audit["threads"].as_array().unwrap().len(), threads.len());
         for truth in threads {
@@ -126,6 +126,32 @@ fn claude_code_and_copilot_threads_match_what_the_server_sent() {
         let dearer = columns(&audit["findings"], &["rule"]).into_iter().filter(|rule| rule == "dearer-retry").count();
         assert_eq!(dearer, expected["spawns"]["retries_with_costlier_model"]);
         assert_eq!(audit["summary"]["spawnCalls"], expected["spawns"]["spawn_tool_calls"]);
+    }
+}
+
+#[test]
+fn gemini_cli_and_opencode_threads_match_what_the_server_sent() {
+    for (audit, expected) in [scenarios("gemini-cli/logs", 2), scenarios("opencode/logs", 2)].concat() {
+        let threads = expected["threads"].as_array().unwrap();
+        assert_eq!(audit["threads"].as_array().unwrap().len(), threads.len());
+        for truth in threads {
+            let found = thread(&audit, truth["agent_id"].as_str().or(truth["session_id"].as_str()).unwrap());
+            let sum = |names: &[&str]| names.iter().filter_map(|name| truth["tokens"][name].as_u64()).sum::<u64>();
+            let input = sum(&["promptTokenCount", "prompt_tokens"]);
+            let cached = sum(&["cachedContentTokenCount", "cached_tokens"]);
+            let output = sum(&["candidatesTokenCount", "thoughtsTokenCount", "completion_tokens"]);
+            assert_eq!(pick(found, &TOKENS), [input, cached, output, input + output], "{truth}");
+            assert_eq!(
+                pick(found, &["category", "model", "requests", "sessionId", "agentRole"]),
+                pick(truth, &["kind", "model", "requests", "session_id", "role"])
+            );
+            assert_eq!(pick(found, &["status", "project"]), ["completed", "/home/dev/project"]);
+        }
+        assert_eq!(
+            pick(&audit["summary"], &["spawnCalls", "deniedSpawns"]),
+            pick(&expected["spawns"], &["spawn_tool_calls", "denied_by_hook"])
+        );
+        assert_eq!((&audit["warnings"], &audit["findings"]), (&json!([]), &json!([])));
     }
 }
 

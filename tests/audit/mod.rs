@@ -4,6 +4,7 @@ mod bad_input;
 mod cache;
 mod cases;
 mod copies;
+mod databases;
 mod exports;
 mod findings;
 mod groups;

@@ -6,11 +6,9 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::model::{
-    Dialect, Moment, ROOT, Request, Step, Task, Usage, marked_in_messages, messages, with_child_id, without_nulls,
-};
+use super::model::{Dialect, Moment, ROOT, Request, Step, Task, marked_in_messages, with_child_id, without_nulls};
 use super::scenarios::{self, hold_on, one_by_one};
-use super::{Client, Lab};
+use super::{Client, Lab, chat_completions};
 use crate::support::assert_has;
 
 pub struct Copilot;
@@ -51,13 +49,10 @@ impl Dialect for Copilot {
     }
 
     fn results(request: &Request) -> BTreeMap<String, String> {
-        messages(request)
-            .filter_map(|message| Some((message["tool_call_id"].as_str()?.to_owned(), message["content"].to_string())))
-            .collect()
+        chat_completions::results(request)
     }
 
     fn answer(request: &Request, step: &Step, serial: usize) -> String {
-        let call = |index: usize, id: &str, name: &str, arguments: Value| json!({ "index": index, "id": id, "type": "function", "function": { "name": name, "arguments": arguments.to_string() } });
         let spawn = |tasks: &[Task], index: usize| {
             let task = &tasks[index];
             let arguments = json!({
@@ -66,44 +61,21 @@ impl Dialect for Copilot {
                 "mode": if task.background { "background" } else { "sync" },
             });
             let is_twin = tasks[..index].iter().any(|other| other.name == task.name);
-            call(
-                index,
-                &if is_twin { format!("{}{index}", task.name) } else { task.name.into() },
-                "task",
-                without_nulls(arguments),
-            )
+            (if is_twin { format!("{}{index}", task.name) } else { task.name.into() }, "task", without_nulls(arguments))
         };
-        let only = |id, tool, arguments| (json!({ "tool_calls": [call(0, id, tool, arguments)] }), "tool_calls");
-        let (delta, finish) = match step {
-            Step::Spawn(tasks) => (
-                json!({ "tool_calls": (0..tasks.len()).map(|index| spawn(tasks, index)).collect::<Vec<_>>() }),
-                "tool_calls",
-            ),
+        let only = |id: &str, tool, arguments| chat_completions::calls(request, serial, [(id.into(), tool, arguments)]);
+        match step {
+            Step::Spawn(tasks) => chat_completions::calls(request, serial, (0..tasks.len()).map(|at| spawn(tasks, at))),
             Step::Call { id, tool, arguments } => only(id, tool, with_child_id(arguments, request, "agent_id: ")),
             Step::Shell { id, command } => only(id, "bash", json!({ "command": command, "description": id })),
             Step::Create { id, path } => only(id, "create", json!({ "path": path, "file_text": format!("{id}\n") })),
             Step::When(..) => unreachable!("the server has waited"),
-            Step::Say(text) => (json!({ "content": text }), "stop"),
-        };
-        let chunk = |choices: Value, usage: Value| {
-            let id = format!("chat_{serial}");
-            let chunk = json!({ "id": id, "object": "chat.completion.chunk", "created": 1, "model": request.body["model"], "choices": choices, "usage": usage });
-            format!("data: {chunk}\n\n")
-        };
-        let delta = crate::support::merged(json!({ "role": "assistant" }), delta);
-        let Usage { input, cached, output } = Usage::of(serial);
-        let usage = json!({
-            "prompt_tokens": input, "prompt_tokens_details": { "cached_tokens": cached },
-            "completion_tokens": output, "total_tokens": input + output,
-        });
-        chunk(json!([{ "index": 0, "delta": delta }]), Value::Null)
-            + &chunk(json!([{ "index": 0, "delta": {}, "finish_reason": finish }]), Value::Null)
-            + &chunk(json!([]), usage)
-            + "data: [DONE]\n\n"
+            Step::Say(text) => chat_completions::text(request, serial, text),
+        }
     }
 
     fn refusal(_: &str) -> (u16, Value) {
-        (400, json!({ "error": { "code": "model_not_supported", "message": "The requested model is not supported." } }))
+        chat_completions::refusal()
     }
 }
 

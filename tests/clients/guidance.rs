@@ -11,7 +11,8 @@ pub fn a_hint_and_reminders_reach_the_model<C: Client>() {
         let text = skill("release-notes", "Drafts release notes from merged changes.");
         lab.user.write(format!("my project/{folder}/skills/release-notes/SKILL.md"), text);
     }
-    let pack = "[[reminder]]\nid = 'shell'\ntools = ['bash']\nbefore = 'SAID-BEFORE'\nafter = 'SAID-AFTER'";
+    let pack =
+        format!("[[reminder]]\nid = 'shell'\ntools = ['{}']\nbefore = 'SAID-BEFORE'\nafter = 'SAID-AFTER'", C::SHELL);
     lab.user.write(".config/subwarden/packs/team.toml", pack);
     lab.user.write(".config/subwarden/config.toml", "router.packs = ['team']");
     lab.prompt("Draft the release notes for this version.", [Step::Shell { id: "list", command: "ls" }]);
@@ -25,11 +26,13 @@ pub fn a_rendered_role_is_loaded_and_spawned<C: Client>() {
     let roles = "roles:\n- name: map_reader\n  purpose: 'Reads: \"maps\"'\n  permissions: read-only\n  instructions: FOLLOW-THE-MAP\n";
     lab.user.write("my project/.subwarden/roles.yaml", roles);
     assert_eq!(lab.user.run(&["roles", "sync", "--client", C::NAME]).code, Some(0));
+    C::acknowledge_role(&lab, "map_reader");
     lab.model.script("a", [Step::Create { id: "write", path: lab.user.project.join("new.txt") }]);
     lab.prompt("+agents go", [Task { role: Some("map_reader"), ..Task::named("a") }.into()]);
     let request = &lab.model.requests("a")[0];
     assert_has(request, "FOLLOW-THE-MAP");
-    assert!(["exec_command", "\"bash\"", "\"Bash\""].iter().any(|shell| request.contains(shell)), "it can search");
+    let shells = ["exec_command", "\"bash\"", "\"Bash\"", "\"run_shell_command\""];
+    assert!(shells.iter().any(|shell| request.contains(shell)), "it can search");
     assert_has(request, "Change no files.");
     assert_eq!(
         lab.user.project.join("new.txt").exists(),

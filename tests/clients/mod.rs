@@ -1,6 +1,7 @@
 //! Tests against the real clients, as installed from npm. Only the model server is scripted, and
 //! results are judged by the requests that it receives. `scripts/test-clients` runs them.
 
+mod chat_completions;
 mod claude_code;
 mod claude_code_consent;
 mod codex;
@@ -11,8 +12,10 @@ mod controls;
 mod copilot;
 mod copilot_consent;
 mod distribution;
+mod gemini_cli;
 mod guidance;
 mod model;
+mod opencode;
 mod powershell;
 mod release;
 mod rewrites;
@@ -49,9 +52,13 @@ trait Client: Dialect + 'static {
     /// Hooks cannot read a task's message.
     const SEALS_TASKS: bool = false;
     const CAN_ASK: bool = false;
+    /// What the model reads when the client would ask, and nobody is there.
+    const UNANSWERED: &str = "Allow this one?";
     const CAN_HALT: bool = false;
     /// The time that the model must take over an answer, for the client's log to keep up.
     const LOG_DELAY: Duration = Duration::ZERO;
+    /// The name of its shell tool, in lower case.
+    const SHELL: &str = "bash";
     /// The folder of a project's skills.
     const SKILLS: &str;
     /// The path under the home folder, and the text, of a file that defines the role `style-checker`.
@@ -62,6 +69,9 @@ trait Client: Dialect + 'static {
 
     /// Lets the model's shell start another session of the client.
     fn allow_inner_session(_lab: &Lab) {}
+
+    /// Does what the client wants of the user before it loads a project's role.
+    fn acknowledge_role(_lab: &Lab, _role: &str) {}
 
     /// Raises the client's own cap, where that is lower.
     fn allow_four_at_once(_lab: &Lab) {}

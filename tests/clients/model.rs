@@ -140,7 +140,7 @@ pub fn marked_in_messages(request: &Request) -> String {
 pub fn with_child_id(arguments: &Value, request: &Request, label: &str) -> Value {
     let text = request.body["messages"].to_string();
     let id = text.rsplit_once(label).map_or("", |(_, rest)| rest);
-    let id: String = id.chars().take_while(|&c| c.is_ascii_alphanumeric() || c == '-').collect();
+    let id: String = id.chars().take_while(|&c| c.is_ascii_alphanumeric() || "-_".contains(c)).collect();
     serde_json::from_str(&arguments.to_string().replace("{child}", &id)).unwrap()
 }
 

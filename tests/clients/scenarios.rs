@@ -16,46 +16,26 @@ pub fn one_by_one(names: &[&'static str]) -> Vec<Step> {
 
 /// Declares these scenarios as tests for one client.
 macro_rules! hold_on {
-    ($client:ty: $($scenario:ident),+) => {
-        hold_on!($client, scenarios: $($scenario),+);
-    };
-    ($client:ty, $module:ident: $($scenario:ident),+) => {$(
-        #[test]
-        #[ignore = "needs the real client: run scripts/test-clients"]
-        fn $scenario() {
-            crate::clients::$module::$scenario::<$client>();
-        }
-    )+};
-    ($client:ty) => {
+    // These need no background subagents, nesting or choice of model, and each tries something in the adapter.
+    (any $client:ty) => {
         hold_on!($client:
             a_complex_prompt_with_no_opt_in_starts_no_child,
             an_opt_in_with_five_attempts_starts_two,
             five_attempts_in_one_response_start_two,
             asking_for_a_subagent_starts_one_and_the_next_turn_none,
-            an_opt_in_does_not_pass_to_a_turn_whose_prompt_was_lost,
-            on_an_overloaded_core_an_opt_in_starts_two_and_the_next_turn_none,
-            a_notice_in_the_middle_of_a_turn_leaves_the_gate_open,
-            a_grandchild_is_refused,
-            a_failed_child_gets_one_modest_retry,
             a_rejected_call_gives_its_slot_back,
-            runs_with_no_one_and_two_children_are_compared,
             with_our_binary_removed_the_client_works_and_every_spawn_runs
         );
         hold_on!($client, consent:
             a_role_that_is_told_to_act_gets_one_subagent,
             a_skill_that_the_user_asks_for_permits_the_subagents_that_it_orders,
-            an_answer_inherits_a_commands_slots_and_another_task_ends_them,
             a_yes_permits_subagents_only_after_a_question_about_them,
-            a_session_opt_in_keeps_its_number,
             doubt_starts_no_subagent_when_nobody_can_be_asked,
-            exempt_roles_stop_at_their_limit,
-            a_session_that_the_models_shell_starts_cannot_open_its_gate,
-            a_shell_command_that_starts_an_agent_is_warned_of_or_denied
+            a_session_that_the_models_shell_starts_cannot_open_its_gate
         );
         hold_on!($client, guidance:
             a_hint_and_reminders_reach_the_model,
-            a_rendered_role_is_loaded_and_spawned,
-            a_policy_made_by_the_tutorial_denies_a_call
+            a_rendered_role_is_loaded_and_spawned
         );
         hold_on!($client, controls:
             a_question_that_nobody_answers_starts_no_subagent,
@@ -72,6 +52,34 @@ macro_rules! hold_on {
             a_read_only_child_cannot_write,
             a_child_that_only_reads_is_stopped_at_its_budget,
             an_invalid_blocked_and_an_overlong_report_are_sent_back_once
+        );
+    };
+    ($client:ty: $($scenario:ident),+) => {
+        hold_on!($client, scenarios: $($scenario),+);
+    };
+    ($client:ty, $module:ident: $($scenario:ident),+) => {$(
+        #[test]
+        #[ignore = "needs the real client: run scripts/test-clients"]
+        fn $scenario() {
+            crate::clients::$module::$scenario::<$client>();
+        }
+    )+};
+    ($client:ty) => {
+        hold_on!(any $client);
+        hold_on!($client, guidance: a_policy_made_by_the_tutorial_denies_a_call);
+        hold_on!($client:
+            a_notice_in_the_middle_of_a_turn_leaves_the_gate_open,
+            a_grandchild_is_refused,
+            a_failed_child_gets_one_modest_retry,
+            an_opt_in_does_not_pass_to_a_turn_whose_prompt_was_lost,
+            on_an_overloaded_core_an_opt_in_starts_two_and_the_next_turn_none,
+            runs_with_no_one_and_two_children_are_compared
+        );
+        hold_on!($client, consent:
+            an_answer_inherits_a_commands_slots_and_another_task_ends_them,
+            a_session_opt_in_keeps_its_number,
+            exempt_roles_stop_at_their_limit,
+            a_shell_command_that_starts_an_agent_is_warned_of_or_denied
         );
     };
 }
@@ -117,7 +125,7 @@ pub fn an_opt_in_does_not_pass_to_a_turn_whose_prompt_was_lost<C: Client>() {
     let lab = Lab::new::<C>();
     // In place of the link, a script that drops the prompt's call.
     let script = format!(
-        "#!/bin/sh\npayload=$(cat)\ncase $payload in *'\"prompt\":\"LOST'*) exit ;; esac\n\
+        "#!/bin/sh\npayload=$(cat)\ncase $payload in *'\"prompt\":\"LOST'* | *'\"text\":\"\\\"LOST'*) exit ;; esac\n\
          printf %s \"$payload\" | '{BINARY}' \"$@\"\n"
     );
     fs::remove_file(&lab.user.binary).unwrap();

@@ -1,6 +1,7 @@
 //! Limits on what a running subagent uses.
 
 use std::io::{BufRead, BufReader};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
@@ -29,8 +30,9 @@ fn end<C: Client>() -> Step {
     Step::Say("End.").when(Moment::After(C::LOG_DELAY))
 }
 
-fn obedient<C: Client>(lab: &Lab, subagent: &str) {
-    lab.model.script(subagent, calls::<C>(subagent, 200));
+/// `pause` is the further time that its model takes over each answer.
+fn obedient<C: Client>(lab: &Lab, subagent: &str, pause: Duration) {
+    lab.model.script(subagent, calls::<C>(subagent, 200).into_iter().map(|step| step.when(Moment::After(pause))));
     lab.model.obey(subagent, DENIAL, REPORT);
 }
 
@@ -64,7 +66,7 @@ fn assert_halted_in_time(lab: &Lab) {
 
 pub fn a_runaway_is_warned_and_then_denied_and_delivers_its_report<C: Client>() {
     let lab = limited::<C>();
-    obedient::<C>(&lab, "a");
+    obedient::<C>(&lab, "a", Duration::ZERO);
     lab.prompt(
         "+agents go",
         [Task::named("a").into(), Step::Shell { id: "own", command: "echo MAIN$((1+1))" }, end::<C>()],
@@ -95,12 +97,8 @@ pub fn a_runaway_that_ignores_denials_runs_no_more_tools<C: Client>() {
 pub fn four_subagents_share_the_turns_total<C: Client>() {
     let (lab, names) = (Lab::new::<C>(), ["a", "b", "c", "d"]);
     C::allow_four_at_once(&lab);
-    for name in names {
-        // Four subagents together leave a client fewer pauses in which to write its log.
-        let slower = |step: Step| step.when(Moment::After(4 * C::LOG_DELAY));
-        lab.model.script(name, calls::<C>(name, 200).into_iter().map(slower));
-        lab.model.obey(name, DENIAL, REPORT);
-    }
+    // Four subagents together leave a client fewer pauses in which to write its log.
+    names.iter().for_each(|name| obedient::<C>(&lab, name, 4 * C::LOG_DELAY));
     lab.prompt(
         "+agents=5 +tokens=60k go",
         [Step::Spawn(names.map(Task::named).into()), Task::named("late").into(), end::<C>()],

@@ -98,6 +98,7 @@ fn huge_counts_saturate<R: LogReader>(samples: &[Sample]) {
     fn inflate(key: &str, value: &mut Value) {
         match value {
             Value::Number(_) if key.to_lowercase().ends_with("tokens") => *value = u64::MAX.into(),
+            Value::Object(counts) if key == "tokens" => counts.values_mut().for_each(|count| inflate(key, count)),
             Value::Object(members) => members.iter_mut().for_each(|(key, value)| inflate(key, value)),
             _ => {}
         }

@@ -19,14 +19,19 @@ pub fn offer(out: &mut impl Write, host: &Host, harmless: &[(String, String)], o
         let refusal = "This machine's policy locks the exempt roles, so none was added.\n";
         return Ok(options.exempt_roles.then(|| writeln!(out, "{refusal}")).transpose().map(drop)?);
     }
-    let offered: Vec<_> =
-        harmless.iter().filter(|(_, role)| !exempt.iter().any(|other| other.eq_ignore_ascii_case(role))).collect();
-    let Some((client, _)) = offered.first() else { return Ok(()) };
-    let roles: Vec<&str> = offered.iter().map(|(_, role)| role.as_str()).collect();
-    let offer = escape_line(&format!(
-        "{client} uses its {} roles in ordinary work, and they need an opt-in too.",
-        roles.join(" and ")
-    ));
+    let (mut roles, mut named) = (Vec::<&str>::new(), Vec::new());
+    for (client, role) in harmless {
+        let mut known = exempt.iter().map(String::as_str).chain(roles.iter().copied());
+        if !known.any(|other| other.eq_ignore_ascii_case(role)) {
+            roles.push(role);
+            named.push(format!("{role} ({client})"));
+        }
+    }
+    if roles.is_empty() {
+        return Ok(());
+    }
+    let offer =
+        escape_line(&format!("These roles are used in ordinary work, and need an opt-in too: {}.", named.join(", ")));
 
     if !options.exempt_roles {
         if options.target.dry_run || !io::stdin().is_terminal() || !io::stdout().is_terminal() {

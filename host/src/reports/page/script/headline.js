@@ -81,7 +81,7 @@ function periodOf(days) {
 function renderHeadline(selection) {
   const { isFiltered, views, threads, days } = selection;
   const sessionCount = isFiltered ? `${exact(views.length)} of ${count(sessions.size, "session")}` : count(views.length, "session");
-  const advice = "Give the audit a file or folder of Codex, Claude Code or Copilot logs, or loosen its filters.";
+  const advice = "Give the audit a file or folder of a supported client’s logs, or loosen its filters.";
   const gaps = headlineGaps(selection);
   fill("scope", threads.length && phrases(periodOf(days), sessionCount, count(threads.length, "thread")));
   fill("headline", headline(selection), gaps && element("small", ` ${gaps}`));
