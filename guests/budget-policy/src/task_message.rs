@@ -79,6 +79,8 @@ const PARTS: [(&str, &[&str]); 4] = [
             "deliver",
             "summar",
             "answer",
+            // This field is a contract's, which dictates the form of the report.
+            "blocked:",
             "risultat",
             "restituisci",
             "riporta",
@@ -164,6 +166,7 @@ mod tests {
             "Objective: find unused exports. Scope: src/api. Output: a list. Stop after one pass.",
             "Review only src/db.rs, report the three worst problems, then stop.",
             "OBIETTIVO: rivedere il diff. Ambito: src/. Restituisci un elenco. Fermati dopo un passaggio.",
+            include_str!("../../../fixtures/contracts/survey.md"),
             "目标：找出死代码。范围：src。输出：列表。完成后停止。",
         ] {
             assert_eq!(missing_parts(task), [""; 0], "{task}");

@@ -6,6 +6,9 @@ use super::sentence::{DelegationPhrase, Sentence};
 /// The most terms allowed between "reduce" and "tokens", as in "cuts *the main thread's* tokens".
 const MAX_SAVING_DISTANCE: usize = 3;
 
+/// The terms in a claim that stands by itself, such as "this reduces token consumption".
+pub const MAX_FRAGMENT_TERMS: usize = 5;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Claim {
     Liberal,
@@ -155,10 +158,15 @@ pub fn promises_savings(sentence: &Sentence) -> Option<FoundClaim> {
     }
     let mut savings = sentence.all().filter(|&at| is_saving(sentence, at) && !sentence.is_negated(at));
     // In a list of a rule's benefits, "Reduces token use" has no subject of its own.
-    let continues_rule = |at: usize| at == 0 && sentence.context.after_delegating && sentence.terms[0].is_inflected;
+    let continues_rule = |at: usize| at == 0 && is_about_delegating(sentence) && sentence.terms[0].is_inflected;
     let has_cause = |saving| sentence.all().any(|cause| is_cause(sentence, cause, saving));
     let saving = savings.find(|&saving| continues_rule(saving) || has_cause(saving))?;
     Some((Claim::SavesTokens, sentence.terms[saving].language))
+}
+
+/// Whether a sentence with no subject of its own speaks of delegating. A longer one may have changed the topic.
+fn is_about_delegating(sentence: &Sentence) -> bool {
+    sentence.context.after_delegating || sentence.context.about_subagents && sentence.terms.len() <= MAX_FRAGMENT_TERMS
 }
 
 fn is_saving(sentence: &Sentence, at: usize) -> bool {
@@ -174,7 +182,7 @@ fn is_saving(sentence: &Sentence, at: usize) -> bool {
 fn is_cause(sentence: &Sentence, cause: usize, saving: usize) -> bool {
     let is_subject = cause < saving && cause == sentence.clause(cause).start;
     let names_delegation = match sentence.concept(cause) {
-        Some(This) => is_subject && sentence.context.after_delegating,
+        Some(This) => is_subject && is_about_delegating(sentence),
         Some(Them) => is_subject && sentence.is_head_noun(cause),
         Some(Agent | Worker) => false,
         _ => cause < saving && sentence.is_head_noun(cause),

@@ -28,7 +28,7 @@ use role_names::RoleNames;
 use sentence::{Context, Sentence};
 
 /// A file with none of these is not parsed at all, which keeps the session-start check cheap.
-const STEMS: [&str; 17] = [
+const STEMS: [&str; 19] = [
     "agent",
     "deleg",
     "エージェント",
@@ -36,6 +36,8 @@ const STEMS: [&str; 17] = [
     "coordinator",
     "orchestr",
     "liberally",
+    "token consumption",
+    "token/cost",
     "parallel",
     "task",
     "fan",
@@ -215,13 +217,15 @@ impl<'a> Reader<'a> {
         self.outline.leave(passage, &sentences, scope);
     }
 
-    /// Finds "Use them liberally" where it has been copied without its subject. It means subagents if nothing else
-    /// could be meant, or if the claim about tokens has been copied with it.
+    /// Finds "Use them liberally" or "Reduces token consumption" where it has been copied without its subject. It means
+    /// subagents if nothing else could be meant, or if the two have been copied together.
     fn is_bare_advice(&self, passage: &Passage, next: Option<&Passage>) -> bool {
         let has_tokens = |passage: &Passage| first_sentence(passage).has(&[Tokens]);
-        contains_any(&passage.text, &["liberally"])
-            && first_sentence(passage).terms.iter().map(|term| term.concept).take(3).eq([Use, Them, Liberally])
-            && (!self.has_antecedents || has_tokens(passage) || next.is_some_and(has_tokens))
+        let is_fragment = || first_sentence(passage).terms.len() <= claims::MAX_FRAGMENT_TERMS && has_tokens(passage);
+        !self.has_antecedents && next.is_none() && is_fragment()
+            || contains_any(&passage.text, &["liberally"])
+                && first_sentence(passage).terms.iter().map(|term| term.concept).take(3).eq([Use, Them, Liberally])
+                && (!self.has_antecedents || has_tokens(passage) || next.is_some_and(has_tokens))
     }
 
     /// Decides whether a claim is a rule where it stands, and whether that is sure.

@@ -18,8 +18,9 @@ pub struct Word {
 }
 
 impl AsRef<str> for Word {
+    /// A stem with any ending must not match the file `SUBAGENTS.md`.
     fn as_ref(&self) -> &str {
-        &self.text
+        if self.classes == class::PATH { "/" } else { &self.text }
     }
 }
 
