@@ -153,7 +153,10 @@ impl Database {
         let Some(&(session, message)) = self.messages.get(&fingerprint(message)) else { return Some(()) };
         let Session { thread, messages, .. } = &mut self.sessions[session];
         let round = match (&mut messages[message].body, data.get("type").word()) {
-            (Body::Prompt { parts, .. }, _) if thread.parent.is_none() => return Some(parts.add(data)),
+            (Body::Prompt { parts, .. }, _) if thread.parent.is_none() => {
+                parts.add(data);
+                return Some(());
+            }
             (Body::Response { stop: Some(Stop::Completed(report)), text, .. }, "text") => {
                 let last = data.get("text").text()?;
                 match thread.parent {
