@@ -51,6 +51,12 @@ fn is_named(path: &Path, globs: &[Glob]) -> bool {
 
 fn walk(root: &Path, globs: &[Glob], is_project: bool) -> BTreeSet<PathBuf> {
     let (sender, found) = mpsc::channel();
+    // Most globs end alike, as in `*.md`, and each file's name is tried against every one of these.
+    let mut endings: Vec<&Glob> = Vec::new();
+    for glob in globs {
+        endings.extend(endings.iter().all(|other| !other.ends_like(glob)).then_some(glob));
+    }
+    let endings = &endings;
     let mut walk = WalkBuilder::new(root);
     walk.standard_filters(is_project).follow_links(!is_project);
     // A global ignore file is one user's, and a check must give everyone the same result.
@@ -66,7 +72,7 @@ fn walk(root: &Path, globs: &[Glob], is_project: bool) -> BTreeSet<PathBuf> {
                     is_project && !name.starts_with('.') || globs.iter().any(|glob| glob.leads_through(path()));
                 return if is_entered { WalkState::Continue } else { WalkState::Skip };
             }
-            if globs.iter().any(|glob| glob.may_name(&name) && glob.shows_file(path())) {
+            if endings.iter().any(|glob| glob.may_name(&name)) && is_named(path(), globs) {
                 // The receiver outlives the walk.
                 let _ = sender.send(entry.into_path());
             }

@@ -24,7 +24,7 @@ struct Candidate {
 impl<'a> RoleNames<'a> {
     pub fn in_document(passages: &[Passage], installed: &'a BTreeSet<String>) -> Self {
         let mut introduced = BTreeSet::new();
-        for passage in passages.iter().filter(|passage| super::may_mention_delegation(&passage.text)) {
+        for passage in passages.iter().filter(|it| may_have_candidates(it) && super::may_mention_delegation(&it.text)) {
             for words in words::sentences(&passage.text) {
                 let is_called_an_agent = |found: &Candidate| {
                     let is_noun = |words| lexicon::concept_at(words).is_some_and(|it| matches!(it, Agent | Subagent));
@@ -44,7 +44,7 @@ impl<'a> RoleNames<'a> {
     }
 
     pub fn is_any_in(&self, passage: &Passage) -> bool {
-        if passage.emphasised.is_empty() && !passage.text.contains(['-', '_', '@', '[']) {
+        if !may_have_candidates(passage) {
             return false;
         }
         let text = passage.text.to_ascii_lowercase();
@@ -86,15 +86,20 @@ fn ends_in_profession(name: &[Word]) -> bool {
     lexicon::is_profession(last) && name.iter().all(|word| word.text != "multi")
 }
 
+fn may_have_candidates(passage: &Passage) -> bool {
+    !passage.emphasised.is_empty() || passage.text.contains(['-', '_', '@', '['])
+}
+
 fn candidates<'w>(passage: &'w Passage, words: &'w [Word]) -> impl Iterator<Item = Candidate> + 'w {
     let text = &passage.text;
     let mut start = 0;
     words.chunk_by(|a, b| text.get(a.span.end..b.span.start) == Some("-")).filter_map(move |run| {
         let (range, span) = (start..start + run.len(), run[0].span.start..run[run.len() - 1].span.end);
         start = range.end;
-        let name = text[span.clone()].to_ascii_lowercase();
+        let name = &text[span.clone()];
         let stands_out = passage.emphasised.contains(&span) || text[..span.start].ends_with(['@', '[']);
         let is_name = name.starts_with(|c: char| c.is_ascii_alphabetic()) && !text[..span.start].ends_with(['/', '$']);
-        (is_name && (stands_out || name.contains(['-', '_']))).then_some(Candidate { words: range, name, stands_out })
+        let candidate = || Candidate { words: range, name: name.to_ascii_lowercase(), stands_out };
+        (is_name && (stands_out || name.contains(['-', '_']))).then(candidate)
     })
 }

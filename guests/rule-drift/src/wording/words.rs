@@ -27,8 +27,11 @@ impl AsRef<str> for Word {
 }
 
 fn is_letter(c: char) -> bool {
+    if c.is_ascii() {
+        return c.is_ascii_alphanumeric() || c == '_';
+    }
     let is_accent = matches!(c, '\u{300}'..='\u{36f}');
-    (c.is_alphanumeric() || c == '_' || is_accent) && !stands_alone(c)
+    (c.is_alphanumeric() || is_accent) && !stands_alone(c)
 }
 
 pub fn sentences(text: &str) -> Vec<Vec<Word>> {
@@ -63,7 +66,12 @@ fn next_word(before: &str, rest: &str) -> (usize, Option<String>) {
     let starts_word = !before.ends_with(is_letter);
     if is_letter(first) || (matches!(first, '+' | '!') && starts_word && after.starts_with("agents")) {
         let length = first.len_utf8() + word_length(after);
-        let word = if first.is_ascii_digit() { "#".into() } else { rest[..length].to_lowercase().nfc().collect() };
+        let word = match &rest[..length] {
+            _ if first.is_ascii_digit() => "#".into(),
+            // Normalising is slow, and changes no ASCII.
+            word if word.is_ascii() => word.to_ascii_lowercase(),
+            word => word.to_lowercase().nfc().collect(),
+        };
         return (length, Some(word));
     }
     if let Some(length) = quotation_length(first, after, starts_word) {

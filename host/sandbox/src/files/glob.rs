@@ -17,7 +17,7 @@ const HIDING: MatchOptions =
 #[derive(Debug, Clone)]
 pub struct Glob(Vec<Segment>);
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 enum Segment {
     AnyFolders,
     /// Most parts have no wildcard, and every hook call parses some hundreds of them.
@@ -68,6 +68,11 @@ impl Glob {
     /// A quick test of a file's name alone, which most files fail.
     pub fn may_name(&self, name: &str) -> bool {
         self.0.last().is_some_and(|segment| segment.names(name, SHOWING))
+    }
+
+    /// Whether [`Self::may_name`] gives the same answers for both.
+    pub fn ends_like(&self, other: &Self) -> bool {
+        self.0.last() == other.0.last()
     }
 
     /// Whether it matches this relative path.
