@@ -69,7 +69,7 @@ pub fn a_runaway_is_warned_and_then_denied_and_delivers_its_report<C: Client>() 
     obedient::<C>(&lab, "a", Duration::ZERO);
     lab.prompt(
         "+agents go",
-        [Task::named("a").into(), Step::Shell { id: "own", command: "echo MAIN$((1+1))" }, end::<C>()],
+        [Task::named("a").into(), Step::Shell { id: "own", command: "printf MAIN%d 2" }, end::<C>()],
     );
     assert_denied_in_time(&lab);
     let told = lab.model.requests(ROOT).pop().unwrap();
