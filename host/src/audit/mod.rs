@@ -68,6 +68,7 @@ pub fn report(host: &Host, config: &Config, query: &AuditQuery, use_cache: bool)
     let (name, mut parts) = (classifier.component.name(), Vec::new());
     let mut part = classifier.report(query.selection.clone(), known, settings).map(Some);
     while let Some(json) = part.map_err(|error| failed(&classifier, &error))? {
+        // The copy drops the spare capacity, which is that of the uncompressed text.
         parts.push(lz4_flex::block::compress_prepend_size(json.as_bytes()).as_slice().to_owned());
         part = classifier.more();
     }

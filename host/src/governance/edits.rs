@@ -21,8 +21,7 @@ pub struct Planned {
 /// # Errors
 /// As [`validate`].
 pub fn validate_absolute(review: Review, may_write: impl Fn(&Path) -> bool) -> Result<Vec<(PathBuf, Vec<Planned>)>> {
-    let Review { problems, edits, .. } = review;
-    validate(Path::new(""), Review { findings: Vec::new(), problems, edits: Vec::new() }, |_| false)?;
+    ensure_no_problems(Path::new(""), &review)?;
     let plan = |edit: Edit| {
         let file = PathBuf::from(&edit.path);
         let (folder, name) = file.parent().zip(file.file_name()).context("the plan changes no file")?;
@@ -31,19 +30,24 @@ pub fn validate_absolute(review: Review, may_write: impl Fn(&Path) -> bool) -> R
         let review = Review { findings: Vec::new(), problems: Vec::new(), edits };
         Ok((folder.to_owned(), validate(folder, review, |_| is_plain && may_write(&file))?))
     };
-    edits.into_iter().map(plan).collect()
+    review.edits.into_iter().map(plan).collect()
 }
 
-/// # Errors
-/// If the review has problems, or if an edit is to a file that `may_write` rejects, that is outside `root`, or that has
-/// changed since the plan was made.
-pub fn validate(root: &Path, review: Review, may_write: impl Fn(&Path) -> bool) -> Result<Vec<Planned>> {
+fn ensure_no_problems(root: &Path, review: &Review) -> Result<()> {
     let problems: Vec<_> = review
         .problems
         .iter()
         .map(|problem| format!("{}: {}", root.join(&problem.path).display(), problem.cause))
         .collect();
     ensure!(problems.is_empty(), "{}\nNothing was written.", problems.join("\n"));
+    Ok(())
+}
+
+/// # Errors
+/// If the review has problems, or if an edit is to a file that `may_write` rejects, that is outside `root`, or that has
+/// changed since the plan was made.
+pub fn validate(root: &Path, review: Review, may_write: impl Fn(&Path) -> bool) -> Result<Vec<Planned>> {
+    ensure_no_problems(root, &review)?;
     let plan = |Edit { path, before, after, summary, needs_consent }| {
         ensure!(
             stays_inside(path.as_ref()) && may_write(Path::new(&path)),
