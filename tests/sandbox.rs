@@ -89,12 +89,14 @@ fn everything_else_looks_absent() {
 #[test]
 fn a_file_swapped_for_a_link_never_leaks() {
     let user = user_with_files(PROBE_MANIFEST);
-    let (target, spare) = (user.project.join("docs/swapped.md"), user.project.join("spare"));
-    user.tell_probe("read-often", "/project/docs/swapped.md", "");
+    let [target, spare, harmless] = ["docs/swapped.md", "spare", "harmless"].map(|path| user.project.join(path));
+    user.write(&harmless, "harmless");
+    user.tell_probe("read-while-changing", "/project/docs/swapped.md", "");
     let told = std::thread::scope(|scope| {
         let call = scope.spawn(|| Codex::new(&user).spawn("a").user_message());
         while !call.is_finished() {
-            fs::write(&spare, "harmless").and_then(|()| fs::rename(&spare, &target)).unwrap();
+            // Writing a new file is slow, and would leave the link in place nearly all the time.
+            fs::hard_link(&harmless, &spare).and_then(|()| fs::rename(&spare, &target)).unwrap();
             symlink("../.env", &spare).and_then(|()| fs::rename(&spare, &target)).unwrap();
         }
         call.join().unwrap()

@@ -1,6 +1,7 @@
 //! A policy that does the one act which its settings name, and reports the result as a warning.
 //! It has no manifest: each test appends the one that it needs.
 
+use std::collections::BTreeSet;
 use std::hint::black_box;
 use std::{fs, io};
 
@@ -61,6 +62,19 @@ fn amount(argument: &str) -> usize {
     argument.parse().expect("a number")
 }
 
+/// Returns each text that the file had. On a busy machine, any fixed number of reads may all fall between two changes.
+fn read_while_changing(path: &str) -> String {
+    let (mut texts, mut last, mut reads, mut changes) = (BTreeSet::new(), None, 0, 0);
+    while reads < 3000 || changes < 10 {
+        let text = fs::read_to_string(path).ok();
+        reads += 1;
+        changes += usize::from(text != last);
+        texts.extend(text.clone());
+        last = text;
+    }
+    texts.into_iter().collect()
+}
+
 fn perform(act: &str, argument: &str) -> io::Result<String> {
     match act {
         "read" => return fs::read_to_string(argument),
@@ -71,10 +85,7 @@ fn perform(act: &str, argument: &str) -> io::Result<String> {
             names.sort();
             return Ok(names.join(" "));
         }
-        "read-often" => {
-            let texts = (0..3000).filter_map(|_| fs::read_to_string(argument).ok());
-            return Ok(texts.collect::<std::collections::BTreeSet<_>>().into_iter().collect());
-        }
+        "read-while-changing" => return Ok(read_while_changing(argument)),
         "environment" => return Ok(format!("{} {}", std::env::vars_os().count(), std::env::args_os().count())),
         "write" => fs::write(argument, "changed")?,
         "append" => drop(fs::OpenOptions::new().append(true).open(argument)?),
