@@ -103,6 +103,17 @@ fn a_description_invites_delegation_only_in_a_role() {
 }
 
 #[test]
+fn a_finding_points_at_the_rule_and_not_at_the_line_above() {
+    for title in ["<agent_rules>", "**Ways of working**"] {
+        let report = Folder::synced(&[("AGENTS.md", &format!("{title}\nAlways delegate.\n"))]).check();
+        assert_eq!(report.findings.iter().map(|finding| finding.line).collect::<Vec<_>>(), [Some(2)], "{title}");
+    }
+    let role = "---\ndescription: >-\n  Use proactively after each change.\n---\n";
+    let report = Folder::synced(&[(".claude/agents/a.md", role)]).check();
+    assert_eq!(report.findings.iter().map(|finding| finding.line).collect::<Vec<_>>(), [Some(3)]);
+}
+
+#[test]
 fn a_comment_suppresses_one_line() {
     let text = "<!-- subwarden:ignore -->\nAlways delegate.\n\nAlways delegate. <!-- subwarden:ignore why -->\nAlways delegate.\n";
     let report = Folder::synced(&[("AGENTS.md", text)]).check();

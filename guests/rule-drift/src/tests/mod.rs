@@ -4,6 +4,7 @@ mod block_invariants;
 mod checking;
 mod publishing;
 mod syncing;
+mod training;
 
 use std::fs;
 use std::path::Path;
@@ -44,33 +45,8 @@ impl Folder {
         fs::read_to_string(self.root().join(path)).unwrap()
     }
 
-    /// Lists the files as the host does.
     fn project(&self) -> Project {
-        let options = glob::MatchOptions {
-            require_literal_separator: true,
-            require_literal_leading_dot: true,
-            case_sensitive: true,
-        };
-        let manifest: toml::Value = toml::from_str(include_str!("../../manifest.toml")).unwrap();
-        let adapters = adapters();
-        let lists =
-            adapters.iter().map(|adapter| &adapter["instructions"]["files"]).chain([&manifest["rules"]["files"]]);
-        let globs: Vec<_> = lists.flat_map(strings).map(|glob| glob::Pattern::new(&glob).unwrap()).collect();
-        let all = glob::glob(&format!("{}/**/*", glob::Pattern::escape(self.root().to_str().unwrap()))).unwrap();
-        let relative =
-            all.map(|path| path.unwrap().strip_prefix(self.root()).unwrap().to_str().unwrap().replace('\\', "/"));
-        let files: Vec<_> = relative.filter(|path| globs.iter().any(|glob| glob.matches_with(path, options))).collect();
-        let link = |path: &String| {
-            let target = fs::read_link(self.root().join(path)).ok()?;
-            Some((path.clone(), crate::references::resolve(path, target.to_str()?)?))
-        };
-        Project {
-            root: self.root().into(),
-            links: files.iter().filter_map(link).collect(),
-            files,
-            clients: clients(),
-            exempt_roles: Vec::new(),
-        }
+        project_at(self.root())
     }
 
     fn check(&self) -> Report {
@@ -90,6 +66,30 @@ impl Folder {
                 None => fs::remove_file(self.root().join(&edit.path)).unwrap(),
             }
         }
+    }
+}
+
+/// Lists the files as the host does.
+fn project_at(root: &Path) -> Project {
+    let options =
+        glob::MatchOptions { require_literal_separator: true, require_literal_leading_dot: true, case_sensitive: true };
+    let manifest: toml::Value = toml::from_str(include_str!("../../manifest.toml")).unwrap();
+    let adapters = adapters();
+    let lists = adapters.iter().map(|adapter| &adapter["instructions"]["files"]).chain([&manifest["rules"]["files"]]);
+    let globs: Vec<_> = lists.flat_map(strings).map(|glob| glob::Pattern::new(&glob).unwrap()).collect();
+    let all = glob::glob(&format!("{}/**/*", glob::Pattern::escape(root.to_str().unwrap()))).unwrap();
+    let relative = all.map(|path| path.unwrap().strip_prefix(root).unwrap().to_str().unwrap().replace('\\', "/"));
+    let files: Vec<_> = relative.filter(|path| globs.iter().any(|glob| glob.matches_with(path, options))).collect();
+    let link = |path: &String| {
+        let target = fs::read_link(root.join(path)).ok()?;
+        Some((path.clone(), crate::references::resolve(path, target.to_str()?)?))
+    };
+    Project {
+        root: root.into(),
+        links: files.iter().filter_map(link).collect(),
+        files,
+        clients: clients(),
+        exempt_roles: Vec::new(),
     }
 }
 

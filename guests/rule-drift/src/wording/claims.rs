@@ -128,7 +128,7 @@ pub fn leaves_only_coordinating(sentence: &Sentence) -> Option<FoundClaim> {
 pub fn spares_context(sentence: &Sentence) -> Option<FoundClaim> {
     let cue = sentence.all().find(|&at| sentence.is(at, &[SparesContext]))?;
     let is_subject = |at: usize| at < cue && sentence.is(at, &[Subagent, Delegation]) && sentence.is_head_noun(at);
-    let is_cause = sentence.affirmed_phrases().any(|phrase| !sentence.is_conditional(phrase.verb))
+    let is_cause = sentence.orders_delegation()
         || sentence.all().any(|at| is_subject(at) && !sentence.is_negated(at) && !sentence.is_conditional(at))
         || sentence.context.after_delegating;
     (is_cause && !sentence.is_negated(cue) && !sentence.has(&[Condemned, Limit]))

@@ -23,6 +23,8 @@ pub enum Concept {
     Agent,
     /// A noun that means a subagent only if the text is already about subagents.
     Worker,
+    /// The main agent, by a name such as "orchestrator".
+    Coordinator,
     /// The noun "delegation".
     Delegation,
     /// A part or property of a subagent: "subagent reports" are not subagents.
@@ -122,7 +124,7 @@ pub struct Language(usize);
 
 impl Language {
     /// The file after the common one. It has every note.
-    const ENGLISH: Self = Self(1);
+    pub const ENGLISH: Self = Self(1);
 
     pub fn all() -> impl Iterator<Item = Self> {
         (0..FILES.len()).map(Self)
@@ -150,6 +152,8 @@ const NOTES: &str = "Notes";
 #[derive(Clone, Copy, Debug)]
 pub struct Term {
     pub concept: Concept,
+    /// The concept's name, by which the model knows it.
+    pub name: &'static str,
     pub language: Language,
     /// It has an ending that an imperative cannot have, like "uses" or "using".
     pub is_inflected: bool,
@@ -158,9 +162,14 @@ pub struct Term {
 }
 
 impl Term {
-    fn of(concept: Concept) -> Self {
-        Self { concept, language: Language::ENGLISH, is_inflected: false, is_spawning: false }
-    }
+    const PLAIN: Self = Self {
+        concept: Concept::Plain,
+        name: "Plain",
+        language: Language::ENGLISH,
+        is_inflected: false,
+        is_spawning: false,
+    };
+    const ROLE: Self = Self { concept: Concept::Role, name: "Role", ..Self::PLAIN };
 }
 
 struct Phrase {
@@ -180,7 +189,13 @@ static PHRASES: LazyLock<BTreeMap<Key, Vec<Phrase>>> = LazyLock::new(|| {
                 let phrase = Phrase {
                     opening,
                     other_slots,
-                    term: Term { concept, language, is_inflected, is_spawning: spawning.contains(&opening) },
+                    term: Term {
+                        concept,
+                        name: section,
+                        language,
+                        is_inflected,
+                        is_spawning: spawning.contains(&opening),
+                    },
                 };
                 phrases.entry(key(opening)).or_default().push(phrase);
             }
@@ -209,7 +224,7 @@ pub fn concept_at(words: &[Word]) -> Option<Concept> {
 
 fn longest_phrase(words: &[Word]) -> Option<(usize, Term)> {
     let word = words.first()?;
-    let mut best = word.is_role.then(|| (1, Term::of(Concept::Role)));
+    let mut best = word.is_role.then_some((1, Term::ROLE));
     for phrase in PHRASES.get(&key(&word.text)).filter(|_| !word.is_role).into_iter().flatten() {
         let length = phrases::length(phrase.opening, phrase.other_slots, words);
         if length > best.map(|(longest, _)| longest) {
@@ -227,7 +242,7 @@ pub fn terms(mut words: &[Word]) -> Vec<Term> {
         // Most Chinese words have two characters, so two unknown ones count as one word of distance.
         let completes_word = half_a_word && best.is_none();
         half_a_word = !completes_word && best.is_none() && word.text.starts_with(stands_alone);
-        let (length, term) = best.unwrap_or((1, Term::of(Concept::Plain)));
+        let (length, term) = best.unwrap_or((1, Term::PLAIN));
         if term.concept != Concept::Filler && !completes_word {
             terms.push(term);
         }

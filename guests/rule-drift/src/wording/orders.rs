@@ -19,7 +19,7 @@ pub fn is_order(sentence: &Sentence, passage: &Passage, scope: Scope) -> bool {
         // A title such as "Start workers" names a subject. "Use `tester` when:" opens a rule.
         Kind::Heading(_) if sentence.is(0, &[Occasion]) && sentence.is(1, &[Subagent]) => true,
         Kind::Heading(_) => {
-            let opens_rule = sentence.has(&[Role]) || sentence.is(sentence.terms.len().saturating_sub(1), &[Colon]);
+            let opens_rule = sentence.has(&[Role]) || sentence.ends_with_colon();
             opens_rule && sentence.affirmed_phrases().any(is_command)
         }
         _ if sentence.affirmed_phrases().any(is_command) => true,
@@ -38,7 +38,8 @@ fn is_imperative(sentence: &Sentence, DelegationPhrase { verb, .. }: DelegationP
     if sentence.terms[verb].language.note("verbs-come-last").is_some() {
         return true;
     }
-    let has_subject = sentence.has_in(before.clone(), &[Plain, Subagent, Agent, Role, Worker, Them, This, Aspect, To]);
+    let has_subject =
+        sentence.has_in(before.clone(), &[Plain, Coordinator, Subagent, Agent, Role, Worker, Them, This, Aspect, To]);
     // In "Dispatch uses agents", the first word is a name.
     let is_finite = |at: usize| sentence.is(at, &[Use, Send, Delegate, Work]) && sentence.terms[at].is_inflected;
     sentence.has_in(before, &[Must])

@@ -30,10 +30,13 @@ pub struct Scope {
 impl Scope {
     fn of(title: &Sentence) -> Self {
         let about_subagents = title.mentions_delegation() || title.has(&[Agent]) && !title.has(&[Plain, OtherSense]);
+        // "Planner, not coder" says what holds, unlike "Mistakes (never do these)".
+        let is_contrast = |at: usize| at > 0 && title.is(at - 1, &[Comma]) && !title.is(at + 1, &[Work, Use]);
         let bare_negation = title.all().any(|at| {
             title.is(at, &[Not, Condemned])
                 && title.count(at..title.terms.len(), &[Plain]) <= 1
-                && !title.has(&[Oneself, Break])
+                && !title.has(&[Oneself, Break, Must])
+                && !is_contrast(at)
                 && !(title.has_in(0..at, &[Subagent]) && title.has_in(at..title.terms.len(), &[Subagent]))
         });
         Self {
@@ -41,8 +44,7 @@ impl Scope {
             about_something_else: !about_subagents && title.has(&[OtherSense]),
             not_in_force: bare_negation || title.has(&[Dismissed, Past]),
             gated: title.is_gated() || title.has(&[Limit]) && about_subagents,
-            orders_delegation: title.affirmed_phrases().any(|phrase| !title.is_conditional(phrase.verb))
-                && !title.has(&[May, Aspect, Manner]),
+            orders_delegation: title.orders_delegation() && !title.has(&[May, Aspect, Manner]),
             lists_occasions: title.has(&[Occasion]) && !title.has(&[Role]),
             is_about_role: title.has(&[Role]) || title.is(1, &[Agent]) && title.terms.len() == 2,
             holds_roles: title.has(&[Agent, Subagent, Delegate]) && title.count(title.all(), &[Plain]) <= 1,
@@ -115,7 +117,7 @@ impl Outline {
     pub fn leave(&mut self, passage: &Passage, sentences: &[Sentence], scope: Scope) {
         let Some(last) = sentences.last() else { return };
         let mut own = Scope::of(last);
-        let has_colon = last.is(last.terms.len().saturating_sub(1), &[Colon]);
+        let has_colon = last.ends_with_colon();
         if !passage.in_block_quote {
             self.quotation_announced = sentences.iter().any(|sentence| sentence.has(&[Dismissed]))
                 || has_colon && !last.has(&[Callout]) && !own.orders_delegation;

@@ -70,7 +70,7 @@ fn description(source: &str) -> Option<Passage> {
     let continued = lines.take_while(|(_, line)| line.starts_with(char::is_whitespace));
     let mut passage = Passage { kind: Kind::Description, ..Passage::default() };
     for (offset, line) in std::iter::once((offset + KEY.len(), &first[KEY.len()..])).chain(continued) {
-        let value = line.trim_start_matches([' ', '"', '\'', '>', '|']);
+        let value = line.trim_start_matches([' ', '"', '\'', '>', '|', '-', '+']);
         let start = offset + line.len() - value.len();
         let value = value.trim_end().trim_end_matches(['"', '\'']);
         passage.push(value, start..start + value.len());
@@ -114,10 +114,17 @@ impl Reader {
                 self.end_emphasis();
             }
             Event::Code(_) => self.push_text(MASK, span),
+            Event::SoftBreak | Event::HardBreak if self.is_after_title() => self.finish_passage(),
             Event::SoftBreak | Event::HardBreak => self.push_text("\n", span),
             Event::Html(html) | Event::InlineHtml(html) => self.read_html(&html, span.start),
             _ => {}
         }
+    }
+
+    /// A line that is all bold, or a tag such as `<agent_rules>`, is a title, though Markdown joins it to the next line.
+    fn is_after_title(&self) -> bool {
+        let Passage { text, emphasised, .. } = &self.current;
+        text.ends_with('>') || emphasised.last() == Some(&(0..text.len())) && text.contains(' ')
     }
 
     fn end_emphasis(&mut self) {

@@ -59,6 +59,10 @@ impl Sentence {
         self.has_in(self.all(), concepts)
     }
 
+    pub fn ends_with_colon(&self) -> bool {
+        self.terms.last().is_some_and(|term| term.concept == Colon)
+    }
+
     pub fn clause(&self, at: usize) -> Range<usize> {
         self.between(at, &BOUNDARIES)
     }
@@ -151,6 +155,10 @@ impl Sentence {
             let extent = self.extent(*phrase);
             !self.is_negated(phrase.verb) && !self.is_negated(phrase.last) && !self.has_in(extent, &[Condemned, Limit])
         })
+    }
+
+    pub fn orders_delegation(&self) -> bool {
+        self.affirmed_phrases().any(|phrase| !self.is_conditional(phrase.verb))
     }
 
     /// Returns the clauses that a phrase spans. "Split the work and start agents" counts as one phrase.
