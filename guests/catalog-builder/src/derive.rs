@@ -96,7 +96,7 @@ impl Described {
             *count += 1.0;
             // A skill that is named after a product fits whatever is done with that product.
             let needed = if whole.len() == 1 { SUBJECT_MENTIONS - 1.0 } else { SUBJECT_MENTIONS };
-            let is_product = has_one_subject && (*rarity == Rarity::ProperName || *count >= needed);
+            let is_product = has_one_subject && (*rarity == Rarity::ProperName || whole.len() == 1 && *count >= needed);
             match is_distinctive(word) {
                 true if is_product => self.add(Kind::Term, vec![word.hash]),
                 true => self.add(Kind::NameWord, vec![word.root]),

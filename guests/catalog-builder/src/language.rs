@@ -19,7 +19,6 @@ struct RawLanguage {
     general_roles: Vec<String>,
     work: Vec<RawWork>,
     general_words: String,
-    topic: Vec<Topic>,
 }
 
 #[derive(Deserialize)]
@@ -62,7 +61,7 @@ impl Language {
             objects: signal(Kind::Implicit, &work.objects),
         };
         Self {
-            topics: source.topic,
+            topics: topics::built_in(),
             general_words: topics::roots(&source.general_words),
             signals: vec![
                 signal(Kind::Negation, &source.negations),

@@ -41,6 +41,14 @@ impl Topic {
     }
 }
 
+pub fn built_in() -> Vec<Topic> {
+    #[derive(Deserialize)]
+    struct File {
+        topic: Vec<Topic>,
+    }
+    toml::from_str::<File>(include_str!("../topics.toml")).expect("topics.toml is valid").topic
+}
+
 fn lists_of_roots<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Phrase>, D::Error> {
     Ok(Vec::<String>::deserialize(deserializer)?.iter().map(|words| roots(words)).collect())
 }
@@ -72,6 +80,6 @@ pub fn signals(skill: &str, language: &Language) -> Vec<Signal> {
 mod tests {
     #[test]
     fn every_topic_compiles() {
-        assert!(crate::language::Language::built_in().topics.iter().all(|topic| !topic.signals().is_empty()));
+        assert!(super::built_in().iter().all(|topic| !topic.signals().is_empty()));
     }
 }

@@ -12,7 +12,7 @@ use crate::records::{Outline, Record, Reminder, Startup, Target};
 use crate::terms::{self, Signal, Terms};
 
 /// Change this whenever the layout, the records or the normalisation of words changes.
-const MAGIC: &[u8; 8] = b"subwidx2";
+const MAGIC: &[u8; 8] = b"subwidx3";
 
 /// Bytes read together with the header. One read is then usually enough for a tool call or a session start.
 const HEAD_BYTES: usize = 16 << 10;

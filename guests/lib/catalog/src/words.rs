@@ -77,8 +77,12 @@ impl Text {
                 let run = piece[at..].split(|c| !in_run(c)).next().unwrap_or_default();
                 let run = run.trim_end_matches(|c| !is_letter(c));
                 end = at + run.len();
-                let is_folder = piece[end..].strip_prefix('/').is_some_and(|rest| !rest.starts_with(is_ideograph));
-                self.push_run(run, offset + at, is_folder);
+                // "C#" and "C++" are not "C".
+                let sign = ["#", "++"].into_iter().find(|sign| run.len() == 1 && piece[end..].starts_with(sign));
+                end += sign.map_or(0, str::len);
+                let is_hidden_folder = piece[..at].ends_with('.') && run.contains('/') && !run.contains('.');
+                let is_folder = is_hidden_folder || piece[end..].strip_prefix('/').is_some_and(|rest| !rest.starts_with(is_ideograph));
+                self.push_run(&piece[at..end], offset + at, is_folder);
             } else if is_ideograph(c) {
                 self.push_hash(hash(&piece[at..end]), offset + at..offset + end);
             } else if matches!(c, ',' | ':' | '，' | '：' | '、' | '—') {
@@ -132,7 +136,9 @@ impl Text {
     fn push_run(&mut self, run: &str, mut at: usize, is_folder: bool) {
         // A single slash does not make a path, because people also use it to mean "or".
         let is_path = run.contains('.') || run.bytes().filter(|byte| matches!(byte, b'/' | b'\\')).count() > 1;
-        let end = at + run.len();
+        // Only a file's ending says something, and the last part of an address has none.
+        let ending = run.rsplit(['/', '\\']).next().and_then(|name| name.rsplit_once('.'));
+        let ending_at = at + run.len() - ending.map_or(0, |(_, ending)| ending.len());
         for word in run.split(['-', '.', '/', '\\']) {
             if !word.is_empty() {
                 fold_to_root(word, &mut self.folded);
@@ -144,7 +150,7 @@ impl Text {
                     bytes: at..at + word.len(),
                     sentence: self.sentence,
                     is_number: self.folded.bytes().all(|byte| byte.is_ascii_digit()),
-                    is_inside_path: is_folder || is_path && at + word.len() < end,
+                    is_inside_path: is_folder || is_path && at < ending_at,
                 });
             }
             at += word.len() + 1;

@@ -122,7 +122,7 @@ impl RouteSelector<'_> {
         // A pack may use one word for two routes on purpose, but descriptions share words by accident.
         // So routes compete for a word only if one of them is derived.
         let competitors = winners().filter(|other| route.is_derived || other.route.is_derived);
-        let taken = competitors.fold(0, |words, other| words | other.evidence.scored_words_in_passage_of(evidence));
+        let taken = competitors.fold(0, |words, other| words | other.evidence.words_taken_from(evidence));
         let is_equal = |other: &&Candidate| {
             other.route.is_derived
                 && other.score == candidate.score

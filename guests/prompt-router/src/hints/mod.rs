@@ -7,6 +7,7 @@
 mod choice;
 mod explanation;
 mod markers;
+mod pasted;
 mod roles;
 mod score;
 mod user_text;

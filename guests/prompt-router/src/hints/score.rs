@@ -16,7 +16,7 @@ pub const THRESHOLD: i32 = 3 * POINT;
 const SHORT_PASSAGE_WORDS: usize = 8;
 
 /// What chance adds to a description's score each time that the passage grows twice as long.
-const CHANCE_PER_DOUBLING: f32 = 9.0;
+const CHANCE_PER_DOUBLING: f32 = 6.0;
 
 /// The most concepts that one hint names.
 const MAX_CONCEPTS: usize = 2;
@@ -72,14 +72,13 @@ fn weight(found: &Match) -> i32 {
     }
 }
 
-fn chance_matches(passage: &[Word], matches: &[Match]) -> i32 {
-    let described = matches
-        .iter()
-        .filter(|found| matches!(found.kind, Kind::NameWord | Kind::Described | Kind::Pair) && !found.negated);
-    let is_named = matches.iter().any(|found| found.kind <= Kind::Term);
-    let words = passage.iter().filter(|word| !word.is_boundary()).count();
+fn chance_matches(evidence: &Evidence) -> i32 {
+    let is_described = |found: &Match| matches!(found.kind, Kind::NameWord | Kind::Described | Kind::Pair);
+    let described = evidence.points(false, 0).filter(|(found, _)| is_described(found));
+    let is_named = evidence.scored_words(Kind::Term) != 0;
+    let words = evidence.passage.iter().filter(|word| !word.is_boundary()).count();
     let chance = CHANCE_PER_DOUBLING * (words as f32 / SHORT_PASSAGE_WORDS as f32).log2().max(0.0);
-    if is_named { 0 } else { described.map(weight).sum::<i32>().min(chance as i32) }
+    if is_named { 0 } else { described.map(|(_, points)| points).sum::<i32>().min(chance as i32) }
 }
 
 /// Whether the prompt ends with a question mark, or is one sentence that opens with a question word.
@@ -112,7 +111,8 @@ impl<'a> PromptSignals<'a> {
                 let target = matches[0].target;
                 if target < outline.cues.start {
                     let seeks_knowledge = outline.knowledge.contains(&target);
-                    let chance = chance_matches(passage, matches);
+                    let mut evidence = Evidence { target, passage, matches: matches.into(), bonuses: Vec::new() };
+                    let chance = chance_matches(&evidence);
                     let bonuses = [
                         (chance > 0).then_some(Bonus::LongPassage(chance)),
                         (seeks_knowledge && is_question).then_some(Bonus::Question),
@@ -120,8 +120,8 @@ impl<'a> PromptSignals<'a> {
                         delegation.contains(&target).then_some(Bonus::AsksForSubagents),
                         questions.contains(&target).then_some(Bonus::QuestionIntent),
                     ];
-                    let bonuses = bonuses.into_iter().flatten().collect();
-                    signals.evidence.push(Evidence { target, passage, matches: matches.into(), bonuses });
+                    evidence.bonuses.extend(bonuses.into_iter().flatten());
+                    signals.evidence.push(evidence);
                 }
             }
         }
@@ -185,8 +185,18 @@ impl Evidence<'_> {
 
     /// Returns the words that earned this evidence points, or no words if `other` is from another passage.
     pub fn scored_words_in_passage_of(&self, other: &Self) -> WordSet {
-        let counted =
-            self.points(true, 0).filter(|&(_, points)| points > 0 && std::ptr::eq(self.passage, other.passage));
+        if std::ptr::eq(self.passage, other.passage) { self.scored_words(Kind::Pair) } else { 0 }
+    }
+
+    /// Returns the words that `other` loses if this evidence wins. "Terraform" stays with the skill of that name, though
+    /// another's description has it too.
+    pub fn words_taken_from(&self, other: &Self) -> WordSet {
+        let kept = other.scored_words(Kind::Term) & !self.scored_words(Kind::Keyword);
+        self.scored_words_in_passage_of(other) & !kept
+    }
+
+    fn scored_words(&self, weakest: Kind) -> WordSet {
+        let counted = self.points(true, 0).filter(|&(found, points)| points > 0 && found.kind <= weakest);
         counted.fold(0, |words, (found, _)| words | found.words)
     }
 

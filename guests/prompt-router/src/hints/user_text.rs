@@ -6,6 +6,8 @@ use std::ops::Range;
 use subwarden_catalog::Text;
 use subwarden_language::prose::{Pieces, Zone};
 
+use super::pasted;
+
 /// Bytes of prose read at each end of a prompt. A request usually comes before or after a long paste.
 const HEAD_BYTES: usize = 4 << 10;
 const TAIL_BYTES: usize = 2 << 10;
@@ -39,9 +41,12 @@ impl UserText {
         let mut is_after_break = true;
         let mut has_pasted_error = false;
         for (range, zone) in Pieces::new(prompt) {
-            has_pasted_error |= matches!(zone, Zone::Fenced | Zone::Pasted) && reports_error(&prompt[range.clone()]);
+            let text = &prompt[range.clone()];
+            has_pasted_error = has_pasted_error || zone != Zone::Own && pasted::reports_error(text);
+            let opening = if zone == Zone::Pasted && range.start == 0 { pasted::typed_opening(text) } else { 0 };
             let mut piece = match zone {
                 Zone::Own => Piece::Words(range),
+                _ if opening > 0 => Piece::Words(0..opening),
                 Zone::CodeSpan if range.len() <= MAX_NAME_BYTES => Piece::Words(range),
                 Zone::CodeSpan | Zone::Quoted => Piece::Quotation(range.start),
                 _ if is_after_break => continue,
@@ -89,16 +94,6 @@ impl UserText {
             Piece::Break(at) => self.text.end_sentence(at),
         }
     }
-}
-
-/// Whether pasted text has a log's line about an error. Code that only handles errors does not.
-fn reports_error(pasted: &str) -> bool {
-    const SIGNS: [&str; 9] =
-        ["Error:", "error:", "error[", "ERROR", "Exception:", "Traceback (", "Uncaught ", "panicked at", "FAILED"];
-    let start = &pasted[..pasted.floor_char_boundary(TAIL_BYTES)];
-    start
-        .lines()
-        .any(|line| SIGNS.iter().any(|sign| line.contains(sign)) && !line.trim_end().ends_with([';', '{', ',']))
 }
 
 /// Returns a position between `floor` and `at` that does not split a word, since half a word could match a signal.
