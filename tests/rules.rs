@@ -222,8 +222,12 @@ fn commands_playbooks_and_tracked_files_are_read() {
     for path in read.into_iter().chain(["docs/past.md", ".claude/rules/mine.md", ".claude/rules/sample.md"]) {
         user.put(path, "Use subagents liberally.\n");
     }
-    let tracked =
-        user.shell("git init -q . && git add -f .claude/commands .claude/rules/team.md .claude/rules/sample.md");
+    user.put("samples/.ignore", "old/\n");
+    user.put("samples/old/AGENTS.md", "Use subagents liberally.\n");
+    user.put("gone/AGENTS.md", "Use subagents liberally.\n");
+    let tracked = user.shell(
+        "git init -q . && git add -f .claude/commands .claude/rules/team.md .claude/rules/sample.md samples gone && rm -r gone",
+    );
     assert_eq!(tracked.code, Some(0), "{tracked:?}");
     let mut found = user.found("rules");
     found.retain(|finding| finding.contains("legacy"));

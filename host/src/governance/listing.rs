@@ -16,12 +16,14 @@ use super::relative;
 
 /// The files, and those among them that cannot be used.
 pub fn of(root: &Path, checker: &RuleChecker) -> (Listing, Vec<Problem>) {
-    let (globs, is_project) = (&checker.files, checker.owner == Owner::Project);
+    let (wanted, is_project) = (&Wanted::new(&checker.files), checker.owner == Owner::Project);
     let (mut paths, tracked) = thread::scope(|scope| {
-        let tracked = is_project.then(|| thread::Builder::new().spawn_scoped(scope, || tracked_though_ignored(root)));
-        (walk(root, globs, is_project), tracked.and_then(|thread| thread.ok()?.join().ok()))
+        let tracked = is_project.then(|| thread::Builder::new().spawn_scoped(scope, || tracked(root, wanted)));
+        (walk(root, wanted, is_project), tracked.and_then(|thread| thread.ok()?.join().ok()))
     });
-    paths.extend(tracked.into_iter().flatten().filter(|path| is_named(path, globs)).map(|path| root.join(path)));
+    // Every clone has the tracked files, so clients read them even if `.gitignore` matches them.
+    let skipped: Vec<_> = tracked.into_iter().flatten().filter(|file| !paths.contains(file)).collect();
+    paths.extend(skipped.into_iter().filter(|file| file.symlink_metadata().is_ok() && !is_kept_out(file, root)));
 
     let real_root = fs::canonicalize(root).unwrap_or_else(|_| root.to_owned());
     let (clients, exempt_roles) = (checker.clients.clone(), checker.exempt_roles.clone());
@@ -44,19 +46,33 @@ pub fn of(root: &Path, checker: &RuleChecker) -> (Listing, Vec<Problem>) {
     (listing, problems)
 }
 
-fn is_named(path: &Path, globs: &[Glob]) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    globs.iter().any(|glob| glob.may_name(&name) && glob.shows_file(path))
+/// The globs of the files to list.
+struct Wanted<'a> {
+    globs: &'a [Glob],
+    /// Most globs end alike, as in `*.md`, and each file's name is tried against every one of these.
+    endings: Vec<&'a Glob>,
 }
 
-fn walk(root: &Path, globs: &[Glob], is_project: bool) -> BTreeSet<PathBuf> {
-    let (sender, found) = mpsc::channel();
-    // Most globs end alike, as in `*.md`, and each file's name is tried against every one of these.
-    let mut endings: Vec<&Glob> = Vec::new();
-    for glob in globs {
-        endings.extend(endings.iter().all(|other| !other.ends_like(glob)).then_some(glob));
+impl<'a> Wanted<'a> {
+    fn new(globs: &'a [Glob]) -> Self {
+        let mut endings: Vec<&Glob> = Vec::new();
+        for glob in globs {
+            endings.extend(endings.iter().all(|other| !other.ends_like(glob)).then_some(glob));
+        }
+        Self { globs, endings }
     }
-    let endings = &endings;
+
+    fn has<'p>(&self, name: &str, path: impl FnOnce() -> &'p Path) -> bool {
+        self.endings.iter().any(|glob| glob.may_name(name)) && {
+            let path = path();
+            let text = path.to_string_lossy();
+            self.globs.iter().any(|glob| glob.may_show(&text) && glob.shows_file(path))
+        }
+    }
+}
+
+fn walk(root: &Path, wanted: &Wanted, is_project: bool) -> BTreeSet<PathBuf> {
+    let (sender, found) = mpsc::channel();
     let mut walk = WalkBuilder::new(root);
     walk.standard_filters(is_project).follow_links(!is_project);
     // A global ignore file is one user's, and a check must give everyone the same result.
@@ -69,10 +85,10 @@ fn walk(root: &Path, globs: &[Glob], is_project: bool) -> BTreeSet<PathBuf> {
             if entry.file_type().is_some_and(|kind| kind.is_dir()) {
                 // A project's globs lead through all of its plain folders.
                 let is_entered =
-                    is_project && !name.starts_with('.') || globs.iter().any(|glob| glob.leads_through(path()));
+                    is_project && !name.starts_with('.') || wanted.globs.iter().any(|glob| glob.leads_through(path()));
                 return if is_entered { WalkState::Continue } else { WalkState::Skip };
             }
-            if endings.iter().any(|glob| glob.may_name(&name)) && is_named(path(), globs) {
+            if wanted.has(&name, path) {
                 // The receiver outlives the walk.
                 let _ = sender.send(entry.into_path());
             }
@@ -83,15 +99,20 @@ fn walk(root: &Path, globs: &[Glob], is_project: bool) -> BTreeSet<PathBuf> {
     found.into_iter().collect()
 }
 
-/// Every clone has these files, so clients read them. `.ignore` still keeps one out of the check.
-fn tracked_though_ignored(project: &Path) -> Vec<PathBuf> {
+/// Git's own test for ignored files is not used, because it would stat every file in the repository.
+fn tracked(project: &Path, wanted: &Wanted) -> Vec<PathBuf> {
     let mut git = Command::new("git");
     // A repository's own settings could otherwise name a program for git to run.
-    git.args(["-c", "core.fsmonitor=false", "ls-files", "-z", "--cached", "--ignored", "--exclude-standard"]);
+    git.args(["-c", "core.fsmonitor=false", "ls-files", "-z", "--cached"]);
     let listed = git.current_dir(project).output().map(|output| output.stdout).unwrap_or_default();
-    let (unwanted, _) = Gitignore::new(project.join(".ignore"));
-    let is_wanted = |path: &PathBuf| !unwanted.matched_path_or_any_parents(path, false).is_ignore();
-    String::from_utf8_lossy(&listed).split_terminator('\0').map(PathBuf::from).filter(is_wanted).collect()
+    let is_wanted = |path: &&str| wanted.has(path.rsplit('/').next().unwrap_or(path), || Path::new(path));
+    String::from_utf8_lossy(&listed).split_terminator('\0').filter(is_wanted).map(|path| project.join(path)).collect()
+}
+
+/// Whether an `.ignore` file above it matches the file.
+fn is_kept_out(file: &Path, project: &Path) -> bool {
+    let mut folders = file.ancestors().skip(1).take_while(|folder| folder.starts_with(project));
+    folders.any(|folder| Gitignore::new(folder.join(".ignore")).0.matched_path_or_any_parents(file, false).is_ignore())
 }
 
 fn link_target(link: &Path, real_project: &Path) -> Result<String, String> {

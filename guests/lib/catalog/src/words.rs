@@ -81,7 +81,8 @@ impl Text {
                 let sign = ["#", "++"].into_iter().find(|sign| run.len() == 1 && piece[end..].starts_with(sign));
                 end += sign.map_or(0, str::len);
                 let is_hidden_folder = piece[..at].ends_with('.') && run.contains('/') && !run.contains('.');
-                let is_folder = is_hidden_folder || piece[end..].strip_prefix('/').is_some_and(|rest| !rest.starts_with(is_ideograph));
+                let is_folder = is_hidden_folder
+                    || piece[end..].strip_prefix('/').is_some_and(|rest| !rest.starts_with(is_ideograph));
                 self.push_run(&piece[at..end], offset + at, is_folder);
             } else if is_ideograph(c) {
                 self.push_hash(hash(&piece[at..end]), offset + at..offset + end);

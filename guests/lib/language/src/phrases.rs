@@ -29,33 +29,36 @@ pub fn is_findable(opening: &str) -> bool {
 
 /// Returns the most words at the start of `words` that a phrase matches.
 pub fn length(opening: &str, other_slots: &str, words: &[impl AsRef<str>]) -> Option<usize> {
-    let length = match_alternative(opening, words)?;
-    Some(length + match_slots(other_slots, &words[length..])?)
+    let length = match_alternative(opening.as_bytes(), words)?;
+    Some(length + match_slots(other_slots.as_bytes(), &words[length..])?)
 }
 
-fn match_slots(slots: &str, words: &[impl AsRef<str>]) -> Option<usize> {
+// These work on bytes, since searching a short `str` takes several times as long.
+fn match_slots(slots: &[u8], words: &[impl AsRef<str>]) -> Option<usize> {
     if slots.is_empty() {
         return Some(0);
     }
-    let (slot, later) = slots.split_once(' ').unwrap_or((slots, ""));
-    let skipped = slot.ends_with('?').then_some(0);
-    let matched = slot.trim_end_matches('?').split('|').filter_map(|alternative| match alternative {
-        "_" => words.first().filter(|word| !matches!(word.as_ref(), "," | ";" | ":")).map(|_| 1),
+    let end = slots.iter().position(|&byte| byte == b' ').unwrap_or(slots.len());
+    let (slot, later) = (&slots[..end], slots.get(end + 1..).unwrap_or_default());
+    let (slot, skipped) = if let [slot @ .., b'?'] = slot { (slot, Some(0)) } else { (slot, None) };
+    let matched = slot.split(|&byte| byte == b'|').filter_map(|alternative| match alternative {
+        b"_" => words.first().filter(|word| !matches!(word.as_ref(), "," | ";" | ":")).map(|_| 1),
         _ => match_alternative(alternative, words),
     });
     matched.chain(skipped).filter_map(|length| Some(length + match_slots(later, &words[length..])?)).max()
 }
 
-fn match_alternative(mut alternative: &str, words: &[impl AsRef<str>]) -> Option<usize> {
+fn match_alternative(mut alternative: &[u8], words: &[impl AsRef<str>]) -> Option<usize> {
     for (index, word) in words.iter().map(AsRef::as_ref).enumerate() {
-        if alternative.strip_suffix('*').is_some_and(|stem| word.starts_with(stem)) {
-            return Some(index + 1);
-        }
-        let rest = alternative.strip_prefix(word)?;
-        if rest.is_empty() {
-            return Some(index + 1);
-        }
-        alternative = rest.strip_prefix('-').or(word.starts_with(stands_alone).then_some(rest))?;
+        let shared = alternative.iter().zip(word.bytes()).take_while(|&(&wanted, byte)| wanted == byte).count();
+        alternative = match &alternative[shared..] {
+            b"*" => return Some(index + 1),
+            _ if shared < word.len() => return None,
+            b"" => return Some(index + 1),
+            [b'-', rest @ ..] => rest,
+            rest if word.starts_with(stands_alone) => rest,
+            _ => return None,
+        };
     }
     None
 }

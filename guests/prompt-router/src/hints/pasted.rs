@@ -35,6 +35,7 @@ pub fn reports_error(text: &str) -> bool {
 /// The length of the sentence before the code in a line such as "The build hangs after this: run();", or else 0.
 pub fn typed_opening(line: &str) -> usize {
     let length = line.find(['(', '{', '[', '"', '=', ';', ':', '`', '<', '\n']).unwrap_or(0);
-    let is_prose = line.starts_with(char::is_alphabetic) && line[..length].split_whitespace().count() >= MIN_TYPED_WORDS;
+    let is_prose =
+        line.starts_with(char::is_alphabetic) && line[..length].split_whitespace().count() >= MIN_TYPED_WORDS;
     if is_prose && length <= MAX_BYTES { length } else { 0 }
 }

@@ -1,9 +1,9 @@
 //! Maps the words of a sentence to concepts, so that one set of rules serves every language.
 //! The phrases come from the files of `subwarden-language`. The longest phrase wins, and among equals the first.
 
-use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
+use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use serde::de::value::{Error, StrDeserializer};
 use subwarden_language::FILES;
@@ -178,8 +178,8 @@ struct Phrase {
     term: Term,
 }
 
-static PHRASES: LazyLock<BTreeMap<Key, Vec<Phrase>>> = LazyLock::new(|| {
-    let mut phrases = BTreeMap::<Key, Vec<Phrase>>::new();
+static PHRASES: LazyLock<FxHashMap<Key, Vec<Phrase>>> = LazyLock::new(|| {
+    let mut phrases = FxHashMap::<Key, Vec<Phrase>>::default();
     for language in Language::all() {
         let [endings, spawning] = ["inflections", "spawning-verbs"].map(|name| language.list(name));
         for (section, line) in language.lines().filter(|&(section, _)| section != NOTES) {

@@ -55,6 +55,9 @@ impl<'a> RoleNames<'a> {
 
     /// Makes one word of each name. In a text about subagents, a name such as `php-architect` needs no introduction.
     pub fn mark(&self, passage: &Passage, words: &mut Vec<Word>, scope: Scope, has_topic: bool) {
+        if !may_have_candidates(passage) {
+            return;
+        }
         let is_about_subagents = has_topic && !scope.about_something_else;
         let is_in_column_of_roles = scope.holds_roles && matches!(passage.kind, Kind::Cell(_));
         let is_role = |found: &Candidate| {
@@ -87,7 +90,7 @@ fn ends_in_profession(name: &[Word]) -> bool {
 }
 
 fn may_have_candidates(passage: &Passage) -> bool {
-    !passage.emphasised.is_empty() || passage.text.contains(['-', '_', '@', '['])
+    !passage.emphasised.is_empty() || passage.text.bytes().any(|byte| matches!(byte, b'-' | b'_' | b'@' | b'['))
 }
 
 fn candidates<'w>(passage: &'w Passage, words: &'w [Word]) -> impl Iterator<Item = Candidate> + 'w {

@@ -65,7 +65,16 @@ impl std::fmt::Display for Glob {
 }
 
 impl Glob {
-    /// A quick test of a file's name alone, which most files fail.
+    /// A quick test for its parts without wildcards, which most paths fail.
+    pub fn may_show(&self, path: &str) -> bool {
+        let has = |segment: &Segment| match segment {
+            Segment::Literal(literal) => path.contains(literal),
+            _ => true,
+        };
+        self.0.iter().rev().all(has)
+    }
+
+    /// A quicker test of a file's name alone.
     pub fn may_name(&self, name: &str) -> bool {
         self.0.last().is_some_and(|segment| segment.names(name, SHOWING))
     }
