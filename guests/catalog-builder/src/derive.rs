@@ -1,7 +1,8 @@
 //! Derives signals from the names and descriptions of skills or roles. A description's words are weighed by BM25.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
+use rustc_hash::FxHashMap;
 use subwarden_catalog::{Kind, Phrase, Signal, Text, Word, phrase};
 use subwarden_language::letters::is_ideograph;
 
@@ -163,7 +164,7 @@ pub fn without_prefix(name: &str) -> &str {
 
 /// Returns the signals for each item.
 pub fn signals(all: &[Described]) -> Vec<Vec<Signal>> {
-    let (mut with_term, mut with_phrase) = (HashMap::<_, usize>::new(), HashMap::<_, usize>::new());
+    let (mut with_term, mut with_phrase) = (FxHashMap::<_, usize>::default(), FxHashMap::<_, usize>::default());
     for described in all {
         described.terms.keys().for_each(|term| *with_term.entry(term).or_default() += 1);
         described.phrases.keys().for_each(|phrase| *with_phrase.entry(phrase).or_default() += 1);

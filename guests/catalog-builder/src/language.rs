@@ -1,7 +1,6 @@
 //! The built-in English, Italian and Chinese vocabulary, which routing uses even without a pack.
 
-use std::collections::HashSet;
-
+use rustc_hash::FxHashSet;
 use serde::Deserialize;
 use subwarden_catalog::{Kind, Phrase, Signal, phrase};
 
@@ -38,8 +37,8 @@ pub struct Language {
     pub topics: Vec<Topic>,
     /// The roots of the words in a skill's name that do not narrow its topic, like "systematic".
     pub general_words: Phrase,
-    filler: HashSet<Phrase>,
-    everyday: HashSet<Phrase>,
+    filler: FxHashSet<Phrase>,
+    everyday: FxHashSet<Phrase>,
 }
 
 /// A kind of work for which clients and teams define roles.

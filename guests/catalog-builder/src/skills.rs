@@ -121,7 +121,7 @@ fn parse(text: &str, folder_name: &str, file: &str, source: &SourceFolder) -> Re
     let description = field("description").ok_or("it has no description")?;
     let words: Vec<_> =
         description.split_whitespace().chain(field("when_to_use").unwrap_or("").split_whitespace()).collect();
-    let everything = format!("{name} {description} {body}").to_lowercase();
+    let everything = format!("{name} {description} {body}").to_ascii_lowercase();
     Ok(Skill {
         name,
         description: words.join(" ").chars().take(MAX_DESCRIPTION_CHARS).collect(),

@@ -144,6 +144,48 @@ fn a_kind_of_work_finds_a_general_skill_and_a_narrow_one_only_with_its_subject()
 }
 
 #[test]
+fn a_fault_is_found_beside_code_and_in_a_quotation() {
+    let test = TestSession::bare();
+    skill(&test, "systematic-debugging", "description: Use before you propose a fix.");
+    let mut test = with_own_skills(test, &[]);
+    for prompt in [
+        "the import hangs and now it fails after I added loader.start();",
+        "the console has \"Failed to fetch the cart\" in red",
+        "when I pay, the total is wrong",
+    ] {
+        assert_eq!(test.first_prompt(prompt).hints(), ["systematic-debugging"], "{prompt}");
+    }
+    for prompt in ["go on until you run into an error, then fix it", "fix the title of issue 12", "assert_error(fix);"]
+    {
+        assert_eq!(test.first_prompt(prompt).text(), "", "{prompt}");
+    }
+}
+
+#[test]
+fn a_technology_is_found_by_its_other_names_and_its_files_but_not_by_a_folder() {
+    let test = TestSession::bare();
+    skill(&test, "csharp-developer", "description: Writes services.");
+    skill(&test, "terraform-engineer", "description: Writes modules.");
+    let mut test = with_own_skills(test, &[]);
+    for prompt in ["port this to C#", "tidy src/Program.cs"] {
+        assert_eq!(test.first_prompt(prompt).hints(), ["csharp-developer"], "{prompt}");
+    }
+    assert_eq!(test.first_prompt("explain infra/main.tf").hints(), ["terraform-engineer"]);
+    for prompt in ["port this to C", "delete .terraform/cache", "open https://example.com/docs/terraform"] {
+        assert_eq!(test.first_prompt(prompt).text(), "", "{prompt}");
+    }
+}
+
+#[test]
+fn a_skill_keeps_its_name_though_a_better_match_mentions_it() {
+    let test = TestSession::bare();
+    skill(&test, "pulumi", "description: Writes Pulumi programs.");
+    skill(&test, "releases", "description: Rolls out Helm charts with ArgoCD and Pulumi.");
+    let mut test = with_own_skills(test, &[]);
+    assert_eq!(test.first_prompt("roll out the helm charts with argocd and pulumi").hints(), ["releases", "pulumi"]);
+}
+
+#[test]
 fn the_advice_for_a_question_comes_first_and_once() {
     let mut test = TestSession::with_pack();
     for prompt in ["cosa fa il modulo fatture", "il modulo fatture è attivo?"] {
