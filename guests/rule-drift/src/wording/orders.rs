@@ -17,7 +17,6 @@ pub fn is_order(sentence: &Sentence, passage: &Passage, scope: Scope) -> bool {
             true
         }
         // A title such as "Start workers" names a subject. "Use `tester` when:" opens a rule.
-        Kind::Heading(_) if sentence.is(0, &[Occasion]) && sentence.is(1, &[Subagent]) => true,
         Kind::Heading(_) => {
             let opens_rule = sentence.has(&[Role]) || sentence.ends_with_colon();
             opens_rule && sentence.affirmed_phrases().any(is_command)
@@ -47,7 +46,7 @@ fn is_imperative(sentence: &Sentence, DelegationPhrase { verb, .. }: DelegationP
 }
 
 /// Whether the sentence is about how to use a subagent, as in "use one read-only subagent".
-fn says_how(sentence: &Sentence, phrase: DelegationPhrase) -> bool {
+pub fn says_how(sentence: &Sentence, phrase: DelegationPhrase) -> bool {
     let end = phrase.last + if sentence.has(&[Must]) { 2 } else { 0 };
     !sentence.has(&[Role]) && sentence.has_in(phrase.first..end, &[Manner, Aspect])
 }

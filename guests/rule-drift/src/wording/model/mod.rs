@@ -11,9 +11,10 @@ use rustc_hash::FxHashMap;
 
 use super::claims::{Claim, FoundClaim};
 use super::lexicon::{Concept::*, Language};
+use super::orders::says_how;
 use super::outline::Scope;
 use super::passages::{Kind, Passage};
-use super::sentence::Sentence;
+use super::sentence::{DelegationPhrase, Sentence};
 use super::words::Word;
 use super::{Loaded, Stance};
 use features::Feature;
@@ -62,12 +63,16 @@ impl Candidate<'_> {
         })
     }
 
-    /// Public files seldom restrict subagents or say how to use them, so the model cannot be trusted with a sentence that does.
+    /// Public files seldom restrict subagents or say how to use them, so the model is not trusted with a sentence that does.
     fn may_urge_delegation(&self) -> bool {
         let sentence = self.sentence;
         let is_qualified = sentence.has(&[Not, Condemned, Limit]) || sentence.phrases().next().is_some();
-        let restricts = is_qualified && !sentence.orders_delegation();
-        !restricts && sentence.has(&[Subagent, Role, Agent, Worker, Coordinator, Delegate, Delegation, SparesContext])
+        let is_order = |phrase: DelegationPhrase| !sentence.is_conditional(phrase.verb) && !says_how(sentence, phrase);
+        // "When to use subagents" may be answered with "never".
+        let is_title = matches!(self.passage.kind, Kind::Heading(_)) && !sentence.has(&[Role, Must]);
+        sentence.has(&[Subagent, Role, Agent, Worker, Coordinator, Delegate, Delegation, SparesContext])
+            && !is_title
+            && (!is_qualified || sentence.affirmed_phrases().any(is_order))
     }
 }
 
