@@ -23,7 +23,7 @@ pub fn of(root: &Path, checker: &RuleChecker) -> (Listing, Vec<Problem>) {
     });
     // Every clone has the tracked files, so clients read them even if `.gitignore` matches them.
     let skipped: Vec<_> = tracked.into_iter().flatten().filter(|file| !paths.contains(file)).collect();
-    paths.extend(skipped.into_iter().filter(|file| file.symlink_metadata().is_ok() && !is_kept_out(file, root)));
+    paths.extend(skipped.into_iter().filter(|file| file.symlink_metadata().is_ok() && !is_kept_out(file)));
 
     let real_root = fs::canonicalize(root).unwrap_or_else(|_| root.to_owned());
     let (clients, exempt_roles) = (checker.clients.clone(), checker.exempt_roles.clone());
@@ -110,8 +110,8 @@ fn tracked(project: &Path, wanted: &Wanted) -> Vec<PathBuf> {
 }
 
 /// Whether an `.ignore` file above it matches the file.
-fn is_kept_out(file: &Path, project: &Path) -> bool {
-    let mut folders = file.ancestors().skip(1).take_while(|folder| folder.starts_with(project));
+fn is_kept_out(file: &Path) -> bool {
+    let mut folders = file.ancestors().skip(1);
     folders.any(|folder| Gitignore::new(folder.join(".ignore")).0.matched_path_or_any_parents(file, false).is_ignore())
 }
 

@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 
 use super::claims::{Claim, FoundClaim};
-use super::lexicon::{Concept::*, Language};
+use super::lexicon::{Concept, Concept::*, Language};
 use super::orders::says_how;
 use super::outline::Scope;
 use super::passages::{Kind, Passage};
@@ -20,8 +20,10 @@ use super::{Loaded, Stance};
 use features::Feature;
 
 /// The probabilities from which a sentence is a warning, and from which a sure claim is an error.
-const WARNING: f32 = 0.37;
+const WARNING: f32 = 0.5;
 const ERROR: f32 = 0.75;
+
+const RESTRICTIONS: [Concept; 3] = [Not, Condemned, Limit];
 
 /// Gives the probability that a sentence is a stale rule.
 pub type Model<'a> = &'a dyn Fn(&Candidate) -> f32;
@@ -49,9 +51,10 @@ impl Candidate<'_> {
     /// Returns `None` if the sentence is not stale.
     pub fn stance(&self, model: Model) -> Option<Stance> {
         let is_description = self.loaded == Loaded::AsRole && self.passage.kind == Kind::Description;
-        let is_loaded_unasked = self.loaded == Loaded::Always && self.may_urge_delegation() || is_description;
-        let probability =
-            (self.pattern.is_some() || is_loaded_unasked).then(|| model(self)).filter(|&it| it >= WARNING)?;
+        let is_judged = self.pattern.is_some()
+            || self.loaded == Loaded::Always && self.may_urge_delegation()
+            || is_description && !self.sentence.has(&RESTRICTIONS);
+        let probability = is_judged.then(|| model(self)).filter(|&it| it >= WARNING)?;
         Some(match self.pattern {
             Some(Pattern::Claim { claim: (claim, language), is_sure }) => {
                 Stance::Legacy { claim, language, is_sure: is_sure && probability >= ERROR }
@@ -66,7 +69,7 @@ impl Candidate<'_> {
     /// Public files seldom restrict subagents or say how to use them, so the model is not trusted with a sentence that does.
     fn may_urge_delegation(&self) -> bool {
         let sentence = self.sentence;
-        let is_qualified = sentence.has(&[Not, Condemned, Limit]) || sentence.phrases().next().is_some();
+        let is_qualified = sentence.has(&RESTRICTIONS) || sentence.phrases().next().is_some();
         let is_order = |phrase: DelegationPhrase| !sentence.is_conditional(phrase.verb) && !says_how(sentence, phrase);
         // "When to use subagents" may be answered with "never".
         let is_title = matches!(self.passage.kind, Kind::Heading(_)) && !sentence.has(&[Role, Must]);
