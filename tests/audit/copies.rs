@@ -132,23 +132,6 @@ fn a_forked_copilot_session_keeps_only_its_own_requests_with_or_without_the_orig
 }
 
 #[test]
-fn an_older_copilot_log_splits_the_sessions_total_only_if_it_has_the_subagents_totals() {
-    let user = User::new();
-    let log = user.copy("copilot/logs/fanout", ".copilot").remove(0);
-    let mut events: Vec<_> =
-        records(&log).into_iter().filter(|event| event["type"] != "session.usage_record").collect();
-    // A resume that asks nothing repeats the total.
-    events.push(merged(events.last().unwrap().clone(), json!({ "id": "again" })));
-    fs::write(&log, lines(events)).unwrap();
-    assert_eq!(columns(&user.audit(&[])["threads"], &["totalTokens"]), ["20166", "13252", "12964"]);
-    edit(&log, |text| text.replace("totalTokens", "other"));
-    let audit = user.audit(&[]);
-    assert_eq!(columns(&audit["threads"], &["totalTokens"]), ["46382", "null", "null"]);
-    assert_eq!(audit["summary"]["subagentToRootTokenRatio"], Value::Null);
-    assert_has(&user.run(&["audit"]).stdout, "one total for the session");
-}
-
-#[test]
 fn compaction_is_the_clients_own_work() {
     let user = User::new();
     let (usage, at) =
@@ -217,26 +200,6 @@ fn children_of_two_sessions_may_have_one_id() {
     }
     let session = ["null 20934", "Task child-a 13748", "Task child-b 13436"];
     assert_eq!(columns(&user.audit(&[])["threads"], &["taskName", "totalTokens"]), [session, session].concat());
-}
-
-#[test]
-fn an_older_copilot_counts_on_after_a_resume_or_starts_from_zero() {
-    for (requests, input, total) in [(3, 1000, 1000), (1, 1000, 1400)] {
-        let user = User::new();
-        let event =
-            |kind: &str, data: Value| json!({ "type": kind, "data": data, "timestamp": "2026-08-05T12:00:00Z" });
-        let answer = || event("assistant.message", json!({}));
-        let shutdown = |count: u32, input: u32| {
-            let metrics = json!({ "m": { "requests": { "count": count }, "usage": { "inputTokens": input, "outputTokens": 0 } } });
-            merged(event("session.shutdown", json!({ "modelMetrics": metrics })), json!({ "id": input.to_string() }))
-        };
-        let start = event("session.start", json!({ "sessionId": "s" }));
-        user.write(
-            ".copilot/session-state/s/events.jsonl",
-            lines([start, answer(), answer(), shutdown(2, 400), answer(), shutdown(requests, input)]),
-        );
-        assert_eq!(user.audit(&[])["summary"]["totalTokens"], total);
-    }
 }
 
 #[test]

@@ -14,6 +14,7 @@ mod replayed_consent;
 mod reports;
 mod rollout;
 mod selection;
+mod session_totals;
 mod simulation;
 mod transcript;
 

@@ -11,7 +11,7 @@ use subwarden_sdk::v0_2::logs::{
 use subwarden_sdk::v0_2::{ErrorClass, Failure, History, ModelChoice, PromptOrigin, fingerprint};
 
 use crate::{commands, prompts};
-use totals::{SubagentSum, Totals, usage};
+use totals::{SubagentSum, Totals, oldest_usage, usage};
 
 const ROOT: &str = "";
 /// The key of the thread that collects Copilot's internal model calls. No real agent has such an id.
@@ -21,6 +21,7 @@ const INTERNAL: &str = ":compaction";
 const DEFAULT_WAIT_SECONDS: u64 = 30;
 
 const UNFINISHED: &str = "its last run has no shutdown record, so that run's tokens are missing";
+const INCOMPLETE: &str = "its total covers fewer requests than the log holds, as after a rewind";
 const UNSPLIT: &str = "the log gives only its total, and not how much of that was cached";
 
 const READ_ONLY_TOOLS: [&str; 7] = ["view", "grep", "rg", "glob", "web_fetch", "web_search", "report_intent"];
@@ -196,10 +197,10 @@ impl Events {
         Some(())
     }
 
-    /// Counts the tokens of a compaction. In older logs only the session's total is counted, so this skips them.
+    /// A compaction has no usage record, and is not in the session's total either.
     fn compaction(&mut self, event: &Event) -> Option<()> {
         let used = event.data.get("compactionTokensUsed");
-        if let Some(usage) = usage(used).filter(|_| self.has_usage_records) {
+        if let Some(usage) = usage(used).or_else(|| oldest_usage(used)) {
             let thread = self.thread(INTERNAL);
             thread.runs_on(used.get("model").word());
             thread.request(event.mark, event.at, usage);
@@ -216,6 +217,9 @@ impl Events {
             return Some(());
         }
         self.has_shutdown_tokens = true;
+        if used.lacks_requests {
+            self.thread(ROOT).doubt.get_or_insert_with(|| INCOMPLETE.into());
+        }
         for (agent, round) in std::mem::take(&mut self.since_shutdown) {
             let thread = self.thread(&agent);
             match used.take(thread.model.as_deref(), thread.rounds[round].usage?) {

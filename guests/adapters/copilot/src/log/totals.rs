@@ -12,11 +12,20 @@ pub fn usage(json: Json) -> Option<TokenCounts> {
     Some(TokenCounts { input, cached_input, cache_write: written.count(), long_cache_write: 0, output })
 }
 
+/// The tokens of a compaction, under the names that Copilot 1.0.10 gives them.
+pub fn oldest_usage(json: Json) -> Option<TokenCounts> {
+    let [input, cached, output] = json.pick(["input", "cachedInput", "output"]);
+    let (input, cached_input, output) = (input.count()?, cached.count().unwrap_or(0), output.count()?);
+    Some(TokenCounts { input, cached_input, output, ..TokenCounts::NOTHING })
+}
+
 /// What a session has used, by model.
 #[derive(Clone, Default)]
 pub struct Used {
     pub models: BTreeMap<String, TokenCounts>,
     pub premium_requests: Option<f64>,
+    /// The log holds more answers than these sums have requests.
+    pub lacks_requests: bool,
     requests: u64,
 }
 
@@ -45,7 +54,8 @@ impl Totals {
             now.requests.abs_diff(before.requests.saturating_add(answers)) <= now.requests.abs_diff(answers)
         };
         let before = self.at_last_shutdown.replace(now.clone()).filter(kept_counting);
-        Some(before.and_then(|before| now.since(&before)).unwrap_or(now))
+        let used = before.and_then(|before| now.since(&before)).unwrap_or(now);
+        Some(Used { lacks_requests: used.requests < answers, ..used })
     }
 }
 
@@ -69,6 +79,7 @@ impl Used {
             let tokens = grown.models.get_mut(model)?;
             *tokens = tokens.since(earlier)?;
         }
+        grown.requests = self.requests.saturating_sub(before.requests);
         grown.premium_requests =
             self.premium_requests.map(|now| (now - before.premium_requests.unwrap_or(0.0)).max(0.0));
         Some(grown)
