@@ -73,3 +73,12 @@ fn a_total_that_covers_fewer_requests_than_the_log_holds_is_uncertain() {
     assert_eq!(audit["summary"]["totalTokens"], 400);
     assert_has(&columns(&audit["threads"], &["tokensUncertain"])[0], "fewer requests than the log holds");
 }
+
+#[test]
+fn a_later_chunk_and_copilots_own_fetch_of_a_report_are_not_requests() {
+    let message = |data| event("assistant.message", data);
+    let fetch = json!({ "toolRequests": [{ "name": "read_agent" }] });
+    let chunks = [0, 1].map(|index| message(json!({ "model": "m", "chunkIndex": index, "chunkCount": 2 })));
+    let audit = audit_of(chunks.into_iter().chain([message(fetch), shutdown(1, 400)]));
+    assert_eq!(columns(&audit["threads"], &["totalTokens", "tokensUncertain"]), ["400 null"]);
+}

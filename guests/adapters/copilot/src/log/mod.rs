@@ -79,7 +79,7 @@ impl LogReader for Events {
             "session.shutdown" => Self::shutdown,
             "user.message" => Self::prompt,
             "assistant.message" if self.has_usage_records && has_tool_calls(data) => {
-                self.totals.count_answer();
+                self.totals.count_answer(data);
                 return Some(());
             }
             "assistant.message" => Self::answer,
@@ -273,7 +273,7 @@ impl Events {
     }
 
     fn answer(&mut self, event: &Event) -> Option<()> {
-        self.totals.count_answer();
+        self.totals.count_answer(event.data);
         if event.agent != ROOT && !self.has_usage_records {
             let sum = self.subagent_sums.entry(event.agent.to_owned()).or_default();
             sum.output = sum.output.saturating_add(event.data.get("outputTokens").count().unwrap_or(0));

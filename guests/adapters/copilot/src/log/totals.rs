@@ -36,8 +36,13 @@ pub struct Totals {
 }
 
 impl Totals {
-    pub fn count_answer(&mut self) {
-        self.answers_since += 1;
+    /// Counts one answer for each request. Copilot may log an answer in chunks, and it writes a message itself when
+    /// it fetches a background report.
+    pub fn count_answer(&mut self, message: Json) {
+        let [model, calls, chunk, output] = message.pick(["model", "toolRequests", "chunkIndex", "outputTokens"]);
+        let fetches_report = || calls.items().any(|call| call.get("name").word() == "read_agent");
+        let is_own = !model.exists() && !output.exists() && fetches_report();
+        self.answers_since += u64::from(!is_own && chunk.count().unwrap_or(0) == 0);
     }
 
     pub fn has_unread_answers(&self) -> bool {
