@@ -29,6 +29,8 @@ impl<'h> GateReplay<'h> {
         let Some(policy) = host.registry.gate_policy() else { return Ok(()) };
         let mut engine = self.engine.take().unwrap_or_else(|| PolicyEngine::new([SandboxedPolicy::new(host, policy)]));
         let mut context = host.context(self.config, &profile, Roots::default(), Host::command_deadline());
+        // There is no project and no shell command here, and copying these into each call would slow the audit.
+        (context.shared.startup_files, context.shared.agent_commands) = Default::default();
         for thread in &mut facts.threads {
             let (mut record, mut has_prompts) = (SessionRecord::new(&thread.id), false);
             for Step { at, body, .. } in &mut thread.steps {

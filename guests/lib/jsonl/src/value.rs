@@ -74,7 +74,9 @@ impl<'a> Json<'a> {
         let digits = self.0.iter().position(|byte| !byte.is_ascii_digit()).filter(|&digits| digits > 0)?;
         // Any other byte after the digits starts a record that was appended to a partly written one.
         matches!(self.0[digits], b',' | b'}' | b']' | b'.' | b'\t'..=b' ').then_some(())?;
-        self.0[..digits].iter().try_fold(0_u64, |sum, digit| sum.checked_mul(10)?.checked_add((digit - b'0').into()))
+        // In WebAssembly `checked_mul` calls a function for 128 bits.
+        let tenfold = |sum: u64| (sum <= u64::MAX / 10).then(|| sum * 10);
+        self.0[..digits].iter().try_fold(0, |sum, digit| tenfold(sum)?.checked_add((digit - b'0').into()))
     }
 
     /// Returns a string's raw bytes, with its escapes not decoded.
@@ -105,15 +107,22 @@ impl<'a> Json<'a> {
     }
 }
 
-/// Compares short keys four bytes at a time, because in WebAssembly `==` calls a function that goes byte by byte.
+/// Compares keys several bytes at a time, because in WebAssembly `==` calls a function that goes byte by byte.
 #[inline]
 fn is_same(a: &[u8], b: &[u8]) -> bool {
     a.len() == b.len()
-        && match (a.first_chunk::<4>(), b.first_chunk::<4>()) {
-            (Some(start), Some(other)) if a.len() <= 8 => start == other && a.last_chunk::<4>() == b.last_chunk::<4>(),
-            (Some(start), Some(other)) => start == other && a[4..] == b[4..],
-            _ => a == b,
+        && match a.len() {
+            ..4 => a == b,
+            4..8 => has_same_chunks::<4>(a, b),
+            _ => has_same_chunks::<8>(a, b),
         }
+}
+
+/// Takes keys of one length, at least `N`. Their last chunk may overlap the one before.
+#[inline]
+fn has_same_chunks<const N: usize>(a: &[u8], b: &[u8]) -> bool {
+    a.last_chunk::<N>() == b.last_chunk::<N>()
+        && a.as_chunks::<N>().0.iter().zip(b.as_chunks::<N>().0).all(|(a, b)| a == b)
 }
 
 /// Walks an object or an array. A value is stepped over only when the next one is asked for.

@@ -69,6 +69,19 @@ proptest! {
     }
 
     #[test]
+    fn keys_that_differ_in_one_byte_are_told_apart(key in "[a-z]{1,30}", place in any::<prop::sample::Index>()) {
+        let (mut other, place) = (key.clone(), place.index(key.len()));
+        other.replace_range(place..=place, "_");
+        let text = format!(r#"{{"{other}": 1, "{key}": 2}}"#);
+        prop_assert_eq!(Json::new(text.as_bytes()).pick([&key, &other]).map(Json::count), [Some(2), Some(1)]);
+    }
+
+    #[test]
+    fn a_count_that_is_too_large_is_absent(number in prop_oneof![(1_u128 << 64) - 20..(1 << 64) + 20, 0..1_u128 << 68]) {
+        prop_assert_eq!(Json::new(format!("{number},").as_bytes()).count(), u64::try_from(number).ok());
+    }
+
+    #[test]
     fn pieces_may_end_anywhere_and_a_cut_loses_only_its_own_line(
         records in prop::collection::vec(any_object(any_json()), 1..5),
         piece in 1..40_usize,

@@ -25,7 +25,7 @@ impl<'a> Stems<'a> {
     pub fn new(names: &'a [&'a str]) -> Self {
         let mut may_start = [false; 1024];
         for stem in STEMS.iter().chain(names).filter(|stem| stem.len() > 1) {
-            may_start[hash(stem.as_bytes())] = true;
+            may_start[hash(stem.as_bytes()[0], stem.as_bytes()[1])] = true;
         }
         Self { names, may_start }
     }
@@ -40,7 +40,7 @@ impl<'a> Stems<'a> {
             let mut stems = later.take_while(|stem| opening(stem) == start).chain(self.names);
             stems.any(|stem| stem.len() > 1 && starts_with_folded(&bytes[at..], stem))
         };
-        (part.start..part.end.saturating_sub(1)).find(|&at| self.may_start[hash(&bytes[at..])] && is_at(at))
+        (part.start..part.end.saturating_sub(1)).find(|&at| self.may_start[hash(bytes[at], bytes[at + 1])] && is_at(at))
     }
 
     /// Returns the parts of `text` that are near a stem, in order.
@@ -65,8 +65,8 @@ impl<'a> Stems<'a> {
     }
 }
 
-fn hash(bytes: &[u8]) -> usize {
-    (usize::from(bytes[0] | 0x20) * 33 + usize::from(bytes[1] | 0x20)) % 1024
+fn hash(first: u8, second: u8) -> usize {
+    (usize::from(first | 0x20) * 33 + usize::from(second | 0x20)) % 1024
 }
 
 /// Returns the user's own prose, with a placeholder for each quotation. `set_aside` is told of all else.
