@@ -4,6 +4,7 @@
 
 use std::collections::HashMap;
 use std::fs;
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -23,8 +24,9 @@ impl ReaderFingerprint {
         Self(parts.fold(version, |hash, part| hash.chain_update(part).chain_update([0])).finalize().into())
     }
 
-    fn checksum(self, content: &[u8]) -> [u8; 32] {
-        Sha256::new().chain_update(self.0).chain_update(content).finalize().into()
+    /// The start of a cache's checksum.
+    fn hasher(self) -> Sha256 {
+        Sha256::new_with_prefix(self.0)
     }
 }
 
@@ -57,7 +59,9 @@ impl Cache {
         let real_root = fs::canonicalize(root).unwrap_or_else(|_| root.to_owned());
         let file = folder.join(format!("{:.32x}", Sha256::digest(real_root.as_os_str().as_encoded_bytes())));
         let mut content = fs::read(&file).unwrap_or_default();
-        let verified = content.split_last_chunk().filter(|(entries, checksum)| readers.checksum(entries) == **checksum);
+        let verified = content
+            .split_last_chunk::<32>()
+            .filter(|(entries, checksum)| readers.hasher().chain_update(entries).finalize()[..] == checksum[..]);
         content.truncate(verified.map_or(0, |(entries, _)| entries.len()));
         Self { file, readers, content }
     }
@@ -69,11 +73,18 @@ impl Cache {
 
     /// # Errors
     /// If the file cannot be written.
-    pub fn save(&self, entries: &[Entry]) -> std::io::Result<()> {
+    pub fn save(&self, entries: &[Entry]) -> io::Result<()> {
         self.file.parent().into_iter().for_each(subwarden_store::prune_cache);
-        let mut content = postcard::to_stdvec(entries).map_err(std::io::Error::other)?;
-        content.extend(self.readers.checksum(&content));
-        subwarden_store::replace(&self.file, &content)
+        // The entries are serialised twice, because a copy of them would raise the audit's peak memory.
+        let checksum = postcard::to_io(entries, self.readers.hasher()).map_err(io::Error::other)?.finalize();
+        subwarden_store::replace_with(&self.file, |file| {
+            let mut out = BufWriter::new(file);
+            // Postcard's error does not say why a write failed, and the flush does.
+            let written = postcard::to_io(entries, &mut out).map(drop);
+            out.write_all(&checksum)?;
+            out.flush()?;
+            written.map_err(io::Error::other)
+        })
     }
 }
 

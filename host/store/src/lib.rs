@@ -106,14 +106,19 @@ fn open_private(path: &Path, options: &mut OpenOptions) -> io::Result<fs::File> 
 /// Writes a file whole or not at all. There is no sync: losing a turn's count to a power cut is
 /// cheaper than waiting for the disk on every call.
 pub fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
-    written_beside(path, content)?.persist(path)?;
+    replace_with(path, |file| file.write_all(content))
+}
+
+/// As [`replace`], for content that is too large to copy first.
+pub fn replace_with(path: &Path, write: impl FnOnce(&mut fs::File) -> io::Result<()>) -> io::Result<()> {
+    written_beside(path, write)?.persist(path)?;
     Ok(())
 }
 
 /// As [`replace`], for a file that a power cut may as well leave empty. Before it renames one file
 /// over another, ext4 sends the new one to the disk; before it exchanges the two, it does not.
 fn replace_without_flush(path: &Path, content: &[u8]) -> io::Result<()> {
-    let file = written_beside(path, content)?;
+    let file = written_beside(path, |file| file.write_all(content))?;
     #[cfg(target_os = "linux")]
     {
         use rustix::fs::{CWD, RenameFlags, renameat_with};
@@ -125,10 +130,10 @@ fn replace_without_flush(path: &Path, content: &[u8]) -> io::Result<()> {
     Ok(())
 }
 
-fn written_beside(path: &Path, content: &[u8]) -> io::Result<NamedTempFile> {
+fn written_beside(path: &Path, write: impl FnOnce(&mut fs::File) -> io::Result<()>) -> io::Result<NamedTempFile> {
     let mut file = in_private_folder(path, |folder| NamedTempFile::new_in(folder))?;
     files::inherit_folder_owner(&file);
-    file.as_file_mut().write_all(content)?;
+    write(file.as_file_mut())?;
     Ok(file)
 }
 
